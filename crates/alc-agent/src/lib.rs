@@ -1,0 +1,1 @@
+//! Runs alc programs: the one dependency of generated code.

@@ -1,0 +1,1 @@
+//! Compiles .al files from a build script.

@@ -1,0 +1,1 @@
+//! Expands, resolves, types and checks .al programs.

@@ -1,0 +1,3 @@
+pub struct Bound;
+pub struct Bounds;
+pub struct Contribution;

@@ -1,0 +1,102 @@
+//! The bundle: a program as JSON, with the version and the features that a reader needs.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{Expr, Program};
+
+/// The newest version that this release reads, and the one that it writes.
+pub const BUNDLE_VERSION: u32 = 1;
+
+const FORMAT: &str = "alc-bundle";
+
+/// A reader that lacks a feature would misread the program, so it refuses by name.
+const FEATURES: &[&str] = &["agents", "concurrency", "hooks", "memory", "people", "time"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum BundleError {
+    #[error("this is not a valid bundle: {0}")]
+    Invalid(String),
+    #[error(
+        "this bundle is of version {0}, and this alc reads up to version {BUNDLE_VERSION}: upgrade alc"
+    )]
+    Newer(u64),
+    #[error("this bundle needs the feature `{0}`, which comes with a newer alc: upgrade alc")]
+    UnknownFeature(String),
+}
+
+impl From<serde_json::Error> for BundleError {
+    fn from(error: serde_json::Error) -> BundleError {
+        BundleError::Invalid(error.to_string())
+    }
+}
+
+/// What every version has.
+#[derive(Deserialize)]
+struct Header {
+    format: String,
+    version: u64,
+    #[serde(default)]
+    features: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Body {
+    program: Program,
+}
+
+#[derive(Serialize)]
+struct Envelope<'a> {
+    format: &'a str,
+    version: u32,
+    features: BTreeSet<&'a str>,
+    program: &'a RawValue,
+}
+
+fn feature(expr: &Expr) -> Option<&'static str> {
+    match expr {
+        Expr::Agent { .. } => Some("agents"),
+        Expr::Parallel(_) | Expr::Race(_) => Some("concurrency"),
+        Expr::WithHooks { .. } => Some("hooks"),
+        Expr::WithMemory { .. } | Expr::Remember { .. } | Expr::Recall(_) => Some("memory"),
+        Expr::AskHuman { .. } => Some("people"),
+        Expr::Timeout { .. } | Expr::Sleep(_) | Expr::Now => Some("time"),
+        _ => None,
+    }
+}
+
+impl Program {
+    /// One line of JSON. The same program always gives the same bytes.
+    pub fn to_bundle(&self) -> String {
+        const ONLY_STRING_KEYS: &str = "a program has only string keys";
+        let envelope = Envelope {
+            format: FORMAT,
+            version: BUNDLE_VERSION,
+            features: self.nodes.iter().filter_map(|node| feature(&node.expr)).collect(),
+            program: &serde_json::value::to_raw_value(self).expect(ONLY_STRING_KEYS),
+        };
+        serde_json::to_string(&envelope).expect(ONLY_STRING_KEYS)
+    }
+
+    /// Reads and validates a bundle. No bytes make it panic.
+    pub fn from_bundle(bytes: &[u8]) -> Result<Program, BundleError> {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let header: Header = serde_json::from_slice(bytes)?;
+        if header.format != FORMAT {
+            return Err(BundleError::Invalid(format!("its format is `{}`", header.format)));
+        }
+        if header.version > BUNDLE_VERSION.into() {
+            return Err(BundleError::Newer(header.version));
+        }
+        if let Some(unknown) =
+            header.features.into_iter().find(|name| !FEATURES.contains(&name.as_str()))
+        {
+            return Err(BundleError::UnknownFeature(unknown));
+        }
+        let Body { program } = serde_json::from_slice(bytes)?;
+        program.validate().map_err(BundleError::Invalid)?;
+        Ok(program)
+    }
+}

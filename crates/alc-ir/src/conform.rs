@@ -1,0 +1,89 @@
+//! Checks a value against a type when it arrives from a model, a tool or a caller.
+
+use std::fmt;
+
+use crate::{Type, Value};
+
+/// Where a value parts from its type, and how.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    /// Such as `.items[2].price`; empty for the value itself.
+    pub path: String,
+    pub problem: String,
+}
+
+impl Mismatch {
+    fn under(mut self, step: impl fmt::Display) -> Mismatch {
+        self.path = format!("{step}{}", self.path);
+        self
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path.trim_start_matches('.') {
+            "" => f.write_str(&self.problem),
+            path => write!(f, "`{path}`: {}", self.problem),
+        }
+    }
+}
+
+impl Type {
+    /// The value as this type holds it: `3.0` becomes the int `3`, a missing optional field
+    /// becomes null, and fields that a record type does not name are left out.
+    pub fn conform(&self, value: &Value) -> Result<Value, Mismatch> {
+        let mismatch = |problem| Mismatch { path: String::new(), problem };
+        let wrong = || {
+            let wanted = match self {
+                Type::Enum { cases, .. } => format!("one of {}", cases.join(", ")),
+                _ => self.to_string(),
+            };
+            mismatch(format!("expected {wanted}, got {}", value.preview()))
+        };
+        match (self, value) {
+            (Type::Any, _)
+            | (Type::Bool, Value::Bool(_))
+            | (Type::Number, Value::Int(_) | Value::Number(_))
+            | (Type::String, Value::Str(_))
+            | (Type::Dict, Value::Record(_))
+            | (Type::Optional(_), Value::Null) => Ok(value.clone()),
+            (Type::Int, _) => value.as_int().map(Value::Int).ok_or_else(wrong),
+            (Type::Optional(inner), _) => inner.conform(value),
+            (Type::Enum { cases, .. }, Value::Str(text)) if cases.iter().any(|c| **c == **text) => {
+                Ok(value.clone())
+            }
+            (Type::List(item), Value::List(items)) => {
+                conform_items(std::iter::repeat(&**item), items)
+            }
+            (Type::Tuple(types), Value::List(items)) if types.len() == items.len() => {
+                conform_items(types.iter(), items)
+            }
+            (Type::Record { fields, .. }, Value::Record(record)) => fields
+                .iter()
+                .map(|field| {
+                    let conformed = match (record.get(&field.name), &field.ty) {
+                        (Some(value), ty) => ty.conform(value),
+                        (None, Type::Optional(_)) => Ok(Value::Null),
+                        (None, ty) => Err(mismatch(format!("missing; expected {ty}"))),
+                    };
+                    let conformed = conformed.map_err(|m| m.under(format_args!(".{}", field.name)));
+                    Ok((field.name.as_str(), conformed?))
+                })
+                .collect::<Result<Vec<_>, _>>()
+                .map(Value::record),
+            _ => Err(wrong()),
+        }
+    }
+}
+
+fn conform_items<'a>(
+    types: impl Iterator<Item = &'a Type>,
+    items: &[Value],
+) -> Result<Value, Mismatch> {
+    types
+        .zip(items)
+        .enumerate()
+        .map(|(i, (ty, item))| ty.conform(item).map_err(|m| m.under(format_args!("[{i}]"))))
+        .collect::<Result<Vec<_>, _>>()
+        .map(Value::list)
+}

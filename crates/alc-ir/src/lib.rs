@@ -1,0 +1,45 @@
+//! The checked program: what the compiler produces and the runtime evaluates.
+//!
+//! It knows no syntax, vendor or database. Its serde form, in a versioned envelope, is the bundle.
+
+mod agent;
+mod bound;
+mod builtin;
+mod bundle;
+mod conform;
+mod expr;
+mod gate;
+mod hash;
+mod model;
+mod money;
+mod prim;
+mod program;
+mod reach;
+mod schema;
+mod tool;
+mod types;
+mod validate;
+mod value;
+
+pub use agent::{
+    Agent, Approval, Budget, Check, Constraints, Correct, Example, Harness, Linter, OnFailure,
+    StatusBar, Verify,
+};
+pub use bound::{Bound, Bounds, Contribution};
+pub use builtin::Builtin;
+pub use bundle::{BUNDLE_VERSION, BundleError};
+pub use conform::Mismatch;
+pub use expr::{Catch, Each, ErrorClass, Expr, Hook, HookPoint, Node};
+pub use gate::Gate;
+pub use hash::sha256_hex;
+pub use model::{Endpoint, ModelConfig, ModelScope, NETWORK_RETRIES, ToolProtocol, Tuning};
+pub use money::{Price, Tokens, Usd};
+pub use prim::{Prim, PrimError};
+pub use program::{
+    AgentId, Entry, EntryKind, ExprId, FnId, Function, HarnessId, Location, ModelId, Program, Slot,
+    Test, ToolId,
+};
+pub use reach::Reach;
+pub use tool::{Effect, HttpBody, Piece, Template, Tool, ToolBody};
+pub use types::{Field, Type};
+pub use value::{MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Measured, Value};

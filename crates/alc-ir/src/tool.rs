@@ -1,0 +1,146 @@
+//! A tool: its signature, its effect and its body.
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::is_default;
+use crate::{Builtin, FnId, ToolId, Type};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// A record, or `dict` where the arguments are not declared.
+    pub input: Type,
+    pub output: Type,
+    pub effect: Effect,
+    pub body: ToolBody,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub idempotent: bool,
+    /// Its arguments are filled by name: from this call's arguments, from the fields of its
+    /// result, and `result` with the whole result.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub compensate: Option<ToolId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timeout_millis: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub untrusted: bool,
+}
+
+impl Tool {
+    pub const DEFAULT_TIMEOUT_MILLIS: u64 = 120_000;
+
+    pub fn builtin(&self) -> Option<Builtin> {
+        if let ToolBody::Builtin(builtin) = self.body { Some(builtin) } else { None }
+    }
+
+    /// Whether a rule about `name` covers this tool. A built-in answers to all of its names.
+    pub fn answers_to(&self, name: &str) -> bool {
+        name == "*"
+            || name == self.name
+            || self.builtin().is_some_and(|b| Builtin::named(name) == Some(b))
+    }
+
+    /// The functions that its body runs.
+    pub fn function(&self) -> Option<FnId> {
+        match &self.body {
+            ToolBody::Function(function) => Some(*function),
+            ToolBody::Http(http) => http.body,
+            ToolBody::Builtin(_) | ToolBody::Command { .. } | ToolBody::External => None,
+        }
+    }
+
+    /// The environment variables that it reads as secrets.
+    pub fn secrets(&self) -> Vec<&str> {
+        let templates: Vec<&Template> = match &self.body {
+            ToolBody::Command { env, .. } => env.iter().map(|pair| &pair.1).collect(),
+            ToolBody::Http(http) => {
+                http.headers.iter().map(|pair| &pair.1).chain([&http.url]).collect()
+            }
+            _ => vec![],
+        };
+        templates.into_iter().flat_map(Template::secrets).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    Pure,
+    Read,
+    Revertible,
+    NonRevertible,
+}
+
+impl Effect {
+    pub fn is_side_effect(self) -> bool {
+        self >= Effect::Revertible
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Effect::Pure => "pure",
+            Effect::Read => "read",
+            Effect::Revertible => "revertible",
+            Effect::NonRevertible => "non-revertible",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolBody {
+    Builtin(Builtin),
+    /// A program and its arguments, never a shell line. The call's arguments also arrive as JSON
+    /// on its standard input.
+    Command {
+        argv: Vec<Template>,
+        env: Vec<(String, Template)>,
+    },
+    Http(HttpBody),
+    /// Takes the record of arguments. Each effect inside it is gated and journaled by itself, so
+    /// the tool's own effect is `pure`, or `read` if it calls anything.
+    Function(FnId),
+    /// Supplied by generated Rust's trait, or by `--bind`.
+    External,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HttpBody {
+    /// In upper case.
+    pub method: String,
+    pub url: Template,
+    pub headers: Vec<(String, Template)>,
+    /// A pure function from the record of arguments to the JSON body.
+    pub body: Option<FnId>,
+}
+
+/// Text with holes. Whoever fills one encodes each value for its place.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Template(pub Vec<Piece>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Piece {
+    Text(String),
+    /// `{name}`
+    Arg(String),
+    /// `{deps.name}`
+    Dep(String),
+    /// `{secret.NAME}`
+    Secret(String),
+    /// `{call.key}`
+    CallKey,
+}
+
+impl Template {
+    pub fn text(text: impl Into<String>) -> Template {
+        Template(vec![Piece::Text(text.into())])
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|piece| match piece {
+            Piece::Secret(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,1 @@
+//! Model APIs for the alc runtime.

@@ -1,0 +1,129 @@
+//! A model, whoever serves it.
+
+use std::time::Duration;
+
+use alc_ir::{Endpoint, Tokens, Tuning};
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use crate::Failure;
+
+#[async_trait]
+pub trait Model: Send + Sync {
+    /// One attempt. The runtime owns the timeout, the retries and the fallbacks, and cancels by
+    /// dropping the future. `on_text` gets the reply's text as it streams.
+    async fn complete(
+        &self,
+        request: &ModelRequest<'_>,
+        on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
+    ) -> Result<Reply, ModelError>;
+
+    /// Before a run resumes, the `id` of each reply and error that its journal holds. A script
+    /// uses them to go on where it stood.
+    fn already_served(&self, _ids: &[&str]) {}
+}
+
+/// A request, in the order in which it is sent.
+#[derive(Clone, Copy, Debug)]
+pub struct ModelRequest<'a> {
+    pub endpoint: &'a Endpoint,
+    pub tuning: &'a Tuning,
+    pub agent: &'a str,
+    pub tools: &'a [ToolSpec],
+    /// It already asks for `output_schema`.
+    pub system: &'a str,
+    /// The JSON Schema of a typed answer, for a server that can constrain its output.
+    pub output_schema: Option<&'a str>,
+    /// The examples, which end the static prefix.
+    pub examples: &'a [Message],
+    /// It starts with a user's message. Two of the user's may stand in a row.
+    pub history: &'a [Message],
+    /// The status bar: sent last, after the cache breakpoint, and never part of the history.
+    pub status: Option<&'a str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ToolSpec {
+    /// As the program spells it. A provider maps it to a name that its API allows, and back.
+    pub name: String,
+    pub description: String,
+    /// JSON Schema, as text, to keep the order of its properties.
+    pub schema: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum Message {
+    User(String),
+    Assistant(Reply),
+    /// One for each call of the reply before it, in order.
+    Results(Vec<ToolResult>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ToolCall>,
+    pub finish: Finish,
+    /// `None` when the vendor reported none, which is charged as the worst case.
+    pub tokens: Option<Tokens>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opaque: Option<Opaque>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Finish {
+    #[default]
+    Complete,
+    /// It reached the output cap.
+    CutOff,
+    /// The vendor's filter stopped it, or the model declined.
+    Declined,
+}
+
+/// What a vendor wants back unchanged, such as signed thinking. Only its origin may be sent it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opaque {
+    pub origin: String,
+    pub data: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// Never empty, and unique within its conversation.
+    pub id: String,
+    /// As the program spells it.
+    pub name: String,
+    /// As the model wrote them, broken or not; `{}` for none. A provider sends back `{}` in place
+    /// of anything that is not a JSON object.
+    pub arguments: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ToolResult {
+    pub call_id: String,
+    pub text: String,
+    pub is_error: bool,
+}
+
+/// The failure's code decides what follows: `ModelUnavailable`, `ModelTimeout` and `RateLimited`
+/// are retried and then fall back; `RequestTooLarge` compresses once; any other ends the agent.
+#[derive(Clone, Debug)]
+pub struct ModelError {
+    pub failure: Failure,
+    pub retry_after: Option<Duration>,
+    /// The vendor may have billed it, as when a stream broke off. It is charged as the worst case.
+    pub billed: bool,
+    pub id: Option<String>,
+}
+
+impl From<Failure> for ModelError {
+    fn from(failure: Failure) -> ModelError {
+        ModelError { failure, retry_after: None, billed: false, id: None }
+    }
+}

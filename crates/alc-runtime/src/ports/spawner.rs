@@ -1,0 +1,3 @@
+//! The one way in which a child process starts.
+
+pub trait Spawner: Send + Sync {}

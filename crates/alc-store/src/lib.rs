@@ -1,0 +1,1 @@
+//! SQLite and Redis journals for the alc runtime.

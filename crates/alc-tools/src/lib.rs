@@ -1,0 +1,1 @@
+//! Built-in, command and HTTP tools for the alc runtime.

@@ -1,0 +1,1 @@
+//! The `.al` files that every program can use with no import.
