@@ -1,1 +1,68 @@
-//! SQLite and Redis journals for the alc runtime.
+//! The stores that keep journals and key-value memory: SQLite, Redis, and the process's memory.
+
+mod location;
+mod memory;
+#[cfg(feature = "redis")]
+mod redis;
+mod refusal;
+mod sqlite;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use alc_runtime::Failure;
+use alc_runtime::ports::{RunSummary, Store};
+
+use location::Location;
+pub use memory::MemoryStore;
+use sqlite::SqliteStore;
+
+/// The newest layout that this release reads, and the one that it writes.
+const FORMAT_VERSION: i64 = 1;
+
+/// Opens `memory`, a `redis://` URL or a path, and creates the store if it is missing.
+///
+/// An existing folder, or a new path with no extension, holds `journal.db`. Any other path is the
+/// database itself.
+pub async fn open(location: &str) -> Result<Arc<dyn Store>, Failure> {
+    open_location(location, true).await
+}
+
+/// As [`open`], but it creates nothing: a missing local store is an empty one that keeps nothing.
+pub async fn open_existing(location: &str) -> Result<Arc<dyn Store>, Failure> {
+    open_location(location, false).await
+}
+
+/// The absolute paths of a local store's files and folders, whether or not they exist yet.
+///
+/// Nothing else in the process may open them, even to read: on Unix, closing any descriptor of a
+/// file drops the locks that SQLite holds on it.
+pub fn local_paths(location: &str) -> Vec<PathBuf> {
+    match Location::parse(location) {
+        Ok(Location::Local(local)) => local.paths(),
+        _ => Vec::new(),
+    }
+}
+
+async fn open_location(location: &str, create: bool) -> Result<Arc<dyn Store>, Failure> {
+    match Location::parse(location)? {
+        Location::Memory => Ok(Arc::new(MemoryStore::default())),
+        Location::Local(local) => Ok(match SqliteStore::open(local, create).await? {
+            Some(store) => Arc::new(store),
+            None => Arc::new(MemoryStore::default()),
+        }),
+        #[cfg(feature = "redis")]
+        Location::Redis => Ok(Arc::new(redis::RedisStore::open(location).await?)),
+        #[cfg(not(feature = "redis"))]
+        Location::Redis => Err(Failure::new(
+            alc_runtime::Code::FeatureNotInstalled,
+            "this build has no Redis store: in alc's checkout, run \
+             `cargo install --locked --path crates/alc --features alc-agent/redis`",
+        )),
+    }
+}
+
+fn newest_first(mut runs: Vec<RunSummary>) -> Vec<RunSummary> {
+    runs.sort_by(|a, b| (b.started_at, &b.id).cmp(&(a.started_at, &a.id)));
+    runs
+}

@@ -1,0 +1,69 @@
+//! What the text after `--store` names.
+
+use std::path::{Path, PathBuf};
+
+use alc_runtime::{Code, Failure};
+
+pub(crate) enum Location {
+    Memory,
+    Redis,
+    Local(Local),
+}
+
+pub(crate) struct Local {
+    pub(crate) database: PathBuf,
+    /// Whether the user named the database's folder, which is then the store's own if it is new.
+    pub(crate) in_folder: bool,
+}
+
+impl Location {
+    pub(crate) fn parse(text: &str) -> Result<Location, Failure> {
+        // A URL may hold a password, so no message repeats the text.
+        let usage = |problem: &str| {
+            let message = format!("{problem}: a store is a path, a `redis://` URL or `memory`");
+            Failure::new(Code::Usage, message)
+        };
+        let scheme = text.trim_start().split_once(':').map(|(scheme, _)| scheme.to_lowercase());
+        match scheme.as_deref() {
+            None if text == "memory" => return Ok(Location::Memory),
+            Some("redis") => return Ok(Location::Redis),
+            Some("rediss") => return Err(usage("Redis over TLS needs a local tunnel")),
+            Some(_) if text.contains("://") => return Err(usage("this kind of URL is unknown")),
+            _ => {}
+        }
+        // Being absolute also keeps SQLite from reading `:memory:` and `file:` as its own syntax.
+        let path = std::path::absolute(text).map_err(|error| usage(&error.to_string()))?;
+        let in_folder = match path.metadata() {
+            Ok(found) => found.is_dir(),
+            Err(_) => path.extension().is_none() || text.ends_with(std::path::is_separator),
+        };
+        let database = if in_folder { path.join("journal.db") } else { path };
+        Ok(Location::Local(Local { database, in_folder }))
+    }
+}
+
+impl Local {
+    /// A file that goes with the database. Like SQLite, it follows a link to the real one.
+    pub(crate) fn beside(&self, suffix: &str) -> PathBuf {
+        let real = self.database.canonicalize().unwrap_or_else(|_| self.database.clone());
+        let mut name = real.into_os_string();
+        name.push(suffix);
+        name.into()
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        self.database.parent().unwrap_or(&self.database)
+    }
+
+    pub(crate) fn locks(&self) -> PathBuf {
+        self.beside("-locks")
+    }
+
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        let mut paths = vec![self.database.clone()];
+        paths.extend(["", "-wal", "-shm", "-journal"].map(|suffix| self.beside(suffix)));
+        paths.push(self.locks());
+        paths.dedup();
+        paths
+    }
+}

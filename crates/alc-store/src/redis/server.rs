@@ -1,0 +1,101 @@
+//! One connection to Redis, made again whenever it breaks, and the codes for what Redis refuses.
+
+use alc_runtime::Failure;
+use redis::aio::MultiplexedConnection;
+use redis::{
+    AsyncConnectionConfig, ErrorKind, FromRedisValue, RedisError, RedisResult, Script,
+    ScriptInvocation, ToRedisArgs,
+};
+use tokio::sync::Mutex;
+
+use super::settings::Settings;
+use crate::refusal;
+
+pub(super) struct Server {
+    pub(super) settings: Settings,
+    connection: Mutex<Option<MultiplexedConnection>>,
+}
+
+impl Server {
+    pub(super) fn new(settings: Settings) -> Server {
+        Server { settings, connection: Mutex::default() }
+    }
+
+    pub(super) async fn run<T: FromRedisValue>(
+        &self,
+        script: &Script,
+        id: &str,
+        token: &str,
+        arguments: impl ToRedisArgs,
+    ) -> Result<T, Failure> {
+        let Settings { name, prefix, lease, expiry, timeout, .. } = &self.settings;
+        let expiry = expiry.unwrap_or_default().as_millis() as u64;
+        let mut call = script.arg((prefix, lease.as_millis() as u64, expiry, id, token));
+        call.arg(arguments);
+        let sent_at_most_twice = async {
+            match self.send(&call).await {
+                // The connection may have died long ago, with a server that is back by now.
+                Err(error) if error.is_io_error() => self.send(&call).await,
+                result => result,
+            }
+        };
+        match tokio::time::timeout(*timeout, sent_at_most_twice).await {
+            Ok(result) => result.map_err(|error| self.coded(&error, id)),
+            Err(_) => {
+                self.disconnect();
+                Err(refusal::unavailable(name, format_args!("it gave no answer in {timeout:?}")))
+            }
+        }
+    }
+
+    async fn send<T: FromRedisValue>(&self, call: &ScriptInvocation<'_>) -> RedisResult<T> {
+        let result = call.invoke_async(&mut self.connect().await?).await;
+        // After a failover, the old connection leads to a replica.
+        let is_stale = |error: &RedisError| {
+            error.is_io_error()
+                || error.is_unrecoverable_error()
+                || error.code() == Some("READONLY")
+        };
+        if result.as_ref().is_err_and(is_stale) {
+            self.disconnect();
+        }
+        result
+    }
+
+    async fn connect(&self) -> RedisResult<MultiplexedConnection> {
+        let mut current = self.connection.lock().await;
+        if let Some(connection) = &*current {
+            return Ok(connection.clone());
+        }
+        // `run` has one deadline for the whole operation.
+        let config =
+            AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
+        let client = &self.settings.client;
+        let connection = client.get_multiplexed_async_connection_with_config(&config).await?;
+        Ok(current.insert(connection).clone())
+    }
+
+    fn disconnect(&self) {
+        // Whoever holds the lock for longer than a moment is already connecting afresh.
+        if let Ok(mut current) = self.connection.try_lock() {
+            *current = None;
+        }
+    }
+
+    fn coded(&self, error: &RedisError, id: &str) -> Failure {
+        let name = &self.settings.name;
+        let detail = error.detail().unwrap_or_default();
+        match error.code() {
+            Some("UNKNOWN") => refusal::unknown(id),
+            Some("EXISTS") => refusal::exists(id),
+            Some("HELD") => refusal::busy(id),
+            Some("LOST") => refusal::lost(id),
+            Some("ORDER") => refusal::out_of_order(id, detail),
+            Some("INCOMPLETE") => refusal::incomplete(name, id),
+            Some("NEWER") => refusal::newer(name, detail),
+            Some("WRONGTYPE") => refusal::damaged(name, detail),
+            _ if error.kind() == ErrorKind::Parse => refusal::damaged(name, "a reply is malformed"),
+            _ => refusal::unavailable(name, error),
+        }
+    }
+}
