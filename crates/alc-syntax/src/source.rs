@@ -1,5 +1,7 @@
 //! The texts of one compilation, and places in them.
 
+use std::sync::OnceLock;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
 
@@ -31,4 +33,127 @@ pub struct Position {
 }
 
 #[derive(Debug, Default)]
-pub struct Sources {}
+pub struct Sources {
+    files: Vec<File>,
+    expansions: Vec<Expansion>,
+    /// For each expansion, the one in the user's own text that led to it.
+    outermost: Vec<ExpansionId>,
+}
+
+#[derive(Debug)]
+struct File {
+    name: String,
+    text: String,
+    library: bool,
+    /// The position at every `STRIDE`th byte, so that no look-up depends on a line's length.
+    checkpoints: OnceLock<Vec<Position>>,
+}
+
+const STRIDE: usize = 64;
+
+impl Span {
+    /// From the start of this span to the end of the other.
+    pub fn to(self, other: Span) -> Span {
+        Span { end: other.end, ..self }
+    }
+}
+
+impl Position {
+    const START: Position = Position { line: 1, column: 1, offset: 0 };
+
+    fn after(mut self, bytes: &[u8]) -> Position {
+        for &byte in bytes {
+            let starts_character = u32::from(byte & 0xC0 != 0x80);
+            self.offset += starts_character;
+            self.column += starts_character;
+            if byte == b'\n' {
+                self.line += 1;
+                self.column = 1;
+            }
+        }
+        self
+    }
+}
+
+impl Sources {
+    /// Drops a byte-order mark and reads CRLF as LF, so that no later pass can tell.
+    pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
+        let mut text: String = text.into();
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n");
+        }
+        let checkpoints = OnceLock::new();
+        self.files.push(File { name: name.into(), text, library: false, checkpoints });
+        FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Adds a file of the standard library.
+    pub fn add_library(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
+        let file = self.add(name, text);
+        self.files[file.0 as usize].library = true;
+        file
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.files.len() as u32).map(FileId)
+    }
+
+    pub fn name(&self, file: FileId) -> &str {
+        &self.files[file.0 as usize].name
+    }
+
+    pub fn text(&self, file: FileId) -> &str {
+        &self.files[file.0 as usize].text
+    }
+
+    /// The text that a span covers.
+    pub fn slice(&self, span: Span) -> &str {
+        self.text(span.file).get(span.start as usize..span.end as usize).unwrap_or_default()
+    }
+
+    pub fn is_library(&self, file: FileId) -> bool {
+        self.files[file.0 as usize].library
+    }
+
+    /// Where a span starts. It takes constant time.
+    pub fn position(&self, span: Span) -> Position {
+        let file = &self.files[span.file.0 as usize];
+        let bytes = file.text.as_bytes();
+        let checkpoints = file.checkpoints.get_or_init(|| {
+            let later = bytes.chunks(STRIDE).scan(Position::START, |position, chunk| {
+                *position = position.after(chunk);
+                Some(*position)
+            });
+            std::iter::once(Position::START).chain(later).collect()
+        });
+        let at = bytes.len().min(span.start as usize);
+        checkpoints[at / STRIDE].after(&bytes[at - at % STRIDE..at])
+    }
+
+    pub fn add_expansion(&mut self, expansion: Expansion) -> ExpansionId {
+        let outermost = match self.expansion(expansion.call.expansion) {
+            Some(_) => self.outermost[expansion.call.expansion.0 as usize - 1],
+            None => ExpansionId(self.expansions.len() as u32 + 1),
+        };
+        self.outermost.push(outermost);
+        self.expansions.push(expansion);
+        ExpansionId(self.expansions.len() as u32)
+    }
+
+    pub fn expansion(&self, id: ExpansionId) -> Option<&Expansion> {
+        self.expansions.get((id.0 as usize).checked_sub(1)?)
+    }
+
+    /// The use of a macro, in the user's own text, that wrote this span.
+    pub fn user_expansion(&self, span: Span) -> Option<&Expansion> {
+        self.expansion(*self.outermost.get((span.expansion.0 as usize).checked_sub(1)?)?)
+    }
+
+    /// The user's own text that a span stands for.
+    pub fn user_span(&self, span: Span) -> Span {
+        self.user_expansion(span).map_or(span, |expansion| expansion.call)
+    }
+}
