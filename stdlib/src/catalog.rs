@@ -85,6 +85,21 @@ pub const PROVIDERS: &[Provider] = &[
     },
 ];
 
+/// The fields of a request that `:extra-body` may not set: the model, the prompt, and whatever
+/// lifts or multiplies the output cap.
+pub const RESERVED_BODY_FIELDS: &[&str] = &[
+    "model",
+    "messages",
+    "system",
+    "tools",
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+    "n_predict",
+    "n",
+    "best_of",
+];
+
 /// Whatever its letter case.
 pub fn provider(name: &str) -> Option<&'static Provider> {
     PROVIDERS.iter().find(|provider| provider.name.eq_ignore_ascii_case(name))

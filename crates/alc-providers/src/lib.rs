@@ -1,1 +1,22 @@
-//! Model APIs for the alc runtime.
+//! Model APIs for the alc runtime. Each call is one attempt: the runtime owns the retries.
+
+mod anthropic;
+mod base_url;
+mod body;
+mod calls;
+mod dialect;
+mod events;
+mod faults;
+mod http;
+mod mock;
+mod names;
+mod openai;
+mod providers;
+mod target;
+mod text_protocol;
+
+pub use mock::Mock;
+pub use providers::Providers;
+pub use target::secret_variables;
+
+type OnText<'a> = &'a (dyn Fn(&str) + Send + Sync);

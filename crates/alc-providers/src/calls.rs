@@ -1,0 +1,55 @@
+//! What holds for a tool call whoever made it: a unique id, and arguments that can go back.
+
+use std::collections::HashSet;
+
+use alc_runtime::ports::{Message, ModelRequest, ToolCall};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+const ID_PREFIX: &str = "call_";
+
+/// Fills in missing arguments, and replaces an id that is missing or already used.
+pub(crate) fn make_ready(calls: &mut [ToolCall], request: &ModelRequest<'_>) {
+    if calls.is_empty() {
+        return;
+    }
+    let earlier =
+        request.examples.iter().chain(request.history).flat_map(|message| match message {
+            Message::Assistant(reply) => reply.calls.as_slice(),
+            _ => &[],
+        });
+    let mut taken: HashSet<&str> = earlier.map(|call| call.id.as_str()).collect();
+    // Counting on from the highest number keeps ids fresh after compression drops the oldest.
+    let numbers = taken.iter().filter_map(|id| id.strip_prefix(ID_PREFIX)?.parse::<u32>().ok());
+    let mut number = u64::from(numbers.max().unwrap_or(0));
+    for call in calls {
+        if call.arguments.trim().is_empty() {
+            call.arguments = "{}".to_owned();
+        }
+        while call.id.is_empty() || taken.contains(call.id.as_str()) {
+            number += 1;
+            call.id = format!("{ID_PREFIX}{number}");
+        }
+        taken.insert(&call.id);
+    }
+}
+
+/// Arguments that came as JSON text, as they should, or as the JSON itself.
+pub(crate) fn argument_text(arguments: &Value) -> String {
+    match arguments {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// The arguments as they were written, or `{}` where an API would refuse them.
+pub(crate) fn sendable_arguments(call: &ToolCall) -> &str {
+    let is_object = serde_json::from_str::<Map<String, Value>>(&call.arguments).is_ok();
+    if is_object { &call.arguments } else { "{}" }
+}
+
+/// JSON text, to be written out as it stands.
+pub(crate) fn verbatim(json: &str) -> serde_json::Result<&RawValue> {
+    serde_json::from_str(json)
+}

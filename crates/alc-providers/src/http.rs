@@ -1,0 +1,187 @@
+//! Posts a request, and reads its reply as it arrives.
+
+use std::error::Error;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use alc_runtime::ports::{Finish, ModelError, Reply};
+use alc_runtime::{Code, Failure};
+use reqwest::header::{HeaderMap, LOCATION};
+use reqwest::{Client, Url, redirect};
+use rustls_platform_verifier::BuilderVerifierExt;
+use serde_json::Value;
+
+use crate::events::{Event, Events};
+use crate::target::Target;
+use crate::{OnText, base_url, faults};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_REDIRECTS: usize = 5;
+const LONGEST_ERROR_BODY: usize = 64 << 10;
+/// A streamed token comes in an event of a few hundred bytes.
+const BYTES_PER_TOKEN: u64 = 1 << 10;
+const BYTES_BESIDE_TOKENS: u64 = 4 << 20;
+const LONGEST_REPLY: u64 = 256 << 20;
+
+/// Builds a reply from one API's JSON.
+pub(crate) trait Assemble {
+    fn event(&mut self, event: &Value, on_text: OnText<'_>);
+    /// The whole reply, from a server that does not stream.
+    fn whole(&mut self, reply: &Value, on_text: OnText<'_>);
+    /// The vendor's word for why the reply ended, once it has.
+    fn stop_reason(&self) -> Option<&str>;
+    fn into_reply(self, finish: Finish) -> Reply;
+}
+
+#[derive(Default)]
+pub(crate) struct Http {
+    /// By whether they use TLS, and whether they stay on this machine. Each is built on first use.
+    clients: [[OnceLock<Result<Client, String>>; 2]; 2],
+}
+
+pub(crate) struct Response(reqwest::Response);
+
+impl Http {
+    pub(crate) async fn post(&self, target: &Target, body: String) -> Result<Response, ModelError> {
+        let request = self.client(&target.url)?.post(target.url.clone());
+        let sent = request.headers(target.headers.clone()).body(body).send().await;
+        let place = base_url::shown(&target.url);
+        let mut response = sent.map_err(|error| {
+            let billed = !error.is_connect();
+            let message = format!("no answer from {place}: {}", causes(error));
+            ModelError { billed, ..Failure::new(Code::ModelUnavailable, message).into() }
+        })?;
+        if response.status().is_success() {
+            return Ok(Response(response));
+        }
+
+        let mut body = Vec::new();
+        while body.len() < LONGEST_ERROR_BODY
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            body.extend_from_slice(&chunk);
+        }
+        let status = response.status().as_u16();
+        let mut failure = faults::of_status(status, &String::from_utf8_lossy(&body));
+        let moved = header(response.headers(), LOCATION.as_str());
+        failure.message += &match (status, moved.and_then(|to| target.url.join(to).ok())) {
+            (300..=399, Some(to)) => {
+                format!(" (if you trust {}, make it the base URL)", base_url::shown(&to))
+            }
+            (401 | 403, _) if let Some(key) = &target.unset_key => format!(" ({key} is not set)"),
+            (404 | 405, _) => format!(" (from {place})"),
+            _ => String::new(),
+        };
+        Err(ModelError { retry_after: retry_after(response.headers()), ..failure.into() })
+    }
+
+    fn client(&self, url: &Url) -> Result<&Client, Failure> {
+        let (tls, local) = (url.scheme() == "https", base_url::is_loopback(url));
+        let client = self.clients[usize::from(tls)][usize::from(local)]
+            .get_or_init(|| build_client(tls, local).map_err(|error| error.to_string()));
+        client.as_ref().map_err(|reason| {
+            Failure::new(Code::ModelUnavailable, format!("cannot set up HTTP: {reason}"))
+        })
+    }
+}
+
+fn build_client(tls: bool, local: bool) -> Result<Client, Box<dyn Error>> {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
+    let ring = Arc::new(rustls::crypto::ring::default_provider());
+    let config =
+        rustls::ClientConfig::builder_with_provider(ring).with_safe_default_protocol_versions()?;
+    // Plain HTTP must work on a machine with no root certificates.
+    let config = if tls {
+        config.with_platform_verifier()?
+    } else {
+        config.with_root_certificates(rustls::RootCertStore::empty())
+    };
+    // Any header may be a key, and only 307 and 308 keep the body.
+    let redirects = redirect::Policy::custom(|attempt| {
+        let at_home = attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
+        let keeps_body = matches!(attempt.status().as_u16(), 307 | 308);
+        if at_home && keeps_body && attempt.previous().len() <= MOST_REDIRECTS {
+            attempt.follow()
+        } else {
+            attempt.stop()
+        }
+    });
+    let builder = Client::builder()
+        .tls_backend_preconfigured(config.with_no_client_auth())
+        .user_agent(concat!("alc/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(CONNECT_TIMEOUT)
+        .redirect(redirects);
+    Ok(if local { builder.no_proxy() } else { builder }.build()?)
+}
+
+impl Response {
+    pub(crate) async fn read(
+        mut self,
+        mut draft: impl Assemble,
+        output_cap: u32,
+        on_text: OnText<'_>,
+    ) -> Result<Reply, ModelError> {
+        let limit =
+            LONGEST_REPLY.min(BYTES_BESIDE_TOKENS + BYTES_PER_TOKEN * u64::from(output_cap));
+        let mut received = 0;
+        let mut events = Events::default();
+        let mut broken = None;
+        'stream: loop {
+            let chunk = self.0.chunk().await.unwrap_or_else(|error| {
+                broken = Some(causes(error));
+                None
+            });
+            received += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
+            if received > limit {
+                return Err(faults::broke_off(format!("the reply passed {limit} bytes")));
+            }
+            for event in chunk.as_ref().map(|c| events.feed(c)).unwrap_or_else(|| events.end()) {
+                match event {
+                    Event::Done => break 'stream,
+                    Event::Piece(piece) => draft.event(&piece, on_text),
+                    Event::Whole(reply) => draft.whole(&reply, on_text),
+                    Event::Error(error) => return Err(faults::of_event(&error)),
+                    // Only the usage can be lost once the reply has finished.
+                    Event::Garbled(_) if draft.stop_reason().is_some() => break 'stream,
+                    Event::Garbled(text) => {
+                        return Err(faults::broke_off(format!("the reply is not JSON: {text}")));
+                    }
+                }
+            }
+            if chunk.is_none() {
+                break;
+            }
+        }
+        let Some(reason) = draft.stop_reason() else {
+            let cause = broken.map(|cause| format!(": {cause}")).unwrap_or_default();
+            return Err(faults::broke_off(format!("the reply ended before it finished{cause}")));
+        };
+        let finish = faults::of_stop_reason(reason)?;
+        let mut reply = draft.into_reply(finish);
+        if reply.finish != Finish::Complete {
+            reply.calls.clear();
+        }
+        Ok(reply)
+    }
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let number = |name, per_second: f64| {
+        Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? / per_second).ok()
+    };
+    number("retry-after-ms", 1000.0).or_else(|| number("retry-after", 1.0)).or_else(|| {
+        let date = jiff::fmt::rfc2822::parse(header(headers, "retry-after")?).ok()?;
+        Some(date.timestamp().duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
+    })
+}
+
+/// The outermost error says only that a request failed.
+fn causes(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let chain = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
+    chain.last().map(ToString::to_string).unwrap_or_default()
+}

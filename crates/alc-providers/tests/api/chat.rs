@@ -1,0 +1,133 @@
+//! A conversation with one endpoint, kept as the runtime keeps it.
+
+use std::sync::{Arc, Mutex};
+
+use alc_ir::{Endpoint, Tuning};
+use alc_providers::{Mock, Providers};
+use alc_runtime::ports::{Message, Model, ModelError, ModelRequest, Reply, ToolResult, ToolSpec};
+use alc_stdlib::catalog;
+use serde_json::Value;
+
+use crate::loopback::{Response, Server, anthropic, openai};
+
+pub(crate) const KEY: &str = "sk-test-0123456789";
+pub(crate) const SCHEMA: &str = r#"{"type":"object","properties":{"z":{},"a":{}}}"#;
+
+/// Lets a test run on both APIs.
+pub(crate) struct Api {
+    pub(crate) model: &'static str,
+    pub(crate) text: fn(&str) -> Response,
+    pub(crate) call: fn(&str, &str, &str) -> Response,
+}
+
+pub(crate) const APIS: [Api; 2] = [
+    Api { model: "openai", text: openai::text, call: openai::call },
+    Api { model: "anthropic", text: anthropic::text, call: anthropic::call },
+];
+
+pub(crate) fn providers(variables: &'static [(&str, &str)], mock: Mock) -> Providers {
+    let env = |name: &str| variables.iter().find(|pair| pair.0 == name).map(|pair| pair.1.into());
+    Providers::new(Arc::new(env), mock)
+}
+
+pub(crate) fn tool(name: &str) -> ToolSpec {
+    ToolSpec { name: name.into(), description: "Does it.".into(), schema: SCHEMA.into() }
+}
+
+pub(crate) fn calls(reply: &Reply) -> Vec<[&str; 3]> {
+    reply.calls.iter().map(|call| [&*call.id, &call.name, &call.arguments]).collect()
+}
+
+pub(crate) struct Chat {
+    pub(crate) server: Server,
+    pub(crate) providers: Providers,
+    pub(crate) endpoint: Endpoint,
+    pub(crate) tuning: Tuning,
+    pub(crate) agent: &'static str,
+    pub(crate) tools: Vec<ToolSpec>,
+    pub(crate) system: &'static str,
+    pub(crate) output_schema: Option<&'static str>,
+    pub(crate) examples: Vec<Message>,
+    pub(crate) history: Vec<Message>,
+    pub(crate) status: Option<String>,
+    pub(crate) streamed: Mutex<Vec<String>>,
+}
+
+impl Chat {
+    pub(crate) fn new(model: &str, responses: impl IntoIterator<Item = Response>) -> Chat {
+        const ENV: &[(&str, &str)] =
+            &[("OPENAI_API_KEY", KEY), ("ANTHROPIC_API_KEY", KEY), ("TEAM", " team-secret\r\n")];
+        let server = Server::start(responses);
+        Chat {
+            endpoint: Endpoint {
+                base_url: Some(server.url()),
+                ..catalog::parse_endpoint(model).unwrap()
+            },
+            server,
+            providers: providers(ENV, Mock::echo()),
+            tuning: Tuning::default(),
+            agent: "main",
+            tools: vec![tool("bash"), tool("grep")],
+            system: "Be brief.",
+            output_schema: None,
+            examples: Vec::new(),
+            history: vec![Message::User("Go.".into())],
+            status: None,
+            streamed: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn scripted(script: &str) -> Chat {
+        let mock = Mock::scripted(&Mock::parse_script(script).unwrap()).unwrap();
+        Chat { providers: providers(&[], mock), ..Chat::new("mock", []) }
+    }
+
+    pub(crate) async fn ask(&self) -> Result<Reply, ModelError> {
+        let request = ModelRequest {
+            endpoint: &self.endpoint,
+            tuning: &self.tuning,
+            agent: self.agent,
+            tools: &self.tools,
+            system: self.system,
+            output_schema: self.output_schema,
+            examples: &self.examples,
+            history: &self.history,
+            status: self.status.as_deref(),
+        };
+        let on_text = |text: &str| self.streamed.lock().unwrap().push(text.to_owned());
+        self.providers.complete(&request, &on_text).await
+    }
+
+    /// Asks, and adds the reply, as a journal would give it back, and a result for each call.
+    pub(crate) async fn turn(&mut self) -> Reply {
+        let stored = serde_json::to_string(&self.ask().await.unwrap()).unwrap();
+        let reply: Reply = serde_json::from_str(&stored).unwrap();
+        let results = reply.calls.iter().map(|call| ToolResult {
+            call_id: call.id.clone(),
+            text: "ok".into(),
+            is_error: false,
+        });
+        self.history.push(Message::Assistant(reply.clone()));
+        self.history.push(match reply.calls.len() {
+            0 => Message::User("More.".into()),
+            _ => Message::Results(results.collect()),
+        });
+        reply
+    }
+
+    pub(crate) fn sent(&self, index: usize) -> Value {
+        self.server.requests()[index].json()
+    }
+}
+
+pub(crate) async fn reply_to(model: &str, response: Response) -> Reply {
+    Chat::new(model, [response]).ask().await.unwrap()
+}
+
+/// The error that `response` causes, which takes one request.
+pub(crate) async fn error_from(model: &str, response: Response) -> ModelError {
+    let chat = Chat::new(model, [response]);
+    let error = chat.ask().await.unwrap_err();
+    assert_eq!(chat.server.requests().len(), 1, "{error:?}");
+    error
+}
