@@ -1,0 +1,100 @@
+//! Rust identifiers for the program's names, which may be any text.
+//!
+//! They are ASCII, because rustc's lints on confusable characters cannot be allowed for one module.
+
+use std::collections::{HashMap, HashSet};
+
+use heck::{ToSnakeCase, ToUpperCamelCase};
+
+const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
+    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
+    ref return static struct trait true try type typeof unsafe unsized use virtual where while yield";
+
+/// These have no raw form.
+const PATH_KEYWORDS: &str = "crate self super Self";
+
+/// A module of such a name would hide the crate from the code that includes it.
+const CRATES: &str = "alc_agent alloc core std rustfmt clippy";
+
+fn lists(words: &str, word: &str) -> bool {
+    words.split(' ').any(|listed| listed == word)
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Case {
+    Snake,
+    Camel,
+}
+
+impl Case {
+    fn convert(self, name: &str) -> String {
+        let ascii = deunicode::deunicode_with_tofu(name, " ");
+        let words =
+            if ascii.contains(|c: char| c.is_ascii_alphanumeric()) { &ascii } else { "unnamed" };
+        let converted = match self {
+            Case::Snake => words.to_snake_case(),
+            Case::Camel => words.to_upper_camel_case(),
+        };
+        if converted.starts_with(|c: char| c.is_ascii_digit()) {
+            format!("_{converted}")
+        } else if lists(PATH_KEYWORDS, &converted) {
+            converted + "_"
+        } else {
+            converted
+        }
+    }
+
+    fn numbered(self, base: &str, number: u32) -> String {
+        let base = base.trim_end_matches('_');
+        match self {
+            Case::Snake => format!("{base}_{number}"),
+            Case::Camel => format!("{base}{number}"),
+        }
+    }
+}
+
+/// Identifiers that must differ from one another.
+pub(crate) struct Namespace {
+    case: Case,
+    taken: HashSet<String>,
+    last_numbers: HashMap<String, u32>,
+}
+
+impl Namespace {
+    pub(crate) fn new(case: Case, reserved: &str) -> Namespace {
+        let taken = reserved.split(' ').map(String::from).collect();
+        Namespace { case, taken, last_numbers: HashMap::new() }
+    }
+
+    pub(crate) fn claim(&mut self, name: &str) -> String {
+        let base = self.case.convert(name);
+        let mut ident = base.clone();
+        while !self.taken.insert(ident.clone()) {
+            let number = self.last_numbers.entry(base.clone()).or_insert(1);
+            *number += 1;
+            ident = self.case.numbered(&base, *number);
+        }
+        if lists(KEYWORDS, &ident) { format!("r#{ident}") } else { ident }
+    }
+
+    /// An identifier for each name. One that needs no change has first claim, and the rest go by
+    /// spelling, so that reordering a source never swaps two of them.
+    pub(crate) fn claim_all<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+        let mut names: Vec<(usize, &str)> = names.enumerate().collect();
+        names.sort_by_cached_key(|&(_, name)| (self.case.convert(name) != name, name));
+        let mut idents = vec![String::new(); names.len()];
+        for (index, name) in names {
+            idents[index] = self.claim(name);
+        }
+        idents
+    }
+}
+
+pub(crate) fn module(name: &str) -> String {
+    Namespace::new(Case::Snake, CRATES).claim(name)
+}
+
+/// Whether a module can have this name as it stands, or as a raw identifier.
+pub fn is_module_name(name: &str) -> bool {
+    module(name).trim_start_matches("r#") == name
+}

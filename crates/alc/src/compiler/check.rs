@@ -1,0 +1,42 @@
+//! `alc check PATH…`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use alc_build::has_extension;
+
+use super::load::load_program;
+use super::report::{Report, Style};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct CheckArgs {
+    /// Sources, bundles, and folders to search for both
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    style: Style,
+}
+
+pub(crate) fn check(args: CheckArgs) -> ExitCode {
+    let mut report = Report::new(args.style);
+    for path in &args.paths {
+        let files = if path.is_dir() { programs_in(path, &mut report) } else { vec![path.clone()] };
+        if files.is_empty() {
+            report.usage(&format!("`{}` holds no `.al` or `.alb` file", path.display()));
+        }
+        for file in files {
+            load_program(&file, &mut report);
+        }
+    }
+    report.finish()
+}
+
+/// In order of name, without what is hidden or what git ignores.
+fn programs_in(folder: &Path, report: &mut Report) -> Vec<PathBuf> {
+    let walk = ignore::WalkBuilder::new(folder).sort_by_file_name(Ord::cmp).build();
+    walk.filter_map(|entry| entry.map_err(|error| report.io("read", folder, error)).ok())
+        .map(ignore::DirEntry::into_path)
+        .filter(|path| (has_extension(path, "al") || has_extension(path, "alb")) && !path.is_dir())
+        .collect()
+}

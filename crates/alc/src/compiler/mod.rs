@@ -1,0 +1,12 @@
+//! The commands that need only the compiler: `alc -i`, `alc check` and `alc explain`.
+
+mod check;
+mod compile;
+mod explain;
+mod load;
+mod report;
+
+pub(crate) use check::{CheckArgs, check};
+pub(crate) use compile::{Args, compile};
+pub(crate) use explain::{ExplainArgs, explain};
+pub(crate) use load::{Loaded, load};
