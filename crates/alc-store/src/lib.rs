@@ -56,8 +56,8 @@ async fn open_location(location: &str, create: bool) -> Result<Arc<dyn Store>, F
         #[cfg(not(feature = "redis"))]
         Location::Redis => Err(Failure::new(
             alc_runtime::Code::FeatureNotInstalled,
-            "this build has no Redis store: in alc's checkout, run \
-             `cargo install --locked --path crates/alc --features alc-agent/redis`",
+            "this build lacks the default Cargo feature `redis`: in alc's checkout, run \
+             `cargo install --locked --path crates/alc`",
         )),
     }
 }

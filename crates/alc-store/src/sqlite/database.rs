@@ -67,7 +67,7 @@ impl Fault {
                 Some(_) => refusal::unavailable(store, error),
             },
             Fault::Io(error) => refusal::unavailable(store, error),
-            Fault::Foreign => refusal::damaged(store, "it is another program's database"),
+            Fault::Foreign => refusal::damaged(store, "it is another program's file"),
             Fault::Newer(version) => refusal::newer(store, version),
             Fault::Incomplete(id) => refusal::incomplete(store, &id),
             Fault::Refused(failure) => failure,

@@ -48,6 +48,9 @@ fn open_file(local: &Local, create: bool) -> Result<Option<Connection>, Fault> {
             return Ok(None);
         }
         create_file(local)?;
+    } else if local.database.metadata()?.len() == 1 {
+        // SQLite takes a file of one byte for an empty database, and would overwrite it.
+        return Err(Fault::Foreign);
     }
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     Ok(Some(Connection::open_with_flags(&local.database, flags)?))

@@ -105,7 +105,8 @@ impl RedisServer {
     fn send(&self, words: &[&str]) -> io::Result<Vec<String>> {
         let mut socket = TcpStream::connect(("127.0.0.1", self.port))?;
         socket.set_read_timeout(Some(Duration::from_secs(60)))?;
-        let bulk: String = words.iter().map(|word| format!("${}\r\n{word}\r\n", word.len())).collect();
+        let bulk: String =
+            words.iter().map(|word| format!("${}\r\n{word}\r\n", word.len())).collect();
         socket.write_all(format!("*{}\r\n{bulk}", words.len()).as_bytes())?;
         read_reply(&mut BufReader::new(socket))
     }

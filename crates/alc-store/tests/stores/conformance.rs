@@ -1,0 +1,214 @@
+//! Each behaviour gets two handles on one store, as two processes would have.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use alc_ir::Value;
+use alc_runtime::Code;
+use alc_runtime::ports::{MemoryLimits, RunSummary, Status, Store};
+use tokio::task::JoinSet;
+
+use crate::{BUNDLE, append, bodies, code, create, create_at, ids};
+
+type Handle = Arc<dyn Store>;
+
+async fn open_twice(location: &str) -> (Handle, Handle) {
+    (alc_store::open(location).await.unwrap(), alc_store::open(location).await.unwrap())
+}
+
+macro_rules! every_store {
+    ($($behaviour:ident)*) => {$(
+        mod $behaviour {
+            #[tokio::test]
+            async fn in_memory() {
+                let store = alc_store::open("memory").await.unwrap();
+                super::$behaviour(store.clone(), store).await;
+            }
+
+            #[tokio::test]
+            async fn on_sqlite() {
+                let folder = tempfile::tempdir().unwrap();
+                let (a, b) = super::open_twice(folder.path().to_str().unwrap()).await;
+                super::$behaviour(a, b).await;
+            }
+
+            #[cfg(feature = "redis")]
+            #[tokio::test]
+            async fn on_redis() {
+                let server = crate::redis_server::RedisServer::start();
+                let (a, b) = super::open_twice(&format!("{}?timeout=1min", server.url())).await;
+                super::$behaviour(a, b).await;
+            }
+        }
+    )*};
+}
+
+every_store! {
+    a_run_reads_back_as_it_was_written
+    any_text_is_an_id
+    an_id_is_taken_once
+    a_run_has_one_holder
+    a_dropped_lease_frees_its_run
+    a_journal_has_no_gaps_and_no_rewrites
+    runs_are_listed_newest_first
+    a_bundle_outlives_all_but_its_last_run
+    one_of_many_contenders_gets_the_run
+    thousands_of_runs_go_many_at_once
+    memory_is_kept_by_space_until_it_expires
+    a_full_space_forgets_its_oldest_write
+}
+
+async fn a_run_reads_back_as_it_was_written(a: Handle, b: Handle) {
+    let large = "长".repeat(400_000);
+    let written = ["start", "", "12 a\0b\r\n", &large];
+    let mut lease = create(&*a, "r").await.unwrap();
+    append(&mut lease, 1, written[1], None).await.unwrap();
+    append(&mut lease, 2, written[2], Some(Status::HumanRequired)).await.unwrap();
+    append(&mut lease, 3, written[3], None).await.unwrap();
+
+    let run = b.read("r").await.unwrap();
+    assert_eq!(run.summary, RunSummary::new("r".into(), "修复".into(), Status::HumanRequired, 7));
+    assert_eq!(&*run.bundle, BUNDLE);
+    let places: Vec<_> = run.records.iter().map(|record| (record.seq, record.fence)).collect();
+    let fence = lease.fence();
+    assert!(fence > 0);
+    assert_eq!(places, [(0, 0), (1, fence), (2, fence), (3, fence)]);
+    assert!(bodies(&*b, "r").await == written);
+}
+
+async fn any_text_is_an_id(a: Handle, b: Handle) {
+    let long = "x".repeat(1000);
+    let all = ["a", "A", "../a", "a/b", "a:b", "*", "'; --", "运行 1", "1", "01", &long];
+    let mut leases = Vec::new();
+    for id in all {
+        leases.push(create(&*a, id).await.unwrap());
+        append(leases.last_mut().unwrap(), 1, id, None).await.unwrap();
+    }
+    for id in all {
+        assert_eq!(bodies(&*b, id).await, ["start", id]);
+    }
+}
+
+async fn an_id_is_taken_once(a: Handle, b: Handle) {
+    assert_eq!(code(a.read("r").await), Code::UnknownRun);
+    assert_eq!(code(a.acquire("r").await), Code::UnknownRun);
+    assert_eq!(code(a.delete("r").await), Code::UnknownRun);
+    let lease = create(&*a, "r").await.unwrap();
+    assert_eq!(code(create(&*a, "r").await), Code::RunExists);
+    assert_eq!(code(create(&*b, "r").await), Code::RunExists);
+    lease.release().await;
+    assert_eq!(code(create_at(&*b, "r", 9, "another").await), Code::RunExists);
+    assert_eq!(&*a.read("r").await.unwrap().bundle, BUNDLE);
+}
+
+async fn a_run_has_one_holder(a: Handle, b: Handle) {
+    let first = create(&*a, "r").await.unwrap();
+    for store in [&a, &b] {
+        assert_eq!(code(store.acquire("r").await), Code::RunBusy);
+        assert_eq!(code(store.delete("r").await), Code::RunBusy);
+    }
+    let first_fence = first.fence();
+    first.release().await;
+    let mut second = b.acquire("r").await.unwrap();
+    assert!(second.fence() > first_fence);
+    append(&mut second, 1, "next", None).await.unwrap();
+    assert_eq!(code(a.acquire("r").await), Code::RunBusy);
+}
+
+async fn a_dropped_lease_frees_its_run(a: Handle, b: Handle) {
+    drop(create(&*a, "r").await.unwrap());
+    drop(a.acquire("r").await.unwrap());
+    while let Err(failure) = b.acquire("r").await {
+        assert_eq!(failure.code, Code::RunBusy);
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+async fn a_journal_has_no_gaps_and_no_rewrites(a: Handle, b: Handle) {
+    let mut lease = create(&*a, "r").await.unwrap();
+    append(&mut lease, 1, "one", None).await.unwrap();
+    append(&mut lease, 1, "one", None).await.expect("a repeat is harmless");
+    for (seq, body) in [(1, "other"), (0, "start"), (3, "gap")] {
+        assert_eq!(code(append(&mut lease, seq, body, Some(Status::Failed)).await), Code::Store);
+    }
+    assert_eq!(bodies(&*b, "r").await, ["start", "one"]);
+    assert_eq!(b.read("r").await.unwrap().summary.status, Status::Pending);
+}
+
+async fn runs_are_listed_newest_first(a: Handle, b: Handle) {
+    assert_eq!(b.list().await.unwrap(), []);
+    for (id, started_at) in [("middle", 20), ("new", 1_800_000_000_000), ("old", 3)] {
+        let mut lease = create_at(&*a, id, started_at, BUNDLE).await.unwrap();
+        append(&mut lease, 1, "end", (id == "new").then_some(Status::Success)).await.unwrap();
+    }
+    assert_eq!(ids(&*b).await, ["new", "middle", "old"]);
+    let newest = RunSummary::new("new".into(), "修复".into(), Status::Success, 1_800_000_000_000);
+    assert_eq!(b.list().await.unwrap()[0], newest);
+}
+
+async fn a_bundle_outlives_all_but_its_last_run(a: Handle, b: Handle) {
+    for id in ["one", "two"] {
+        let mut lease = create(&*a, id).await.unwrap();
+        append(&mut lease, 1, id, None).await.unwrap();
+        lease.release().await;
+    }
+    b.delete("two").await.unwrap();
+    assert_eq!(ids(&*a).await, ["one"]);
+    assert_eq!(&*a.read("one").await.unwrap().bundle, BUNDLE);
+    b.delete("one").await.unwrap();
+    create(&*a, "one").await.unwrap();
+    assert_eq!(bodies(&*b, "one").await, ["start"]);
+    assert_eq!(&*b.read("one").await.unwrap().bundle, BUNDLE);
+}
+
+async fn one_of_many_contenders_gets_the_run(a: Handle, b: Handle) {
+    create(&*a, "r").await.unwrap().release().await;
+    let mut contenders = JoinSet::new();
+    for store in [a, b].into_iter().cycle().take(16) {
+        contenders.spawn(async move { store.acquire("r").await.map_err(|failure| failure.code) });
+    }
+    let results = contenders.join_all().await;
+    let refusals: Vec<_> = results.iter().filter_map(|result| result.as_ref().err()).collect();
+    assert_eq!(refusals, [&Code::RunBusy; 15]);
+}
+
+async fn thousands_of_runs_go_many_at_once(a: Handle, b: Handle) {
+    let mut workers = JoinSet::new();
+    for worker in 0..100 {
+        let store = a.clone();
+        workers.spawn(async move {
+            for round in 0..20 {
+                let mut lease = create(&*store, &format!("{worker}-{round}")).await.unwrap();
+                append(&mut lease, 1, "end", Some(Status::Success)).await.unwrap();
+                lease.release().await;
+            }
+        });
+    }
+    workers.join_all().await;
+    let runs = b.list().await.unwrap();
+    assert_eq!(runs.iter().filter(|run| run.status == Status::Success).count(), 2000);
+}
+
+async fn memory_is_kept_by_space_until_it_expires(a: Handle, b: Handle) {
+    let value = Value::from_json(r#"{"名":[1,2.5,null]}"#).unwrap();
+    let brief = MemoryLimits { expires_at: Some(100), capacity: None };
+    a.remember("s", "brief", &value, brief).await.unwrap();
+    a.remember("s", "renewed", &value, brief).await.unwrap();
+    a.remember("s", "renewed", &Value::Null, MemoryLimits::default()).await.unwrap();
+    assert_eq!(b.recall("other", "brief", 0).await.unwrap(), None);
+    assert_eq!(b.recall("s", "brief", 99).await.unwrap(), Some(value));
+    assert_eq!(b.recall("s", "brief", 100).await.unwrap(), None);
+    assert_eq!(b.recall("s", "renewed", 1_800_000_000_000).await.unwrap(), Some(Value::Null));
+}
+
+async fn a_full_space_forgets_its_oldest_write(a: Handle, b: Handle) {
+    let two = MemoryLimits { expires_at: None, capacity: Some(2) };
+    for (space, key) in [("other", "b"), ("s", "a"), ("s", "b"), ("s", "a"), ("s", "c")] {
+        a.remember(space, key, &key.into(), two).await.unwrap();
+    }
+    for (space, key, kept) in
+        [("s", "a", true), ("s", "b", false), ("s", "c", true), ("other", "b", true)]
+    {
+        assert_eq!(b.recall(space, key, 0).await.unwrap(), kept.then(|| key.into()), "{key}");
+    }
+}

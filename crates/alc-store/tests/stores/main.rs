@@ -1,0 +1,79 @@
+//! One suite that every store passes, and the faults that are particular to each.
+
+mod conformance;
+#[cfg(feature = "redis")]
+mod redis;
+#[cfg(feature = "redis")]
+mod redis_server;
+mod sqlite;
+
+use alc_runtime::ports::{
+    Durability, Lease, NewRun, RunSummary, Status, Store, StoredRecord, StoredRun,
+};
+use alc_runtime::{Code, Failure};
+
+const BUNDLE: &str = r#"{"format":"alc-bundle"}"#;
+
+async fn create(store: &dyn Store, id: &str) -> Result<Box<dyn Lease>, Failure> {
+    create_at(store, id, 7, BUNDLE).await
+}
+
+async fn create_at(
+    store: &dyn Store,
+    id: &str,
+    started_at: u64,
+    bundle: &str,
+) -> Result<Box<dyn Lease>, Failure> {
+    let summary = &RunSummary::new(id.into(), "修复".into(), Status::Pending, started_at);
+    let records = &[StoredRecord { seq: 0, fence: 0, body: "start".into() }];
+    store
+        .create(NewRun { summary, bundle, bundle_hash: &alc_ir::sha256_hex(bundle), records })
+        .await
+}
+
+async fn append(
+    lease: &mut Box<dyn Lease>,
+    seq: u64,
+    body: &str,
+    status: Option<Status>,
+) -> Result<(), Failure> {
+    let durability = if seq.is_multiple_of(2) { Durability::Synced } else { Durability::Written };
+    let record = StoredRecord { seq, fence: lease.fence(), body: body.into() };
+    lease.append(&record, status, durability).await
+}
+
+async fn bodies(store: &dyn Store, id: &str) -> Vec<String> {
+    let StoredRun { records, .. } = store.read(id).await.unwrap();
+    records.into_iter().map(|record| record.body).collect()
+}
+
+async fn ids(store: &dyn Store) -> Vec<String> {
+    store.list().await.unwrap().into_iter().map(|run| run.id).collect()
+}
+
+#[track_caller]
+fn failure<T>(result: Result<T, Failure>) -> Failure {
+    result.err().expect("it should have failed")
+}
+
+#[track_caller]
+fn code<T>(result: Result<T, Failure>) -> Code {
+    failure(result).code
+}
+
+#[tokio::test]
+async fn a_location_that_names_no_store_is_refused_without_repeating_it() {
+    for location in ["", "postgres://me:hunter2@127.0.0.1/db", "rediss://:hunter2@127.0.0.1"] {
+        let failure = failure(alc_store::open(location).await);
+        assert_eq!(failure.code, Code::Usage, "{location}");
+        assert!(!failure.message.contains("hunter2"), "{failure}");
+    }
+}
+
+#[cfg(not(feature = "redis"))]
+#[tokio::test]
+async fn a_build_without_redis_says_how_to_get_it() {
+    let failure = failure(alc_store::open("redis://127.0.0.1").await);
+    assert_eq!(failure.code, Code::FeatureNotInstalled);
+    assert!(failure.message.contains("cargo install"), "{failure}");
+}
