@@ -1,0 +1,3 @@
+(define-agent echo
+  (:model :provider "openai" :system-prompt "Repeat what the user says.")
+  (:harness read-only))

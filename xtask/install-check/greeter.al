@@ -1,0 +1,6 @@
+(import "greeting.al")
+
+(define-tool shout :input ((text string)) :output string :effect pure)
+
+(define-workflow greet ((name string)) -> string
+  (format "{greeting}, {}" (shout name)))
