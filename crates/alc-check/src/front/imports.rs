@@ -1,0 +1,92 @@
+//! Reads the main file and all that it imports, each file once.
+
+use std::collections::HashSet;
+
+use alc_syntax::{Datum, Diagnostic};
+
+use super::Files;
+use super::context::Context;
+
+/// A file whose forms are being taken.
+struct Open {
+    path: String,
+    rest: std::vec::IntoIter<Datum>,
+}
+
+/// Every form, with each import replaced by its file's forms. `None` if a file could not be read.
+pub(super) fn read_program(
+    cx: &mut Context,
+    main: &str,
+    bytes: &[u8],
+    files: &dyn Files,
+) -> Option<Vec<Datum>> {
+    let path = resolve("", &if cfg!(windows) { main.replace('\\', "/") } else { main.to_owned() });
+    let mut seen = HashSet::from([path.clone()]);
+    let mut open = vec![Open { path, rest: read_file(cx, main, bytes)?.into_iter() }];
+    let (mut forms, mut is_whole) = (Vec::new(), true);
+    while let Some(file) = open.last_mut() {
+        let Some(form) = file.rest.next() else {
+            open.pop();
+            continue;
+        };
+        let Some(("import", arguments)) = form.as_form() else {
+            forms.push(form);
+            continue;
+        };
+        let Some(written) =
+            arguments.first().and_then(Datum::as_str).filter(|_| arguments.len() == 1)
+        else {
+            cx.misshapen(&form, "`(import \"file.al\")`");
+            is_whole = false;
+            continue;
+        };
+        let (path, span) = (resolve(&file.path, &written.replace('\\', "/")), arguments[0].span);
+        if let Some(start) = open.iter().position(|file| file.path == path) {
+            let cycle: Vec<_> =
+                open[start..].iter().map(|file| &*file.path).chain([&*path]).collect();
+            let message = format!("these files import each other: {}", cycle.join(" → "));
+            let hint = "move what they share to a file of its own";
+            cx.report(Diagnostic::new("ERR_IMPORT", span, message).hint(hint));
+        } else if open.len() > alc_syntax::MAX_DEPTH {
+            let message = format!("imports nest more than {} deep", alc_syntax::MAX_DEPTH);
+            cx.say("ERR_LIMIT_EXCEEDED", span, message);
+            return None;
+        } else if seen.insert(path.clone()) {
+            let bytes = files.read(&path).map_err(|error| {
+                let message = format!("cannot read `{path}`: {error}");
+                let hint = "the path is relative to the file that holds the import";
+                cx.report(Diagnostic::new("ERR_IMPORT", span, message).hint(hint));
+            });
+            match bytes.ok().and_then(|bytes| read_file(cx, &path, &bytes)) {
+                Some(data) => open.push(Open { path, rest: data.into_iter() }),
+                None => is_whole = false,
+            }
+        }
+    }
+    is_whole.then_some(forms)
+}
+
+fn read_file(cx: &mut Context, name: &str, bytes: &[u8]) -> Option<Vec<Datum>> {
+    let file = cx.sources.decode(name, bytes).map_err(|error| cx.report(*error)).ok()?;
+    cx.budget.allow_for(bytes.len());
+    let tree = alc_syntax::read(cx.sources, file);
+    cx.diagnostics.extend(tree.diagnostics);
+    (!tree.abandoned).then_some(tree.data)
+}
+
+/// `path` as seen from the file `importer`, with `.` and `..` resolved.
+fn resolve(importer: &str, path: &str) -> String {
+    let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
+    let folder = importer.rfind('/').filter(|_| !is_absolute).map_or("", |end| &importer[..=end]);
+    let joined = format!("{folder}{path}");
+    let mut parts = Vec::new();
+    for part in joined.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    let root = &joined[..joined.len() - joined.trim_start_matches('/').len()];
+    format!("{root}{}", parts.join("/"))
+}
