@@ -1,1 +1,20 @@
 //! Built-in, command and HTTP tools for the alc runtime.
+
+mod calculator;
+mod check;
+mod command;
+mod config;
+mod files;
+mod git_push;
+mod http;
+mod output;
+mod process;
+mod request;
+mod shell;
+#[cfg(test)]
+mod tests;
+mod toolbox;
+
+pub use config::{Config, Env};
+pub use shell::check_forbidden_command;
+pub use toolbox::Toolbox;

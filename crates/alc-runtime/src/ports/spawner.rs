@@ -1,3 +1,68 @@
 //! The one way in which a child process starts.
 
-pub trait Spawner: Send + Sync {}
+use std::io;
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use tokio::io::{AsyncRead, AsyncWrite};
+
+#[async_trait]
+pub trait Spawner: Send + Sync {
+    /// Starts a program in a process group of its own, with pipes for all three streams. It
+    /// inherits no API key and no secret.
+    async fn spawn(&self, launch: &Launch) -> io::Result<Process>;
+
+    /// Ends the group of the launch with this key, if it outlived the process that started it.
+    async fn reap(&self, key: &str);
+}
+
+/// It has no `Debug`, because `env` may hold secrets.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Launch {
+    /// A path, or a bare name to find on `PATH`.
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub dir: PathBuf,
+    /// Set on top of what the child inherits.
+    pub env: Vec<(String, String)>,
+    /// The key of the call. The child reads it as `ALC_CALL_KEY`.
+    pub key: String,
+}
+
+impl Launch {
+    pub fn new(
+        program: impl Into<PathBuf>,
+        args: impl IntoIterator<Item = impl Into<String>>,
+        dir: impl Into<PathBuf>,
+        key: &str,
+    ) -> Launch {
+        Launch {
+            program: program.into(),
+            args: args.into_iter().map(Into::into).collect(),
+            dir: dir.into(),
+            env: Vec::new(),
+            key: key.to_owned(),
+        }
+    }
+}
+
+pub struct Process {
+    pub stdin: Box<dyn AsyncWrite + Send + Unpin>,
+    pub stdout: Box<dyn AsyncRead + Send + Unpin>,
+    pub stderr: Box<dyn AsyncRead + Send + Unpin>,
+    pub group: Box<dyn ProcessGroup>,
+}
+
+/// A child and all that it started. Dropping this ends every one of them.
+#[async_trait]
+pub trait ProcessGroup: Send {
+    /// Waits for the child itself, and for none of its own children.
+    async fn wait(&mut self) -> io::Result<Exit>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+}

@@ -1,0 +1,37 @@
+//! What a toolbox is told about its run.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use alc_runtime::Redactor;
+
+/// Reads an environment variable.
+pub type Env = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Config {
+    pub workspace: PathBuf,
+    /// Where a `:command`'s relative program, such as `./tracker`, is found, and where a binding
+    /// runs.
+    pub program_dir: PathBuf,
+    /// The run's sources, policy and store. No file tool writes them. A folder or a SQLite
+    /// database among them is taken for the store, which no file tool reads either.
+    pub protected: Vec<PathBuf>,
+    /// Where a running call notes its process group, for `reap`. It is made on demand.
+    pub state_dir: Option<PathBuf>,
+    /// The operator's shell line for each external tool.
+    pub bindings: BTreeMap<String, String>,
+    /// Reads secrets, and `ALC_HTTP_ALLOW_PRIVATE`.
+    pub env: Env,
+    /// API keys and secrets, which no child inherits.
+    pub hidden_variables: Vec<String>,
+    pub redactor: Redactor,
+}
+
+impl Config {
+    /// Trimmed, as the redactor trims it, so that what is sent is what is looked for.
+    pub(crate) fn secret(&self, name: &str) -> Option<String> {
+        (self.env)(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+}

@@ -1,0 +1,173 @@
+//! The file tools.
+
+mod edit;
+mod jail;
+mod patch;
+mod protect;
+mod read;
+mod search;
+mod snapshot;
+mod walk;
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use alc_ir::{Builtin, Value};
+use alc_runtime::ports::ToolRequest;
+use alc_runtime::{Code, Failure};
+use edit::Change;
+pub(crate) use jail::{Jail, root};
+use jail::{MAX_FILE_BYTES, io_failure};
+use protect::Access;
+pub(crate) use snapshot::restore;
+
+use crate::Config;
+use crate::output::cut;
+use crate::request::{self, failed, optional_text};
+
+/// A thread cannot be cancelled, so long work looks at the clock.
+#[derive(Clone, Copy)]
+struct Deadline(Instant, Duration);
+
+impl Deadline {
+    fn after(time: Duration) -> Deadline {
+        Deadline(Instant::now(), time)
+    }
+
+    fn has_passed(self) -> bool {
+        self.0.elapsed() > self.1
+    }
+
+    fn check(self) -> Result<(), Failure> {
+        let late =
+            || Failure::new(Code::ToolTimeout, format!("reading the files took over {:?}", self.1));
+        if self.has_passed() { Err(late()) } else { Ok(()) }
+    }
+}
+
+/// A call of a file tool, whose path has been let through.
+pub(crate) struct Call {
+    tool: Builtin,
+    args: Value,
+    path: PathBuf,
+    jail: Jail,
+    cap: usize,
+    deadline: Deadline,
+    config: Arc<Config>,
+}
+
+fn access(tool: Builtin) -> Access {
+    let writes = matches!(tool, Builtin::WriteFile | Builtin::EditFile | Builtin::ApplyPatch);
+    if writes { Access::Write } else { Access::Read }
+}
+
+impl Call {
+    pub(crate) fn new(
+        tool: Builtin,
+        request: &ToolRequest<'_>,
+        config: &Arc<Config>,
+    ) -> Result<Call, Failure> {
+        let jail = Jail::new(config, request.confinement)?;
+        Ok(Call {
+            tool,
+            args: request.args.clone(),
+            path: jail.resolve(optional_text(request.args, "path").unwrap_or("."), access(tool))?,
+            jail,
+            cap: request::cap(request),
+            deadline: Deadline::after(request::timeout(request)),
+            config: config.clone(),
+        })
+    }
+
+    pub(crate) fn run(&self) -> Result<Value, Failure> {
+        match self.tool {
+            Builtin::ReadFile => self.read(),
+            Builtin::ListFiles => self.list(),
+            Builtin::Grep => self.grep(),
+            _ => self.write(),
+        }
+    }
+
+    pub(crate) fn snapshot(&self) -> Result<Option<Value>, Failure> {
+        if access(self.tool) == Access::Read {
+            return Ok(None);
+        }
+        let (before, after) = self.plan()?;
+        snapshot::take(&self.jail, &self.path, before.as_deref(), after.as_bytes(), &self.config)
+            .map(Some)
+    }
+
+    fn read(&self) -> Result<Value, Failure> {
+        let number = |name, default| match self.args.get(name).and_then(Value::as_int) {
+            None | Some(0) => Ok(default),
+            Some(number) => {
+                u64::try_from(number).map_err(|_| failed(format!("`{name}` cannot be negative")))
+            }
+        };
+        let window = (number("offset", 1)?, number("limit", u64::MAX)?);
+        let file = self
+            .jail
+            .open(&self.path)?
+            .ok_or_else(|| io_failure(&self.path, &ErrorKind::NotFound.into()))?;
+        let text = read::lines(file, window, self.cap, &self.config.redactor, self.deadline);
+        text.map(Value::from)
+            .map_err(|error| self.deadline.check().err().unwrap_or(io_failure(&self.path, &error)))
+    }
+
+    /// The file's content now, and after the call.
+    fn plan(&self) -> Result<(Option<Vec<u8>>, String), Failure> {
+        let text = |name| request::text(&self.args, name);
+        let change = match self.tool {
+            Builtin::WriteFile => Change::Write(text("content")?),
+            Builtin::ApplyPatch => Change::Patch(text("patch")?),
+            _ => Change::Edit {
+                old: text("old")?,
+                new: text("new")?,
+                all: self.args.get("all") == Some(&true.into()),
+            },
+        };
+        let cannot =
+            |why: &str| failed(format!("`{}` was not changed: {why}", self.path.display()));
+        let before = self.jail.load(&self.path)?;
+        let after = edit::apply(before.as_deref(), &change).map_err(|why| cannot(&why))?;
+        let old = String::from_utf8_lossy(before.as_deref().unwrap_or_default());
+        let masks = |text: &str| text.matches(snapshot::MASK_START).count();
+        if after.len() as u64 > MAX_FILE_BYTES {
+            return Err(cannot(&format!("it would be over {} MiB", MAX_FILE_BYTES >> 20)));
+        } else if masks(&after) > masks(&old) && self.config.redactor.text(&old) != old {
+            return Err(cannot(
+                "it holds a secret, which `[secret.…]` only stands for; edit the text around it",
+            ));
+        }
+        Ok((before, after))
+    }
+
+    fn write(&self) -> Result<Value, Failure> {
+        let (before, after) = self.plan()?;
+        self.jail.store(&self.path, after.as_bytes())?;
+        let verb = if before.is_some() { "Changed" } else { "Created" };
+        let said = format!("{verb} {} ({} bytes).", self.path.display(), after.len());
+        Ok(cut(&self.config.redactor.text(&said), self.cap).into())
+    }
+}
+
+/// The files in `written`, ignored or not, and those modified since the time.
+pub(crate) fn changed(
+    jail: &Jail,
+    written: &[String],
+    since_millis: u64,
+    time: Duration,
+) -> Result<BTreeSet<PathBuf>, Failure> {
+    let since = UNIX_EPOCH.checked_add(Duration::from_millis(since_millis));
+    let is_new = |path: &PathBuf| {
+        let modified = jail.dir.metadata(path).and_then(|found| found.modified());
+        modified.is_ok_and(|time| since.is_some_and(|since| time.into_std() >= since))
+    };
+    let modified =
+        walk::files(jail, Path::new(""), Deadline::after(time))?.into_iter().filter(is_new);
+    let paths = modified.chain(written.iter().map(PathBuf::from));
+    Ok(paths.filter_map(|path| jail.resolve(path, Access::Read).ok()).collect())
+}

@@ -1,0 +1,86 @@
+//! Fills an `:http` body's URL and headers, encoding each value for its place.
+
+use alc_ir::{Piece, Template};
+use alc_runtime::Failure;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
+
+use crate::request::{failed, hole, refused};
+
+pub(crate) const RESERVED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+type Fill<'a> = &'a dyn Fn(&Piece) -> Result<String, Failure>;
+
+pub(super) fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure> {
+    let mut url = String::new();
+    // Where each value in the path starts.
+    let mut in_path = Vec::new();
+    for piece in &template.0 {
+        let text = fill(piece)?;
+        let after_scheme = url.split_once("://").map(|parts| parts.1);
+        let refuse = |why: &str| Err(refused(format!("the value of {} {why}", hole(piece))));
+        match (piece, after_scheme) {
+            // The caller and the operator may give the start of a URL; the model may not.
+            (Piece::Text(_), _) | (Piece::Dep(_) | Piece::Secret(_), None) => url.push_str(&text),
+            (_, None) => return refuse("cannot choose the URL's scheme and host"),
+            (_, Some(host)) if !host.contains(['/', '?', '#']) => {
+                let is_arg = matches!(piece, Piece::Arg(_));
+                let fits =
+                    |c: char| c.is_ascii_alphanumeric() || "-._".contains(c) || c == ':' && !is_arg;
+                if is_arg && !(host.is_empty() || host.ends_with(['.', '-', ':'])) {
+                    return refuse("would change the host's name; put a `/` before it");
+                } else if matches!(piece, Piece::Secret(_)) && !text.chars().all(fits) {
+                    url.extend(utf8_percent_encode(&text, RESERVED));
+                } else if text.chars().all(fits) {
+                    url.push_str(&text);
+                } else {
+                    return refuse(
+                        "is part of the host, so it may hold only letters, digits, `-` and `.`",
+                    );
+                }
+            }
+            (_, Some(rest)) => {
+                if !rest.contains(['?', '#']) {
+                    in_path.push((url.len(), piece));
+                }
+                url.extend(utf8_percent_encode(&text, RESERVED));
+            }
+        }
+    }
+    // No encoding protects these: a URL parser reads `%2E%2E` as `..` too.
+    for (at, piece) in in_path {
+        let start = url[..at].rfind('/').map_or(0, |slash| slash + 1);
+        if let Some("" | "." | "..") = url[start..].split(['/', '?', '#']).next() {
+            return Err(refused(format!(
+                "the value of {} is a segment of the path, so it cannot be empty, `.` or `..`",
+                hole(piece)
+            )));
+        }
+    }
+    Ok(url)
+}
+
+pub(super) fn headers(
+    templates: &[(String, Template)],
+    fill: Fill<'_>,
+) -> Result<HeaderMap, Failure> {
+    let mut headers = HeaderMap::new();
+    for (name, template) in templates {
+        let name = HeaderName::try_from(name)
+            .map_err(|_| failed(format!("`{name}` is not the name of a header")))?;
+        let mut value = String::new();
+        for piece in &template.0 {
+            let text = fill(piece)?;
+            if name == COOKIE && matches!(piece, Piece::Arg(_)) && text.contains(';') {
+                return Err(refused(format!("the value of {} would add a cookie", hole(piece))));
+            }
+            value.push_str(&text);
+        }
+        let value = HeaderValue::try_from(value).map_err(|_| {
+            refused(format!("the header `{name}` cannot hold a line break or a control character"))
+        })?;
+        headers.append(name, value);
+    }
+    Ok(headers)
+}

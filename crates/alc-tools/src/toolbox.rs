@@ -1,0 +1,141 @@
+//! The [`Tools`] port: hands each call to the module for its kind, and redacts every error.
+
+use std::sync::Arc;
+
+use alc_ir::{Builtin, HttpBody, ToolBody, Value};
+use alc_runtime::ports::{CheckRequest, Spawner, ToolError, ToolRequest, Tools, Verdict};
+use alc_runtime::{Code, Failure};
+use async_trait::async_trait;
+
+use crate::output::{DETAIL_BYTES, cut};
+use crate::process::Host;
+use crate::request::{self, blocking, failed};
+use crate::{Config, calculator, check, command, files, http};
+
+/// Runs every tool that is not a function of the program.
+pub struct Toolbox {
+    config: Arc<Config>,
+    spawner: Box<dyn Spawner>,
+    clients: http::Clients,
+}
+
+enum Kind<'a> {
+    File(Builtin),
+    Process,
+    Http(&'a HttpBody),
+    HttpGet,
+    Calculator,
+    /// The runtime handles it.
+    Internal,
+}
+
+fn kind<'a>(request: &ToolRequest<'a>) -> Kind<'a> {
+    use Builtin::*;
+    match &request.tool.body {
+        ToolBody::Builtin(
+            file @ (ReadFile | WriteFile | EditFile | ApplyPatch | ListFiles | Grep),
+        ) => Kind::File(*file),
+        ToolBody::Builtin(Bash | GitPush | Curl | Wget | Scp | Dd | Chmod | Sudo)
+        | ToolBody::Command { .. }
+        | ToolBody::External => Kind::Process,
+        ToolBody::Http(body) => Kind::Http(body),
+        ToolBody::Builtin(HttpGet) => Kind::HttpGet,
+        ToolBody::Builtin(Calculator) => Kind::Calculator,
+        ToolBody::Builtin(Terminate) | ToolBody::Function(_) => Kind::Internal,
+    }
+}
+
+impl Toolbox {
+    /// It touches neither the disk nor the network.
+    pub fn new(config: Config) -> Toolbox {
+        let host = Host {
+            hidden_variables: config.hidden_variables.clone(),
+            state_dir: config.state_dir.clone(),
+        };
+        Toolbox {
+            config: Arc::new(config),
+            spawner: Box::new(host),
+            clients: http::Clients::default(),
+        }
+    }
+
+    fn clean(&self, text: &str) -> String {
+        cut(&self.config.redactor.text(text), 3 * DETAIL_BYTES)
+    }
+
+    fn cleaned(&self, failure: Failure) -> Failure {
+        Failure::new(failure.code, self.clean(&failure.message))
+    }
+
+    async fn dispatch(&self, request: &ToolRequest<'_>) -> Result<Value, ToolError> {
+        let config = &self.config;
+        match kind(request) {
+            Kind::File(tool) => {
+                let call = files::Call::new(tool, request, config)?;
+                Ok(blocking(move || call.run()).await?)
+            }
+            Kind::Process => command::call(request, config, &*self.spawner).await,
+            Kind::Http(body) => http::call(body, request, config, &self.clients).await,
+            Kind::HttpGet => Ok(http::get(request, config, &self.clients).await?),
+            Kind::Calculator => {
+                let expression = request::text(request.args, "expression")?.to_owned();
+                let arithmetic = |why| Failure::new(Code::Arithmetic, why);
+                let number =
+                    blocking(move || calculator::evaluate(&expression).map_err(arithmetic)).await?;
+                Ok(cut(&config.redactor.text(&number), request::cap(request)).into())
+            }
+            Kind::Internal => {
+                Err(failed(format!("only the runtime runs `{}`", request.tool.name)).into())
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Tools for Toolbox {
+    fn screen(&self, request: &ToolRequest<'_>) -> Result<(), Failure> {
+        let config = &self.config;
+        let screened = match kind(request) {
+            Kind::File(tool) => files::Call::new(tool, request, config).map(drop),
+            // A binding is the operator's own line, and generated Rust needs none.
+            Kind::Process if request.tool.body == ToolBody::External => Ok(()),
+            Kind::Process => command::plan(request, config).map(drop),
+            Kind::Http(body) => http::plan(body, request, config).map(drop),
+            Kind::HttpGet => http::plan_get(request, config).map(drop),
+            Kind::Calculator | Kind::Internal => Ok(()),
+        };
+        screened.map_err(|failure| self.cleaned(failure))
+    }
+
+    async fn snapshot(&self, request: &ToolRequest<'_>) -> Result<Option<Value>, Failure> {
+        let Kind::File(tool) = kind(request) else { return Ok(None) };
+        let taken = async {
+            let call = files::Call::new(tool, request, &self.config)?;
+            blocking(move || call.snapshot()).await
+        };
+        taken.await.map_err(|failure| self.cleaned(failure))
+    }
+
+    async fn call(&self, request: &ToolRequest<'_>) -> Result<Value, ToolError> {
+        self.dispatch(request).await.map_err(|error| match error {
+            ToolError::Failed(failure) => ToolError::Failed(self.cleaned(failure)),
+            ToolError::Unknown(failure) => ToolError::Unknown(self.cleaned(failure)),
+        })
+    }
+
+    async fn restore(&self, request: &ToolRequest<'_>, snapshot: &Value) -> Result<(), Failure> {
+        let (config, confinement) = (self.config.clone(), request.confinement.clone());
+        let snapshot = snapshot.clone();
+        let restored = blocking(move || files::restore(&snapshot, &config, &confinement)).await;
+        restored.map_err(|failure| self.cleaned(failure))
+    }
+
+    async fn reap(&self, key: &str) {
+        self.spawner.reap(key).await;
+    }
+
+    async fn check(&self, request: &CheckRequest<'_>) -> Verdict {
+        let verdict = check::check(request, &self.config, &*self.spawner).await;
+        Verdict { truth: verdict.truth, detail: self.clean(&verdict.detail) }
+    }
+}
