@@ -72,12 +72,13 @@ impl Run<'_, '_> {
         {
             return Ok(self.variables[index].value.clone());
         }
-        if is_word(name, "null") {
-            return Ok(Value::Data(self.code(name).null()));
+        let text = name.as_name().unwrap_or_default();
+        if text == "null" || text.starts_with("ERR_") || text.starts_with("WARN_") {
+            return Ok(Value::Data(self.code(name).symbol(text)));
         }
         self.spend(4)?;
         let Some(Definition::Form(form)) = self.cx.find(Space::Helper, name) else {
-            if super::functions::is_built_in(name.as_name().unwrap_or_default()) {
+            if super::functions::is_built_in(text) {
                 return Ok(Value::Function(Rc::new(Function::Named(name.clone()))));
             }
             return Err(self.fail(name, format!("`{name}` has no value at compile time")));

@@ -6,6 +6,14 @@ use super::matching::is_ellipsis;
 use super::run::{Outcome, Run, Value, Variable};
 use crate::front::code::items;
 
+/// A variable that a `...` steps through.
+struct Driver {
+    variable: Variable,
+    column: Datum,
+    /// How many of its levels the `...` within the template leave over.
+    spare: usize,
+}
+
 impl Run<'_, '_> {
     /// Unless `is_live`, as within `(... template)`, `...`, `compute` and `splice` are only words.
     pub(super) fn fill(&mut self, template: &Datum, is_live: bool) -> Outcome {
@@ -74,61 +82,65 @@ impl Run<'_, '_> {
                 return self.spend(all.len());
             }
         }
-        let mut drivers = Vec::new();
-        self.find_drivers(template, repeats - 1, &mut drivers)?;
-        let Some(length) = drivers.first().map(|(_, column)| items(column).len()) else {
+        let drivers = self.find_drivers(template, repeats - 1)?;
+        let Some(length) = drivers.first().map(|Driver { column, .. }| items(column).len()) else {
             return Err(self.fail(template, "nothing in this template was matched under `...`"));
         };
-        if drivers.iter().any(|(_, column)| items(column).len() != length) {
+        if drivers.iter().any(|Driver { column, .. }| items(column).len() != length) {
             return Err(self.fail(template, "the lists under this `...` differ in length"));
         }
         (0..length).try_for_each(|index| {
             self.spend(drivers.len())?;
             self.scoped(|run| {
-                run.variables.extend(drivers.iter().map(|(variable, column)| Variable {
-                    symbol: variable.symbol.clone(),
-                    value: Value::Data(items(column)[index].clone()),
-                    repeats: variable.repeats - 1,
+                run.variables.extend(drivers.iter().map(|Driver { variable, column, .. }| {
+                    Variable {
+                        symbol: variable.symbol.clone(),
+                        value: Value::Data(items(column)[index].clone()),
+                        repeats: variable.repeats - 1,
+                    }
                 }));
                 run.fill_repeated(template, repeats - 1, filled)
             })
         })
     }
 
-    /// The variables that an outer `...` steps through: those that the `inner` ones do not use up.
-    fn find_drivers(
-        &mut self,
-        template: &Datum,
-        inner: usize,
-        found: &mut Vec<(Variable, Datum)>,
-    ) -> Outcome<()> {
+    /// The variables that a `...` around `template` would step through, when `inner` more follow
+    /// the template. Those have first claim on the most repeated variables.
+    fn find_drivers(&mut self, template: &Datum, inner: usize) -> Outcome<Vec<Driver>> {
         self.spend(1)?;
+        let mut found = Vec::new();
         match &template.kind {
             Kind::Symbol(symbol) => {
                 if let Some(variable) = self.lookup(symbol)?.map(|at| &self.variables[at])
                     && let Value::Data(column) = &variable.value
-                    && variable.repeats > inner
-                    && found.iter().all(|(known, _)| known.symbol != *symbol)
                 {
-                    found.push((variable.clone(), column.clone()));
+                    let (variable, column) = (variable.clone(), column.clone());
+                    found.push(Driver { spare: variable.repeats, variable, column });
                 }
-                Ok(())
             }
             Kind::List(parts) => {
                 let mut repeats = 0;
-                parts.iter().rev().try_for_each(|part| {
+                for part in parts.iter().rev() {
                     if is_ellipsis(part) {
                         repeats += 1;
-                        return Ok(());
+                    } else {
+                        found.extend(self.find_drivers(part, std::mem::take(&mut repeats))?);
                     }
-                    self.find_drivers(part, inner + std::mem::take(&mut repeats), found)
-                })
+                }
             }
-            Kind::Quote(quoted) => self.find_drivers(quoted, inner, found),
-            Kind::Pair(pair) => [&pair.0, &pair.1]
-                .into_iter()
-                .try_for_each(|part| self.find_drivers(part, inner, found)),
-            _ => Ok(()),
+            Kind::Quote(quoted) => found = self.find_drivers(quoted, 0)?,
+            Kind::Pair(pair) => {
+                found = self.find_drivers(&pair.0, 0)?;
+                found.extend(self.find_drivers(&pair.1, 0)?);
+            }
+            _ => {}
         }
+        self.spend(found.len())?;
+        let most = found.iter().map(|driver| driver.spare).max().unwrap_or(0).saturating_sub(inner);
+        found.retain_mut(|driver| {
+            driver.spare = driver.spare.min(most);
+            driver.spare > 0
+        });
+        Ok(found)
     }
 }

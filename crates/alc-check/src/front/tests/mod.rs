@@ -1,0 +1,66 @@
+mod imports;
+mod macros;
+mod older;
+mod patterns;
+
+use std::io;
+
+use alc_syntax::{Diagnostic, Sources};
+
+use super::{Files, Form, dump_expanded, load};
+
+/// The first is the main file.
+struct Folder<'a>(&'a [(&'a str, &'a str)]);
+
+impl Files for Folder<'_> {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let found = self.0.iter().find(|file| file.0 == path);
+        found.map(|file| file.1.into()).ok_or(io::ErrorKind::NotFound.into())
+    }
+}
+
+struct Loaded {
+    forms: Vec<Form>,
+    sources: Sources,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Loaded {
+    fn folder(files: &[(&str, &str)]) -> Loaded {
+        let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+        let (main, text) = files[0];
+        let forms = load(main, text.as_bytes(), &Folder(files), &mut sources, &mut diagnostics);
+        Loaded { forms, sources, diagnostics }
+    }
+
+    fn file(text: &str) -> Loaded {
+        Loaded::folder(&[("main.al", text)])
+    }
+
+    /// The expansion, with single spaces for all white space.
+    fn text(&self) -> String {
+        let dump = dump_expanded(&self.forms, &self.sources);
+        dump.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Each diagnostic as its code and the start of the user's text that it points at.
+    fn found(&self) -> Vec<String> {
+        let describe = |one: &Diagnostic| {
+            let text = self.sources.slice(self.sources.user_span(one.primary.span));
+            format!("{} {}", one.code, text.split_whitespace().next().unwrap_or_default())
+        };
+        self.diagnostics.iter().map(describe).collect()
+    }
+}
+
+/// The expansion of a source that draws no diagnostic.
+#[track_caller]
+fn expanded(text: &str) -> String {
+    let loaded = Loaded::file(text);
+    assert_eq!(alc_syntax::render_text(&loaded.sources, &loaded.diagnostics, false), "");
+    loaded.text()
+}
+
+fn found(text: &str) -> Vec<String> {
+    Loaded::file(text).found()
+}
