@@ -98,3 +98,32 @@ pub(crate) fn module(name: &str) -> String {
 pub fn is_module_name(name: &str) -> bool {
     module(name).trim_start_matches("r#") == name
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_character_of_the_basic_plane_gets_an_identifier_of_its_own() {
+        for case in [Case::Snake, Case::Camel] {
+            let mut namespace = Namespace::new(case, "");
+            let mut seen = HashSet::new();
+            for c in '\0'..='\u{ffff}' {
+                let ident = namespace.claim(&c.to_string());
+                let bare = ident.trim_start_matches("r#");
+                assert!(bare.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'), "{ident}");
+                assert!(bare != "_" && !bare.starts_with(|c: char| c.is_ascii_digit()), "{ident}");
+                assert!(!lists(KEYWORDS, &ident) && !lists(PATH_KEYWORDS, bare), "{ident}");
+                assert!(seen.insert(ident), "{c:?} shares its identifier");
+            }
+        }
+    }
+
+    #[test]
+    fn the_order_of_names_does_not_decide_their_identifiers() {
+        let idents =
+            |names: [&str; 3]| Namespace::new(Case::Snake, "").claim_all(names.into_iter());
+        assert_eq!(idents(["a-b", "a_b", "a_b_2"]), ["a_b_3", "a_b", "a_b_2"]);
+        assert_eq!(idents(["a_b_2", "a_b", "a-b"]), ["a_b_2", "a_b", "a_b_3"]);
+    }
+}
