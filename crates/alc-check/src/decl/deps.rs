@@ -1,0 +1,125 @@
+//! `:deps`. A run has one record of them, so a field has one type throughout a program.
+
+use alc_ir::{Expr, ExprId, FnId, Piece, Template, Tool, ToolBody, Value};
+use alc_syntax::{Datum, Span};
+
+use super::workers::defined_workers;
+use crate::checker::Checker;
+use crate::rules::summary::{Few, MAX_FEW, bottom_up};
+use crate::rules::{invalid_value, limit_exceeded, type_mismatch};
+use crate::types::Ty;
+
+fn templates(tool: &Tool) -> Vec<&Template> {
+    let (plain, named) = match &tool.body {
+        ToolBody::Command { argv, env } => (&argv[..], env),
+        ToolBody::Http(http) => (std::slice::from_ref(&http.url), &http.headers),
+        _ => return Vec::new(),
+    };
+    plain.iter().chain(named.iter().map(|pair| &pair.1)).collect()
+}
+
+impl<'a> Checker<'a> {
+    /// Finds the `:deps` of a definition and of its workers, before any tool asks for one.
+    pub(super) fn declare_deps(&mut self, items: &'a [Datum]) {
+        if let Some(pair) = items.windows(2).find(|pair| pair[0].as_keyword() == Some("deps")) {
+            self.deps(&pair[1]);
+        }
+        defined_workers(items).for_each(|(_, items)| self.declare_deps(items));
+    }
+
+    /// The indices of the fields that `datum` declares.
+    pub(super) fn deps(&mut self, datum: &'a Datum) -> Option<Vec<usize>> {
+        let ty = self.shape(datum);
+        if !matches!(ty, Ty::Record(_) | Ty::Unknown) {
+            return self.invalid(datum, "a list of fields: `((name type) …)`");
+        }
+        let mut indices = Vec::new();
+        for field in ty.fields() {
+            let index = self.dep_index(&field.name).unwrap_or(self.names.deps.len());
+            match self.names.deps.get(index) {
+                None if index == MAX_FEW => {
+                    return self.refuse(limit_exceeded::too_many_deps(datum.span));
+                }
+                None => self.names.deps.push((field.clone(), datum.span)),
+                Some((first, _)) if first.ty == field.ty || field.ty == Ty::Unknown => {}
+                Some((first, at)) => {
+                    self.report(type_mismatch::deps(field, datum.span, &first.ty, *at))
+                }
+            }
+            indices.push(index);
+        }
+        Some(indices)
+    }
+
+    fn dep_index(&self, name: &str) -> Option<usize> {
+        self.names.deps.iter().position(|dep| &*dep.0.name == name)
+    }
+
+    pub(crate) fn dep(&self, name: &str, at: Span) -> Option<Ty> {
+        if let Some(index) = self.dep_index(name) {
+            return Some(self.names.deps[index].0.ty.clone());
+        }
+        let known = self.names.deps.iter().map(|dep| &*dep.0.name);
+        let hint = format!("declare it on the agent or workflow: `:deps (({name} string))`");
+        self.refuse(self.unknown("field of `deps`", name, at, known).hint(hint))
+    }
+
+    /// The deps that a node itself declares or reads.
+    fn own_deps(&self, id: ExprId, expr: &Expr, earlier: &[Few<usize>]) -> Vec<usize> {
+        let program = &self.program;
+        let mut own = self.notes.declared_deps.get(&id).cloned().unwrap_or_default();
+        let tools = match expr {
+            Expr::Get { record, field } if matches!(program[*record].expr, Expr::Deps) => {
+                own.extend(self.dep_index(field));
+                &[][..]
+            }
+            Expr::Tool { tool, .. } => std::slice::from_ref(tool),
+            Expr::Agent { agent, .. } => &program[*agent].tools,
+            _ => &[],
+        };
+        for tool in tools.iter().flat_map(|tool| [Some(*tool), program[*tool].compensate]).flatten()
+        {
+            for piece in templates(&program[tool]).into_iter().flat_map(|template| &template.0) {
+                if let Piece::Dep(name) = piece {
+                    own.extend(self.dep_index(name));
+                }
+            }
+            let body = program[tool].function().map(|function| program[function].body);
+            own.extend(
+                body.and_then(|body| earlier.get(body.index())).into_iter().flat_map(Few::keys),
+            );
+        }
+        own
+    }
+
+    /// Gives each entry point the deps that it can reach, and holds each test to its own.
+    pub(super) fn fill_deps(&mut self) {
+        // A compensation may be defined after its tool, so its body is known only to a second pass.
+        let passes = match (self.names.deps.is_empty(), self.notes.compensations.is_empty()) {
+            (true, _) => 0,
+            (_, no_compensations) => 2 - usize::from(no_compensations),
+        };
+        let needs = (0..passes).fold(Vec::new(), |earlier, _| {
+            bottom_up(&self.program, |id, expr, below| {
+                Few::union(below).with(self.own_deps(id, expr, &earlier), id)
+            })
+        });
+        let of = |c: &Self, function: FnId| {
+            let needs = needs.get(c.program[function].body.index()).into_iter().flat_map(Few::keys);
+            Ty::record(needs.map(|index| c.names.deps[index].0.clone())).lower()
+        };
+        for index in 0..self.program.entries.len() {
+            self.program.entries[index].deps = of(self, self.program.entries[index].function);
+        }
+        for index in 0..self.program.tests.len() {
+            let test = &self.program.tests[index];
+            match of(self, test.run).conform(&test.deps) {
+                Ok(deps) => self.program.tests[index].deps = deps,
+                Err(_) if test.deps == Value::Null => {}
+                Err(why) => {
+                    self.report(invalid_value::test_deps(self.notes.test_spans[index], &why))
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! `(:constrain …)`.
+
+use alc_ir::{Approval, Builtin, FnId, Slot};
+use alc_syntax::{Datum, Kind, Span};
+
+use super::harness::Settings;
+use super::toolbox::Toolbox;
+use crate::checker::Checker;
+use crate::expr::Typed;
+use crate::rules::{context_leakage, invalid_value, no_effect};
+use crate::tables;
+use crate::types::Ty;
+
+const POLICIES: &[(&str, bool)] =
+    &[("none", false), ("strict", true), ("default", true), ("permissive", true)];
+const BACKENDS: &[(&str, bool)] =
+    &[("none", false), ("local", true), ("docker", true), ("e2b", true)];
+
+/// An approval, whose test waits for the tool's input type.
+#[derive(Clone)]
+pub(crate) struct Ask<'a> {
+    tool: &'a str,
+    at: Span,
+    when: Option<&'a Datum>,
+}
+
+impl<'a> Checker<'a> {
+    /// Approvals and forbidden commands add to those of a named harness, so no gate is lost unseen.
+    pub(super) fn constrain(&mut self, items: &'a [Datum], settings: &mut Settings<'a>) {
+        let keys = self.keys(&tables::CONSTRAIN, items);
+        settings.damaged |= keys.damaged;
+        if let Some(datum) = keys.get("require-human-approval") {
+            let asks: Vec<Ask> = match datum.kind {
+                Kind::Bool(all) => all
+                    .then_some(Ask { tool: "*", at: datum.span, when: None })
+                    .into_iter()
+                    .collect(),
+                _ => self
+                    .items(datum, "a list of tools")
+                    .iter()
+                    .filter_map(|item| self.ask(item))
+                    .collect(),
+            };
+            settings.named_tools.extend(asks.iter().map(|ask| (ask.tool.to_owned(), ask.at)));
+            settings.asks.extend(asks);
+        }
+        let constrain = &mut settings.harness.constrain;
+        if let Some(datum) = keys.get("forbidden-commands") {
+            let commands = self.words(datum).unwrap_or_default();
+            if commands.iter().any(|command| command.trim().is_empty()) {
+                self.invalid::<()>(datum, "commands that are not empty");
+            }
+            constrain.forbidden_commands.extend(commands);
+        }
+        if let Some(datum) = keys.get("workspace-root") {
+            let root = self.text(datum);
+            constrain.workspace_root = root.and_then(|root| {
+                if root.is_empty() {
+                    self.invalid(datum, "a folder, such as \".\"")
+                } else {
+                    Some(root)
+                }
+            });
+        }
+        if let Some(datum) = keys.get("allow") {
+            let names = self.items(datum, "a list of tools").iter();
+            let names: Vec<_> =
+                names.filter_map(|name| Some((self.name(name)?.to_owned(), name.span))).collect();
+            constrain.allow = names.iter().map(|name| name.0.clone()).collect();
+            settings.named_tools.extend(names);
+        }
+        self.read(&keys, "taint", |c, datum| c.choice(datum, &[("warn", ()), ("strict", ())]));
+        if let Some(datum) = keys.get("sandbox") {
+            settings.sandboxed = self.sandbox(datum) == Some(true);
+            if settings.sandboxed {
+                self.report(no_effect::sandbox(datum.span));
+            }
+        }
+    }
+
+    /// Whether it asks for one.
+    fn sandbox(&mut self, datum: &'a Datum) -> Option<bool> {
+        if datum.as_list().is_none() {
+            return self.choice(datum, POLICIES);
+        }
+        let keys = self.nested(&tables::SANDBOX, datum)?;
+        self.read(&keys, "policy", |c, datum| c.choice(datum, &POLICIES[1..]));
+        Some(self.read(&keys, "backend", |c, datum| c.choice(datum, BACKENDS)) != Some(false))
+    }
+
+    fn ask(&self, datum: &'a Datum) -> Option<Ask<'a>> {
+        let (name, rest) = datum.as_list().and_then(<[_]>::split_first).unwrap_or((datum, &[]));
+        let tool =
+            name.as_name().or_else(|| self.invalid(name, "a tool, or `(tool :when test)`"))?;
+        Some(Ask { tool, at: name.span, when: self.keys(&tables::APPROVAL, rest).get("when") })
+    }
+
+    pub(super) fn add_approvals(
+        &mut self,
+        settings: &mut Settings<'a>,
+        toolbox: Option<&Toolbox<'a>>,
+    ) {
+        for Ask { tool, at, when } in settings.asks.clone() {
+            let when = when.map(|test| self.approval_test(tool, at, test, toolbox));
+            settings.harness.constrain.approvals.push(Approval { tool: tool.to_owned(), when });
+        }
+        settings.named_tools.retain(|(name, at)| {
+            let is_in_reach = toolbox.is_some_and(|toolbox| toolbox.by_name.contains_key(name))
+                || self.names.values.contains_key(&**name)
+                || Builtin::named(name).is_some();
+            let private = self.names.private.get(&**name).filter(|_| !is_in_reach);
+            if let Some((worker, defined)) = private {
+                self.report(context_leakage::reference(name, *at, worker, *defined));
+            }
+            private.is_none()
+        });
+    }
+
+    fn approval_test(
+        &mut self,
+        tool: &'a str,
+        at: Span,
+        test: &'a Datum,
+        toolbox: Option<&Toolbox<'a>>,
+    ) -> FnId {
+        let own = toolbox.and_then(|toolbox| toolbox.by_name.get(tool).cloned());
+        let signature = own.or_else(|| match self.global(tool, at) {
+            Some(super::Global::Function(crate::expr::Callable::Declared(signature))) => {
+                Some(signature)
+            }
+            _ => self.builtin_tool(tool, at),
+        });
+        let input = signature.as_ref().map_or(Ty::Dict, |signature| signature.input.clone());
+        let (function, _) = self.function(tool, 1, |c| {
+            // With no such tool, the names of its arguments cannot be known.
+            if signature.is_none() && tool != "*" {
+                return Typed { id: c.literal(true, test.span), ty: Ty::Bool, from: None };
+            }
+            let mut env = Self::input_scope("args", Slot(0), &input, None);
+            Self::bind_marked(&mut env, test);
+            Typed { id: c.check(test, &env, &Ty::Bool), ty: Ty::Bool, from: None }
+        });
+        self.must_be_pure(function, "the test of an approval");
+        function
+    }
+
+    /// A macro that writes a test cannot declare the names in it, so they are bound under its marks too.
+    pub(super) fn bind_marked(env: &mut crate::env::Env<'a>, datum: &Datum) {
+        if let Some(symbol) =
+            datum.as_symbol().filter(|symbol| env.get(&symbol.name, symbol.mark).is_none())
+            && let Some(binding) = env.get(&symbol.name, Default::default()).cloned()
+        {
+            env.bind(symbol.clone(), binding);
+        }
+        datum.as_list().into_iter().flatten().for_each(|item| Self::bind_marked(env, item));
+    }
+
+    pub(super) fn must_be_pure(&self, function: FnId, what: &str) {
+        let has_effect = |id: &alc_ir::ExprId| self.facts[id.index()].effect;
+        let body = Some(self.program[function].body).filter(has_effect);
+        let inward = std::iter::successors(body, |id| {
+            self.program[*id].expr.children().into_iter().find(has_effect)
+        });
+        if let Some(effect) = inward.last() {
+            self.report(invalid_value::impure(what, self.span(effect)));
+        }
+    }
+
+    pub(super) fn note_named_tools(&mut self, function: FnId, owner: &'a str, settings: &Settings) {
+        let named: Vec<_> =
+            settings.named_tools.iter().filter(|(_, at)| self.is_users(*at)).cloned().collect();
+        if !named.is_empty() {
+            self.notes.named_tools.push((self.program[function].body, owner, named));
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! `(:model …)`.
+
+use alc_ir::{Endpoint, ModelConfig, ModelId, Price, ToolProtocol, Tuning, Value};
+use alc_stdlib::catalog::{self, EndpointError};
+use alc_syntax::{Datum, Span};
+
+use super::tool_body::Holes;
+use crate::checker::Checker;
+use crate::env::Env;
+use crate::keys::Keys;
+use crate::rules::invalid_value;
+use crate::tables;
+
+const PROTOCOLS: &[(&str, ToolProtocol)] =
+    &[("native", ToolProtocol::Native), ("text", ToolProtocol::Text)];
+
+/// The keys that mean nothing without a provider.
+const OF_AN_ENDPOINT: &[&str] = &[
+    "name",
+    "fallback",
+    "base-url",
+    "api-key-env",
+    "headers",
+    "extra-body",
+    "context-window",
+    "price",
+];
+
+/// What the bound on a run rests on, so `:extra-body` may not set it.
+const RESERVED: &[&str] =
+    &["model", "messages", "tools", "stream", "n", "max_tokens", "max_completion_tokens"];
+
+impl<'a> Checker<'a> {
+    /// The model of an agent or a workflow, and its keys.
+    pub(super) fn model_block(
+        &mut self,
+        owner: &Keys<'a>,
+        env: &Env<'a>,
+    ) -> (Option<ModelId>, Keys<'a>) {
+        let Some(block) = owner.find("model") else { return (None, Keys::default()) };
+        let errors = self.errors.get();
+        let mut keys = self.keys(&tables::MODEL, block.items());
+        let model = self.model(&keys, env);
+        keys.damaged = self.errors.get() > errors;
+        (model, keys)
+    }
+
+    /// `"provider/name"` or `(:model …)`, in an expression.
+    pub(crate) fn model_value(&mut self, datum: &'a Datum, env: &Env<'a>) -> Option<ModelId> {
+        if let Some(("model", items)) = datum.as_block() {
+            let keys = self.keys(&tables::MODEL, items);
+            self.ignore(
+                &keys,
+                &["system-prompt", "examples"],
+                "each agent and each `llm` has its own",
+            );
+            return self.model(&keys, env);
+        }
+        let label = self.word_in(datum, env)?;
+        let endpoints = vec![self.endpoint(catalog::parse_endpoint(&label), &label, datum.span)?];
+        Some(self.program.add_model(ModelConfig { endpoints, ..ModelConfig::default() }))
+    }
+
+    fn model(&mut self, keys: &Keys<'a>, env: &Env<'a>) -> Option<ModelId> {
+        let tuning = Tuning {
+            temperature: self.read(keys, "temperature", |c, datum| c.between(datum, 0.0..=2.0)),
+            top_p: self.read(keys, "top-p", |c, datum| c.between(datum, 0.0..=1.0)),
+            max_tokens: self.read(keys, "max-tokens", |c, datum| c.whole(datum, env, 1)),
+            max_history_tokens: self.read(keys, "max-history-tokens", Self::positive),
+            timeout_millis: self.read(keys, "timeout", Self::millis),
+            tool_protocol: self.read(keys, "tool-protocol", |c, datum| c.choice(datum, PROTOCOLS)),
+        };
+        self.read(keys, "conversation", Self::flag);
+        let mut endpoints: Vec<Endpoint> = self.first_endpoint(keys, env).into_iter().collect();
+        if let Some(datum) = keys.get("fallback") {
+            let labels = if datum.as_str().is_some() {
+                self.text(datum).map(|one| vec![one])
+            } else {
+                self.words(datum)
+            };
+            for (index, label) in labels.unwrap_or_default().iter().enumerate() {
+                let at = datum.as_list().and_then(|items| items.get(index)).unwrap_or(datum).span;
+                endpoints.extend(self.endpoint(catalog::parse_endpoint(label), label, at));
+            }
+        }
+        if let (Some(datum), Some(window)) =
+            (keys.get("max-tokens"), endpoints.first().and_then(|e| e.context_window))
+            && tuning.output_cap() >= window
+        {
+            self.invalid::<()>(datum, &format!("fewer tokens than the context window of {window}"));
+        }
+        let config = ModelConfig { endpoints, tuning };
+        (config != ModelConfig::default()).then(|| self.program.add_model(config))
+    }
+
+    fn endpoint(
+        &self,
+        found: Result<Endpoint, EndpointError>,
+        label: &str,
+        at: Span,
+    ) -> Option<Endpoint> {
+        let provider = label.split('/').next().unwrap_or(label);
+        match found {
+            Ok(endpoint) => Some(endpoint),
+            Err(EndpointError::NeedsName) => {
+                self.refuse(invalid_value::no_default_model(provider, at))
+            }
+            Err(EndpointError::UnknownProvider) => {
+                let known: Vec<&str> =
+                    catalog::PROVIDERS.iter().map(|provider| provider.name).collect();
+                let meant = self.suggest(provider, known.iter().copied());
+                self.refuse(invalid_value::unknown_provider(label, at, &known, meant))
+            }
+        }
+    }
+
+    fn first_endpoint(&mut self, keys: &Keys<'a>, env: &Env<'a>) -> Option<Endpoint> {
+        let provider = self.read(keys, "provider", |c, datum| c.word_in(datum, env));
+        let name = self.read(keys, "name", |c, datum| c.word_in(datum, env));
+        let base_url = self.read(keys, "base-url", |c, datum| {
+            let url = c.text(datum)?;
+            let is_url = super::tool_body::after_scheme(&url).is_some_and(|rest| !rest.is_empty());
+            if is_url {
+                Some(url)
+            } else {
+                c.invalid(datum, "a URL that starts with `http://` or `https://`")
+            }
+        });
+        let api_key_env = self.read(keys, "api-key-env", Self::variable_name);
+        let headers = keys.get("headers").map(|datum| self.headers(datum, &Holes::SECRETS_ONLY));
+        let extra_body = self.read(keys, "extra-body", Self::extra_body);
+        let context_window = self.read(keys, "context-window", Self::positive);
+        let price = self.read(keys, "price", Self::price);
+
+        let at = keys.get("provider").or(keys.get("name")).map(|datum| datum.span);
+        let found = match (&provider, &name, at) {
+            (Some(provider), _, Some(at)) if name.is_some() == keys.get("name").is_some() => {
+                self.endpoint(catalog::endpoint(provider, name.as_deref()), provider, at)?
+            }
+            _ if keys.get("provider").is_some() || keys.damaged => return None,
+            (_, Some(name), Some(at)) if base_url.is_some() => {
+                self.endpoint(catalog::endpoint("openai", Some(name)), name, at)?
+            }
+            (_, Some(label), Some(at)) if label.contains('/') => {
+                self.endpoint(catalog::parse_endpoint(label), label, at)?
+            }
+            _ => {
+                let given = OF_AN_ENDPOINT.iter().find_map(|name| keys.find(name))?;
+                return self.refuse(invalid_value::no_provider(given.key.name, given.at));
+            }
+        };
+        Some(Endpoint {
+            headers: headers.unwrap_or_default(),
+            extra_body: extra_body.unwrap_or_default(),
+            context_window: context_window.or(found.context_window),
+            price: price.or(found.price),
+            base_url: base_url.or(found.base_url),
+            api_key_env: api_key_env.or(found.api_key_env),
+            ..found
+        })
+    }
+
+    fn extra_body(&mut self, datum: &'a Datum) -> Option<Value> {
+        let value = self.constant(datum, &Env::default())?;
+        let fields = value
+            .as_record()
+            .or_else(|| self.invalid(datum, "a record, such as `(record (seed 1))`"))?;
+        match RESERVED.iter().find(|name| fields.contains_key(**name)) {
+            Some(name) => self.refuse(invalid_value::reserved_setting(name, datum.span)),
+            None => Some(value),
+        }
+    }
+
+    fn price(&mut self, datum: &'a Datum) -> Option<Price> {
+        let keys = self.nested(&tables::PRICE, datum)?;
+        let [input, output] = ["input", "output"]
+            .map(|name| self.require(&keys, name, datum.span).and_then(|d| self.dollars(d)));
+        let [read, write] = ["cache-read", "cache-write"]
+            .map(|name| self.read(&keys, name, Self::dollars).or(input));
+        Some(Price { input: input?, output: output?, cache_read: read?, cache_write: write? })
+    }
+}

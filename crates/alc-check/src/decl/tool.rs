@@ -1,0 +1,216 @@
+//! `define-tool`.
+
+use std::rc::Rc;
+
+use alc_ir::{Builtin, Effect, Slot, Tool, ToolBody, ToolId};
+use alc_syntax::{Datum, Span};
+
+use super::tool_body::Holes;
+use crate::checker::Checker;
+use crate::env::Env;
+use crate::expr::{Signature, Target, Typed, Want};
+use crate::keys::Keys;
+use crate::rules::{duplicate_name, invalid_value, no_effect, type_mismatch};
+use crate::tables;
+use crate::types::Ty;
+
+const EFFECTS: [Effect; 4] =
+    [Effect::Pure, Effect::Read, Effect::Revertible, Effect::NonRevertible];
+
+impl<'a> Checker<'a> {
+    /// A tool with every default.
+    pub(super) fn plain_tool(&self, name: &str, input: &Ty, output: &Ty, body: ToolBody) -> Tool {
+        let effect = match body {
+            ToolBody::Function(function) if self.has_effect(function) => Effect::Read,
+            ToolBody::Function(_) => Effect::Pure,
+            _ => Effect::NonRevertible,
+        };
+        Tool {
+            name: name.to_owned(),
+            description: String::new(),
+            input: input.lower(),
+            output: output.lower(),
+            effect,
+            body,
+            idempotent: false,
+            compensate: None,
+            timeout_millis: None,
+            untrusted: false,
+        }
+    }
+
+    pub(super) fn add_tool(
+        &mut self,
+        tool: Tool,
+        (input, input_at): (Ty, Span),
+        (output, output_at): (Ty, Span),
+    ) -> Rc<Signature> {
+        let (name, description) = (tool.name.clone(), tool.description.clone());
+        let target = Target::Tool(self.program.add_tool(tool));
+        let signature =
+            Rc::new(Signature { name, description, input, output, input_at, output_at, target });
+        self.notes.tools.push(signature.clone());
+        signature
+    }
+
+    /// The input and the output, by key or in the short form's order.
+    fn tool_shapes(&self, keys: &Keys<'a>) -> [Option<&'a Datum>; 2] {
+        if let Some(extra) = keys.rest.get(2) {
+            self.invalid::<()>(
+                extra,
+                "a key; the short form is `(define-tool name (inputs) (outputs))`",
+            );
+        }
+        [(0, "input"), (1, "output")].map(|(index, name)| {
+            if let (Some(short), Some(given)) = (keys.rest.get(index), keys.find(name)) {
+                self.report(duplicate_name::key_twice(&given.key.spelling(), given.at, short.span));
+            }
+            keys.get(name).or(keys.rest.get(index).copied())
+        })
+    }
+
+    /// The tool, and whether it may go unused. `outer` holds the other tools of its agent.
+    pub(super) fn tool(
+        &mut self,
+        name: &'a str,
+        at: Span,
+        items: &'a [Datum],
+        outer: &Env<'a>,
+    ) -> (Rc<Signature>, bool) {
+        let keys = self.keys(&tables::TOOL, items);
+        let [input_datum, output_datum] = self.tool_shapes(&keys);
+        let input = input_datum.map_or(Ty::record([]), |datum| match self.shape(datum) {
+            ty @ (Ty::Record(_) | Ty::Dict | Ty::Unknown) => ty,
+            _ => self.invalid(datum, "a list of fields: `((name type) …)`").unwrap_or(Ty::Unknown),
+        });
+        let declared = output_datum.map(|datum| self.shape(datum));
+        let [input_at, output_at] =
+            [input_datum, output_datum].map(|datum| datum.map_or(at, |datum| datum.span));
+        let mut env = Self::input_scope("args", Slot(0), &input, input_datum);
+        env.tools = outer.tools.clone();
+        let mut description = None;
+        self.function(name, 1, |c| {
+            description =
+                c.read(&keys, "description", |c, d| c.static_text(d, &env, "a tool's description"));
+            c.broken(at)
+        });
+
+        let mut bodies = keys
+            .given
+            .iter()
+            .filter(|given| ["command", "http", "body", "sql"].contains(&given.key.name));
+        let (chosen, second) = (bodies.next(), bodies.next());
+        if let (Some(first), Some(second)) = (chosen, second) {
+            self.report(invalid_value::two_bodies(second.at, first.at));
+        }
+        if keys.get("command").is_none() {
+            self.ignore(&keys, &["env"], "only a `:command` has an environment");
+        }
+        self.read(&keys, "sql", Self::text);
+        let mut output = declared.clone().unwrap_or(Ty::Any);
+        let holes = Holes { input: Some(&input), secrets: true };
+        let body = match chosen.map(|given| (given.key.name, given.value)) {
+            Some(("command", datum)) => self.command(datum, keys.get("env"), &holes),
+            Some(("http", datum)) => self.http(name, datum, &holes, &env),
+            Some(("body", datum)) => {
+                let want = declared.as_ref().map(|ty| Want { ty, by: Some((name, output_at)) });
+                let (function, ty) = self.function(name, 1, |c| match want {
+                    Some(want) => {
+                        Typed { id: c.check(datum, &env, want), ty: want.ty.clone(), from: None }
+                    }
+                    None => c.infer(datum, &env),
+                });
+                output = ty;
+                Some(ToolBody::Function(function))
+            }
+            _ => None,
+        };
+        let is_damaged =
+            keys.damaged || (body.is_none() && chosen.is_some_and(|given| !given.key.later));
+        let mut tool = self.plain_tool(name, &input, &output, body.unwrap_or(ToolBody::External));
+        tool.description = description.unwrap_or_default();
+        tool.timeout_millis = self.read(&keys, "timeout", Self::millis);
+        tool.untrusted = self.read(&keys, "untrusted", Self::flag) == Some(true);
+        tool.idempotent = self.read(&keys, "idempotent", Self::flag) == Some(true);
+        self.tool_effect(&mut tool, &keys, is_damaged);
+        let id = ToolId(self.program.tools.len() as u32);
+        match keys.get("compensate") {
+            Some(undo) if tool.effect.is_side_effect() => {
+                self.notes.compensations.push((id, undo, None))
+            }
+            _ if is_damaged => {}
+            _ => self.ignore(
+                &keys,
+                &["compensate"],
+                "the tool has no side effect of its own to undo",
+            ),
+        }
+        self.notes.descriptions.extend(keys.get("description").map(|datum| (id, datum)));
+        let signature = self.add_tool(tool, (input, input_at), (output, output_at));
+        (signature, self.read(&keys, "unused-ok", Self::flag) == Some(true))
+    }
+
+    fn tool_effect(&mut self, tool: &mut Tool, keys: &Keys<'a>, is_damaged: bool) {
+        let declared = keys
+            .get("effect")
+            .map(|datum| (self.choice(datum, &EFFECTS.map(|e| (e.name(), e))), datum.span));
+        match (declared, &tool.body) {
+            (Some((Some(effect), at)), ToolBody::Function(_)) if effect.is_side_effect() => {
+                let warning = no_effect::here(
+                    at,
+                    "this `:effect`",
+                    "each call in a `:body` passes its own gate",
+                );
+                self.report(warning.hint(
+                    "to be asked before this tool runs, name it in `:require-human-approval`",
+                ));
+            }
+            (Some((Some(effect), _)), ToolBody::Function(_)) => {
+                tool.effect = tool.effect.max(effect)
+            }
+            (Some((Some(effect), _)), _) => tool.effect = effect,
+            // What could not be read must not draw an error about gates as well.
+            (Some((None, _)), _) => tool.effect = Effect::Read,
+            (None, _) if is_damaged => tool.effect = Effect::Read,
+            (None, _) => {}
+        }
+    }
+
+    /// Last of all, because two tools may undo each other.
+    pub(super) fn link_compensations(&mut self) {
+        let mut index = 0;
+        while let Some((tool, datum, sibling)) = self.notes.compensations.get(index).copied() {
+            index += 1;
+            let undo = sibling.or_else(|| match self.name(datum)? {
+                name if self.names.values.contains_key(name) => {
+                    let callee = self.declared(datum, "a tool")?;
+                    self.as_tool(callee, datum.span).tool()
+                }
+                name if Builtin::named(name).is_some() => {
+                    self.builtin_tool(name, datum.span)?.tool()
+                }
+                name => self.undefined("tool", name, datum.span, self.tool_names()),
+            });
+            let Some(undo) = undo else { continue };
+            self.program.tools[tool.index()].compensate = Some(undo);
+            let (tool, undo) = (&self.notes.tools[tool.index()], &self.notes.tools[undo.index()]);
+            for field in undo.input.fields() {
+                let by_name = tool
+                    .input
+                    .field(&field.name)
+                    .or(tool.output.field(&field.name))
+                    .map(|field| &field.ty);
+                let whole = (&*field.name == "result").then_some(&tool.output);
+                let is_open = [&tool.input, &tool.output]
+                    .iter()
+                    .any(|ty| !matches!(ty, Ty::Record(_)) && ty.fits(&Ty::Dict));
+                if !by_name
+                    .or(whole)
+                    .map_or(is_open || !field.is_required(), |ty| ty.fits(&field.ty))
+                {
+                    self.report(type_mismatch::compensation(tool, undo, field, datum.span));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! `(:tools …)`.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use alc_ir::{Builtin, ToolBody, ToolId};
+use alc_syntax::{Datum, Span};
+
+use crate::checker::Checker;
+use crate::env::Env;
+use crate::expr::Signature;
+use crate::keys::Keys;
+use crate::rules::{Listed, context_leakage, duplicate_name, no_effect, unbound};
+use crate::tables;
+use crate::types::Ty;
+
+const WANTED: &str = "a tool's name, `(import-builtin …)`, `(define-tool …)` or `(import-mcp …)`";
+
+#[derive(Default)]
+pub(crate) struct Toolbox<'a> {
+    pub listed: Vec<Listed<'a>>,
+    pub by_name: Rc<HashMap<String, Rc<Signature>>>,
+    /// It may have tools that the compiler cannot see.
+    pub is_partial: bool,
+}
+
+impl<'a> Checker<'a> {
+    /// `scope` is that of the agent's prompts, of which the tools' descriptions are part.
+    pub(super) fn toolbox(&mut self, agent: &Keys<'a>, scope: &Env<'a>) -> Toolbox<'a> {
+        let mut toolbox = Toolbox::default();
+        let compensations = self.notes.compensations.len();
+        for item in agent.find("tools").map_or(&[][..], |block| block.items()) {
+            match item.as_form() {
+                Some(("import-builtin", names)) => {
+                    names.iter().for_each(|name| self.list_named(&mut toolbox, name, true));
+                }
+                Some(("define-tool", [name, items @ ..])) => {
+                    let Some(text) = self.name(name) else { continue };
+                    let mut siblings = Env::default();
+                    siblings.tools = Some(toolbox.by_name.clone());
+                    let (tool, _) = self.tool(text, name.span, items, &siblings);
+                    drop(siblings);
+                    self.list_tool(&mut toolbox, Some(tool), text, name.span, true);
+                }
+                Some(("import-mcp", [address, rest @ ..])) => {
+                    self.text(address);
+                    let keys = self.keys(&tables::MCP, rest);
+                    self.read(&keys, "only", Self::words);
+                    let warning = no_effect::later(address.span, "`import-mcp`");
+                    self.report(warning.hint("the agent runs without this server's tools"));
+                    toolbox.is_partial = true;
+                }
+                _ if item.as_name().is_some() => self.list_named(&mut toolbox, item, false),
+                _ => toolbox.is_partial = self.invalid(item, WANTED).unwrap_or(true),
+            }
+        }
+        let own: Vec<ToolId> = toolbox.listed.iter().filter(|l| l.is_own).map(|l| l.tool).collect();
+        for (tool, name, found) in &mut self.notes.compensations[compensations..] {
+            if own.contains(tool) {
+                *found = name.as_name().and_then(|name| toolbox.by_name.get(name)?.tool());
+            }
+        }
+        for listed in &toolbox.listed {
+            let tool = &self.notes.tools[listed.tool.index()];
+            if tool.description.contains('{') {
+                let (text, source) =
+                    (tool.description.clone(), self.notes.descriptions.get(&listed.tool).copied());
+                source.iter().for_each(|source| {
+                    self.refuse_holes(&text, source, scope, "a tool's description")
+                });
+            }
+        }
+        toolbox
+    }
+
+    /// With `may_be_unbound`, a name that nothing defines is an external.
+    fn list_named(&mut self, toolbox: &mut Toolbox<'a>, datum: &'a Datum, may_be_unbound: bool) {
+        let Some(name) = self.name(datum) else { return };
+        let at = datum.span;
+        let tool = if self.names.values.contains_key(name)
+            && !(may_be_unbound && self.hides_builtin(name))
+        {
+            self.declared(datum, "a tool, an agent or a workflow")
+                .map(|callee| self.as_tool(callee, at))
+        } else if Builtin::named(name).is_some() {
+            self.builtin_tool(name, at)
+        } else if let Some((worker, defined)) = self.names.private.get(name) {
+            self.refuse(context_leakage::reference(name, at, worker, *defined))
+        } else if may_be_unbound {
+            Some(self.unbound(name, at, Ty::Dict, Ty::Any))
+        } else {
+            self.undefined("tool", name, at, self.tool_names())
+        };
+        self.list_tool(toolbox, tool, name, at, false);
+    }
+
+    /// Only a tool can shadow a built-in that is asked for as one: an agent may be named `grep`.
+    fn hides_builtin(&self, name: &str) -> bool {
+        Builtin::named(name).is_some()
+            && !matches!(self.names.values[name].kind, super::DeclKind::Tool)
+    }
+
+    pub(super) fn list_tool(
+        &self,
+        toolbox: &mut Toolbox<'a>,
+        tool: Option<Rc<Signature>>,
+        name: &'a str,
+        at: Span,
+        is_own: bool,
+    ) {
+        let Some((id, signature)) = tool.and_then(|signature| Some((signature.tool()?, signature)))
+        else {
+            toolbox.is_partial = true;
+            return;
+        };
+        let listed = Listed { name, tool: id, at, is_own };
+        if Rc::make_mut(&mut toolbox.by_name).insert(name.to_owned(), signature).is_none() {
+            return toolbox.listed.push(listed);
+        }
+        let Some(first) = toolbox.listed.iter_mut().find(|first| first.name == name) else {
+            return;
+        };
+        if is_own && self.program[first.tool].builtin().is_some() {
+            *first = listed;
+        } else if first.is_own && self.program[id].builtin().is_some() {
+            Rc::make_mut(&mut toolbox.by_name)
+                .insert(name.to_owned(), self.notes.tools[first.tool.index()].clone());
+        } else {
+            self.report(duplicate_name::twice("tool", name, at, first.at));
+        }
+    }
+
+    pub(super) fn tool_names(&self) -> impl Iterator<Item = &str> {
+        let defined = self.names.values.keys().map(|name| -> &str { name });
+        defined.chain(Builtin::NAMES.iter().map(|builtin| builtin.0))
+    }
+
+    pub(crate) fn builtin_tool(&mut self, name: &str, at: Span) -> Option<Rc<Signature>> {
+        let builtin = Builtin::named(name)?;
+        let key = (name.to_owned(), None);
+        if !self.notes.shared_tools.contains_key(&key) {
+            let tool = builtin.tool(name);
+            let (input, output) = (Ty::lift(&tool.input), Ty::lift(&tool.output));
+            let signature = self.add_tool(tool, (input, at), (output, at));
+            self.notes.shared_tools.insert(key.clone(), signature);
+        }
+        self.notes.shared_tools.get(&key).cloned()
+    }
+
+    /// An external for a name that nothing defines.
+    pub(super) fn unbound(&mut self, name: &str, at: Span, input: Ty, output: Ty) -> Rc<Signature> {
+        if !self.names.damaged {
+            self.report(unbound::external(name, at, self.suggest(name, self.tool_names())));
+        }
+        let key = (name.to_owned(), Some(input.clone()));
+        if !self.notes.shared_tools.contains_key(&key) {
+            let tool = self.plain_tool(name, &input, &output, ToolBody::External);
+            let signature = self.add_tool(tool, (input, at), (output, at));
+            self.notes.shared_tools.insert(key.clone(), signature);
+        }
+        self.notes.shared_tools[&key].clone()
+    }
+}

@@ -1,0 +1,105 @@
+//! The names in scope at a point of a body.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use alc_ir::{Slot, Value};
+use alc_syntax::{Mark, Symbol};
+
+use crate::expr::{Callable, Signature};
+use crate::types::Ty;
+
+#[derive(Clone)]
+pub(crate) enum Binding<'a> {
+    Variable(Variable),
+    Function(Callable<'a>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Variable {
+    pub place: Place,
+    pub ty: Ty,
+    /// The agent, workflow or tool whose result it holds.
+    pub from: Option<Rc<Signature>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Place {
+    Slot(Slot),
+    /// A field of the record in a slot.
+    Field(Slot, Arc<str>),
+    Constant(Value),
+}
+
+impl Binding<'_> {
+    pub(crate) fn at(place: Place, ty: Ty) -> Self {
+        Binding::Variable(Variable { place, ty, from: None })
+    }
+}
+
+/// A search tree ordered by hash, whose versions share their branches: a lambda keeps its scope
+/// for free, and a body with thousands of names stays fast.
+struct Tree<'a> {
+    hash: u64,
+    entry: Rc<(Symbol, Binding<'a>)>,
+    branches: [Option<Rc<Tree<'a>>>; 2],
+}
+
+impl<'a> Tree<'a> {
+    fn insert(tree: Option<&Rc<Self>>, hash: u64, entry: Rc<(Symbol, Binding<'a>)>) -> Rc<Self> {
+        let Some(tree) = tree else { return Rc::new(Tree { hash, entry, branches: [None, None] }) };
+        let mut branches = tree.branches.clone();
+        if tree.hash == hash && tree.entry.0 == entry.0 {
+            return Rc::new(Tree { hash, entry, branches });
+        }
+        let side = usize::from(hash >= tree.hash);
+        branches[side] = Some(Tree::insert(tree.branches[side].as_ref(), hash, entry));
+        Rc::new(Tree { hash: tree.hash, entry: tree.entry.clone(), branches })
+    }
+}
+
+fn hash(name: &str, mark: Mark) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (name, mark).hash(&mut hasher);
+    hasher.finish()
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Env<'a> {
+    tree: Option<Rc<Tree<'a>>>,
+    /// In a wrapper, the agent's tools.
+    pub tools: Option<Rc<HashMap<String, Rc<Signature>>>>,
+    /// The loop that `recur` continues, as an index into the frame's.
+    pub repeats: Option<usize>,
+}
+
+impl<'a> Env<'a> {
+    pub(crate) fn bind(&mut self, symbol: Symbol, binding: Binding<'a>) {
+        let hash = hash(&symbol.name, symbol.mark);
+        self.tree = Some(Tree::insert(self.tree.as_ref(), hash, Rc::new((symbol, binding))));
+    }
+
+    pub(crate) fn get(&self, name: &str, mark: Mark) -> Option<&Binding<'a>> {
+        let mut tree = self.tree.as_deref()?;
+        let hash = hash(name, mark);
+        loop {
+            let (symbol, binding) = &*tree.entry;
+            if tree.hash == hash && symbol.mark == mark && &*symbol.name == name {
+                return Some(binding);
+            }
+            tree = tree.branches[usize::from(hash >= tree.hash)].as_deref()?;
+        }
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let mut stack: Vec<&Tree> = self.tree.as_deref().into_iter().collect();
+        let tools = self.tools.iter().flat_map(|tools| tools.keys().map(String::as_str));
+        tools.chain(std::iter::from_fn(move || {
+            let tree = stack.pop()?;
+            stack.extend(tree.branches.iter().flatten().map(|branch| &**branch));
+            Some(&*tree.entry.0.name)
+        }))
+    }
+}

@@ -1,0 +1,49 @@
+//! The places in a node that hold other nodes, for passes that rewrite them.
+
+use alc_ir::{Expr, ExprId};
+
+/// The children whose value is the node's own.
+pub(crate) fn tails(expr: &mut Expr) -> Vec<&mut ExprId> {
+    match expr {
+        Expr::Let { .. } | Expr::Seq(_) => children(expr).pop().into_iter().collect(),
+        Expr::If { .. } | Expr::Route { .. } | Expr::Try { .. } => children(expr).split_off(1),
+        _ => Vec::new(),
+    }
+}
+
+/// In the order of [`Expr::children`].
+pub(crate) fn children(expr: &mut Expr) -> Vec<&mut ExprId> {
+    fn seconds<T>(pairs: &mut [(T, ExprId)]) -> impl Iterator<Item = &mut ExprId> {
+        pairs.iter_mut().map(|pair| &mut pair.1)
+    }
+    use Expr::*;
+    match expr {
+        Const(_) | Local(_) | Deps | Now => Vec::new(),
+        Seq(ids) | List(ids) | Recur(ids) | Parallel(ids) | Race(ids) => ids.iter_mut().collect(),
+        Prim { args, .. } | Call { args, .. } => args.iter_mut().collect(),
+        Record(fields) => seconds(fields).collect(),
+        Let { bindings, body } => seconds(bindings).chain([body]).collect(),
+        If { test, then, otherwise } => vec![test, then, otherwise],
+        Route { value, cases, otherwise } => {
+            [value].into_iter().chain(seconds(cases)).chain(otherwise).collect()
+        }
+        Loop { vars, body, otherwise, .. } => {
+            seconds(vars).chain([body]).chain(otherwise).collect()
+        }
+        Map(each) | Filter(each) => vec![&mut each.list, &mut each.body],
+        Fold { each, init, .. } => vec![init, &mut each.list, &mut each.body],
+        Guard { body, check, otherwise, .. } => {
+            [body, check].into_iter().chain(otherwise).collect()
+        }
+        Try { body, catches } => {
+            [body].into_iter().chain(catches.iter_mut().map(|catch| &mut catch.body)).collect()
+        }
+        WithHooks { hooks, body } => hooks.iter_mut().map(|h| &mut h.body).chain([body]).collect(),
+        WithMemory { store: a, body: b, .. } | Remember { key: a, value: b } => vec![a, b],
+        Fail(id) | Sleep(id) | Recall(id) => vec![id],
+        Timeout { body, .. } | Scoped { body, .. } | WithModel { body, .. } => vec![body],
+        Cast { value, .. } | Emit { value, .. } => vec![value],
+        Get { record: id, .. } | AskHuman { question: id, .. } => vec![id],
+        Agent { message: id, .. } | Tool { args: id, .. } => vec![id],
+    }
+}

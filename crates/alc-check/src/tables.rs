@@ -1,0 +1,365 @@
+//! The keys of every definition and block. The reference in `docs/` is made from these.
+
+use crate::keys::{Key, Table, block, key, table};
+
+const DESCRIPTION: Key =
+    key("description", "text", "What it does, for callers and for a model that has it as a tool.");
+const DEPS: Key = key(
+    "deps",
+    "fields",
+    "Values that the caller sets. Tools read them; the model cannot choose them.",
+);
+const INTERNAL: Key = key("internal", "bool", "With `#t`, it is no entry point.");
+const MODEL_BLOCK: Key =
+    block("model", "The model and its settings. Without one, the caller's is used.");
+const HARNESS_BLOCK: Key = block(
+    "harness",
+    "Limits, gates and checks. It may start with the name of a harness to extend.",
+);
+const UNTRUSTED: Key = key("untrusted", "bool", "Marks its text as untrusted.").later();
+
+pub(crate) const AGENT: Table = table(
+    "an agent",
+    &[
+        DESCRIPTION,
+        key("input", "fields or type", "By default any value; for a worker, `((task string))`."),
+        key(
+            "output",
+            "fields or type",
+            "By default `string`. Any other answer is checked against the type.",
+        ),
+        DEPS,
+        key(
+            "user-prompt",
+            "template or expression",
+            "The user's message. By default a lone string field as it is, and any other input as JSON.",
+        ),
+        INTERNAL,
+        MODEL_BLOCK,
+        block("tools", "What the model may call."),
+        block("context", "What changes from turn to turn. It comes after `:model` and `:tools`."),
+        HARNESS_BLOCK,
+        block("multiagent", "Its workers."),
+        Key {
+            repeats: true,
+            ..block(
+                "wrap",
+                "`(lambda (next input) …)`, run in place of the agent, which is `next`. The first is outermost.",
+            )
+        },
+    ],
+);
+
+pub(crate) const WORKFLOW: Table =
+    table("a workflow", &[DESCRIPTION, DEPS, INTERNAL, MODEL_BLOCK, HARNESS_BLOCK]).positional();
+
+pub(crate) const FIELD: Table = table("a field", &[UNTRUSTED]).positional();
+
+pub(crate) const MODEL: Table = table(
+    "`:model`",
+    &[
+        key("provider", "name", "Who serves the model."),
+        key(
+            "name",
+            "text",
+            "The model, or `provider/name`. By default the provider's own default.",
+        ),
+        key("system-prompt", "text", "A constant expression."),
+        key(
+            "examples",
+            "`((input output) …)` or a file",
+            "Shown after the system prompt. A file has one JSON object on each line, with `input` and `output`.",
+        ),
+        key("fallback", "`(\"provider/name\" …)`", "Models to try, in order, when this one fails."),
+        key("temperature", "0 to 2", "Sent only if given."),
+        key("top-p", "0 to 1", "Sent only if given."),
+        key("max-tokens", "count", "The most tokens of a reply. By default 4,096."),
+        key(
+            "max-history-tokens",
+            "count",
+            "The most tokens of a request. By default half the context window, up to 80,000.",
+        ),
+        key("context-window", "count", "For a model that the price table lacks."),
+        key("timeout", "duration", "For one call. By default 600 s."),
+        key(
+            "tool-protocol",
+            "`native` or `text`",
+            "`text` is for a model with no tool calling of its own.",
+        ),
+        key("base-url", "URL", "Another server that speaks the provider's protocol."),
+        key("api-key-env", "name", "The environment variable that holds the key."),
+        key(
+            "headers",
+            "`((name template) …)`",
+            "Sent with each call. They may hold `{secret.NAME}`.",
+        ),
+        key("extra-body", "record", "The vendor's own settings, added to each request."),
+        key("price", "`(:input … :output …)`", "Replaces the price table's entry."),
+        key("conversation", "bool", "Carries history from run to run.").later(),
+    ],
+);
+
+pub(crate) const PRICE: Table = table(
+    "`:price`",
+    &[
+        key("input", "dollars", "For a million tokens of input."),
+        key("output", "dollars", "For a million tokens of output."),
+        key("cache-read", "dollars", "By default the price of input."),
+        key("cache-write", "dollars", "By default the price of input."),
+    ],
+);
+
+pub(crate) const CONTEXT: Table = table(
+    "`:context`",
+    &[
+        key("status-bar", "keys", "Lines that end each request."),
+        key("memory-policy", "keys", "Memory in Markdown files.").later(),
+        key("skills", "names", "Skills that the model may load.").later(),
+        key("compression", "name", "How a long history is shortened.").later(),
+    ],
+);
+
+pub(crate) const STATUS_BAR: Table = Table {
+    open: true,
+    ..table(
+        "`:status-bar`",
+        &[
+            key("step-count", "bool", "The turn, and the limit on turns."),
+            key("test-status", "bool", "The test runner's last result."),
+            key("cost", "bool", "What the run has spent."),
+            key("custom", "`((name \"text\") …)`", "Lines of your own."),
+            key("current-branch", "bool", "The workspace's git branch.").later(),
+            key("time-tracker", "bool", "The time that has passed.").later(),
+            key("todo-list", "bool", "The model's own list of tasks.").later(),
+        ],
+    )
+};
+
+pub(crate) const MEMORY_POLICY: Table = table(
+    "`:memory-policy`",
+    &[
+        key("markdown-fs", "path", "A folder, or one `.md` file."),
+        key("layers", "names", "Any of `L0-Abstract`, `L1-Overview` and `L2-FullText`."),
+        key("auto-append", "bool", "Keeps what a run learned."),
+        key("scope", "name", "`session`, or a field of `:deps`."),
+    ],
+);
+
+pub(crate) const HARNESS: Table = table(
+    "`:harness`",
+    &[
+        key("max-turns", "count", "The most replies of the model. By default 30."),
+        key("max-tool-calls", "count", "In one turn. By default 16."),
+        key(
+            "max-output-bytes",
+            "count",
+            "The most of a tool's output that the model sees. By default 64 KiB.",
+        ),
+        key("budget", "keys", "Limits on all the model calls within the harness."),
+        block("constrain", "Gates, which act before a tool runs."),
+        block("verify", "Checks that an answer must pass."),
+        block("correct", "What follows a failed check."),
+    ],
+);
+
+pub(crate) const BUDGET: Table = table(
+    "`:budget`",
+    &[
+        key("usd", "dollars", "Needs a price for every model."),
+        key("tokens", "count", "Input and output together."),
+        key("calls", "count", "Calls of a model."),
+    ],
+);
+
+pub(crate) const CONSTRAIN: Table = table(
+    "`:constrain`",
+    &[
+        key(
+            "require-human-approval",
+            "`(tool (tool :when test) …)`",
+            "A person approves each call. `*` is every tool.",
+        ),
+        key("forbidden-commands", "`(\"command\" …)`", "Shell commands that are refused."),
+        key("workspace-root", "path", "The folder that file tools stay in."),
+        key("allow", "`(tool …)`", "Tools that may run unattended."),
+        key(
+            "sandbox",
+            "`none`, a policy or keys",
+            "This release sandboxes nothing, so anything but `none` warns and is no gate.",
+        ),
+        key("taint", "`warn` or `strict`", "How untrusted text is treated.").later(),
+    ],
+);
+
+pub(crate) const APPROVAL: Table = table(
+    "an approval",
+    &[key(
+        "when",
+        "test",
+        "Pure; it sees the tool's arguments by name, `args` and `deps`. Approval is asked unless it gives `#f`.",
+    )],
+);
+
+pub(crate) const SANDBOX: Table = table(
+    "`:sandbox`",
+    &[
+        key("backend", "name", "`none`, `local`, `docker` or `e2b`."),
+        key("policy", "name", "`strict`, `default` or `permissive`."),
+    ],
+);
+
+pub(crate) const VERIFY: Table = table(
+    "`:verify`",
+    &[
+        key(
+            "json-schema",
+            "bool",
+            "A typed answer is always checked, so this warns where it says otherwise.",
+        ),
+        key(
+            "linter-check",
+            "bool or command",
+            "`#t` checks the syntax of the files that the run changed.",
+        ),
+        key("test-runner", "command", "A shell line that must succeed. `\"\"` is none."),
+        key("reviewer-agent", "name", "A worker, agent or workflow that must approve the answer."),
+        key("advisory", "`(check …)`", "Checks that pass when they cannot tell."),
+        key("timeout", "duration", "For the linter and the test runner. By default 120 s."),
+    ],
+);
+
+pub(crate) const CORRECT: Table = table(
+    "`:correct`",
+    &[
+        key(
+            "max-retries",
+            "count",
+            "How many rejected answers go back to the model. By default 3.",
+        ),
+        key(
+            "circuit-breaker",
+            "count",
+            "By how many failures may outnumber successes. By default 5.",
+        ),
+        key(
+            "on-failure",
+            "name",
+            "`abort` (the default), `fallback-model`, `ask-human` or `last`.",
+        ),
+    ],
+);
+
+pub(crate) const MULTIAGENT: Table = table(
+    "`:multiagent`",
+    &[
+        key(
+            "topology",
+            "name",
+            "`orchestration` (the default) or `judge-driven`. `peer` and `decentralised` warn, and act as the default.",
+        ),
+        key(
+            "workers",
+            "list",
+            "Each is `(scoped-worker name …)`, with an agent's keys, or the name of an agent or a workflow.",
+        ),
+    ],
+);
+
+pub(crate) const MCP: Table =
+    table("`import-mcp`", &[key("only", "names", "The server's tools to take.")]);
+
+pub(crate) const TOOL: Table = table("a tool", &[
+    key("description", "text", "What the model is told."),
+    key("input", "fields", "Its arguments. By default none."),
+    key("output", "fields or type", "By default `any`."),
+    key("effect", "name", "`pure`, `read`, `revertible` or `non-revertible` (the default)."),
+    key("command", "`(template …)`", "A program and its arguments; no shell reads them."),
+    key("env", "`((NAME template) …)`", "Environment variables for `:command`."),
+    key("http", "keys", "A request. A status outside 2xx is the call's error."),
+    key("body", "expression", "Sees the arguments by name, and `deps`."),
+    key("idempotent", "bool", "Running it twice does no more than running it once."),
+    key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),
+    key("timeout", "duration", "By default 120 s."),
+    key("unused-ok", "bool", "Silences `WARN_UNUSED`."),
+    key("sql", "text", "A query. The tool is external meanwhile.").later(),
+    UNTRUSTED,
+]).positional();
+
+pub(crate) const HTTP: Table = table(
+    "`:http`",
+    &[
+        key("method", "name", "By default `get`, or `post` if there is a body."),
+        key(
+            "url",
+            "template",
+            "Arguments may fill its path and query, but not its scheme or host.",
+        ),
+        key("headers", "`((name template) …)`", "Sent with the request."),
+        key("body", "expression", "Pure; sent as JSON."),
+    ],
+);
+
+pub(crate) const TEST: Table = table(
+    "`define-test`",
+    &[
+        key("run", "expression", "What to run."),
+        key("script", "`(reply …)`", "The model's replies."),
+        key(
+            "stubs",
+            "`((tool value) …)`",
+            "A tool's result, or a pure function from its record of arguments to its result.",
+        ),
+        key(
+            "answers",
+            "`(value …)`",
+            "What people say, in order: a value for `ask-human`; `#t`, `#f` or a reason for an approval.",
+        ),
+        key("deps", "record", "The run's deps."),
+        key(
+            "recording",
+            "file",
+            "An exported run, which plays the model, the tools and the people.",
+        ),
+        key("expect", "function", "A pure test of the result, or of the result and the trace."),
+        key(
+            "expect-error",
+            "name",
+            "The code or the class of the error that the run must end with.",
+        ),
+    ],
+);
+
+const TOOL_NAME: Key = key("tool", "name", "Calls this tool.");
+const TOOL_ARGS: Key = key("args", "record", "The arguments of the call.");
+
+pub(crate) const REPLY: Table = table(
+    "a scripted reply",
+    &[
+        key("text", "text", "An answer."),
+        key("answer", "constant", "An answer, sent as JSON."),
+        TOOL_NAME,
+        TOOL_ARGS,
+        key("calls", "`((:tool … :args …) …)`", "Several calls in one turn."),
+        key("error", "status", "An HTTP error, such as 429."),
+        key("agent", "name", "Only this agent gets the reply."),
+        key("match", "text", "Only a request that holds this text gets the reply."),
+        key("repeat", "bool", "The reply is never used up."),
+    ],
+);
+
+pub(crate) const CALL: Table = table("a scripted call", &[TOOL_NAME, TOOL_ARGS]);
+
+pub(crate) const EVAL: Table = table(
+    "`define-eval`",
+    &[
+        key("dataset", "file", "The cases."),
+        key("run", "function", "Runs one case."),
+        key("score", "function", "Scores one result."),
+    ],
+);
+
+pub(crate) const SKILL: Table = table(
+    "`define-skill`",
+    &[key("description", "text", "What it does."), key("tags", "names", "What it is found by.")],
+)
+.positional();

@@ -1,0 +1,232 @@
+//! The checker's types: those of the IR, and a few that only inference needs.
+
+mod fit;
+mod syntax;
+
+use std::fmt;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use alc_ir::{Type, Value};
+
+pub(crate) use fit::Fit;
+
+/// A record takes four levels of a bundle's JSON, which may have 128.
+pub(crate) const MAX_DEPTH: usize = 24;
+/// How many parts a type may have, written out in full.
+pub(crate) const MAX_SIZE: usize = 5_000;
+
+/// A value of a record type has exactly its fields, because a wider record is cast on the way in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Ty {
+    /// Of something that has been reported. It fits everywhere, so that errors do not cascade.
+    Unknown,
+    /// Of `fail`, `recur` and the items of an empty list.
+    Never,
+    Null,
+    Any,
+    Bool,
+    Int,
+    Number,
+    String,
+    Dict,
+    List(Rc<Ty>),
+    Tuple(Rc<[Ty]>),
+    Optional(Rc<Ty>),
+    Record(Rc<Record>),
+    Enum(Rc<Cases>),
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Record {
+    pub name: Option<Arc<str>>,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Field {
+    pub name: Arc<str>,
+    pub ty: Ty,
+    pub doc: String,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Cases {
+    pub name: Option<Arc<str>>,
+    pub cases: Vec<Arc<str>>,
+    /// Gathered from quoted symbols rather than declared, so another case is no misspelling.
+    pub inferred: bool,
+}
+
+impl Cases {
+    pub(crate) fn has(&self, case: &str) -> bool {
+        self.cases.iter().any(|own| &**own == case)
+    }
+}
+
+impl Field {
+    pub(crate) fn new(name: impl Into<Arc<str>>, ty: Ty) -> Field {
+        Field { name: name.into(), ty, doc: String::new() }
+    }
+
+    pub(crate) fn is_required(&self) -> bool {
+        !matches!(self.ty, Ty::Optional(_) | Ty::Unknown)
+    }
+}
+
+impl Ty {
+    pub(crate) fn list(item: Ty) -> Ty {
+        Ty::List(Rc::new(item))
+    }
+
+    pub(crate) fn optional(inner: Ty) -> Ty {
+        match inner {
+            Ty::Optional(_) | Ty::Null | Ty::Unknown => inner,
+            Ty::Never => Ty::Null,
+            _ => Ty::Optional(Rc::new(inner)),
+        }
+    }
+
+    pub(crate) fn record(fields: impl IntoIterator<Item = Field>) -> Ty {
+        Ty::Record(Rc::new(Record { name: None, fields: fields.into_iter().collect() }))
+    }
+
+    pub(crate) fn record_of<const N: usize>(fields: [(&str, Ty); N]) -> Ty {
+        Ty::record(fields.map(|(name, ty)| Field::new(name, ty)))
+    }
+
+    /// The type of `'case`.
+    pub(crate) fn case(case: Arc<str>) -> Ty {
+        Ty::Enum(Rc::new(Cases { name: None, cases: vec![case], inferred: true }))
+    }
+
+    pub(crate) fn fields(&self) -> &[Field] {
+        if let Ty::Record(record) = self { &record.fields } else { &[] }
+    }
+
+    pub(crate) fn field(&self, name: &str) -> Option<&Field> {
+        self.fields().iter().find(|field| &*field.name == name)
+    }
+
+    /// What is left once null is ruled out.
+    pub(crate) fn present(&self) -> &Ty {
+        match self {
+            Ty::Optional(inner) => inner,
+            Ty::Null => &Ty::Never,
+            _ => self,
+        }
+    }
+
+    /// Whether there is no value to say anything about.
+    pub(crate) fn is_void(&self) -> bool {
+        matches!(self, Ty::Unknown | Ty::Never)
+    }
+
+    pub(crate) fn is_any(&self) -> bool {
+        *self.present() == Ty::Any
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self, Ty::String | Ty::Enum(_))
+    }
+
+    pub(crate) fn is_within_limits(&self) -> bool {
+        fn walk(ty: &Ty, depth: usize, size: &mut usize) -> bool {
+            *size += if let Ty::Enum(cases) = ty { cases.cases.len() } else { 1 };
+            let mut below = |ty| walk(ty, depth + 1, size);
+            let parts_fit = match ty {
+                Ty::List(inner) | Ty::Optional(inner) => below(inner),
+                Ty::Tuple(items) => items.iter().all(below),
+                _ => ty.fields().iter().all(|field| below(&field.ty)),
+            };
+            parts_fit && depth <= MAX_DEPTH && *size <= MAX_SIZE
+        }
+        walk(self, 0, &mut 0)
+    }
+
+    /// With every unknown part taken as absent, so that it cannot hide the error behind it.
+    pub(crate) fn known(&self) -> Ty {
+        match self {
+            Ty::Unknown => Ty::Never,
+            Ty::List(item) => Ty::list(item.known()),
+            Ty::Optional(inner) => Ty::optional(inner.known()),
+            Ty::Tuple(items) => Ty::Tuple(items.iter().map(Ty::known).collect()),
+            Ty::Record(record) => {
+                let fields = record.fields.iter().map(|f| Field { ty: f.ty.known(), ..f.clone() });
+                Ty::Record(Rc::new(Record { name: record.name.clone(), fields: fields.collect() }))
+            }
+            _ => self.clone(),
+        }
+    }
+
+    pub(crate) fn lower(&self) -> Type {
+        match self {
+            Ty::Unknown | Ty::Never | Ty::Any => Type::Any,
+            Ty::Null => Type::optional(Type::Any),
+            Ty::Bool => Type::Bool,
+            Ty::Int => Type::Int,
+            Ty::Number => Type::Number,
+            Ty::String => Type::String,
+            Ty::Dict => Type::Dict,
+            Ty::List(item) => Type::list(item.lower()),
+            Ty::Tuple(items) => Type::Tuple(items.iter().map(Ty::lower).collect()),
+            Ty::Optional(inner) => Type::optional(inner.lower()),
+            Ty::Record(record) => {
+                let lower = |f: &Field| alc_ir::Field::new(&*f.name, f.ty.lower(), &*f.doc);
+                let fields = record.fields.iter().map(lower).collect();
+                Type::Record { name: record.name.clone(), fields }
+            }
+            Ty::Enum(cases) => Type::Enum {
+                name: cases.name.clone(),
+                cases: cases.cases.iter().map(|case| case.to_string()).collect(),
+            },
+        }
+    }
+
+    pub(crate) fn lift(ty: &Type) -> Ty {
+        match ty {
+            Type::Any => Ty::Any,
+            Type::Bool => Ty::Bool,
+            Type::Int => Ty::Int,
+            Type::Number => Ty::Number,
+            Type::String | Type::Enum { .. } => Ty::String,
+            Type::Dict => Ty::Dict,
+            Type::List(item) => Ty::list(Ty::lift(item)),
+            Type::Tuple(items) => Ty::Tuple(items.iter().map(Ty::lift).collect()),
+            Type::Optional(inner) => Ty::optional(Ty::lift(inner)),
+            Type::Record { fields, .. } => {
+                Ty::record(fields.iter().map(|field| Field::new(&*field.name, Ty::lift(&field.ty))))
+            }
+        }
+    }
+
+    /// The type of quoted data, in which every string may serve as an enum's case.
+    pub(crate) fn of_quoted(value: &Value) -> Ty {
+        match value {
+            Value::Null => Ty::Null,
+            Value::Bool(_) => Ty::Bool,
+            Value::Int(_) => Ty::Int,
+            Value::Number(_) => Ty::Number,
+            Value::Str(text) => Ty::case(text.clone()),
+            Value::List(items) => {
+                Ty::list(Ty::common(&items.iter().map(Ty::of_quoted).collect::<Vec<_>>()))
+            }
+            Value::Record(fields) => Ty::record(
+                fields.iter().map(|(name, value)| Field::new(&**name, Ty::of_quoted(value))),
+            ),
+        }
+    }
+}
+
+/// As it is written in a source.
+impl fmt::Display for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Ty::Null => f.write_str("null"),
+            Ty::Enum(cases) if cases.inferred && cases.cases.len() == 1 => {
+                write!(f, "'{}", cases.cases[0])
+            }
+            _ => self.lower().fmt(f),
+        }
+    }
+}
