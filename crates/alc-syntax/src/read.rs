@@ -1,5 +1,6 @@
 //! Reads one file into a tree, and gives the grammar its actions.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -48,7 +49,9 @@ pub enum CommentKind {
 
 pub fn read(sources: &Sources, file: FileId) -> Tree {
     let text = sources.text(file);
-    let mut builder = Builder { text, file, tree: Tree::default(), names: HashMap::new() };
+    let is_flooded = &Cell::new(false);
+    let mut builder =
+        Builder { text, file, tree: Tree::default(), names: HashMap::new(), is_flooded };
     let data = parse(&mut builder).filter(|_| !builder.is_flooded());
     let mut tree = builder.tree;
     tree.abandoned = data.is_none();
@@ -63,6 +66,8 @@ pub fn read(sources: &Sources, file: FileId) -> Tree {
 
 fn parse(builder: &mut Builder) -> Option<Vec<Datum>> {
     let tokens = balance::balance(&lexer::tokens(builder)?, builder)?;
+    let is_flooded = builder.is_flooded;
+    let tokens = tokens.into_iter().take_while(|_| !is_flooded.get());
     al::FileParser::new().parse(builder, tokens).map_err(|error| builder.recover(error)).ok()
 }
 
@@ -72,6 +77,8 @@ pub(crate) struct Builder<'a> {
     tree: Tree,
     /// Each word's meaning, so that a name is stored once.
     names: HashMap<&'a str, Kind>,
+    /// Shared with the stream of tokens, which it ends.
+    is_flooded: &'a Cell<bool>,
 }
 
 impl<'a> Builder<'a> {
@@ -84,12 +91,13 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn is_flooded(&self) -> bool {
-        self.tree.diagnostics.len() >= MAX_ERRORS
+        self.is_flooded.get()
     }
 
     pub(crate) fn report(&mut self, diagnostic: Diagnostic) {
         if !self.is_flooded() {
             self.tree.diagnostics.push(diagnostic);
+            self.is_flooded.set(self.tree.diagnostics.len() == MAX_ERRORS);
         }
     }
 

@@ -10,7 +10,7 @@ use super::code::{Code, items};
 use super::definitions::Definitions;
 use super::macros::Budget;
 use super::settings::{self, Entry};
-use crate::front::suggest::nearest;
+use crate::suggest::nearest;
 
 /// Among more names than this, looking for the nearest would be slow.
 const MAX_CANDIDATES: usize = 1000;

@@ -6,13 +6,27 @@ use std::sync::Arc;
 
 use alc_syntax::{Datum, Kind, Mark, Sources, Symbol};
 
-use super::Form;
 use super::code::{Code, any_part, items};
 use super::walk::{Scope, Walker, walk};
+use super::{Form, Origin, settings};
 
 pub(crate) fn dump_expanded(forms: &[Form], _: &Sources) -> String {
-    let renamed: Vec<_> = forms.iter().map(|form| rename(&form.datum)).collect();
+    let has_own_entry =
+        forms.iter().any(|form| form.origin == Origin::Main && is_entry(&form.datum));
+    let as_source = |form: &Form| {
+        let (renamed, code) = (rename(&form.datum), Code::at(&form.datum));
+        // In one file, an imported agent would compete to be the default entry.
+        if has_own_entry && form.origin != Origin::Main && is_entry(&form.datum) {
+            return code.list([items(&renamed), &[code.key("internal"), code.bool(true)]].concat());
+        }
+        renamed
+    };
+    let renamed: Vec<_> = forms.iter().map(as_source).collect();
     alc_syntax::print(&renamed)
+}
+
+fn is_entry(form: &Datum) -> bool {
+    matches!(form.as_form(), Some(("define-agent" | "define-workflow", parts)) if settings::value(parts, "internal").is_none())
 }
 
 fn rename(form: &Datum) -> Datum {

@@ -6,6 +6,7 @@ use alc_syntax::{Datum, Diagnostic};
 
 use super::Files;
 use super::context::Context;
+use crate::paths::beside;
 
 /// A file whose forms are being taken.
 struct Open {
@@ -20,7 +21,7 @@ pub(super) fn read_program(
     bytes: &[u8],
     files: &dyn Files,
 ) -> Option<Vec<Datum>> {
-    let path = resolve("", &if cfg!(windows) { main.replace('\\', "/") } else { main.to_owned() });
+    let path = beside("_", &main.replace(std::path::MAIN_SEPARATOR, "/"));
     let mut seen = HashSet::from([path.clone()]);
     let mut open = vec![Open { path, rest: read_file(cx, main, bytes)?.into_iter() }];
     let (mut forms, mut is_whole) = (Vec::new(), true);
@@ -40,7 +41,7 @@ pub(super) fn read_program(
             is_whole = false;
             continue;
         };
-        let (path, span) = (resolve(&file.path, &written.replace('\\', "/")), arguments[0].span);
+        let (path, span) = (beside(&file.path, &written.replace('\\', "/")), arguments[0].span);
         if let Some(start) = open.iter().position(|file| file.path == path) {
             let cycle: Vec<_> =
                 open[start..].iter().map(|file| &*file.path).chain([&*path]).collect();
@@ -68,25 +69,7 @@ pub(super) fn read_program(
 
 fn read_file(cx: &mut Context, name: &str, bytes: &[u8]) -> Option<Vec<Datum>> {
     let file = cx.sources.decode(name, bytes).map_err(|error| cx.report(*error)).ok()?;
-    cx.budget.allow_for(bytes.len());
     let tree = alc_syntax::read(cx.sources, file);
     cx.diagnostics.extend(tree.diagnostics);
     (!tree.abandoned).then_some(tree.data)
-}
-
-/// `path` as seen from the file `importer`, with `.` and `..` resolved.
-fn resolve(importer: &str, path: &str) -> String {
-    let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
-    let folder = importer.rfind('/').filter(|_| !is_absolute).map_or("", |end| &importer[..=end]);
-    let joined = format!("{folder}{path}");
-    let mut parts = Vec::new();
-    for part in joined.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    let root = &joined[..joined.len() - joined.trim_start_matches('/').len()];
-    format!("{root}{}", parts.join("/"))
 }

@@ -15,8 +15,6 @@ mod settings;
 mod tests;
 mod top_level;
 mod walk;
-#[path = "../suggest.rs"] mod suggest;
-#[path = "../template.rs"] mod template;
 
 use alc_syntax::{Datum, Diagnostic, FileId, Sources};
 

@@ -1,13 +1,15 @@
 //! The limits that make every expansion end, and soon.
 
-use alc_syntax::{Datum, Diagnostic, Kind, MAX_DEPTH, Span};
+use std::collections::HashSet;
+
+use alc_syntax::{Datum, Diagnostic, ExpansionId, Kind, MAX_DEPTH, Span};
 
 use crate::front::context::Context;
 
 const MAX_NODES: usize = 1_000_000;
-const BASE_STEPS: usize = 5_000_000;
-/// A large program may do more work, so that using a macro often is no error.
-const STEPS_PER_SOURCE_BYTE: usize = 16;
+const MAX_STEPS: usize = 5_000_000;
+/// What each use in the user's own text gives back, so that using a macro often is no error.
+const STEPS_PER_USE: usize = 50_000;
 /// A string counts as one node for each so many bytes, since later passes copy it.
 pub(super) const BYTES_PER_NODE: usize = 32;
 
@@ -15,17 +17,20 @@ pub(super) const BYTES_PER_NODE: usize = 32;
 pub(in crate::front) struct Budget {
     steps: usize,
     nodes: usize,
+    refunded: HashSet<Span>,
     /// A limit has been reported, and no macro runs any more.
     is_spent: bool,
 }
 
 impl Budget {
     pub(in crate::front) fn new() -> Budget {
-        Budget { steps: BASE_STEPS, nodes: MAX_NODES, is_spent: false }
+        Budget { steps: MAX_STEPS, nodes: MAX_NODES, refunded: HashSet::new(), is_spent: false }
     }
 
-    pub(in crate::front) fn allow_for(&mut self, source_bytes: usize) {
-        self.steps += source_bytes * STEPS_PER_SOURCE_BYTE;
+    pub(super) fn allow_for(&mut self, call: Span) {
+        if call.expansion == ExpansionId::default() && self.refunded.insert(call) {
+            self.steps = MAX_STEPS.min(self.steps + STEPS_PER_USE);
+        }
     }
 }
 

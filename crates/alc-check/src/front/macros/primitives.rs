@@ -7,7 +7,7 @@ use super::budget::BYTES_PER_NODE;
 use super::run::{Outcome, Run};
 use crate::front::code::{Code, is_word, items};
 use crate::front::settings;
-use crate::front::template::{Part, parts};
+use crate::template::{Part, parts};
 
 /// A name is its text, as `'x` is at run time.
 fn to_value(datum: &Datum) -> Value {

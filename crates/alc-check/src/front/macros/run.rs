@@ -64,6 +64,7 @@ impl<'c, 'a> Run<'c, 'a> {
         call: &Datum,
         body: impl FnOnce(&mut Run) -> Outcome<Vec<Datum>>,
     ) -> Option<Vec<Datum>> {
+        cx.budget.allow_for(call.span);
         if !cx.spend_steps(START_STEPS, call.span) {
             return None;
         }

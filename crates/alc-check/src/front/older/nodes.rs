@@ -8,7 +8,7 @@ use super::state::Field;
 use crate::front::code::{Code, any_part, items};
 use crate::front::context::{Context, suggest};
 use crate::front::settings;
-use crate::front::template::{Part, hole_span, parts};
+use crate::template::{Part, hole_span, parts};
 
 const TYPES: [&str; 4] = ["agent", "subagent", "computation", "evaluator"];
 const KEYS: [&str; 7] =

@@ -9,6 +9,17 @@ use crate::front::code::{Code, any_part, has_error, is_false, items};
 use crate::front::context::{Context, defined_name};
 use crate::front::settings;
 
+/// The parts of an agent's model and harness that are about its own turns and its own answer.
+const AGENT_ONLY: &[&str] = &[
+    "system-prompt",
+    "examples",
+    "max-turns",
+    "max-tool-calls",
+    "max-output-bytes",
+    "verify",
+    "correct",
+];
+
 struct Step<'d> {
     id: &'d Datum,
     action: &'d Datum,
@@ -68,8 +79,8 @@ pub(super) fn workflow(
     for key in ["harness", "model"].into_iter().filter(|key| settings::block(parts, key).is_none())
     {
         let Some(block) = agent.and_then(|agent| settings::block(agent, key)) else { continue };
-        let inside = settings::without(&items(block)[1..], &["system-prompt", "examples"]);
-        if !inside.is_empty() && (key == "harness" || listed.is_none()) {
+        let inside = settings::without(&items(block)[1..], AGENT_ONLY);
+        if !inside.is_empty() {
             rewritten.insert(rewritten.len().saturating_sub(1), Code::at(block).block(key, inside));
         }
     }

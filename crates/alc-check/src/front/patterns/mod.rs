@@ -16,7 +16,7 @@ use super::context::Context;
 use super::definitions::{Definition, Space};
 use super::macros::{self, Body, Outcome, Run, Shape};
 use super::settings::{self, Entry};
-use crate::front::suggest::nearest;
+use crate::suggest::nearest;
 
 const HEADER: [&str; 4] = ["group", "description", "macros", "keys"];
 

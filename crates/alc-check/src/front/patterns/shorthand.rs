@@ -6,67 +6,24 @@ use super::{Pattern, gates};
 use crate::front::code::{Code, items};
 use crate::front::context::Context;
 use crate::front::settings::{self, Entry};
+use crate::keys::Table;
+use crate::tables;
 
-/// The keys of an agent, by the blocks that they belong in.
-const PLACES: &[(&[&str], &[&str])] = &[
-    (&[], &["input", "output", "deps", "user-prompt", "description", "internal"]),
-    (
-        &["model"],
-        &[
-            "provider",
-            "system-prompt",
-            "temperature",
-            "max-tokens",
-            "top-p",
-            "base-url",
-            "api-key-env",
-            "fallback",
-            "timeout",
-            "context-window",
-            "max-history-tokens",
-            "conversation",
-            "headers",
-            "extra-body",
-            "price",
-            "examples",
-            "tool-protocol",
-        ],
-    ),
-    (&["context"], &["memory-policy", "skills", "status-bar", "compression"]),
-    (&["harness"], &["max-turns", "max-tool-calls", "budget"]),
-    (
-        &["harness", "constrain"],
-        &[
-            "workspace-root",
-            "forbidden-commands",
-            "require-human-approval",
-            "allow",
-            "sandbox",
-            "taint",
-        ],
-    ),
-    (
-        &["harness", "verify"],
-        &["json-schema", "linter-check", "test-runner", "reviewer-agent", "advisory"],
-    ),
-    (&["harness", "correct"], &["max-retries", "circuit-breaker", "on-failure"]),
-];
-
-/// Keys whose value is the inside of a block.
-const WHOLE_BLOCKS: &[(&str, &[&str])] = &[
-    ("tools", &["tools"]),
-    ("context", &["context"]),
-    ("context-policy", &["context"]),
-    ("harness", &["harness"]),
-    ("constrain", &["harness", "constrain"]),
-    ("verify", &["harness", "verify"]),
-    ("correct", &["harness", "correct"]),
-    ("multiagent", &["multiagent"]),
+/// The tables of an agent's keys, each with the blocks that it lies within. The first to have a key
+/// takes it.
+const PLACES: &[(&[&str], &Table)] = &[
+    (&[], &tables::AGENT),
+    (&["model"], &tables::MODEL),
+    (&["context"], &tables::CONTEXT),
+    (&["harness"], &tables::HARNESS),
+    (&["harness", "constrain"], &tables::CONSTRAIN),
+    (&["harness", "verify"], &tables::VERIFY),
+    (&["harness", "correct"], &tables::CORRECT),
 ];
 
 pub(super) fn agent_keys<'a>() -> impl Iterator<Item = &'a str> {
-    let plain = PLACES.iter().flat_map(|place| place.1.iter().copied());
-    plain.chain(WHOLE_BLOCKS.iter().map(|block| block.0)).chain(["model", "model-name"])
+    let listed = PLACES.iter().flat_map(|place| place.1.keys).map(|key| key.name);
+    listed.chain(["model-name", "context-policy"])
 }
 
 /// The agent, with a `(:pattern …)` block, that a use of the macro stands for.
@@ -109,22 +66,19 @@ pub(in crate::front) fn agent_from_macro(
 /// A setting as an agent writes it; `None` if it is not one of an agent's.
 fn placed(name: &str, key: &Datum, value: &Datum) -> Option<Vec<Datum>> {
     let code = Code::at(key);
-    let (blocks, inside): (&[&str], _) = match name {
-        "model" => (&["model"], model(code, value)),
-        "model-name" => (&["model"], vec![code.key("name"), value.clone()]),
-        _ => match WHOLE_BLOCKS.iter().find(|block| block.0 == name) {
-            Some((_, blocks))
-                if value.as_list().is_none()
-                    || value.as_form().is_some_and(|(head, _)| head.starts_with("import-")) =>
-            {
-                (blocks, vec![value.clone()])
-            }
-            Some((_, blocks)) => (blocks, items(value).to_vec()),
-            None => {
-                let (blocks, _) = PLACES.iter().find(|place| place.1.contains(&name))?;
-                (blocks, vec![key.clone(), value.clone()])
-            }
-        },
+    let name = match name {
+        "model-name" => "name",
+        "context-policy" => "context",
+        _ => name,
+    };
+    let (blocks, known) =
+        PLACES.iter().find_map(|(blocks, table)| Some((blocks, table.find(name)?)))?;
+    let is_one_item = value.as_form().is_some_and(|(head, _)| head.starts_with("import-"));
+    let inside = match value.as_list() {
+        _ if !known.block => vec![code.key(name), value.clone()],
+        _ if name == "model" => vec![code.block(name, model(code, value))],
+        Some(all) if !is_one_item => vec![code.block(name, all.to_vec())],
+        _ => vec![code.block(name, [value.clone()])],
     };
     Some(blocks.iter().rev().fold(inside, |inside, block| vec![code.block(block, inside)]))
 }

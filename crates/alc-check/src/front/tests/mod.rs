@@ -64,3 +64,23 @@ fn expanded(text: &str) -> String {
 fn found(text: &str) -> Vec<String> {
     Loaded::file(text).found()
 }
+
+#[test]
+fn the_expansion_of_each_test_of_the_library_compiles_as_cleanly_as_its_source() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../stdlib/tests");
+    let kit = std::fs::read_to_string(folder.join("kit.al")).unwrap();
+    let compile = |text: &str| {
+        let compiled = crate::compile("main.al", text.as_bytes(), &Folder(&[("kit.al", &kit)]));
+        let errors: Vec<_> =
+            compiled.diagnostics.iter().filter(|one| one.is_error()).cloned().collect();
+        assert_eq!(alc_syntax::render_text(&compiled.sources, &errors, false), "");
+        compiled
+    };
+    for file in std::fs::read_dir(&folder).unwrap() {
+        let first = compile(&std::fs::read_to_string(file.unwrap().path()).unwrap());
+        let second = compile(&first.dump_expanded());
+        let sizes =
+            [first, second].map(|one| one.program.map(|all| (all.nodes.len(), all.tests.len())));
+        assert_eq!(sizes[0], sizes[1]);
+    }
+}

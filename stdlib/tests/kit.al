@@ -1,0 +1,8 @@
+;; What the tests of the patterns share.
+
+;; The values of a trace's events of one kind, in order.
+(define (events trace kind)
+  (map (lambda (event) (get event value))
+       (filter (lambda (event) (= (get event kind) kind)) (get trace events))))
+
+(define (model-calls trace) (get trace usage model_calls))
