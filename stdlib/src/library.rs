@@ -24,6 +24,7 @@ macro_rules! files {
 
 pub const FILES: &[File] = files! {
     "harnesses.al" => "read-only" "supervised" "coding",
+    "shorthands.al" => "defmemory-agent" "defmultiagent",
     "pattern-kit.al" => "briefed" "agent-output" "helper-agent",
     "patterns/fsm.al" => "deffsm-agent",
     "patterns/guardrails-safety.al" => "defguardrails-safety-agent" "defguarded-agent",

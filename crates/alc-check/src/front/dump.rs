@@ -1,10 +1,10 @@
 //! Prints core forms as source. Text has no marks, so variables that differ only in their marks
 //! get different names.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use alc_syntax::{Datum, Kind, Mark, Sources, Symbol};
+use alc_syntax::{Datum, Mark, Sources, Span, Symbol};
 
 use super::code::{Code, any_part, items};
 use super::walk::{Scope, Walker, walk};
@@ -13,15 +13,22 @@ use super::{Form, Origin, settings};
 pub(crate) fn dump_expanded(forms: &[Form], _: &Sources) -> String {
     let has_own_entry =
         forms.iter().any(|form| form.origin == Origin::Main && is_entry(&form.datum));
+    let mut aliases = Aliases::new();
     let as_source = |form: &Form| {
-        let (renamed, code) = (rename(&form.datum), Code::at(&form.datum));
+        let (renamed, code) = (rename(&form.datum, &mut aliases), Code::at(&form.datum));
         // In one file, an imported agent would compete to be the default entry.
         if has_own_entry && form.origin != Origin::Main && is_entry(&form.datum) {
             return code.list([items(&renamed), &[code.key("internal"), code.bool(true)]].concat());
         }
         renamed
     };
-    let renamed: Vec<_> = forms.iter().map(as_source).collect();
+    let mut renamed: Vec<_> = forms.iter().map(as_source).collect();
+    let code = Code { span: Span::default(), mark: Mark::default() };
+    renamed.extend(
+        aliases
+            .iter()
+            .map(|(alias, name)| code.form("define", [code.symbol(alias), code.symbol(name)])),
+    );
     alc_syntax::print(&renamed)
 }
 
@@ -29,7 +36,7 @@ fn is_entry(form: &Datum) -> bool {
     matches!(form.as_form(), Some(("define-agent" | "define-workflow", parts)) if settings::value(parts, "internal").is_none())
 }
 
-fn rename(form: &Datum) -> Datum {
+fn rename(form: &Datum, aliases: &mut Aliases) -> Datum {
     let mut marks: HashMap<Arc<str>, HashSet<Mark>> = HashMap::new();
     any_part(form, &mut |part| {
         if let Some(symbol) = part.as_symbol() {
@@ -37,16 +44,43 @@ fn rename(form: &Datum) -> Datum {
         }
         false
     });
-    Renamer { marks, scope: Scope::default() }.expression(form)
+    Renamer { aliases, marks, scope: Scope::default() }.expression(form)
 }
 
-struct Renamer {
+/// Second names for globals, each with the first.
+type Aliases = BTreeMap<Arc<str>, Arc<str>>;
+
+struct Renamer<'a> {
+    aliases: &'a mut Aliases,
     /// The marks that each name has within one top-level form.
     marks: HashMap<Arc<str>, HashSet<Mark>>,
     scope: Scope,
 }
 
-impl Renamer {
+impl Renamer<'_> {
+    fn unused(&self, mut name: String) -> Arc<str> {
+        while self.marks.contains_key(name.as_str()) {
+            name.push('_');
+        }
+        name.into()
+    }
+
+    fn reference(&mut self, symbol: &Symbol) -> Arc<str> {
+        if let Some(local) = self.scope.get(symbol) {
+            return local.clone();
+        }
+        // A field of the input keeps its name, so a global that it would hide needs a second one.
+        let hides = |mark: &Mark| {
+            self.scope.get(&Symbol { mark: *mark, ..symbol.clone() }) == Some(&symbol.name)
+        };
+        if !self.marks.get(&symbol.name).is_some_and(|marks| marks.iter().any(hides)) {
+            return symbol.name.clone();
+        }
+        let alias = self.unused(format!("{}_global", symbol.name));
+        self.aliases.insert(alias.clone(), symbol.name.clone());
+        alias
+    }
+
     /// Renames the variable at the start of each hole.
     fn holes(&self, template: &str, mark: Mark) -> String {
         let piece = |text: &str| {
@@ -62,38 +96,33 @@ impl Renamer {
     }
 }
 
-impl Walker for Renamer {
+impl Walker for Renamer<'_> {
     fn scope(&mut self) -> &mut Scope {
         &mut self.scope
     }
 
     fn expression(&mut self, datum: &Datum) -> Datum {
         if let Some(symbol) = datum.as_symbol() {
-            return Code::at(datum).symbol(self.scope.get(symbol).unwrap_or(&symbol.name));
+            return Code::at(datum).symbol(&self.reference(symbol));
         }
         let walked = stacker::maybe_grow(256 << 10, 4 << 20, || walk(self, datum));
-        match items(&walked) {
-            [
-                head @ Datum { kind: Kind::Symbol(symbol), .. },
-                Datum { kind: Kind::Str(text), .. },
-                rest @ ..,
-            ] if &*symbol.name == "format" => {
-                let code = Code::at(datum);
-                let start = [head.clone(), code.string(&self.holes(text, symbol.mark))];
-                code.list(start.into_iter().chain(rest.iter().cloned()))
-            }
-            _ => walked,
+        // The walk leaves a head alone unless it is a local variable.
+        let head = items(datum).first().and_then(Datum::as_symbol);
+        let Some(head) = head.filter(|head| self.scope.get(head).is_none()) else { return walked };
+        let (code, mut parts) = (Code::at(datum), items(&walked).to_vec());
+        parts[0] = code.symbol(&self.reference(head));
+        if let Some(template) = parts.get_mut(1).filter(|_| &*head.name == "format")
+            && let Some(text) = template.as_str()
+        {
+            *template = code.string(&self.holes(text, head.mark));
         }
+        code.list(parts)
     }
 
     fn local_name(&self, variable: &Symbol) -> Arc<str> {
         if self.marks.get(&variable.name).is_none_or(|marks| marks.len() == 1) {
             return variable.name.clone();
         }
-        let mut name = format!("{}~{}", variable.name, variable.mark.0);
-        while self.marks.contains_key(name.as_str()) {
-            name.push('~');
-        }
-        name.into()
+        self.unused(format!("{}_{}", variable.name, variable.mark.0))
     }
 }

@@ -98,6 +98,12 @@ pub(super) fn merge(settings: &mut Vec<Datum>, additions: &[Datum]) {
             {
                 let mut merged = items(&settings[at]).to_vec();
                 let mut rest = merged.split_off(1);
+                // The name of a harness to extend must come first.
+                let (base, inside) = inside.split_at(usize::from(
+                    name == "harness"
+                        && inside.first().is_some_and(|first| first.as_name().is_some()),
+                ));
+                rest.splice(0..0, base.iter().cloned());
                 merge(&mut rest, inside);
                 settings[at] = Code::at(&settings[at]).list(merged.into_iter().chain(rest));
             }

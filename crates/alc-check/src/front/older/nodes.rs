@@ -205,9 +205,10 @@ impl Graph<'_> {
             cx.report(Diagnostic::new("ERR_INVALID_VALUE", handler.span, message).hint(hint));
             return None;
         };
-        let is_worker = settings::block(self.agent, "multiagent").is_some_and(|block| {
-            any_part(block, &mut |part| matches!(part.as_form(), Some(("scoped-worker", [own, ..])) if own.as_name() == Some(name)))
-        });
+        let defines = &mut |part: &Datum| matches!(part.as_form(), Some(("scoped-worker" | "define-tool", [own, ..])) if own.as_name() == Some(name));
+        let mut blocks =
+            ["tools", "multiagent"].into_iter().filter_map(|key| settings::block(self.agent, key));
+        let is_agents_own = blocks.any(|block| any_part(block, defines));
         let texts: Vec<_> = (prompt.into_iter())
             .flat_map(|prompt| {
                 let system = prompt.system.unwrap_or(code.string(""));
@@ -217,7 +218,7 @@ impl Graph<'_> {
                 ]
             })
             .collect();
-        if !is_worker {
+        if !is_agents_own {
             let fields =
                 self.fields.iter().map(|field| code.list([field.name.clone(), field.ty.clone()]));
             let more =

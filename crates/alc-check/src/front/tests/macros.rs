@@ -40,14 +40,23 @@ fn a_macros_variable_does_not_capture_the_users() {
                   (define (f x) (m x))"#;
     assert_eq!(
         expanded(text),
-        r#"(define (f x~0) (let ((x~1 1)) (format "{x~1} {{x}} {}" (record (x (get x~0 x))))))"#
+        r#"(define (f x_0) (let ((x_1 1)) (format "{x_1} {{x}} {}" (record (x (get x_0 x))))))"#
     );
 }
 
 #[test]
 fn a_users_variable_does_not_capture_a_macros_global() {
     let text = "(define-macro (m) (+ limit 1)) (define (f limit) (list limit (m)))";
-    assert_eq!(expanded(text), "(define (f limit~0) (list limit~0 (+ limit 1)))");
+    assert_eq!(expanded(text), "(define (f limit_0) (list limit_0 (+ limit 1)))");
+}
+
+#[test]
+fn a_global_that_an_input_would_hide_gets_a_second_name() {
+    let text = "(define-macro (m x) (first x)) (define-workflow w ((first any)) (m first))";
+    assert_eq!(
+        expanded(text),
+        "(define-workflow w ((first any)) (first_global first)) (define first_global first)"
+    );
 }
 
 #[test]

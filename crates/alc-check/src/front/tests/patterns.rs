@@ -32,6 +32,12 @@ fn a_patterns_macro_sorts_an_agents_settings_and_its_own_keys_win() {
 }
 
 #[test]
+fn a_named_harness_may_follow_its_overrides() {
+    let text = expanded(&format!("{OWN} (deftagged-agent a :max-turns 2 :harness coding)"));
+    assert!(text.contains("(:harness coding :max-turns 2)"), "{text}");
+}
+
+#[test]
 fn a_patterns_tools_ask_for_approval_unless_they_have_a_gate() {
     let agent = r#"(deftagged-agent a :tools (read-file write-file bash pytest scp) :workspace-root "." :allow (scp))"#;
     let text = expanded(&format!("{OWN} {agent}"));
