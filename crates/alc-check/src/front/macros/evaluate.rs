@@ -11,6 +11,8 @@ use crate::front::settings::{self, Entry};
 
 /// How deeply expressions and calls may nest while they are evaluated.
 const MAX_NESTING: usize = 1000;
+/// An expression takes several times as long as a node takes to match or to count.
+const EXPRESSION_STEPS: usize = 6;
 
 impl Run<'_, '_> {
     pub(super) fn data(&mut self, expression: &Datum) -> Outcome {
@@ -42,7 +44,7 @@ impl Run<'_, '_> {
     }
 
     pub(super) fn evaluate(&mut self, expression: &Datum) -> Outcome<Value> {
-        self.spend(2)?;
+        self.spend(EXPRESSION_STEPS)?;
         if self.depth == MAX_NESTING {
             let span = self.code(expression).span;
             self.cx.exhaust(span, &format!("this computation nests more than {MAX_NESTING} deep"));

@@ -1,3 +1,4 @@
+mod damage;
 mod imports;
 mod macros;
 mod older;
