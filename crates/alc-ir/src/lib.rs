@@ -16,6 +16,7 @@ mod prim;
 mod program;
 mod reach;
 mod schema;
+mod server;
 mod tool;
 mod types;
 mod validate;
@@ -40,6 +41,7 @@ pub use program::{
     Test, ToolId,
 };
 pub use reach::Reach;
+pub use server::{Server, ServerTool};
 pub use tool::{Effect, HttpBody, Piece, Template, Tool, ToolBody};
 pub use types::{Field, Type};
 pub use value::{MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Measured, Value};

@@ -265,6 +265,20 @@ fn copy(items: &[Value]) -> Value {
 }
 
 impl Prim {
+    /// Whether its work grows with the size of its arguments.
+    pub fn reads_all(self) -> bool {
+        !matches!(
+            self,
+            Prim::Nth
+                | Prim::First
+                | Prim::Last
+                | Prim::Lookup
+                | Prim::IsNull
+                | Prim::Length
+                | Prim::IsEmpty
+        )
+    }
+
     pub fn apply(self, args: &[Value]) -> Result<Value, PrimError> {
         let value = self.compute(args)?;
         if value.within_limits() { Ok(value) } else { Err(PrimError::TooLarge) }

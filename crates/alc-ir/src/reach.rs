@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::{AgentId, Expr, ExprId, FnId, ModelScope, Program, ToolId};
+use crate::{AgentId, Expr, ExprId, FnId, HarnessId, ModelScope, Program, ToolId};
 
 /// All that a function can call.
 #[derive(Debug, Default)]
 pub struct Reach {
-    /// Each agent, with every model scope in which it can run.
-    pub agents: Vec<(AgentId, ModelScope)>,
+    /// Each agent, with every model scope in which it can run, and whether a budget in dollars
+    /// covers it there.
+    pub agents: Vec<(AgentId, ModelScope, bool)>,
     pub tools: BTreeSet<ToolId>,
 }
 
@@ -64,25 +65,30 @@ impl Program {
     pub fn reach(&self, from: FnId) -> Reach {
         let mut reach = Reach::default();
         let mut seen = HashSet::new();
-        let mut stack = vec![(self[from].body, ModelScope::outermost(self))];
-        while let Some((id, scope)) = stack.pop() {
+        let has_dollars = |id: HarnessId| self[id].budget.usd.is_some();
+        let mut stack = vec![(self[from].body, (ModelScope::outermost(self), false))];
+        while let Some((id, outer @ (scope, budgeted))) = stack.pop() {
             let expr = &self[id].expr;
             let inner = match expr {
-                Expr::Agent { agent, .. } => {
-                    let inner = scope.within(self, self[*agent].model);
-                    reach.agents.push((*agent, inner));
-                    reach.tools.extend(&self[*agent].tools);
+                Expr::Agent { agent: id, .. } => {
+                    let agent = &self[*id];
+                    let inner =
+                        (scope.within(self, agent.model), budgeted || has_dollars(agent.harness));
+                    reach.agents.push((*id, inner.0, inner.1));
+                    reach.tools.extend(&agent.tools);
                     inner
                 }
                 Expr::Tool { tool, .. } => {
                     reach.tools.insert(*tool);
-                    scope
+                    outer
                 }
-                Expr::Scoped { model, .. } => scope.within(self, *model),
-                Expr::WithModel { model, .. } => scope.forcing(self, *model),
-                _ => scope,
+                Expr::Scoped { model, harness, .. } => {
+                    (scope.within(self, *model), budgeted || harness.is_some_and(has_dollars))
+                }
+                Expr::WithModel { model, .. } => (scope.forcing(self, *model), budgeted),
+                _ => outer,
             };
-            let of_children = if let Expr::Agent { .. } = expr { scope } else { inner };
+            let of_children = if let Expr::Agent { .. } = expr { outer } else { inner };
             stack.extend(expr.children().into_iter().rev().map(|child| (child, of_children)));
             let callees =
                 self.callees(expr).into_iter().filter(|callee| seen.insert((*callee, inner)));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::is_default;
-use crate::{Builtin, FnId, ToolId, Type};
+use crate::{Builtin, FnId, ServerTool, ToolId, Type};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tool {
@@ -45,7 +45,7 @@ impl Tool {
         match &self.body {
             ToolBody::Function(function) => Some(*function),
             ToolBody::Http(http) => http.body,
-            ToolBody::Builtin(_) | ToolBody::Command { .. } | ToolBody::External => None,
+            _ => None,
         }
     }
 
@@ -56,6 +56,7 @@ impl Tool {
             ToolBody::Http(http) => {
                 http.headers.iter().map(|pair| &pair.1).chain([&http.url]).collect()
             }
+            ToolBody::Mcp(tool) => return tool.server.secrets().collect(),
             _ => vec![],
         };
         templates.into_iter().flat_map(Template::secrets).collect()
@@ -102,6 +103,8 @@ pub enum ToolBody {
     Function(FnId),
     /// Supplied by generated Rust's trait, or by `--bind`.
     External,
+    /// Only a run adds these, as it begins.
+    Mcp(Box<ServerTool>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -183,7 +183,7 @@ impl Program {
             ToolBody::Function(_) => {
                 ensure(!tool.effect.is_side_effect(), || problem("misstates its effect"))?
             }
-            ToolBody::Http(_) | ToolBody::External => {}
+            ToolBody::Http(_) | ToolBody::External | ToolBody::Mcp(_) => {}
         }
         tool.function().map_or(Ok(0), |function| self.takes(function, 1))
     }

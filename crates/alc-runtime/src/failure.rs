@@ -79,6 +79,8 @@ codes! {
     RunExists "ERR_RUN_EXISTS" Irrecoverable "The store already has a run with that id. Resume it, or choose another id.",
     RunBusy "ERR_RUN_BUSY" Irrecoverable "Another process holds the run. One process advances a run at a time.",
     NotPending "ERR_NOT_PENDING" Irrecoverable "The run is not waiting for that answer, or already has one. `alc fork` tries another answer.",
+    Paused "ERR_PAUSED" Irrecoverable "An answer was wanted from a run that is paused or was interrupted. Answer its question, or resume it.",
+    RolledBack "ERR_ROLLED_BACK" Irrecoverable "The run was rolled back before it finished, and cannot go on.",
     Diverged "ERR_REPLAY_DIVERGED" Irrecoverable "The program asked for another effect than the journal recorded. The message shows the first difference.",
 }
 

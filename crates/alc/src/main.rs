@@ -1,1 +1,89 @@
-fn main() {}
+//! The `alc` command: arguments in, exit code out.
+
+mod authoring;
+mod batch;
+mod compiler;
+mod console;
+mod running;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Compiles and runs LLM agents that end, stay within their bound, and survive a crash.
+#[derive(Parser)]
+#[command(
+    name = "alc",
+    version,
+    args_conflicts_with_subcommands = true,
+    arg_required_else_help = true
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    compile: compiler::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check sources and bundles
+    Check(compiler::CheckArgs),
+    /// Explain an error code, or list them all
+    Explain(compiler::ExplainArgs),
+    /// Print the most that a run can use
+    Cost(authoring::CostArgs),
+    /// Show a program's entry points, models, tools and gates
+    Describe(authoring::DescribeArgs),
+    /// Draw what calls what
+    Graph(authoring::GraphArgs),
+    /// Run each `define-test`, offline
+    Test(authoring::TestArgs),
+    /// Run an agent or a workflow
+    Run(running::RunArgs),
+    /// Make one run for each row of a file, under one budget and rate limit
+    Batch(batch::Args),
+    /// Go on with a run that crashed, was interrupted or is out of budget
+    Resume(running::ResumeArgs),
+    /// Say yes to what a run is waiting for, and go on with it
+    Approve(running::ApproveArgs),
+    /// Say no to what a run is waiting for, and go on with it
+    Reject(running::RejectArgs),
+    /// Undo a run's side effects, the last first
+    Rollback(running::Continue),
+    /// Start a new run from an earlier point of another
+    Fork(running::ForkArgs),
+    /// Run a program against a journal, with no network and no tools
+    Replay(running::ReplayArgs),
+    /// Show what a run did
+    Trace(running::TraceArgs),
+    /// List, prune, export and import runs
+    Runs(running::RunsArgs),
+}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return compiler::refuse_usage(error),
+    };
+    let result = match cli.command {
+        None => return compiler::compile(cli.compile),
+        Some(Command::Check(args)) => return compiler::check(args),
+        Some(Command::Explain(args)) => return compiler::explain(args),
+        Some(Command::Cost(args)) => authoring::cost(&args),
+        Some(Command::Describe(args)) => authoring::describe(&args),
+        Some(Command::Graph(args)) => authoring::graph(&args),
+        Some(Command::Test(args)) => alc_agent::block_on(authoring::test(&args)),
+        Some(Command::Run(args)) => alc_agent::block_on(running::run(args)),
+        Some(Command::Batch(args)) => alc_agent::block_on(batch::run(args)),
+        Some(Command::Resume(args)) => alc_agent::block_on(running::resume(args)),
+        Some(Command::Approve(args)) => alc_agent::block_on(running::approve(args)),
+        Some(Command::Reject(args)) => alc_agent::block_on(running::reject(args)),
+        Some(Command::Rollback(args)) => alc_agent::block_on(running::rollback(args)),
+        Some(Command::Fork(args)) => alc_agent::block_on(running::fork(args)),
+        Some(Command::Replay(args)) => alc_agent::block_on(running::replay(args)),
+        Some(Command::Trace(args)) => alc_agent::block_on(running::trace(args)),
+        Some(Command::Runs(args)) => alc_agent::block_on(running::runs(args)),
+    };
+    result.map_or_else(|exit| exit.0, |()| ExitCode::SUCCESS)
+}

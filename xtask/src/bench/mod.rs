@@ -1,5 +1,7 @@
 //! `cargo xtask bench`
 
-pub(crate) fn run(_args: &[String]) -> anyhow::Result<()> {
-    anyhow::bail!("there are no benchmarks")
+use crate::process::{cargo, run as execute};
+
+pub(crate) fn run(names: &[String]) -> anyhow::Result<()> {
+    execute(cargo("bench --package alc --bench bench --").args(names))
 }

@@ -36,6 +36,10 @@ pub struct ModelRequest<'a> {
     pub output_schema: Option<&'a str>,
     /// The examples, which end the static prefix.
     pub examples: &'a [Message],
+    /// Memory, and the earlier runs of a session: fixed for the run, but not across runs.
+    pub earlier: &'a [Message],
+    /// The images and files of the first message of `history`.
+    pub attachments: &'a [Attachment],
     /// It starts with a user's message. Two of the user's may stand in a row.
     pub history: &'a [Message],
     /// The status bar: sent last, after the cache breakpoint, and never part of the history.
@@ -109,6 +113,21 @@ pub struct ToolResult {
     pub call_id: String,
     pub text: String,
     pub is_error: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+}
+
+/// An image or a file, to be sent in the vendor's form.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Attachment {
+    pub name: String,
+    /// `image/png`, `image/jpeg`, `image/gif`, `image/webp` or `application/pdf`.
+    pub media_type: String,
+    pub hash: String,
+    #[serde(skip)]
+    pub base64: std::sync::Arc<str>,
+    /// What it is taken to cost, until the vendor has counted it.
+    pub tokens: u32,
 }
 
 /// The failure's code decides what follows: `ModelUnavailable`, `ModelTimeout` and `RateLimited`

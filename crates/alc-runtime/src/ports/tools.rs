@@ -66,6 +66,12 @@ pub enum ToolError {
     Unknown(Failure),
 }
 
+impl From<ToolError> for Failure {
+    fn from((ToolError::Failed(failure) | ToolError::Unknown(failure)): ToolError) -> Failure {
+        failure
+    }
+}
+
 impl From<Failure> for ToolError {
     fn from(failure: Failure) -> ToolError {
         ToolError::Failed(failure)

@@ -1,0 +1,113 @@
+//! Finds what a run lacks before it does any work.
+
+use std::collections::BTreeSet;
+
+use alc_ir::{FnId, Program, Tool, ToolBody, ToolId};
+use alc_providers::Providers;
+use alc_runtime::{Code, Policy};
+
+use crate::Error;
+use crate::options::Env;
+
+/// Every model that `function` can call has a key, and a price if a budget in dollars covers it.
+pub(crate) fn check_models(
+    program: &Program,
+    function: FnId,
+    run_has_dollars: bool,
+    providers: &Providers,
+) -> Result<(), Error> {
+    for (agent, scope, budgeted) in program.reach(function).agents {
+        let (name, endpoints) = (&program[agent].name, scope.endpoints(program));
+        if endpoints.is_empty() {
+            let message = format!(
+                "`{name}` names no model: pass `--model PROVIDER/NAME`, or set `ALC_MODEL`"
+            );
+            return Err(Error::new(Code::NoModel, message));
+        }
+        for endpoint in endpoints {
+            providers.check(endpoint)?;
+            if endpoint.price.is_none() && (budgeted || run_has_dollars) {
+                let message = format!(
+                    "a budget in dollars covers `{name}`, and the price of {} is unknown: give its model `:price (:input USD :output USD)`",
+                    endpoint.label()
+                );
+                return Err(Error::new(Code::UnknownPrice, message));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The tools that can undo those that `function` can call.
+pub(crate) fn compensations(program: &Program, function: FnId) -> BTreeSet<ToolId> {
+    program.reach(function).tools.into_iter().filter_map(|tool| program[tool].compensate).collect()
+}
+
+/// Every one of `tools` has a body, and its secrets are set.
+pub(crate) fn check_tools<'a>(
+    tools: impl Iterator<Item = &'a Tool> + Clone,
+    is_bound: impl Fn(&str) -> bool,
+    env: &Env,
+) -> Result<(), Error> {
+    let unbound =
+        tools.clone().filter(|tool| tool.body == ToolBody::External && !is_bound(&tool.name));
+    let unbound: BTreeSet<&str> = unbound.map(|tool| tool.name.as_str()).collect();
+    if let Some(first) = unbound.first() {
+        let names: Vec<String> = unbound.iter().map(|name| format!("`{name}`")).collect();
+        let message = format!(
+            "nothing implements {}: pass `--bind {first}=COMMAND`, or give the tool a body",
+            names.join(", ")
+        );
+        return Err(Error::new(Code::UnboundTool, message));
+    }
+    for tool in tools {
+        if let Some(secret) = tool.secrets().into_iter().find(|secret| env(secret).is_none()) {
+            return Err(Error::new(
+                Code::MissingKey,
+                format!("`{}` needs the secret {secret}: set that environment variable", tool.name),
+            ));
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn check_bindings<'a>(
+    program: &Program,
+    mut names: impl Iterator<Item = &'a String>,
+) -> Result<(), Error> {
+    let externals = program.tools.iter().filter(|tool| tool.body == ToolBody::External);
+    let externals: BTreeSet<&str> = externals.map(|tool| tool.name.as_str()).collect();
+    names.find(|name| !externals.contains(name.as_str())).map_or(Ok(()), |name| {
+        let known = if externals.is_empty() {
+            "none".to_owned()
+        } else {
+            Vec::from_iter(externals).join(", ")
+        };
+        Err(Error::new(
+            Code::Usage,
+            format!("`--bind {name}`: no external tool has that name; the program has: {known}"),
+        ))
+    })
+}
+
+pub(crate) fn check_forbidden_commands(program: &Program, policy: &Policy) -> Result<(), Error> {
+    let declared =
+        program.harnesses.iter().flat_map(|harness| &harness.constrain.forbidden_commands);
+    declared.chain(&policy.forbidden_commands).try_for_each(|pattern| {
+        alc_tools::check_forbidden_command(pattern).map_err(|problem| {
+            Error::new(Code::Usage, format!("the forbidden command `{pattern}`: {problem}"))
+        })
+    })
+}
+
+pub(crate) fn check_run_id(id: &str) -> Result<(), Error> {
+    let allowed = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | ':' | '@');
+    if id.len() <= 128 && id.starts_with(char::is_alphanumeric) && id.chars().all(allowed) {
+        return Ok(());
+    }
+    let message = format!(
+        "`{}` cannot be a run's id: use up to 128 bytes of letters, digits and `-_.:@`",
+        id.escape_debug()
+    );
+    Err(Error::new(Code::Usage, message))
+}

@@ -1,3 +1,0 @@
-pub struct Bound;
-pub struct Bounds;
-pub struct Contribution;

@@ -1,0 +1,187 @@
+//! The most that a run can use: a pure function of the program and the prices in it.
+//!
+//! The rule for an agent mirrors the harness in `alc-runtime`; a property test holds them together.
+
+mod breakdown;
+mod cost;
+
+use std::collections::HashMap;
+
+pub use breakdown::Contribution;
+pub use cost::Bound;
+use cost::Cost;
+
+use crate::{
+    AgentId, Budget, Builtin, Expr, ExprId, FnId, HookPoint, ModelScope, NETWORK_RETRIES,
+    OnFailure, Program, ToolBody, ToolId,
+};
+
+/// Computes bounds, each function's once.
+pub struct Bounds<'a> {
+    program: &'a Program,
+    attempts: u64,
+    budgets: bool,
+    known: HashMap<(FnId, ModelScope), Cost>,
+}
+
+/// How many turns of each kind an agent can take.
+struct Turns {
+    all: u64,
+    answers: u64,
+    model_calls: u64,
+}
+
+impl<'a> Bounds<'a> {
+    pub fn new(program: &'a Program) -> Bounds<'a> {
+        Bounds { program, attempts: 1, budgets: true, known: HashMap::new() }
+    }
+
+    /// With every network retry spent.
+    pub fn with_retries(self) -> Bounds<'a> {
+        Bounds { attempts: u64::from(NETWORK_RETRIES) + 1, known: HashMap::new(), ..self }
+    }
+
+    /// As if no harness had a `:budget`, for a run in which a person has raised one.
+    pub fn without_budgets(self) -> Bounds<'a> {
+        Bounds { budgets: false, known: HashMap::new(), ..self }
+    }
+
+    pub fn of(&mut self, function: FnId) -> Bound {
+        self.function(function, ModelScope::outermost(self.program)).bound
+    }
+
+    fn function(&mut self, id: FnId, scope: ModelScope) -> Cost {
+        if let Some(cost) = self.known.get(&(id, scope)) {
+            return *cost;
+        }
+        let cost = self.expr(self.program[id].body, scope);
+        self.known.insert((id, scope), cost);
+        cost
+    }
+
+    fn expr(&mut self, id: ExprId, scope: ModelScope) -> Cost {
+        stacker::maybe_grow(128 << 10, 4 << 20, || self.node(&self.program[id].expr, scope))
+    }
+
+    fn sum(&mut self, ids: impl IntoIterator<Item = ExprId>, scope: ModelScope) -> Cost {
+        ids.into_iter().fold(Cost::NOTHING, |sum, id| sum + self.expr(id, scope))
+    }
+
+    fn dearest(&mut self, ids: impl IntoIterator<Item = ExprId>, scope: ModelScope) -> Cost {
+        ids.into_iter().fold(Cost::NOTHING, |most, id| most.max(self.expr(id, scope)))
+    }
+
+    fn node(&mut self, expr: &Expr, scope: ModelScope) -> Cost {
+        let program = self.program;
+        match expr {
+            Expr::If { test: first, .. }
+            | Expr::Route { value: first, .. }
+            | Expr::Try { body: first, .. } => {
+                self.expr(*first, scope) + self.dearest(expr.children().into_iter().skip(1), scope)
+            }
+            Expr::Call { function, args } => {
+                self.sum(args.iter().copied(), scope) + self.function(*function, scope)
+            }
+            Expr::Agent { agent, message } => {
+                self.expr(*message, scope) + self.agent(*agent, scope)
+            }
+            Expr::Tool { tool, args } => self.expr(*args, scope) + self.tool(*tool, scope),
+            Expr::Scoped { model, harness, body, .. } => {
+                let scope = scope.within(program, *model);
+                let harness = harness.map(|id| &program[id]);
+                let review =
+                    self.review(harness.and_then(|harness| harness.verify.reviewer), scope);
+                let cost = self.expr(*body, scope) + review;
+                self.within(cost, harness.map(|harness| harness.budget).unwrap_or_default())
+            }
+            Expr::WithModel { model, body } => self.expr(*body, scope.forcing(program, *model)),
+            Expr::WithHooks { hooks, body } => {
+                let body = self.expr(*body, scope);
+                hooks.iter().fold(body, |sum, hook| {
+                    sum + self.expr(hook.body, scope) * body.sites(hook.point)
+                })
+            }
+            _ => expr.children().into_iter().fold(Cost::NOTHING, |sum, child| {
+                sum + self.expr(child, scope) * repeats(expr, child)
+            }),
+        }
+    }
+
+    fn tool(&mut self, id: ToolId, scope: ModelScope) -> Cost {
+        let call = Cost::tool_call();
+        match self.program[id].body {
+            ToolBody::Function(function) => call + self.function(function, scope).delegated(),
+            _ => call,
+        }
+    }
+
+    fn review(&mut self, reviewer: Option<FnId>, scope: ModelScope) -> Cost {
+        reviewer.map_or(Cost::NOTHING, |reviewer| self.function(reviewer, scope).delegated())
+    }
+
+    fn tools_of(&self, id: AgentId) -> Vec<ToolId> {
+        let tools = self.program[id].tools.iter().copied();
+        tools.filter(|tool| self.program[*tool].builtin() != Some(Builtin::Terminate)).collect()
+    }
+
+    /// `scope` is the agent's own.
+    fn turns(&self, id: AgentId, scope: ModelScope) -> Turns {
+        let harness = &self.program[self.program[id].harness];
+        let models = scope.endpoints(self.program).len().max(1) as u64;
+        let (most, breaker) =
+            (u64::from(harness.max_turns), u64::from(harness.correct.circuit_breaker));
+        // A model that gives out costs a call and a point, and no turn. Only a tool's success
+        // takes a point back, so with none to run, the breaker bounds the calls.
+        let (all, model_calls) = if self.tools_of(id).is_empty() || most == 1 {
+            (most.min(breaker), (most + models - 1).min(breaker))
+        } else {
+            (most, if breaker > 1 { most + models - 1 } else { most })
+        };
+        let rounds =
+            if harness.correct.on_failure == OnFailure::FallbackModel { models } else { 1 };
+        let answers = (u64::from(harness.correct.max_retries) + 1).saturating_mul(rounds).min(all);
+        Turns { all, answers, model_calls }
+    }
+
+    fn agent(&mut self, id: AgentId, scope: ModelScope) -> Cost {
+        let program = self.program;
+        let scope = scope.within(program, program[id].model);
+        let harness = &program[program[id].harness];
+        let turns = self.turns(id, scope);
+        let dearest_tool = self
+            .tools_of(id)
+            .into_iter()
+            .fold(Cost::NOTHING, |most, tool| most.max(self.tool(tool, scope)));
+        let acting = dearest_tool * harness.max_tool_calls.into();
+        let answering =
+            self.review(harness.verify.reviewer, scope) + Cost::site(HookPoint::BeforeAnswer);
+        // A turn acts or answers, and the last one cannot act. The cost is linear in the number
+        // of answers, so it is greatest at one end.
+        let with_answers = |answers: u64| answering * answers + acting * (turns.all - answers);
+        let cost = with_answers(1).max(with_answers(turns.answers))
+            + Cost::site(HookPoint::BeforeTurn) * turns.all
+            + Cost::model_call(program, scope) * turns.model_calls.saturating_mul(self.attempts);
+        self.within(cost, harness.budget)
+    }
+
+    fn within(&self, mut cost: Cost, budget: Budget) -> Cost {
+        if self.budgets {
+            cost.bound = cost.bound.within(budget);
+        }
+        cost
+    }
+}
+
+/// How often `expr` can evaluate `child`.
+fn repeats(expr: &Expr, child: ExprId) -> u64 {
+    match expr {
+        Expr::Loop { body, max, .. } if *body == child => *max,
+        Expr::Map(each) | Expr::Filter(each) | Expr::Fold { each, .. } if each.body == child => {
+            each.max.unwrap_or(u64::MAX)
+        }
+        Expr::Guard { body, check, retries, .. } if [*body, *check].contains(&child) => {
+            u64::from(*retries) + 1
+        }
+        _ => 1,
+    }
+}

@@ -1,0 +1,112 @@
+//! What surrounds a point of a run: its model, gates, accounts, hooks and cancellation.
+
+use std::sync::Arc;
+
+use alc_ir::{Approval, Budget, HarnessId, Hook, HookPoint, ModelId, ModelScope, Value};
+use tokio_util::sync::CancellationToken;
+
+use crate::machine::Machine;
+use crate::ports::Confinement;
+
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) model: ModelScope,
+    /// The innermost, which alone says whether a tool may run unattended.
+    pub(crate) harness: Option<HarnessId>,
+    pub(crate) approvals: Vec<Approval>,
+    pub(crate) confinement: Confinement,
+    pub(crate) accounts: Vec<String>,
+    /// Outermost first.
+    pub(crate) hooks: Vec<Arc<Closure>>,
+    pub(crate) memory: Option<Space>,
+    pub(crate) cancel: CancellationToken,
+    pub(crate) deadline: Option<u64>,
+}
+
+/// A hook, with the variables and the context of the place where it was written.
+pub(crate) struct Closure {
+    pub(crate) hook: Hook,
+    pub(crate) frame: Vec<Value>,
+    pub(crate) context: Context,
+}
+
+#[derive(Clone)]
+pub(crate) struct Space {
+    pub(crate) name: String,
+    pub(crate) ttl_millis: Option<u64>,
+    pub(crate) capacity: Option<u64>,
+}
+
+impl Context {
+    pub(crate) fn outermost(machine: &Machine<'_>) -> Context {
+        let policy = &machine.start.policy;
+        Context {
+            model: ModelScope::outermost(machine.program),
+            harness: None,
+            approvals: policy
+                .approvals
+                .iter()
+                .map(|tool| Approval { tool: tool.clone(), when: None })
+                .collect(),
+            confinement: Confinement {
+                roots: Vec::new(),
+                forbidden_commands: policy.forbidden_commands.clone(),
+            },
+            accounts: vec![String::new()],
+            hooks: Vec::new(),
+            memory: None,
+            cancel: machine.halt.clone(),
+            deadline: None,
+        }
+    }
+
+    /// Inside the agent or workflow at `path`.
+    pub(crate) fn within(
+        &self,
+        machine: &Machine<'_>,
+        path: &str,
+        model: Option<ModelId>,
+        harness: Option<HarnessId>,
+    ) -> Context {
+        let mut inner = self.clone();
+        inner.model = self.model.within(machine.program, model);
+        if let Some(id) = harness {
+            let harness = &machine.program[id];
+            inner.harness = Some(id);
+            inner.approvals.extend(harness.constrain.approvals.iter().cloned());
+            inner.confinement.roots.extend(harness.constrain.workspace_root.clone());
+            inner
+                .confinement
+                .forbidden_commands
+                .extend(harness.constrain.forbidden_commands.iter().cloned());
+            if harness.budget != Budget::default() {
+                machine.ledger.open(path, harness.budget);
+                inner.accounts.push(path.to_owned());
+            }
+        }
+        inner
+    }
+
+    /// For a worker or a reviewer, which only the tool hooks reach.
+    pub(crate) fn delegated(&self) -> Context {
+        let mut inner = self.clone();
+        inner.hooks.retain(|closure| {
+            matches!(closure.hook.point, HookPoint::BeforeTool | HookPoint::AfterResult)
+        });
+        inner
+    }
+
+    /// One that can be cancelled by itself, as well as with this one.
+    pub(crate) fn cancellable(&self) -> Context {
+        Context { cancel: self.cancel.child_token(), ..self.clone() }
+    }
+
+    pub(crate) fn hooks_at(&self, point: HookPoint) -> Vec<Arc<Closure>> {
+        let mut hooks: Vec<_> =
+            self.hooks.iter().filter(|closure| closure.hook.point == point).cloned().collect();
+        if matches!(point, HookPoint::AfterResult | HookPoint::BeforeAnswer) {
+            hooks.reverse();
+        }
+        hooks
+    }
+}

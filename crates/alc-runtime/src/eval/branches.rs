@@ -1,0 +1,244 @@
+//! `parallel`, `race` and `with-timeout`: the places where timing makes a choice.
+//!
+//! The choice is journaled, and a resume follows it. A branch is never dropped: it is asked to
+//! stop, and awaited, so that a side effect in flight ends on record.
+
+use std::sync::OnceLock;
+
+use alc_ir::{ExprId, Value};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+
+use super::{Frame, capped};
+use crate::context::Context;
+use crate::journal::{Event, Scope};
+use crate::machine::{Flow, Machine, Mode, Stop};
+use crate::ports::Durability;
+use crate::{Code, Failure};
+
+/// Makes the body and the frame of the branch with this index.
+type Branch<'a> = &'a (dyn Fn(usize) -> (ExprId, Frame) + Sync);
+
+const FINISHED: u64 = 0;
+const EXPIRED: u64 = 1;
+
+/// The values, or the reason that goes first: an abort, a cancellation, the pauses, a failure.
+pub(crate) fn merge_stops<T>(results: Vec<Flow<T>>) -> Flow<Vec<T>> {
+    let rank = |stop: &Stop| match stop {
+        Stop::Aborted(_) => 3,
+        Stop::Cancelled => 2,
+        Stop::Paused(_) => 1,
+        Stop::Failed(_) | Stop::Recur(_) => 0,
+    };
+    let mut merged = Ok(Vec::new());
+    for result in results {
+        merged = match (merged, result) {
+            (Ok(mut values), Ok(value)) => {
+                values.push(value);
+                Ok(values)
+            }
+            (Err(Stop::Paused(mut all)), Err(Stop::Paused(more))) => {
+                all.extend(more);
+                Err(Stop::Paused(all))
+            }
+            (Err(first), Err(second)) => {
+                Err(if rank(&second) > rank(&first) { second } else { first })
+            }
+            (Err(stop), Ok(_)) | (Ok(_), Err(stop)) => Err(stop),
+        };
+    }
+    merged
+}
+
+/// How a set of branches ended.
+enum Ending {
+    /// One branch decided it, and the others were cancelled.
+    Decided(Flow),
+    All(Vec<Flow>),
+}
+
+impl Machine<'_> {
+    fn choice(&self, path: &str) -> Option<u64> {
+        self.journal.history().at(path).iter().find_map(|record| match record.event {
+            Event::Chose(branch) => Some(branch),
+            _ => None,
+        })
+    }
+
+    async fn branch(&self, branch: Branch<'_>, index: usize, at: &Scope, cx: &Context) -> Flow {
+        let (body, mut frame) = branch(index);
+        self.eval(body, &mut frame, &mut at.child("branch", index as u64), cx).await
+    }
+
+    /// Runs branches, `width` at a time, until one gives a result that `decides`.
+    async fn branches(
+        &self,
+        (count, width): (usize, usize),
+        branch: Branch<'_>,
+        decides: fn(&Flow) -> bool,
+        at: &Scope,
+        cx: &Context,
+    ) -> Flow<Ending> {
+        if let Some(chosen) = self.choice(at.path()).filter(|chosen| *chosen < count as u64) {
+            self.wait_for_outcomes(at.path())?;
+            return Ok(Ending::Decided(self.branch(branch, chosen as usize, at, cx).await));
+        }
+        let inner = &cx.cancellable();
+        let chosen = &OnceLock::new();
+        // The branch records the choice itself: were the loop below to wait for the journal, it
+        // would not be polling a sibling that holds the journal's lock.
+        let run = |index: usize| async move {
+            let result = self.branch(branch, index, at, inner).await;
+            if decides(&result) && !inner.cancel.is_cancelled() && chosen.set(index).is_ok() {
+                inner.cancel.cancel();
+                if let Err(stop) = self
+                    .append_at(at.path(), "", Event::Chose(index as u64), Durability::Written)
+                    .await
+                {
+                    return (index, Err(stop));
+                }
+            }
+            (index, result)
+        };
+        let mut waiting = 0..count;
+        let mut running: FuturesUnordered<_> = waiting.by_ref().take(width).map(run).collect();
+        let mut results = Vec::with_capacity(count);
+        while let Some((index, result)) = running.next().await {
+            // A branch that pauses keeps its place, so that no more than `width` are ever begun
+            // and unfinished.
+            if !matches!(result, Err(Stop::Paused(_))) {
+                running.extend(waiting.next().filter(|_| !inner.cancel.is_cancelled()).map(run));
+            }
+            results.push((index, result));
+        }
+        results.sort_by_key(|result| result.0);
+        let aborted = results.iter().any(|result| matches!(result.1, Err(Stop::Aborted(_))));
+        match results.iter().position(|result| Some(&result.0) == chosen.get()) {
+            Some(position) if !aborted => {
+                self.wait_for_outcomes(at.path())?;
+                Ok(Ending::Decided(results.swap_remove(position).1))
+            }
+            _ => {
+                let unstarted = (results.len() < count && inner.cancel.is_cancelled())
+                    .then_some(Err(Stop::Cancelled));
+                Ok(Ending::All(
+                    results.into_iter().map(|result| result.1).chain(unstarted).collect(),
+                ))
+            }
+        }
+    }
+
+    /// Every branch's value, in order. The first to fail cancels the rest.
+    pub(super) async fn together(
+        &self,
+        count: usize,
+        width: usize,
+        branch: Branch<'_>,
+        at: &Scope,
+        cx: &Context,
+    ) -> Flow<Vec<Value>> {
+        match self
+            .branches(
+                (count, width),
+                branch,
+                |result| matches!(result, Err(Stop::Failed(_))),
+                at,
+                cx,
+            )
+            .await?
+        {
+            Ending::All(results) => merge_stops(results),
+            Ending::Decided(Err(stop)) => Err(stop),
+            Ending::Decided(Ok(_)) => {
+                let message =
+                    format!("at {}, the journal has a branch failing that now succeeds", at.path());
+                Err(self.abort(Failure::new(Code::Diverged, message)))
+            }
+        }
+    }
+
+    pub(super) async fn parallel(
+        &self,
+        bodies: &[ExprId],
+        frame: &Frame,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow {
+        let branch = |index: usize| (bodies[index], frame.clone());
+        capped(Value::list(
+            self.together(bodies.len(), bodies.len(), &branch, &at.enter("parallel"), cx).await?,
+        ))
+    }
+
+    pub(super) async fn race(
+        &self,
+        bodies: &[ExprId],
+        frame: &Frame,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow {
+        let branch = |index: usize| (bodies[index], frame.clone());
+        let decides = |result: &Flow| match result {
+            Err(Stop::Failed(failure)) => failure.class() == alc_ir::ErrorClass::Irrecoverable,
+            other => other.is_ok(),
+        };
+        match self
+            .branches((bodies.len(), bodies.len()), &branch, decides, &at.enter("race"), cx)
+            .await?
+        {
+            Ending::Decided(result) => result,
+            // Only a race that was itself cancelled has a success that won nothing.
+            Ending::All(results)
+                if results.iter().any(Result::is_ok) && !self.halt.is_cancelled() =>
+            {
+                Err(Stop::Cancelled)
+            }
+            Ending::All(results) => merge_stops(results).and(Err(Stop::Cancelled)),
+        }
+    }
+
+    /// The deadline is on record, so the time that a run spends paused or crashed counts.
+    pub(super) async fn timeout(
+        &self,
+        millis: u64,
+        body: ExprId,
+        frame: &mut Frame,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow {
+        let mut at = at.enter("timeout");
+        let deadline = self.now(at.enter("start").path(), cx).await?.saturating_add(millis);
+        let mut within = at.enter("body");
+        let expired = || Failure::new(Code::Timeout, format!("not finished within {millis} ms"));
+        let ports = match (self.choice(at.path()), &self.mode) {
+            (Some(EXPIRED), _) => return Err(expired().into()),
+            (None, Mode::Live(ports)) => ports,
+            _ => return self.eval(body, frame, &mut within, cx).await,
+        };
+        let inner = Context {
+            deadline: Some(cx.deadline.map_or(deadline, |outer| outer.min(deadline))),
+            ..cx.cancellable()
+        };
+        let left = deadline.saturating_sub(ports.clock.now());
+        if left == 0 {
+            inner.cancel.cancel();
+        }
+        let mut running = self.eval(body, frame, &mut within, &inner);
+        let result = tokio::select! {
+            biased;
+            result = &mut running => result,
+            () = ports.clock.sleep(left) => {
+                inner.cancel.cancel();
+                running.await
+            }
+        };
+        let (choice, result) = match result {
+            Err(Stop::Cancelled) if !cx.cancel.is_cancelled() => (EXPIRED, Err(expired().into())),
+            Ok(_) | Err(Stop::Failed(_)) => (FINISHED, result),
+            Err(stop) => return Err(stop),
+        };
+        self.wait_for_outcomes(at.path())?;
+        self.append_at(at.path(), "", Event::Chose(choice), Durability::Written).await?;
+        result
+    }
+}

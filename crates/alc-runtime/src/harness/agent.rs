@@ -1,0 +1,278 @@
+//! An agent's turns: ask the model, then run its calls or judge its answer.
+
+use alc_ir::{Agent, AgentId, Endpoint, Harness, HookPoint, OnFailure, Tuning, Value};
+
+use super::answer;
+use super::control::{Action, Control, Site};
+use super::conversation::{Conversation, cut};
+use super::prompt::{Prefix, Standing, status_bar, user_text};
+use crate::context::Context;
+use crate::journal::{Answer, Event, Question, Scope};
+use crate::machine::{Flow, Machine, Stop, caught};
+use crate::ports::{Durability, Finish, Message, Reply, Truth};
+use crate::{Amount, Code, Failure};
+
+/// The most of a diagnostic that goes back to the model.
+const DIAGNOSTIC_BYTES: usize = 4096;
+
+/// One run of one agent.
+pub(super) struct Session<'a> {
+    pub(super) machine: &'a Machine<'a>,
+    pub(super) agent: &'a Agent,
+    pub(super) harness: &'a Harness,
+    pub(super) cx: Context,
+    pub(super) tuning: &'a Tuning,
+    /// The model in use, then the fallbacks that are left. It is never empty.
+    pub(super) models: &'a [Endpoint],
+    pub(super) conversation: Conversation,
+    pub(super) control: Control,
+    /// A hash of the calls and results of the latest turns, while they are all the same.
+    pub(super) repeats: Vec<String>,
+    pub(super) spent: Amount,
+    task: Value,
+    max_turns: u32,
+    /// The answers of the model in use that were sent back, if they fitted the output type.
+    rejected: Vec<Option<Value>>,
+    tests: Option<Truth>,
+}
+
+impl Machine<'_> {
+    pub(crate) async fn run_agent(
+        &self,
+        id: AgentId,
+        task: Value,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow {
+        let agent = &self.program[id];
+        let mut at = at.enter(&agent.name);
+        let cx = cx.within(self, at.path(), agent.model, Some(agent.harness));
+        let models = cx.model.endpoints(self.program);
+        if models.is_empty() {
+            return Err(
+                Failure::new(Code::NoModel, format!("`{}` names no model", agent.name)).into()
+            );
+        }
+        let mut session = Session {
+            machine: self,
+            agent,
+            harness: &self.program[agent.harness],
+            tuning: cx.model.tuning(self.program),
+            models,
+            cx,
+            conversation: Conversation::new(Prefix::of(self.program, agent), user_text(&task)),
+            control: Control::new(),
+            repeats: Vec::new(),
+            spent: Amount::default(),
+            task,
+            max_turns: self.program[agent.harness].max_turns,
+            rejected: Vec::new(),
+            tests: None,
+        };
+        loop {
+            if let Some(answer) = session.turn(&mut at.enter("turn")).await? {
+                return Ok(answer);
+            }
+        }
+    }
+}
+
+impl Session<'_> {
+    /// The answer, once one is accepted.
+    async fn turn(&mut self, at: &mut Scope) -> Flow<Option<Value>> {
+        self.control.progress += 1;
+        let status = self.status(at).await?;
+        let reply = self.ask_model(status.as_deref(), at).await?;
+        let output = &self.agent.output;
+        let proposed = match (reply.finish, reply.calls.as_slice()) {
+            (Finish::CutOff, _) => {
+                let cap = self.tuning.output_cap();
+                Err(Failure::new(
+                    Code::CutOff,
+                    format!("the reply was cut off at {cap} tokens, so none of it was used"),
+                ))
+            }
+            (Finish::Declined, _) => Err(Failure::new(
+                Code::ModelRejected,
+                "the model declined, or a filter stopped its reply",
+            )),
+            (Finish::Complete, []) => answer::parse(&reply.text, output),
+            (Finish::Complete, [call]) if self.is_terminate(&call.name) => {
+                answer::from_terminate(&call.arguments, &reply.text, output)
+            }
+            (Finish::Complete, _) => return self.act(reply, at).await.map(|()| None),
+        };
+        self.judge(proposed, at).await
+    }
+
+    async fn status(&self, at: &mut Scope) -> Flow<Option<String>> {
+        let mut notes = Vec::new();
+        for hook in self.cx.hooks_at(HookPoint::BeforeTurn) {
+            let turn = Value::Int(self.control.progress.into());
+            let argument =
+                Value::record([("agent", self.agent.name.as_str().into()), ("turn", turn)]);
+            let note = self.machine.run_hook(&hook, argument, at, &self.cx).await?;
+            notes.extend(note.as_str().filter(|note| !note.is_empty()).map(str::to_owned));
+        }
+        let standing = Standing {
+            turn: self.control.progress,
+            max_turns: self.max_turns,
+            tests: self.tests,
+            spent: self.spent,
+        };
+        Ok(status_bar(&self.agent.status_bar, &standing, notes))
+    }
+
+    async fn act(&mut self, reply: Reply, at: &mut Scope) -> Flow<()> {
+        // No model would see the results of the last turn's calls, so they do not run.
+        if self.is_last_turn() {
+            let failure = self.out_of_turns("");
+            self.refuse_all(&reply.calls, &failure, at).await?;
+            return Err(failure.into());
+        }
+        let results = self.run_calls(&reply.calls, at).await?;
+        self.conversation.push(Message::Assistant(reply));
+        self.conversation.push(Message::Results(results));
+        Ok(())
+    }
+
+    fn is_last_turn(&self) -> bool {
+        self.control.progress >= self.max_turns
+    }
+
+    fn out_of_turns(&self, detail: &str) -> Failure {
+        let message = format!(
+            "`{}` used its {} turns without an accepted answer{detail}",
+            self.agent.name, self.max_turns
+        );
+        Failure::new(Code::MaxTurns, message)
+    }
+
+    /// Why the agent ends, once the handler has said `Halt`.
+    pub(super) fn halt(&self, last: Failure) -> Stop {
+        let breaker = self.harness.correct.circuit_breaker;
+        if !self.control.is_tripped(breaker) || last.code == Code::NoProgress {
+            return last.into();
+        }
+        let message = format!(
+            "`{}` halted at its circuit breaker of {breaker}. The last failure: {}",
+            self.agent.name, last.message
+        );
+        Failure::new(Code::CircuitOpen, message).into()
+    }
+
+    pub(super) async fn fall_back(&mut self, reason: &Failure, at: &Scope) -> Flow<()> {
+        self.models = &self.models[1..];
+        self.rejected.clear();
+        self.conversation.set_count(None);
+        let event = Value::record([
+            ("to", self.models[0].label().into()),
+            ("because", reason.code.name().into()),
+        ]);
+        self.machine.note(at.path(), "fallback", event).await
+    }
+
+    /// The answer as the hooks leave it, whether or not it then passes its checks.
+    async fn examine(
+        &mut self,
+        mut answer: Value,
+        at: &mut Scope,
+    ) -> Flow<(Option<Value>, Result<Value, Failure>)> {
+        for hook in self.cx.hooks_at(HookPoint::BeforeAnswer) {
+            let hooked = caught(self.machine.run_hook(&hook, answer, at, &self.cx).await)?;
+            let hooked =
+                hooked.map_err(|failure| Failure::new(Code::VerifyFailed, failure.message));
+            match hooked.and_then(|value| answer::fit(&value, &self.agent.output)) {
+                Ok(value) => answer = value,
+                Err(failure) => return Ok((None, Err(failure))),
+            }
+        }
+        let report = self
+            .machine
+            .run_checks(&self.harness.verify, &self.task, &answer, at, &self.cx)
+            .await?;
+        self.tests = report.tests.or(self.tests);
+        Ok((Some(answer.clone()), report.failure.map_or(Ok(answer), Err)))
+    }
+
+    async fn judge(
+        &mut self,
+        proposed: Result<Value, Failure>,
+        at: &mut Scope,
+    ) -> Flow<Option<Value>> {
+        let (candidate, verdict) = match proposed {
+            Ok(answer) => self.examine(answer, at).await?,
+            Err(failure) => (None, Err(failure)),
+        };
+        let is_judged = self
+            .machine
+            .journal
+            .history()
+            .at(at.path())
+            .iter()
+            .any(|r| matches!(r.event, Event::Judged(_)));
+        if !is_judged {
+            self.machine
+                .append_at(at.path(), "", Event::Judged(verdict.clone()), Durability::Written)
+                .await?;
+        }
+        match verdict {
+            Ok(answer) => Ok(Some(answer)),
+            Err(failure) => {
+                self.rejected.push(candidate);
+                self.correct(failure, at).await
+            }
+        }
+    }
+
+    /// Only the diagnostic goes into the history: the rejected answer would steer the next one.
+    async fn correct(&mut self, failure: Failure, at: &mut Scope) -> Flow<Option<Value>> {
+        let correct = self.harness.correct;
+        let site = Site::Answer {
+            may_retry: self.rejected.len() <= correct.max_retries as usize,
+            on_failure: correct.on_failure,
+            has_fallback: self.models.len() > 1,
+        };
+        let mut diagnostic =
+            format!("Your answer was not accepted: {}", cut(&failure.message, DIAGNOSTIC_BYTES));
+        match (
+            self.control.fail(failure.class(), site, correct.circuit_breaker),
+            correct.on_failure,
+        ) {
+            (Action::Halt, _) | (Action::Switch, OnFailure::Abort) => {
+                return Err(self.halt(failure));
+            }
+            (Action::Retry, _) => {}
+            (Action::Switch, OnFailure::FallbackModel) => self.fall_back(&failure, at).await?,
+            (Action::Switch, OnFailure::Last) => {
+                let last =
+                    self.rejected.drain(..).flatten().last().ok_or_else(|| failure.clone())?;
+                let event = Value::record([
+                    ("agent", self.agent.name.as_str().into()),
+                    ("because", failure.message.into()),
+                ]);
+                self.machine.note(at.path(), "unverified", event).await?;
+                return Ok(Some(last));
+            }
+            (Action::Switch, OnFailure::AskHuman) => {
+                let question =
+                    Question::Stuck { agent: self.agent.name.clone(), failure: failure.clone() };
+                match self.machine.ask(at.enter("stuck").path(), question, &self.cx).await? {
+                    Answer::Reject(_) => return Err(failure.into()),
+                    Answer::Reply(advice) => diagnostic += &format!("\nA person advises: {advice}"),
+                    _ => {}
+                }
+                self.rejected.clear();
+                self.control.forgive();
+                self.max_turns = self.control.progress.saturating_add(self.harness.max_turns);
+            }
+        }
+        if self.is_last_turn() {
+            return Err(self
+                .out_of_turns(&format!(". The last was turned down: {}", failure.message))
+                .into());
+        }
+        self.conversation.push(Message::User(diagnostic + "\nPut that right, then answer again."));
+        Ok(None)
+    }
+}

@@ -1,0 +1,200 @@
+//! The tool calls of one turn. Every call gets exactly one result.
+
+use alc_ir::{Builtin, ToolId, Value};
+use futures_util::future::join_all;
+
+use super::Caller;
+use super::agent::Session;
+use super::control::{Action, Site};
+use super::conversation::cut;
+use crate::eval::merge_stops;
+use crate::journal::Scope;
+use crate::machine::{Flow, caught, short_hash};
+use crate::ports::{Reply, ToolCall, ToolResult};
+use crate::{Code, Failure};
+
+/// From this many turns with the same calls and the same results, each one is a failure.
+const REPEATS_THAT_FAIL: usize = 3;
+
+type Outcome = Result<Value, Failure>;
+
+/// What the model wrote, as a value even if it is broken.
+fn written_args(call: &ToolCall) -> Value {
+    Value::from_json(&call.arguments)
+        .ok()
+        .filter(Value::within_limits)
+        .unwrap_or_else(|| call.arguments.as_str().into())
+}
+
+impl Session<'_> {
+    /// A built-in also answers to its older names.
+    fn tool_named(&self, name: &str) -> Option<ToolId> {
+        let program = self.machine.program;
+        let mut tools = self.agent.tools.iter().copied();
+        let alias = |id: &ToolId| name != "*" && program[*id].answers_to(name);
+        tools.clone().find(|id| program[*id].name == name).or_else(|| tools.find(alias))
+    }
+
+    /// Every agent may call `terminate`, unless a tool of its own has that name.
+    pub(super) fn is_terminate(&self, name: &str) -> bool {
+        let builtin = self
+            .tool_named(name)
+            .map_or(Builtin::named(name), |id| self.machine.program[id].builtin());
+        builtin == Some(Builtin::Terminate)
+    }
+
+    pub(super) fn begins_with_side_effect(&self, reply: &Reply) -> bool {
+        let tool = reply.calls.first().and_then(|call| self.tool_named(&call.name));
+        tool.is_some_and(|id| self.machine.program[id].effect.is_side_effect())
+    }
+
+    fn only_reads(&self, call: &ToolCall) -> bool {
+        self.tool_named(&call.name).is_none_or(|id| !self.machine.loaded.can_change_things(id))
+    }
+
+    fn resolve(&self, call: &ToolCall) -> Result<(ToolId, Value), Failure> {
+        if self.is_terminate(&call.name) {
+            return Err(Failure::new(
+                Code::Refused,
+                "call `terminate` by itself, once you have seen the other results",
+            ));
+        }
+        let tool = self.tool_named(&call.name).ok_or_else(|| {
+            let names: Vec<&str> =
+                self.conversation.prefix.tools.iter().map(|tool| tool.name.as_str()).collect();
+            let known = if names.is_empty() {
+                "you have none".to_owned()
+            } else {
+                format!("you have {}", names.join(", "))
+            };
+            Failure::new(Code::UnknownTool, format!("there is no tool `{}`; {known}", call.name))
+        })?;
+        let malformed = |problem: String| {
+            Failure::new(
+                Code::MalformedReply,
+                format!("the arguments are not valid JSON: {problem}"),
+            )
+        };
+        match Value::from_json(&call.arguments).map_err(|error| malformed(error.to_string()))? {
+            args if args.within_limits() => Ok((tool, args)),
+            _ => Err(malformed("they nest too deep".to_owned())),
+        }
+    }
+
+    async fn run_call(&self, call: &ToolCall, at: Scope) -> Flow<Outcome> {
+        caught(match self.resolve(call) {
+            Ok((tool, args)) => {
+                self.machine.call_tool(tool, args, Caller::Model, at, &self.cx).await
+            }
+            Err(failure) => {
+                self.machine.refuse(&call.name, &written_args(call), failure, &at).await
+            }
+        })
+    }
+
+    pub(super) async fn refuse_all(
+        &self,
+        calls: &[ToolCall],
+        why: &Failure,
+        at: &mut Scope,
+    ) -> Flow<Vec<Outcome>> {
+        let refusal = Failure::new(Code::Refused, format!("not run: {}", why.message));
+        let mut outcomes = Vec::new();
+        for call in calls {
+            outcomes.push(caught(
+                self.machine
+                    .refuse(&call.name, &written_args(call), refusal.clone(), &at.enter(&call.name))
+                    .await,
+            )?);
+        }
+        Ok(outcomes)
+    }
+
+    /// The failure, if the handler halts on it.
+    fn count_failure(&mut self, failure: &Failure) -> Option<Failure> {
+        let action =
+            self.control.fail(failure.class(), Site::Call, self.harness.correct.circuit_breaker);
+        (action == Action::Halt).then(|| failure.clone())
+    }
+
+    /// Neighbouring calls that only read run together; the rest run in order.
+    pub(super) async fn run_calls(
+        &mut self,
+        calls: &[ToolCall],
+        at: &mut Scope,
+    ) -> Flow<Vec<ToolResult>> {
+        let limit = calls.len().min(self.harness.max_tool_calls as usize);
+        let was_repeating = self.repeats.len() + 1 >= REPEATS_THAT_FAIL;
+        let mut outcomes: Vec<Outcome> = Vec::with_capacity(calls.len());
+        let mut fatal = None;
+        while outcomes.len() < limit && !self.control.is_halted() {
+            let rest = &calls[outcomes.len()..limit];
+            let group =
+                &rest[..rest.iter().take_while(|call| self.only_reads(call)).count().max(1)];
+            let running: Vec<_> =
+                group.iter().map(|call| self.run_call(call, at.enter(&call.name))).collect();
+            for outcome in merge_stops(join_all(running).await)? {
+                match &outcome {
+                    Ok(_) if was_repeating => {}
+                    Ok(_) => self.control.succeed(),
+                    Err(failure) => fatal = fatal.take().or(self.count_failure(failure)),
+                }
+                outcomes.push(outcome);
+            }
+        }
+        let rest = &calls[outcomes.len()..];
+        if !rest.is_empty() {
+            let too_many =
+                Failure::new(Code::Refused, format!("a turn runs at most {limit} calls"));
+            outcomes.extend(self.refuse_all(rest, fatal.as_ref().unwrap_or(&too_many), at).await?);
+            fatal = fatal.or_else(|| self.count_failure(&too_many));
+        }
+        let mut results: Vec<ToolResult> =
+            calls.iter().zip(&outcomes).map(|(call, outcome)| self.result(call, outcome)).collect();
+        let successes = outcomes.iter().filter(|outcome| outcome.is_ok()).count();
+        if self.note_repeat(calls, &results) && successes > 0 {
+            let message = format!(
+                "`{}` has made the same calls, with the same results, {} turns running",
+                self.agent.name,
+                self.repeats.len()
+            );
+            self.machine.note(at.path(), "repeated", Value::Int(self.repeats.len() as i64)).await?;
+            if let Some(last) = results.last_mut() {
+                last.text +=
+                    "\n[The same call gave the same result again. Try something else, or answer.]";
+            }
+            fatal = fatal.or_else(|| self.count_failure(&Failure::new(Code::NoProgress, message)));
+        } else if was_repeating {
+            (0..successes).for_each(|_| self.control.succeed());
+        }
+        fatal.map_or(Ok(results), |failure| Err(self.halt(failure)))
+    }
+
+    /// Whether this turn is one too many of the same.
+    fn note_repeat(&mut self, calls: &[ToolCall], results: &[ToolResult]) -> bool {
+        let parts = calls
+            .iter()
+            .zip(results)
+            .map(|(call, result)| (&call.name, written_args(call), &result.text));
+        let signature =
+            short_hash(serde_json::to_string(&parts.collect::<Vec<_>>()).unwrap_or_default());
+        if self.repeats.last() != Some(&signature) {
+            self.repeats.clear();
+        }
+        self.repeats.push(signature);
+        self.repeats.len() >= REPEATS_THAT_FAIL
+    }
+
+    fn result(&self, call: &ToolCall, outcome: &Outcome) -> ToolResult {
+        let text = match outcome {
+            Ok(value) => value.to_text(),
+            Err(failure) => format!("{}: {}", failure.code, failure.message),
+        };
+        ToolResult {
+            call_id: call.id.clone(),
+            text: cut(&text, self.harness.max_output_bytes as usize),
+            is_error: outcome.is_err(),
+            attachments: Vec::new(),
+        }
+    }
+}

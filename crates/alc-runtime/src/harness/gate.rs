@@ -1,0 +1,268 @@
+//! The way of every tool call, by a model or by a workflow: type, hooks, gates, then the effect.
+
+use alc_ir::{Gate, HookPoint, Tool, ToolBody, ToolId, Value};
+
+use super::intent::fit_result;
+use crate::context::Context;
+use crate::eval::rejection;
+use crate::journal::{Answer, Event, Intent, Question, Scope, ToolOutcome};
+use crate::machine::{Flow, Machine, Mode, Request, Stop, caught};
+use crate::ports::{Durability, Progress};
+use crate::{Code, Failure};
+
+/// A program works on a whole result, so its cap is far above a model's.
+const PROGRAM_OUTPUT_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Caller {
+    Model,
+    Program,
+    /// A person asked for the rollback, and that is the approval.
+    Rollback,
+}
+
+fn outcome(event: &Event) -> Option<ToolOutcome> {
+    if let Event::Tool(outcome) = event { Some(outcome.clone()) } else { None }
+}
+
+pub(super) fn describe(name: &str, args: &Value) -> String {
+    format!("tool: {name}\nargs: {}", args.to_json())
+}
+
+fn hook_argument(tool: &Tool, args: &Value, result: Option<Value>) -> Value {
+    let call = [("tool", tool.name.as_str().into()), ("args", args.clone())];
+    Value::record(call.into_iter().chain(result.map(|result| ("result", result))))
+}
+
+impl Machine<'_> {
+    pub(crate) async fn call_tool(
+        &self,
+        id: ToolId,
+        args: Value,
+        caller: Caller,
+        mut at: Scope,
+        cx: &Context,
+    ) -> Flow {
+        let tool = &self.program[id];
+        let call = match caught(self.constrain(id, &args, caller, &mut at, cx).await)? {
+            Ok(call) => call,
+            Err(failure) => return self.refuse(&tool.name, &args, failure, &at).await,
+        };
+        let args = call.args.clone();
+        let mut result = self.execute(call, &mut at, cx).await?;
+        for hook in cx.hooks_at(HookPoint::AfterResult) {
+            let hooked = caught(
+                self.run_hook(&hook, hook_argument(tool, &args, Some(result)), &mut at, cx).await,
+            )?;
+            let withheld = |why| {
+                Failure::new(
+                    Code::Refused,
+                    format!("`{}` ran, and its result is withheld: {why}", tool.name),
+                )
+            };
+            result = hooked.map_err(|failure| withheld(failure.message))?;
+            if caller != Caller::Model {
+                result = tool.output.conform(&result).map_err(|m| {
+                    Failure::new(Code::TypeMismatch, format!("a hook's result: {m}"))
+                })?;
+            }
+        }
+        Ok(result)
+    }
+
+    /// Puts a refusal on record as the call's result.
+    pub(super) async fn refuse(
+        &self,
+        name: &str,
+        args: &Value,
+        failure: Failure,
+        at: &Scope,
+    ) -> Flow {
+        let describe = || describe(name, args);
+        let request = Request::new(at.path(), &describe);
+        if let Some(outcome) = self.recorded(&request, outcome)? {
+            return match (&self.mode, outcome.ran) {
+                (Mode::Replay(replaying), true) => {
+                    Err(replaying.differs(at.path(), format!("a refusal: {}", failure.message)))
+                }
+                _ => Ok(outcome.result?),
+            };
+        }
+        let result = Err(failure);
+        self.notice(Progress::ToolFinished { tool: name, outcome: &result });
+        let refused = ToolOutcome {
+            name: name.to_owned(),
+            args: args.clone(),
+            ran: false,
+            result: result.clone(),
+            unfit: None,
+            millis: 0,
+        };
+        self.append(&request, Event::Tool(refused), Durability::Written).await?;
+        Ok(result?)
+    }
+
+    /// The call as it may run, after any edit by the person who approved it.
+    async fn constrain(
+        &self,
+        id: ToolId,
+        args: &Value,
+        caller: Caller,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow<Intent> {
+        let tool = &self.program[id];
+        let call = self.prepare(id, args, caller, at, cx).await?;
+        if caller == Caller::Rollback || !self.needs_approval(tool, &call.args, cx).await? {
+            return Ok(call);
+        }
+        let asking = at.enter("approval");
+        if self.journal.history().question(asking.path()).is_none() {
+            // Nobody is asked about a call that would be refused anyway.
+            let earlier = self
+                .journal
+                .history()
+                .at(at.path())
+                .iter()
+                .find_map(|record| outcome(&record.event));
+            match (earlier, &self.mode) {
+                (Some(ToolOutcome { ran: false, result: Err(failure), .. }), _) => {
+                    return Err(failure.into());
+                }
+                (_, Mode::Live(ports)) => ports.tools.screen(&self.tool_request(&call))?,
+                (_, Mode::Replay(_)) => {}
+            }
+        }
+        let question = Question::Approval {
+            tool: tool.name.clone(),
+            args: call.args.clone(),
+            input: tool.input.clone(),
+        };
+        match self.ask(asking.path(), question, cx).await? {
+            Answer::Approve => Ok(call),
+            Answer::Edit(args) => self.prepare(id, &args, caller, at, cx).await,
+            other => Err(rejection(&format!("this call of `{}`", tool.name), &other).into()),
+        }
+    }
+
+    async fn prepare(
+        &self,
+        id: ToolId,
+        args: &Value,
+        caller: Caller,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow<Intent> {
+        let tool = &self.program[id];
+        let unfit = |mismatch| {
+            Failure::new(
+                Code::TypeMismatch,
+                format!("the arguments of `{}` do not fit: {mismatch}", tool.name),
+            )
+        };
+        let args = tool.input.conform(args).map_err(unfit)?;
+        for hook in cx.hooks_at(HookPoint::BeforeTool) {
+            match caught(self.run_hook(&hook, hook_argument(tool, &args, None), at, cx).await)? {
+                Ok(Value::Bool(false)) => {
+                    return Err(Failure::new(
+                        Code::Refused,
+                        format!("a hook refused `{}`", tool.name),
+                    )
+                    .into());
+                }
+                Err(failure) => return Err(Failure::new(Code::Refused, failure.message).into()),
+                Ok(_) => {}
+            }
+        }
+        let body = match (&tool.body, tool.function()) {
+            (ToolBody::Http(_), Some(body)) => {
+                Some(self.call(body, vec![args.clone()], &mut Scope::default(), cx).await?)
+            }
+            _ => None,
+        };
+        let for_model = caller == Caller::Model;
+        let cap = cx
+            .harness
+            .filter(|_| for_model)
+            .map(|harness| self.program[harness].max_output_bytes as usize);
+        Ok(Intent {
+            tool: id,
+            name: tool.name.clone(),
+            args,
+            body,
+            key: self.key(at.path()),
+            confinement: cx.confinement.clone(),
+            max_output_bytes: cap.unwrap_or(PROGRAM_OUTPUT_BYTES),
+            for_model,
+            snapshot: None,
+        })
+    }
+
+    async fn needs_approval(&self, tool: &Tool, args: &Value, cx: &Context) -> Flow<bool> {
+        let gate = cx.harness.map(|harness| self.program[harness].gate(tool));
+        if gate.map_or(tool.effect.is_side_effect(), |gate| gate == Gate::LastResort) {
+            return Ok(true);
+        }
+        for approval in cx.approvals.iter().filter(|approval| tool.answers_to(&approval.tool)) {
+            let Some(when) = approval.when else { return Ok(true) };
+            // A test that cannot be evaluated is unknown, and in a gate unknown never passes.
+            if caught(self.call(when, vec![args.clone()], &mut Scope::default(), cx).await)?
+                != Ok(Value::Bool(false))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    async fn execute(&self, mut call: Intent, at: &mut Scope, cx: &Context) -> Flow {
+        let tool = &self.program[call.tool];
+        let (path, args) = (at.path().to_owned(), call.args.clone());
+        let describe = || describe(&tool.name, &args);
+        let request = Request::new(&path, &describe);
+        let recorded = self.recorded(&request, outcome)?;
+        if let ToolBody::Function(function) = tool.body {
+            if recorded.is_none() {
+                self.notice(Progress::ToolStarted { tool: &tool.name, args: &args });
+            }
+            let result =
+                caught(self.call(function, vec![args.clone()], at, &cx.delegated()).await)?;
+            return Ok(match recorded {
+                None => self.conclude(&request, &call, result, 0).await??,
+                Some(_) => fit_result(tool, result?).map_err(|unfit| unfit.0)?,
+            });
+        }
+        if let Some(outcome) = recorded {
+            return Ok(outcome.result?);
+        }
+        self.wait_for_outcomes(&path)?;
+        let ports = self.live(&request, cx)?;
+        if let Err(failure) = ports.tools.screen(&self.tool_request(&call)) {
+            return self.refuse(&tool.name, &args, failure, at).await;
+        }
+        if tool.effect.is_side_effect() {
+            match ports.tools.snapshot(&self.tool_request(&call)).await {
+                Ok(snapshot) => call.snapshot = snapshot,
+                Err(failure) => return self.refuse(&tool.name, &args, failure, at).await,
+            }
+            self.live(&request, cx)?;
+            return self.commit(&request, &call, ports).await;
+        }
+        self.notice(Progress::ToolStarted { tool: &tool.name, args: &args });
+        let began = ports.clock.now();
+        let tool_request = self.tool_request(&call);
+        let result = cx
+            .cancel
+            .run_until_cancelled(ports.tools.call(&tool_request))
+            .await
+            .ok_or(Stop::Cancelled)?;
+        self.conclude(
+            &request,
+            &call,
+            result.map_err(Failure::from),
+            ports.clock.now().saturating_sub(began),
+        )
+        .await?
+        .map_err(Stop::Failed)
+    }
+}

@@ -1,0 +1,192 @@
+//! A side effect: its intent is synced before it runs, and it is never run again on a guess.
+
+use alc_ir::{Tool, Type, Value};
+
+use super::gate::describe;
+use crate::context::Context;
+use crate::eval::rejection;
+use crate::journal::{Answer, Event, Intent, Question, ToolOutcome};
+use crate::machine::{Flow, Machine, Request, Stop};
+use crate::ports::{Durability, Ports, Progress, ToolError, ToolRequest};
+use crate::{Code, Failure};
+
+const CONFIRMED: &str = "A person confirmed that this call took effect. Its result was lost.";
+
+/// The result as the tool's type holds it; else the failure, and what can be kept of the result.
+pub(super) fn fit_result(tool: &Tool, value: Value) -> Result<Value, (Failure, Value)> {
+    let unfit = |problem: String| {
+        Failure::new(
+            Code::TypeMismatch,
+            format!("`{}` ran, but its result does not fit its type: {problem}", tool.name),
+        )
+    };
+    if !value.within_limits() {
+        return Err((unfit("it is too large".to_owned()), "(too large)".into()));
+    }
+    tool.output.conform(&value).map_err(|mismatch| (unfit(mismatch.to_string()), value))
+}
+
+impl Machine<'_> {
+    pub(crate) fn tool_request<'r>(&'r self, call: &'r Intent) -> ToolRequest<'r> {
+        ToolRequest {
+            tool: &self.program[call.tool],
+            args: &call.args,
+            deps: &self.start.deps,
+            body: call.body.as_ref(),
+            key: &call.key,
+            confinement: &call.confinement,
+            max_output_bytes: call.max_output_bytes,
+        }
+    }
+
+    /// It cannot be cancelled: a side effect in flight is waited for.
+    pub(super) async fn commit(&self, request: &Request<'_>, call: &Intent, ports: &Ports) -> Flow {
+        self.append(request, Event::Intent(Box::new(call.clone())), Durability::Synced).await?;
+        self.notice(Progress::ToolStarted { tool: &call.name, args: &call.args });
+        let began = ports.clock.now();
+        let mut result = ports.tools.call(&self.tool_request(call)).await;
+        if matches!(result, Err(ToolError::Unknown(_))) && self.program[call.tool].idempotent {
+            result = ports.tools.call(&self.tool_request(call)).await;
+        }
+        if let Err(ToolError::Unknown(failure)) = result {
+            return Err(self.ask_outcome(request.path, call, failure.message).await);
+        }
+        let millis = ports.clock.now().saturating_sub(began);
+        self.conclude(request, call, result.map_err(Failure::from), millis)
+            .await?
+            .map_err(Stop::Failed)
+    }
+
+    /// Checks a result against the tool's type, and journals it.
+    pub(super) async fn conclude(
+        &self,
+        request: &Request<'_>,
+        call: &Intent,
+        result: Result<Value, Failure>,
+        millis: u64,
+    ) -> Flow<Result<Value, Failure>> {
+        let (result, unfit) = match result.map(|value| fit_result(&self.program[call.tool], value))
+        {
+            Ok(Ok(value)) => (Ok(value), None),
+            Ok(Err((failure, value))) => (Err(failure), Some(value)),
+            Err(failure) => (Err(failure), None),
+        };
+        self.close(
+            request,
+            call,
+            ToolOutcome {
+                name: call.name.clone(),
+                args: Value::Null,
+                ran: true,
+                result,
+                unfit,
+                millis,
+            },
+        )
+        .await
+    }
+
+    async fn close(
+        &self,
+        request: &Request<'_>,
+        call: &Intent,
+        mut outcome: ToolOutcome,
+    ) -> Flow<Result<Value, Failure>> {
+        let has_intent = self.program[call.tool].effect.is_side_effect();
+        if !has_intent {
+            outcome.args = call.args.clone();
+        }
+        let result = outcome.result.clone();
+        self.append(
+            request,
+            Event::Tool(outcome),
+            if has_intent { Durability::Synced } else { Durability::Written },
+        )
+        .await?;
+        self.notice(Progress::ToolFinished { tool: &call.name, outcome: &result });
+        Ok(result)
+    }
+
+    async fn ask_outcome(&self, path: &str, call: &Intent, reason: String) -> Stop {
+        let output = self.program[call.tool].output.clone();
+        let needs_result =
+            !call.for_model && !matches!(output, Type::Any | Type::String | Type::Optional(_));
+        let question = Question::Outcome {
+            tool: call.name.clone(),
+            args: call.args.clone(),
+            key: call.key.clone(),
+            reason,
+            output,
+            needs_result,
+        };
+        let asking = self.journal.history().outcome_path(path);
+        // No timeout or cancellation withdraws this question.
+        let cx = Context { cancel: Default::default(), ..Context::outermost(self) };
+        self.ask(&asking, question, &cx).await.err().unwrap_or(Stop::Cancelled)
+    }
+
+    /// Settles the intents that a crash or a lost connection left open, as far as it can. This
+    /// comes before evaluation, which may never return to a branch that lost a race.
+    pub(crate) async fn recover(&self, ports: &Ports) -> Flow<()> {
+        let open: Vec<(String, Intent)> = self
+            .journal
+            .history()
+            .open_intents("")
+            .map(|(path, call)| (path.clone(), call.clone()))
+            .collect();
+        for (path, call) in open {
+            match self.settle(&path, &call, ports).await {
+                Err(stop @ Stop::Aborted(_)) => return Err(stop),
+                _ => continue,
+            }
+        }
+        Ok(())
+    }
+
+    async fn settle(&self, path: &str, call: &Intent, ports: &Ports) -> Flow<()> {
+        let describe = || describe(&call.name, &call.args);
+        let request = Request::new(path, &describe);
+        let (asked, answer) = {
+            let history = self.journal.history();
+            let asking = history.outcome_path(path);
+            (
+                history.question(&asking).is_some(),
+                history.answer(&asking).map(|answer| answer.0.clone()),
+            )
+        };
+        ports.tools.reap(&call.key).await;
+        let tool = &self.program[call.tool];
+        let (ran, result) = match answer {
+            None if asked => return Ok(()),
+            None if !tool.idempotent => {
+                return Err(self
+                    .ask_outcome(path, call, "the process stopped while it ran".to_owned())
+                    .await);
+            }
+            None | Some(Answer::RunAgain) => {
+                return self.commit(&request, call, ports).await.map(drop);
+            }
+            Some(Answer::Happened(Some(result))) => (true, Ok(result)),
+            Some(Answer::Happened(None)) if call.for_model || tool.output == Type::String => {
+                (true, Ok(CONFIRMED.into()))
+            }
+            Some(Answer::Happened(None)) => (true, Ok(Value::Null)),
+            Some(other) => (
+                false,
+                Err(rejection(
+                    &format!("running `{}` again, which did not take effect", call.name),
+                    &other,
+                )),
+            ),
+        };
+        let outcome = ToolOutcome {
+            name: call.name.clone(),
+            args: Value::Null,
+            ran,
+            result,
+            unfit: None,
+            millis: 0,
+        };
+        self.close(&request, call, outcome).await.map(drop)
+    }
+}

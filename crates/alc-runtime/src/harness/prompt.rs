@@ -1,0 +1,95 @@
+//! The static prefix of an agent's requests, and the status bar that ends them.
+
+use alc_ir::{Agent, Builtin, Field, Program, StatusBar, Type, Value};
+
+use crate::Amount;
+use crate::ports::{Message, Reply, ToolSpec, Truth};
+
+/// It is made from the program alone, so it cannot move.
+#[derive(serde::Serialize)]
+pub(super) struct Prefix {
+    pub(super) tools: Vec<ToolSpec>,
+    pub(super) system: String,
+    pub(super) output_schema: Option<String>,
+    pub(super) examples: Vec<Message>,
+}
+
+impl Prefix {
+    pub(super) fn of(program: &Program, agent: &Agent) -> Prefix {
+        let tools = agent.tools.iter().map(|id| {
+            let tool = &program[*id];
+            let schema = match tool.builtin() {
+                Some(Builtin::Terminate) => {
+                    Type::record([Field::new("answer", agent.output.clone(), "")]).json_schema()
+                }
+                _ => tool.input.json_schema(),
+            };
+            ToolSpec { name: tool.name.clone(), description: tool.description.clone(), schema }
+        });
+        let output_schema =
+            (!matches!(agent.output, Type::String | Type::Any)).then(|| agent.output.json_schema());
+        let mut system = agent.system_prompt.clone();
+        if let Some(schema) = &output_schema {
+            let gap = if system.is_empty() { "" } else { "\n\n" };
+            system += &format!(
+                "{gap}Give your final answer as JSON, and nothing else. It must fit this schema:\n{schema}"
+            );
+        }
+        let examples = agent.examples.iter().flat_map(|example| {
+            let text = if output_schema.is_some() {
+                example.answer.to_json()
+            } else {
+                example.answer.to_text()
+            };
+            [
+                Message::User(user_text(&example.message)),
+                Message::Assistant(Reply { text, ..Reply::default() }),
+            ]
+        });
+        Prefix { tools: tools.collect(), examples: examples.collect(), system, output_schema }
+    }
+}
+
+/// Vendors refuse an empty message.
+pub(super) fn user_text(message: &Value) -> String {
+    let text = message.to_text();
+    if message.is_null() || text.trim().is_empty() { "(no input)".to_owned() } else { text }
+}
+
+/// What a status bar can show.
+pub(super) struct Standing {
+    pub(super) turn: u32,
+    pub(super) max_turns: u32,
+    pub(super) tests: Option<Truth>,
+    /// By this agent's own calls: a sibling's would make the request depend on timing.
+    pub(super) spent: Amount,
+}
+
+pub(super) fn status_bar(
+    bar: &StatusBar,
+    standing: &Standing,
+    notes: Vec<String>,
+) -> Option<String> {
+    let mut lines = Vec::new();
+    if bar.step_count {
+        lines.push(format!("turn: {} of {}", standing.turn, standing.max_turns));
+    }
+    if bar.test_status {
+        let status = match standing.tests {
+            None => "not run",
+            Some(Truth::True) => "passing",
+            Some(Truth::False) => "failing",
+            Some(Truth::Unknown) => "could not run",
+        };
+        lines.push(format!("tests: {status}"));
+    }
+    if bar.cost {
+        lines.push(match standing.spent.cost() {
+            Some(usd) => format!("cost: {usd}"),
+            None => format!("cost: {} tokens", standing.spent.tokens()),
+        });
+    }
+    lines.extend(bar.custom.iter().map(|(key, value)| format!("{key}: {value}")));
+    lines.extend(notes);
+    (!lines.is_empty()).then(|| format!("<status>\n{}\n</status>", lines.join("\n")))
+}

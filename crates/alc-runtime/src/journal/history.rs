@@ -1,0 +1,256 @@
+//! A run's records in memory, indexed by address.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use alc_ir::{Bound, Value};
+
+use super::question::question_id;
+use super::{Answer, Event, Intent, JOURNAL_VERSION, Pending, Question, Record, Start, is_under};
+use crate::ports::{RunSummary, Status, StoredRecord};
+use crate::{Code, Failure};
+
+#[derive(Clone)]
+pub struct History {
+    start: Arc<Start>,
+    pub(crate) records: Vec<Arc<Record>>,
+    by_path: HashMap<String, Vec<Arc<Record>>>,
+    /// The latest intent at each address that has no result yet.
+    open: BTreeMap<String, Intent>,
+    /// The run's own memory.
+    memory: HashMap<String, Value>,
+}
+
+fn damaged(problem: impl std::fmt::Display) -> Failure {
+    Failure::new(Code::StoreDamaged, format!("the run's journal is damaged: {problem}"))
+}
+
+impl History {
+    pub(crate) fn begin(start: Start, at: u64) -> History {
+        let mut history = History {
+            start: Arc::new(start.clone()),
+            records: Vec::new(),
+            by_path: HashMap::new(),
+            open: BTreeMap::new(),
+            memory: HashMap::new(),
+        };
+        let event = Event::Started(Box::new(start));
+        history.push(Arc::new(Record { path: String::new(), at, request: String::new(), event }));
+        history
+    }
+
+    pub fn decode(stored: &[StoredRecord]) -> Result<History, Failure> {
+        let first = stored.first().ok_or_else(|| damaged("it is empty"))?;
+        // The version is read apart from the rest, whose form a newer release may have changed.
+        let version = Value::from_json(&first.body).ok();
+        let version =
+            version.as_ref().and_then(|v| v.get("event")?.get("started")?.get("version")?.as_int());
+        if let Some(version) = version.filter(|version| *version > JOURNAL_VERSION.into()) {
+            let message = format!(
+                "this run's journal is of version {version}, and this alc reads up to version {JOURNAL_VERSION}: upgrade alc"
+            );
+            return Err(Failure::new(Code::NewerFormat, message));
+        }
+        let mut records = stored.iter().zip(0..).map(|(record, seq)| {
+            if record.seq != seq {
+                return Err(damaged(format!("record {seq} is missing")));
+            }
+            serde_json::from_str::<Record>(&record.body)
+                .map_err(|error| damaged(format!("record {seq}: {error}")))
+        });
+        let Some(Record { at, event: Event::Started(start), .. }) = records.next().transpose()?
+        else {
+            return Err(damaged("it has no start"));
+        };
+        let mut history = History::begin(*start, at);
+        for record in records {
+            history.push(Arc::new(record?));
+        }
+        Ok(history)
+    }
+
+    pub(crate) fn encode(&self) -> Vec<StoredRecord> {
+        self.records.iter().zip(0..).map(|(record, seq)| record.stored(seq, 0)).collect()
+    }
+
+    pub(crate) fn push(&mut self, record: Arc<Record>) {
+        match &record.event {
+            Event::Intent(intent) => {
+                drop(self.open.insert(record.path.clone(), (**intent).clone()))
+            }
+            Event::Tool(_) => drop(self.open.remove(&record.path)),
+            Event::Wrote { space: None, key, value } => {
+                drop(self.memory.insert(key.clone(), value.clone()))
+            }
+            _ => {}
+        }
+        self.by_path.entry(record.path.clone()).or_default().push(record.clone());
+        self.records.push(record);
+    }
+
+    pub fn start(&self) -> &Start {
+        &self.start
+    }
+
+    pub(crate) fn at(&self, path: &str) -> &[Arc<Record>] {
+        self.by_path.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn open_intents<'a>(
+        &'a self,
+        scope: &'a str,
+    ) -> impl Iterator<Item = (&'a String, &'a Intent)> {
+        self.open.iter().filter(move |(path, _)| is_under(path, scope))
+    }
+
+    /// The address of the question about the latest intent at `path`.
+    pub(crate) fn outcome_path(&self, path: &str) -> String {
+        let intents =
+            self.at(path).iter().filter(|record| matches!(record.event, Event::Intent(_)));
+        format!("{path}/outcome#{}", intents.count())
+    }
+
+    pub(crate) fn recall(&self, key: &str) -> Value {
+        self.memory.get(key).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn question(&self, path: &str) -> Option<Pending> {
+        self.at(path).iter().find_map(|record| match &record.event {
+            Event::Asked { question, deadline } => Some(Pending {
+                id: question_id(path),
+                path: path.to_owned(),
+                question: (**question).clone(),
+                deadline: *deadline,
+            }),
+            _ => None,
+        })
+    }
+
+    /// With who gave it.
+    pub(crate) fn answer(&self, path: &str) -> Option<(&Answer, &str)> {
+        self.at(path).iter().find_map(|record| match &record.event {
+            Event::Answered { answer, by } => Some((answer, by.as_str())),
+            _ => None,
+        })
+    }
+
+    /// Every question that has been answered, in order.
+    pub(crate) fn answered(&self) -> impl Iterator<Item = (Pending, &Answer, &str)> {
+        self.records.iter().filter_map(|record| match &record.event {
+            Event::Answered { answer, by } => {
+                Some((self.question(&record.path)?, answer, by.as_str()))
+            }
+            _ => None,
+        })
+    }
+
+    /// What the run waited on when it last paused, less what has been answered since.
+    pub fn pending(&self) -> Vec<Pending> {
+        let last = self.records.iter().rev().find_map(|record| match &record.event {
+            Event::Paused(paths) => Some(paths.as_slice()),
+            Event::Finished(_) | Event::RolledBack(_) | Event::RollbackBegan => Some(&[][..]),
+            _ => None,
+        });
+        let open = last.unwrap_or_default().iter().filter(|path| self.answer(path).is_none());
+        open.filter_map(|path| self.question(path)).collect()
+    }
+
+    /// The question that `id` names, or the only one.
+    pub fn awaited(&self, id: Option<&str>) -> Result<Pending, Failure> {
+        let mut pending = self.pending();
+        let ids = pending.iter().map(|pending| pending.id.as_str()).collect::<Vec<_>>().join(", ");
+        pending.retain(|pending| id.is_none_or(|id| id.eq_ignore_ascii_case(&pending.id)));
+        if pending.len() > 1 {
+            return Err(Failure::new(
+                Code::Usage,
+                format!("the run waits for several answers; name one of: {ids}"),
+            ));
+        }
+        pending.pop().ok_or_else(|| {
+            let earlier = self.answered().filter(|(asked, ..)| id.is_none_or(|id| id == asked.id)).last();
+            let message = match (earlier, id) {
+                (Some((asked, _, by)), _) => {
+                    format!("{} was already answered, by {by}; a fork of the run can try another answer", asked.id)
+                }
+                (None, Some(id)) if !ids.is_empty() => format!("the run waits for {ids}, not for {id}"),
+                (None, _) => format!("the run waits for no answer: its status is {}", self.status().name()),
+            };
+            Failure::new(Code::NotPending, message)
+        })
+    }
+
+    pub(crate) fn result(&self) -> Option<&Result<Value, Failure>> {
+        self.at("").iter().find_map(|record| match &record.event {
+            Event::Finished(result) => Some(result),
+            _ => None,
+        })
+    }
+
+    /// The number of the rollback that has begun and not ended.
+    pub(crate) fn rolling_back(&self) -> Option<u64> {
+        let count = |wanted: fn(&Event) -> bool| {
+            self.at("").iter().filter(|r| wanted(&r.event)).count() as u64
+        };
+        let began = count(|event| matches!(event, Event::RollbackBegan));
+        (began > count(|event| matches!(event, Event::RolledBack(_)))).then_some(began)
+    }
+
+    pub fn is_rolling_back(&self) -> bool {
+        self.rolling_back().is_some()
+    }
+
+    pub fn status(&self) -> Status {
+        match (self.result().filter(|_| self.rolling_back().is_none()), self.records.last()) {
+            (Some(Ok(_)), _) => Status::Success,
+            (Some(Err(_)), _) => Status::Failed,
+            (None, Some(last)) if matches!(last.event, Event::Paused(_)) => Status::HumanRequired,
+            (None, _) => Status::Pending,
+        }
+    }
+
+    pub fn summary(&self) -> RunSummary {
+        RunSummary::new(
+            self.start.run_id.clone(),
+            self.start.entry.clone(),
+            self.status(),
+            self.records[0].at,
+        )
+    }
+
+    /// The latest bound, and the same with every network retry spent.
+    pub(crate) fn bounds(&self) -> Option<(Bound, Bound)> {
+        self.at("").iter().rev().find_map(|record| match record.event {
+            Event::Bounded { bound, with_retries } => Some((bound, with_retries)),
+            _ => None,
+        })
+    }
+
+    /// The id of each reply and error that a model has given.
+    pub(crate) fn served(&self) -> Vec<&str> {
+        let ids = self.records.iter().filter_map(|record| match &record.event {
+            Event::Replied { reply, .. } => reply.id.as_deref(),
+            Event::ModelFailed { id, .. } => id.as_deref(),
+            _ => None,
+        });
+        ids.collect()
+    }
+
+    /// How often a person has let the run do more than its program would have.
+    pub(crate) fn extensions(&self) -> u64 {
+        let extends = |(asked, answer, _): &(Pending, &Answer, &str)| match asked.question {
+            Question::Stuck { .. } => !matches!(answer, Answer::Reject(_)),
+            _ => matches!(answer, Answer::Edit(_) | Answer::RunAgain),
+        };
+        self.answered().filter(extends).count() as u64
+    }
+}
+
+impl Record {
+    pub(crate) fn stored(&self, seq: u64, fence: u64) -> StoredRecord {
+        StoredRecord {
+            seq,
+            fence,
+            body: serde_json::to_string(self).expect("a record has only string keys"),
+        }
+    }
+}

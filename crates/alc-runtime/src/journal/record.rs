@@ -1,0 +1,153 @@
+//! What a journal stores. Every later release reads these forms: add to them, never change them.
+
+use alc_ir::{Bound, Budget, Check, ToolId, Value};
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, Question};
+use crate::ports::{Confinement, Reply, Verdict};
+use crate::{Amount, Failure, Rollback};
+
+/// The newest version that this release reads, and the one that it writes.
+pub const JOURNAL_VERSION: u32 = 1;
+
+/// The store adds its sequence number and its fence.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Record {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) path: String,
+    /// Milliseconds since 1970.
+    pub(crate) at: u64,
+    /// A hash of what the program asked for.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) request: String,
+    pub(crate) event: Event,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Event {
+    Started(Box<Start>),
+    Bounded {
+        bound: Bound,
+        with_retries: Bound,
+    },
+    /// The worst case of a model call. With no reply or failure after it, it is charged in full.
+    Reserved {
+        agent: String,
+        model: String,
+        retry: bool,
+        worst: Amount,
+    },
+    Replied {
+        reply: Reply,
+        spent: Amount,
+    },
+    ModelFailed {
+        failure: Failure,
+        spent: Amount,
+        id: Option<String>,
+        retry_at: Option<u64>,
+    },
+    Intent(Box<Intent>),
+    Tool(ToolOutcome),
+    Checked {
+        check: Check,
+        verdict: Verdict,
+    },
+    /// An agent's answer was accepted, or sent back.
+    Judged(Result<Value, Failure>),
+    Asked {
+        question: Box<Question>,
+        deadline: Option<u64>,
+    },
+    Answered {
+        answer: Answer,
+        by: String,
+    },
+    /// The branch that timing chose: a race's winner, or the first to fail. For a timeout, 0 if
+    /// the body finished, and 1 if it did not.
+    Chose(u64),
+    /// A reading of the clock or of memory.
+    Read(Value),
+    Wrote {
+        space: Option<String>,
+        key: String,
+        value: Value,
+    },
+    Emitted {
+        kind: String,
+        value: Value,
+    },
+    /// The addresses of the questions that the run waits on.
+    Paused(Vec<String>),
+    Finished(Result<Value, Failure>),
+    RollbackBegan,
+    /// The intent at this address has been undone.
+    Undone(String),
+    RolledBack(Rollback),
+}
+
+/// All that a run is given.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Start {
+    pub version: u32,
+    pub run_id: String,
+    pub entry: String,
+    pub input: Value,
+    pub deps: Value,
+    pub budget: Budget,
+    pub policy: Policy,
+    pub program_hash: String,
+    pub policy_hash: String,
+    /// Makes this run's idempotency keys its own.
+    pub seed: String,
+    /// The host's flags, which the runtime only keeps.
+    pub settings: Value,
+    /// The run that this one was forked from, and how many records it took from it.
+    pub forked_from: Option<(String, usize)>,
+}
+
+/// An operator's caps, which hold around the whole program.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Policy {
+    pub forbidden_commands: Vec<String>,
+    /// Tools that always ask for approval.
+    pub approvals: Vec<String>,
+    /// The host has applied it to the program.
+    pub max_turns: Option<u32>,
+    pub budget: Budget,
+}
+
+/// A side effect about to run. It holds all that is needed to run it again, or to undo it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Intent {
+    pub(crate) tool: ToolId,
+    pub(crate) name: String,
+    pub(crate) args: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) body: Option<Value>,
+    pub(crate) key: String,
+    pub(crate) confinement: Confinement,
+    pub(crate) max_output_bytes: usize,
+    /// A model reads the result, so it need not be of the tool's output type.
+    pub(crate) for_model: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) snapshot: Option<Value>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ToolOutcome {
+    pub(crate) name: String,
+    /// Left out where an intent holds them.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub(crate) args: Value,
+    /// False for a call that was refused.
+    pub(crate) ran: bool,
+    pub(crate) result: Result<Value, Failure>,
+    /// What the tool gave, where that did not fit its type.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) unfit: Option<Value>,
+    pub(crate) millis: u64,
+}

@@ -1,0 +1,91 @@
+//! A program made ready to run. Many runs can share one.
+
+use alc_ir::{Bound, Bounds, Entry, Expr, ExprId, Program, ToolId, sha256_hex};
+
+use crate::{Code, Failure};
+
+pub struct Loaded {
+    program: Program,
+    bundle: String,
+    hash: String,
+    /// For each node.
+    effects: Vec<bool>,
+    side_effects: Vec<bool>,
+}
+
+impl Loaded {
+    pub fn new(program: Program) -> Result<Loaded, Failure> {
+        program.validate().map_err(alc_ir::BundleError::Invalid)?;
+        let bundle = program.to_bundle();
+        Ok(Loaded::of(program, bundle))
+    }
+
+    pub fn from_bundle(bundle: &str) -> Result<Loaded, Failure> {
+        Ok(Loaded::of(Program::from_bundle(bundle.as_bytes())?, bundle.to_owned()))
+    }
+
+    fn of(program: Program, bundle: String) -> Loaded {
+        let changes = |tool: &ToolId| program[*tool].effect.is_side_effect();
+        let side_effects = program.summarise(|expr, below| {
+            below.contains(&true)
+                || match expr {
+                    Expr::Tool { tool, .. } => changes(tool),
+                    Expr::Agent { agent, .. } => program[*agent].tools.iter().any(changes),
+                    Expr::Remember { .. } => true,
+                    _ => false,
+                }
+        });
+        Loaded {
+            effects: program.effects(),
+            side_effects,
+            hash: sha256_hex(&bundle),
+            bundle,
+            program,
+        }
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn bundle(&self) -> &str {
+        &self.bundle
+    }
+
+    pub(crate) fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    pub fn entry(&self, name: &str) -> Result<&Entry, Failure> {
+        self.program.entry(name).ok_or_else(|| {
+            let names: Vec<&str> =
+                self.program.entries.iter().map(|entry| entry.name.as_str()).collect();
+            Failure::new(
+                Code::Usage,
+                format!("the program has no entry point `{name}`; it has: {}", names.join(", ")),
+            )
+        })
+    }
+
+    /// The bound of an entry point, and the same with every network retry spent.
+    pub(crate) fn bounds(&self, entry: &Entry, with_budgets: bool) -> (Bound, Bound) {
+        let mut bounds = Bounds::new(&self.program);
+        if !with_budgets {
+            bounds = bounds.without_budgets();
+        }
+        (bounds.of(entry.function), bounds.with_retries().of(entry.function))
+    }
+
+    pub(crate) fn has_effects(&self, node: ExprId) -> bool {
+        self.effects[node.index()]
+    }
+
+    /// Whether a call can have a side effect, itself or through a worker.
+    pub(crate) fn can_change_things(&self, id: ToolId) -> bool {
+        let tool = &self.program[id];
+        tool.effect.is_side_effect()
+            || tool
+                .function()
+                .is_some_and(|body| self.side_effects[self.program[body].body.index()])
+    }
+}

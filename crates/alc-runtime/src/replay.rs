@@ -1,0 +1,164 @@
+//! Runs a program against a journal alone, and finds the first effect on which they differ.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use alc_ir::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::journal::{History, Journal, structural_order};
+use crate::machine::{Machine, Mode, Request, Stop};
+use crate::{Advanced, Code, Failure, Loaded};
+
+#[derive(Default)]
+pub(crate) struct Replaying {
+    /// Lets a recording stand as a test's script after a prompt is reworded.
+    ignore_prompts: bool,
+    /// The address whose request is wanted in full.
+    wanted: Option<String>,
+    seen: Mutex<Seen>,
+}
+
+#[derive(Default)]
+struct Seen {
+    /// The hash of the request at each address.
+    requests: HashMap<String, String>,
+    wanted: Option<String>,
+    /// Where the journal holds something else, or nothing, and what the program asks for there.
+    stops: Vec<(String, String)>,
+}
+
+impl Replaying {
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn visit(&self, request: &Request<'_>, differs: bool) -> Result<(), Stop> {
+        let ignored = self.ignore_prompts && request.is_prompt;
+        self.seen().requests.insert(
+            request.path.to_owned(),
+            if ignored { String::new() } else { request.hash.clone() },
+        );
+        if self.wanted.as_deref() == Some(request.path) {
+            self.seen().wanted = Some((request.describe)());
+        }
+        if differs && !ignored { Err(self.unrecorded(request)) } else { Ok(()) }
+    }
+
+    pub(crate) fn unrecorded(&self, request: &Request<'_>) -> Stop {
+        self.differs(request.path, (request.describe)())
+    }
+
+    pub(crate) fn differs(&self, path: &str, asked: String) -> Stop {
+        self.seen().stops.push((path.to_owned(), asked));
+        Stop::Aborted(Failure::new(
+            Code::Diverged,
+            format!("the journal has no such effect at {path}"),
+        ))
+    }
+}
+
+/// What a replay found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Replay {
+    /// How many effects the program asked for.
+    pub effects: usize,
+    pub difference: Option<Difference>,
+    /// The program's answer or failure. A run that is not finished has neither.
+    pub result: Option<Result<Value, Failure>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The effect's address, or `the result`.
+    pub at: String,
+    /// What the run did there, as lines of text.
+    pub recorded: String,
+    /// What the program does now.
+    pub replayed: String,
+}
+
+const NOTHING: &str = "(no such effect)";
+
+async fn pass(
+    loaded: &Loaded,
+    history: &History,
+    ignore_prompts: bool,
+    wanted: Option<String>,
+) -> (Advanced, Seen) {
+    let journal = Journal::new(history.clone(), None);
+    let replaying = Replaying { ignore_prompts, wanted, seen: Mutex::default() };
+    let ending =
+        match Machine::new(loaded, &journal, Mode::Replay(&replaying), CancellationToken::new())
+            .evaluate()
+            .await
+        {
+            Ok(value) => Advanced::Done(Ok(value)),
+            Err(Stop::Failed(failure)) => Advanced::Done(Err(failure)),
+            Err(_) => Advanced::Interrupted,
+        };
+    (ending, std::mem::take(&mut *replaying.seen()))
+}
+
+fn show(result: Option<&Result<Value, Failure>>) -> String {
+    match result {
+        Some(Ok(value)) => value.to_text(),
+        Some(Err(failure)) => format!("{}: {}", failure.code, failure.message),
+        None => "(not finished)".to_owned(),
+    }
+}
+
+/// Replays `history`, which `stored` made, with `edited`. Nothing is called and nothing is written.
+///
+/// The journal keeps only a hash of each request. To show a difference, the stored program is
+/// replayed too, and gives the request that it made.
+pub async fn replay(
+    stored: &Loaded,
+    edited: &Loaded,
+    history: &History,
+    ignore_prompts: bool,
+) -> Result<Replay, Failure> {
+    edited.entry(&history.start().entry)?;
+    let (_, before) = pass(stored, history, ignore_prompts, None).await;
+    let (ending, after) = pass(edited, history, ignore_prompts, None).await;
+    let result = if let Advanced::Done(result) = ending { Some(result) } else { None };
+    // An unfinished run's journal just ends, for both programs alike.
+    let ends_here =
+        |stop: &&(String, String)| history.result().is_none() && before.stops.contains(stop);
+    let stop = after
+        .stops
+        .iter()
+        .filter(|stop| !ends_here(stop))
+        .min_by_key(|stop| structural_order(&stop.0));
+    let skipped = before.requests.keys().filter(|path| !after.requests.contains_key(*path));
+    let skipped = skipped.min_by_key(|path| (structural_order(path), (*path).clone()));
+    let (at, recorded_at, replayed) = match (stop, skipped) {
+        (Some((path, asked)), _) if before.requests.contains_key(path) => {
+            (path, Some(path), asked.clone())
+        }
+        (Some((path, asked)), skipped) => (path, skipped, asked.clone()),
+        (None, Some(path)) => match &result {
+            Some(Err(_)) => (path, Some(path), show(result.as_ref())),
+            _ => (path, Some(path), NOTHING.to_owned()),
+        },
+        (None, None) => {
+            let finished = history.result().filter(
+                |result| !matches!(result, Err(failure) if failure.code == Code::RolledBack),
+            );
+            let (recorded, replayed) = (show(finished), show(result.as_ref()));
+            let differs = finished.is_some() && recorded != replayed;
+            let difference =
+                differs.then(|| Difference { at: "the result".to_owned(), recorded, replayed });
+            return Ok(Replay { effects: after.requests.len(), difference, result });
+        }
+    };
+    let recorded = pass(stored, history, ignore_prompts, recorded_at.cloned()).await.1.wanted;
+    let difference = Difference {
+        at: at.clone(),
+        recorded: recorded.unwrap_or_else(|| NOTHING.to_owned()),
+        replayed,
+    };
+    Ok(Replay { effects: after.requests.len(), difference: Some(difference), result: None })
+}

@@ -1,0 +1,214 @@
+//! Folds a journal into its trace.
+
+use std::collections::HashMap;
+
+use alc_ir::{Usd, Value};
+
+use super::{Call, Trace, TraceEvent, Turn, Usage, timestamp};
+use crate::journal::{Event, History, Question, Record, parent, structural_order};
+use crate::{Amount, Failure};
+
+/// A turn while it is being put together.
+#[derive(Default)]
+struct Draft {
+    turn: Turn,
+    spent: Amount,
+    /// The worst case of the model call in flight.
+    reserved: Amount,
+    began: u64,
+}
+
+fn as_value(value: &impl serde::Serialize) -> Value {
+    serde_json::to_string(value)
+        .ok()
+        .and_then(|json| Value::from_json(&json).ok())
+        .unwrap_or_default()
+}
+
+fn observation(result: &Result<Value, Failure>) -> String {
+    result
+        .as_ref()
+        .map_or_else(|failure| format!("{}: {}", failure.code, failure.message), Value::to_text)
+}
+
+fn priced(mut usage: Usage, spent: Amount) -> Usage {
+    (usage.input_tokens, usage.output_tokens) = (spent.input_tokens, spent.output_tokens);
+    Usage { usd: spent.cost().map(Usd::dollars), ..usage }
+}
+
+#[derive(Default)]
+struct Drafts<'a>(HashMap<&'a str, Draft>);
+
+impl<'a> Drafts<'a> {
+    fn turn(&mut self, path: &'a str, at: u64) -> &mut Draft {
+        let begin = || Draft {
+            turn: Turn { path: path.to_owned(), ..Turn::default() },
+            began: at,
+            ..Draft::default()
+        };
+        let draft = self.0.entry(path).or_insert_with(begin);
+        draft.turn.duration_ms = at.saturating_sub(draft.began);
+        draft
+    }
+
+    /// A call belongs to the turn around it, if a model made it; else it is a turn by itself.
+    fn call(
+        &mut self,
+        path: &'a str,
+        at: u64,
+        name: &str,
+        args: &Value,
+    ) -> (&mut Call, &mut Usage) {
+        let by_model = self.0.get(parent(path)).is_some_and(|draft| draft.turn.agent.is_some());
+        let turn = &mut self.turn(if by_model { parent(path) } else { path }, at).turn;
+        let position = turn.calls.iter().position(|call| call.path == path).unwrap_or_else(|| {
+            let (path, action) = (path.to_owned(), name.to_owned());
+            turn.calls.push(Call {
+                path,
+                action,
+                action_input: Value::Null,
+                observation: None,
+                is_error: false,
+                duration_ms: 0,
+            });
+            turn.calls.len() - 1
+        });
+        let call = &mut turn.calls[position];
+        if !args.is_null() {
+            call.action_input = args.clone();
+        }
+        (call, &mut turn.usage)
+    }
+
+    fn add(&mut self, Record { path, at, event, .. }: &'a Record) {
+        match event {
+            Event::Reserved { agent, model, retry, worst } => {
+                let draft = self.turn(parent(path), *at);
+                (draft.turn.agent, draft.turn.model) = (Some(agent.clone()), Some(model.clone()));
+                *if *retry {
+                    &mut draft.turn.usage.retries
+                } else {
+                    &mut draft.turn.usage.model_calls
+                } += 1;
+                (draft.reserved, draft.spent) = (*worst, draft.spent + *worst);
+            }
+            Event::Replied { spent, .. } | Event::ModelFailed { spent, .. } => {
+                let draft = self.turn(parent(path), *at);
+                draft.spent = draft.spent - draft.reserved + *spent;
+                if let Event::Replied { reply, .. } = event {
+                    draft.turn.usage.cached_tokens =
+                        reply.tokens.map_or(0, |tokens| tokens.cache_read);
+                    draft.turn.thought = Some(reply.text.clone()).filter(|text| !text.is_empty());
+                }
+            }
+            Event::Judged(verdict) => {
+                let turn = &mut self.turn(path, *at).turn;
+                match verdict {
+                    Ok(answer) => (turn.answer, turn.thought) = (answer.clone(), None),
+                    Err(_) => turn.observation = Some(observation(verdict)),
+                }
+            }
+            Event::Asked { question, .. } => {
+                if let Question::Approval { tool, args, .. } = &**question {
+                    self.call(parent(path), *at, tool, args);
+                }
+            }
+            Event::Intent(intent) => drop(self.call(path, *at, &intent.name, &intent.args)),
+            Event::Tool(outcome) => {
+                let (call, usage) = self.call(path, *at, &outcome.name, &outcome.args);
+                call.observation = Some(observation(&outcome.result));
+                (call.is_error, call.duration_ms) = (outcome.result.is_err(), outcome.millis);
+                usage.tool_calls += u64::from(outcome.ran);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Draft {
+    fn finish(self, index: usize) -> Turn {
+        let mut turn = Turn { index, usage: priced(self.turn.usage, self.spent), ..self.turn };
+        turn.calls.sort_by_cached_key(|call| structural_order(&call.path));
+        if let Some(first) = turn.calls.first() {
+            turn.action = Some(first.action.clone());
+            turn.action_input = first.action_input.clone();
+            turn.observation = first.observation.clone();
+            turn.duration_ms = turn.duration_ms.max(first.duration_ms);
+        }
+        turn
+    }
+}
+
+fn event(record: &Record) -> Option<TraceEvent> {
+    let (kind, value) = match &record.event {
+        Event::Emitted { kind, value } => (kind.as_str(), value.clone()),
+        Event::Checked { check, verdict } => {
+            let fields = [
+                ("check", check.name().into()),
+                ("result", as_value(&verdict.truth)),
+                ("detail", verdict.detail.as_str().into()),
+            ];
+            ("check", Value::record(fields))
+        }
+        Event::ModelFailed { failure, .. } => ("model_error", as_value(failure)),
+        Event::Asked { question, .. } => ("human_required", as_value(question)),
+        Event::Answered { answer, by } => {
+            ("answered", Value::record([("answer", as_value(answer)), ("by", by.as_str().into())]))
+        }
+        _ => return None,
+    };
+    Some(TraceEvent { kind: kind.to_owned(), path: record.path.clone(), value })
+}
+
+impl History {
+    pub fn trace(&self) -> Trace {
+        let mut drafts = Drafts::default();
+        self.records.iter().for_each(|record| drafts.add(record));
+        let mut drafts: Vec<Draft> = drafts.0.into_values().collect();
+        drafts.sort_by_cached_key(|draft| {
+            (structural_order(&draft.turn.path), draft.turn.path.clone())
+        });
+        let spent = drafts.iter().fold(Amount::default(), |sum, draft| sum + draft.spent);
+        let turns: Vec<Turn> =
+            drafts.into_iter().enumerate().map(|(index, draft)| draft.finish(index)).collect();
+        let total = |count: fn(&Usage) -> u64| {
+            turns.iter().fold(0u64, |sum, turn| sum.saturating_add(count(&turn.usage)))
+        };
+        let counts = Usage {
+            model_calls: total(|usage| usage.model_calls),
+            retries: total(|usage| usage.retries),
+            tool_calls: total(|usage| usage.tool_calls),
+            cached_tokens: total(|usage| usage.cached_tokens),
+            ..Usage::default()
+        };
+        let mut events: Vec<TraceEvent> =
+            self.records.iter().filter_map(|record| event(record)).collect();
+        events.sort_by_cached_key(|event| structural_order(&event.path));
+
+        let summary = self.summary();
+        let finished = self.at("").iter().find(|record| matches!(record.event, Event::Finished(_)));
+        let ended = finished.or(self.records.last()).map_or(0, |record| record.at);
+        let rollback = self.at("").iter().rev().find_map(|record| match &record.event {
+            Event::RolledBack(report) => Some(report.clone()),
+            _ => None,
+        });
+        Trace {
+            run_id: summary.id,
+            agent_name: summary.agent_name,
+            status: summary.status,
+            started_at: timestamp(summary.started_at),
+            finished_at: finished.map(|record| timestamp(record.at)),
+            duration_ms: ended.saturating_sub(summary.started_at),
+            error: self.result().and_then(|result| result.clone().err()),
+            final_answer: self.result().and_then(|result| result.clone().ok()).unwrap_or_default(),
+            unverified: events.iter().any(|event| event.kind == "unverified"),
+            usage: priced(counts, spent),
+            bound: self.bounds().map(|bounds| bounds.0.into()),
+            bound_with_retries: self.bounds().map(|bounds| bounds.1.into()),
+            events,
+            turns,
+            pending: self.pending(),
+            rollback,
+        }
+    }
+}

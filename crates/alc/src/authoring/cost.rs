@@ -1,0 +1,148 @@
+//! `alc cost`.
+
+use std::path::PathBuf;
+
+use alc_agent::trace::Limit;
+use alc_agent::{Engine, Options};
+use alc_ir::{Bound, Bounds, Entry, Program, Usd};
+use indicatif::HumanCount;
+use serde::Serialize;
+
+use crate::compiler::load;
+use crate::console::{Ended, Exit, count, inert, note, print, print_json, usage};
+use crate::running::TuningFlags;
+
+const MOST_ROWS: usize = 60;
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct CostArgs {
+    /// An .al source or an .alb bundle
+    file: PathBuf,
+    /// Only this agent or workflow
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Print a JSON array, with one object for each entry point
+    #[arg(long)]
+    json: bool,
+    /// Fail if a run can cost more than this, or its cost is unknown
+    #[arg(long, value_name = "N")]
+    max_usd: Option<f64>,
+    /// Fail if a run can make more model calls than this
+    #[arg(long, value_name = "N")]
+    max_calls: Option<u64>,
+    #[command(flatten)]
+    tuning: TuningFlags,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    bound: Limit,
+    with_retries: Limit,
+    saturated: bool,
+}
+
+fn price(usd: Option<Usd>) -> String {
+    usd.map_or("price unknown".to_owned(), |usd| usd.to_string())
+}
+
+pub(super) fn sentence(bound: Bound) -> String {
+    format!(
+        "{}, {}, {} input and {} output tokens, {}{}",
+        count(bound.model_calls, "model call"),
+        count(bound.tool_calls, "tool call"),
+        HumanCount(bound.input_tokens),
+        HumanCount(bound.output_tokens),
+        price(bound.usd),
+        if bound.is_saturated() {
+            " (saturated: the true bound is too large for an integer)"
+        } else {
+            ""
+        }
+    )
+}
+
+fn outline(program: &Program, entry: &Entry, bounds: &mut Bounds<'_>) -> Vec<String> {
+    let rows = bounds.breakdown(entry.function, MOST_ROWS + 1);
+    let mut lines =
+        vec![format!("  {:>11}  {:>10}  {:>13}", "model calls", "tool calls", "dollars")];
+    lines.extend(rows.iter().take(MOST_ROWS).map(|row| {
+        let (models, tools) = (
+            HumanCount(row.bound.model_calls).to_string(),
+            HumanCount(row.bound.tool_calls).to_string(),
+        );
+        format!(
+            "  {models:>11}  {tools:>10}  {:>13}  {}{} ({})",
+            price(row.bound.usd),
+            "  ".repeat(row.depth),
+            row.label,
+            program.place(row.at)
+        )
+    }));
+    lines.extend(
+        (rows.len() > MOST_ROWS).then(|| "  … and more, all counted in the total".to_owned()),
+    );
+    if rows.is_empty() { Vec::new() } else { lines }
+}
+
+impl CostArgs {
+    fn excess(&self, name: &str, bound: Bound) -> Result<Option<String>, alc_agent::Error> {
+        let max_usd = self.max_usd.map(|usd| {
+            Usd::from_dollars(usd).ok_or_else(|| usage("`--max-usd` cannot be negative"))
+        });
+        Ok(match (max_usd.transpose()?, bound.usd, self.max_calls) {
+            (Some(max), None, _) => Some(format!(
+                "`{name}` uses a model with no known price, so it may cost more than {max}"
+            )),
+            (Some(max), Some(usd), _) if usd > max => {
+                Some(format!("`{name}` can cost {usd}, and the limit is {max}"))
+            }
+            (_, _, Some(max)) if bound.model_calls > max => Some(format!(
+                "`{name}` can make {}, and the limit is {max}",
+                count(bound.model_calls, "model call")
+            )),
+            _ => None,
+        })
+    }
+}
+
+pub(crate) fn cost(args: &CostArgs) -> Ended {
+    let written = load(&args.file, false)?.program;
+    let first = args.entry.clone().or_else(|| Some(written.entries.first()?.name.clone()));
+    if first.is_none() {
+        return if args.json { print("[]") } else { print("the program has no agent or workflow") };
+    }
+    let prepared =
+        Engine::new(args.tuning.apply(Options::new())).prepare(written, first.as_deref())?;
+    let program = prepared.loaded.program();
+    let (mut bounds, mut retried) = (Bounds::new(program), Bounds::new(program).with_retries());
+    let (mut rows, mut sections, mut excesses) = (Vec::new(), Vec::new(), Vec::new());
+    for entry in program
+        .entries
+        .iter()
+        .filter(|entry| args.entry.as_ref().map_or(!entry.imported, |name| *name == entry.name))
+    {
+        let cap = prepared.policy.budget;
+        let (bound, with_retries) =
+            (bounds.of(entry.function).within(cap), retried.of(entry.function).within(cap));
+        excesses.extend(args.excess(&entry.name, bound)?);
+        rows.push(Row {
+            name: &entry.name,
+            bound: bound.into(),
+            with_retries: with_retries.into(),
+            saturated: with_retries.is_saturated(),
+        });
+        if !args.json {
+            let head = [
+                format!("{}: at most {}", entry.name, sentence(bound)),
+                format!("  with every network retry: {}", sentence(with_retries)),
+            ];
+            sections
+                .push([head.to_vec(), outline(program, entry, &mut bounds)].concat().join("\n"));
+        }
+    }
+    if args.json { print_json(&rows) } else { print(inert(&sections.join("\n\n"))) }?;
+    excesses.iter().for_each(|excess| note(format!("error[ERR_BUDGET_EXCEEDED]: {excess}")));
+    if excesses.is_empty() { Ok(()) } else { Err(Exit::failed()) }
+}

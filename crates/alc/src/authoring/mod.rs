@@ -1,0 +1,11 @@
+//! The commands that tell an author about a program.
+
+mod cost;
+mod describe;
+mod graph;
+mod test;
+
+pub(crate) use cost::{CostArgs, cost};
+pub(crate) use describe::{DescribeArgs, describe};
+pub(crate) use graph::{GraphArgs, graph};
+pub(crate) use test::{TestArgs, test};

@@ -1,0 +1,96 @@
+//! `alc test`.
+
+use std::path::{Path, PathBuf};
+
+use alc_agent::Options;
+use alc_agent::internal::{TestReport, run_test};
+use alc_ir::{Program, Test};
+
+use crate::compiler::load;
+use crate::console::{Ended, Exit, inert, io_error, print, usage};
+use crate::running::tree;
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct TestArgs {
+    /// Files, and folders to search for .al files
+    #[arg(default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Only the tests whose names contain this
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// A folder that each test gets a copy of to work in [default: an empty one]
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+}
+
+fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, alc_agent::Error>> {
+    let entries = ignore::WalkBuilder::new(folder).sort_by_file_path(Ord::cmp).build();
+    let entries = entries.map(move |entry| {
+        entry
+            .map(ignore::DirEntry::into_path)
+            .map_err(|error| io_error("read", folder)(std::io::Error::other(error)))
+    });
+    entries.filter(|entry| entry.as_ref().map_or(true, |path| path.is_file()))
+}
+
+impl TestArgs {
+    async fn run(
+        &self,
+        file: &Path,
+        program: &Program,
+        test: &Test,
+    ) -> Result<TestReport, alc_agent::Error> {
+        let scratch =
+            tempfile::tempdir().map_err(io_error("make a folder in", std::env::temp_dir()))?;
+        for (root, path) in
+            self.workspace.iter().flat_map(|root| walk(root).map(move |path| (root, path)))
+        {
+            let path = path?;
+            let copy = scratch.path().join(path.strip_prefix(root).unwrap_or(&path));
+            let copied = copy
+                .parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::copy(&path, &copy));
+            copied.map_err(io_error("copy", &path))?;
+        }
+        let options = Options::new().store("memory").workspace(scratch.path());
+        Ok(run_test(program, test, &file.parent().into_iter().fold(options, Options::program_dir))
+            .await)
+    }
+}
+
+pub(crate) async fn test(args: &TestArgs) -> Ended {
+    let (mut passed, mut failed, mut unloaded) = (0, 0, None);
+    for (path, file) in args.paths.iter().flat_map(|path| walk(path).map(move |file| (path, file)))
+    {
+        let file = file?;
+        if file != *path && !alc_build::has_extension(&file, "al") {
+            continue;
+        }
+        let Ok(loaded) = load(&file, false).map_err(|exit| unloaded = Some(exit)) else { continue };
+        // An imported file's tests run when that file is named.
+        let own = loaded.program.tests.iter().filter(|test| test.at.0 == 0);
+        for test in
+            own.filter(|test| args.filter.as_ref().is_none_or(|text| test.name.contains(text)))
+        {
+            let report = args.run(&file, &loaded.program, test).await?;
+            let title = format!("{}:{}: {}", file.display(), test.at.1, test.name);
+            let Some(problem) = report.problem else {
+                passed += 1;
+                print(inert(&format!("ok    {title}")))?;
+                continue;
+            };
+            failed += 1;
+            let detail =
+                report.trace.iter().fold(problem, |text, trace| format!("{text}\n{}", tree(trace)));
+            print(inert(&format!("FAIL  {title}\n      {}", detail.replace('\n', "\n      "))))?;
+        }
+    }
+    print(format!("{passed} passed, {failed} failed"))?;
+    match (unloaded, passed, failed) {
+        (Some(exit), ..) => Err(exit.into()),
+        (None, 0, 0) => Err(usage("no `define-test` was found").into()),
+        (None, _, 0) => Ok(()),
+        _ => Err(Exit::failed()),
+    }
+}

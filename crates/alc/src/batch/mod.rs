@@ -1,0 +1,186 @@
+//! `alc batch`: one run for each row.
+//!
+//! A row's run id is made from the program, the output's path and the row, so the same command
+//! finds the same runs. The store is the truth; the output file only saves looking each one up.
+
+mod limits;
+mod results;
+mod rows;
+
+use std::collections::HashMap;
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use alc_agent::internal::Prepared;
+use alc_agent::{Amount, Code, Engine, Error, Outcome, Status, Usd, Value};
+use alc_ir::sha256_hex;
+use futures_util::StreamExt;
+use indicatif::{ProgressBar, ProgressStyle};
+use limits::Limits;
+use results::{Line, Results};
+use rows::Row;
+
+use crate::console::{Ended, Exit, count, dollars, interruptible, io_error, note, usage};
+use crate::running::ProgramFlags;
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    program: ProgramFlags,
+    /// One JSON value a line, each the input of a run
+    #[arg(long, value_name = "FILE")]
+    inputs: PathBuf,
+    /// One JSON object a line, each the result of a row
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// How many runs at a time
+    #[arg(long, value_name = "N", default_value = "8")]
+    concurrency: NonZeroU32,
+    /// The most model requests in a minute
+    #[arg(long, value_name = "N")]
+    rpm: Option<NonZeroU32>,
+    /// The most tokens in a minute
+    #[arg(long, value_name = "N")]
+    tpm: Option<NonZeroU64>,
+    /// The most that all the rows together may spend, over every start of this batch
+    #[arg(long, value_name = "N")]
+    budget_usd: Option<f64>,
+}
+
+struct Batch<'a> {
+    engine: &'a Engine,
+    prepared: &'a Prepared,
+    limits: &'a Limits,
+    /// The runs of this batch that the store had at the start.
+    begun: &'a HashMap<String, Status>,
+}
+
+impl Batch<'_> {
+    /// `None` for a row that is left for the next start.
+    async fn run(&self, row: &Row) -> Result<Option<Line>, Error> {
+        let run = match &row.input {
+            Err(error) => return Ok(Some(Line::refused(row, error))),
+            Ok(_) if self.begun.contains_key(&row.run_id) => {
+                self.engine.resume::<Value>(&row.run_id).await
+            }
+            Ok(_) if self.limits.is_closed() => return Ok(None),
+            Ok(input) => {
+                self.engine.start(self.prepared, input.clone(), Some(row.run_id.clone())).await
+            }
+        };
+        match run {
+            Ok(run) if matches!(run.outcome, Outcome::Interrupted) => {
+                self.limits.close();
+                Ok(None)
+            }
+            Ok(run) => Ok(Some(Line::of(row, &run.trace))),
+            Err(error) if error.code == Code::InvalidInput => Ok(Some(Line::refused(row, &error))),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn run_all(
+        &self,
+        rows: &[&Row],
+        width: usize,
+        results: &mut Results,
+        bar: &ProgressBar,
+    ) -> Result<(), Error> {
+        let mut running =
+            futures_util::stream::iter(rows).map(|row| self.run(row)).buffer_unordered(width);
+        let mut first_error = None;
+        while let Some(line) = running.next().await {
+            if let Err(error) = line.and_then(|line| line.map_or(Ok(()), |line| results.add(line)))
+            {
+                // The runs in flight stop at a safe point, and no more begin.
+                self.engine.interrupt();
+                self.limits.close();
+                first_error.get_or_insert(error);
+            }
+            bar.set_position(results.len() as u64);
+            if bar.is_hidden() && results.len().is_multiple_of(1000) && !self.limits.is_closed() {
+                note(format!("{} of {} rows", results.len(), bar.length().unwrap_or(0)));
+            }
+        }
+        first_error.map_or(Ok(()), Err)
+    }
+}
+
+pub(crate) async fn run(args: Args) -> Ended {
+    let (program, options) = args.program.load()?;
+    let budget = args
+        .budget_usd
+        .map(|usd| Usd::from_dollars(usd).ok_or_else(|| usage("a budget cannot be negative")))
+        .transpose()?;
+    let limits = Arc::new(Limits::new(budget, args.rpm, args.tpm));
+    let engine =
+        Engine::new(options.protect(&args.inputs).protect(&args.out)).with_throttle(limits.clone());
+    let prepared = engine.prepare(program, args.program.entry.as_deref())?;
+    engine.check(&prepared, budget.is_some())?;
+
+    let mut results = Results::locate(&args.out)?;
+    let identity = format!(
+        "{}\n{}\n{}\n{}",
+        prepared.loaded.bundle(),
+        prepared.entry.name,
+        results.path().display(),
+        args.program.deps_text()
+    );
+    let prefix = format!("batch-{}-", &sha256_hex(identity)[..12]);
+    let text = std::fs::read_to_string(&args.inputs).map_err(io_error("read", &args.inputs))?;
+    let rows = rows::read(&text, &prefix, &prepared.entry.input);
+    results.take_over(&prefix, &rows)?;
+
+    let runs = engine.runs().await?.into_iter().filter(|run| run.id.starts_with(&prefix));
+    let begun: HashMap<String, Status> = runs.map(|run| (run.id, run.status)).collect();
+    results.lines().for_each(|line| limits.count_earlier(line.spent(), line.finished_at));
+    for id in begun.keys().filter(|id| !results.has(id)) {
+        let spent: Amount = engine.read(id).await?.1.spent();
+        limits.count_earlier((spent.usd, spent.tokens()), None);
+    }
+
+    let left: Vec<&Row> = rows.iter().filter(|row| !results.has(&row.run_id)).collect();
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar =
+        ProgressBar::new(rows.len() as u64).with_style(style).with_position(results.len() as u64);
+    let batch = Batch { engine: &engine, prepared: &prepared, limits: &limits, begun: &begun };
+    let ran = interruptible(
+        &engine,
+        batch.run_all(&left, args.concurrency.get() as usize, &mut results, &bar),
+    )
+    .await;
+    bar.finish_and_clear();
+    ran??;
+    results.rewrite()?;
+    summarise(&results, rows.len(), &limits)
+}
+
+fn summarise(results: &Results, rows: usize, limits: &Limits) -> Ended {
+    let with = |status| results.lines().filter(|line| line.status == status).count();
+    let (failed, paused, left) =
+        (with(Status::Failed), with(Status::HumanRequired), rows - results.len());
+    let usd = results.lines().map(|line| line.usage.usd).sum::<Option<f64>>();
+    let (all, succeeded) = (count(rows as u64, "row"), with(Status::Success));
+    note(format!(
+        "{all}: {succeeded} succeeded, {failed} failed, {paused} paused, {left} not begun; {}",
+        dollars(usd)
+    ));
+    if limits.ran_out() {
+        note("the budget ran out; the same command with a larger `--budget-usd` does what is left");
+        Err(Exit::paused())
+    } else if left > 0 {
+        note("interrupted; the same command does what is left");
+        Err(Exit::interrupted())
+    } else if paused > 0 {
+        note(
+            "`alc resume RUN_ID` shows what a paused row waits for; once it is answered, run the same command again",
+        );
+        Err(Exit::paused())
+    } else if failed > 0 {
+        Err(Exit::failed())
+    } else {
+        Ok(())
+    }
+}

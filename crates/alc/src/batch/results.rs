@@ -1,0 +1,185 @@
+//! A batch's output: appended to as rows finish, and put in the input's order at the end.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use alc_agent::{Error, Status, Trace, Usd, Value};
+use alc_runtime::ports::{Clock, SystemClock};
+use serde::{Deserialize, Serialize};
+
+use super::rows::Row;
+use crate::console::{io_error, usage};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Line {
+    version: u32,
+    line: usize,
+    run_id: String,
+    pub(super) status: Status,
+    input: Value,
+    final_answer: Value,
+    unverified: bool,
+    error: Option<Error>,
+    pub(super) usage: Used,
+    /// Milliseconds since 1970.
+    #[serde(rename = "finished_at_ms")]
+    pub(super) finished_at: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Used {
+    model_calls: u64,
+    input_tokens: u64,
+    output_tokens: u64,
+    pub(super) usd: Option<f64>,
+}
+
+impl Line {
+    pub(super) fn refused(row: &Row, error: &Error) -> Line {
+        Line {
+            version: VERSION,
+            line: row.line,
+            run_id: row.run_id.clone(),
+            status: Status::Failed,
+            input: row.input.clone().unwrap_or_default(),
+            final_answer: Value::Null,
+            unverified: false,
+            error: Some(error.clone()),
+            usage: Used { usd: Some(0.0), ..Used::default() },
+            finished_at: Some(0),
+        }
+    }
+
+    pub(super) fn of(row: &Row, trace: &Trace) -> Line {
+        let usage = trace.usage;
+        Line {
+            version: VERSION,
+            line: row.line,
+            run_id: row.run_id.clone(),
+            status: trace.status,
+            input: row.input.clone().unwrap_or_default(),
+            final_answer: trace.final_answer.clone(),
+            unverified: trace.unverified,
+            error: trace.error.clone(),
+            usage: Used {
+                model_calls: usage.model_calls,
+                input_tokens: usage.input_tokens,
+                output_tokens: usage.output_tokens,
+                usd: usage.usd,
+            },
+            finished_at: trace.status.is_finished().then(|| SystemClock.now()),
+        }
+    }
+
+    /// Dollars and tokens.
+    pub(super) fn spent(&self) -> (Usd, u64) {
+        (
+            self.usage.usd.and_then(Usd::from_dollars).unwrap_or_default(),
+            self.usage.input_tokens.saturating_add(self.usage.output_tokens),
+        )
+    }
+
+    fn text(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default() + "\n"
+    }
+}
+
+pub(super) struct Results {
+    path: PathBuf,
+    lines: HashMap<String, Line>,
+    file: Option<File>,
+}
+
+impl Results {
+    /// However the path is spelled, it names the same batch.
+    pub(super) fn locate(path: &Path) -> Result<Results, Error> {
+        File::options().create(true).append(true).open(path).map_err(io_error("write", path))?;
+        let path = path.canonicalize().map_err(io_error("write", path))?;
+        if !path.is_file() {
+            return Err(usage(
+                "`--out` must be a regular file, as a batch reads it to see what is left",
+            ));
+        }
+        Ok(Results { path, lines: HashMap::new(), file: None })
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Keeps the finished rows that an earlier start of this batch wrote.
+    pub(super) fn take_over(&mut self, prefix: &str, rows: &[Row]) -> Result<(), Error> {
+        let bytes = match std::fs::read(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            other => other.map_err(io_error("read", &self.path))?,
+        };
+        let numbers: HashMap<&str, usize> =
+            rows.iter().map(|row| (row.run_id.as_str(), row.line)).collect();
+        for text in String::from_utf8_lossy(&bytes)
+            .trim_start_matches('\u{feff}')
+            .split_inclusive('\n')
+            .filter(|text| !text.trim().is_empty())
+        {
+            let start = format!("{{\"version\":{VERSION},");
+            let was_cut =
+                !text.ends_with('\n') && (text.starts_with(&start) || start.starts_with(text));
+            match serde_json::from_str::<Line>(text) {
+                Ok(line) if line.version == VERSION && line.run_id.starts_with(prefix) => {
+                    if let Some(number) =
+                        numbers.get(line.run_id.as_str()).filter(|_| line.status.is_finished())
+                    {
+                        self.lines.insert(line.run_id.clone(), Line { line: *number, ..line });
+                    }
+                }
+                Err(_) if was_cut => {}
+                _ => {
+                    let path = self.path.display();
+                    return Err(usage(format!(
+                        "{path} holds something else than this program's batch, so it is left alone: choose another `--out`"
+                    )));
+                }
+            }
+        }
+        self.rewrite()
+    }
+
+    pub(super) fn rewrite(&mut self) -> Result<(), Error> {
+        let mut lines: Vec<&Line> = self.lines.values().collect();
+        lines.sort_by_key(|line| line.line);
+        let write = || {
+            let mut fresh =
+                tempfile::NamedTempFile::new_in(self.path.parent().unwrap_or(Path::new(".")))?;
+            fresh.write_all(lines.iter().map(|line| line.text()).collect::<String>().as_bytes())?;
+            fresh.as_file().set_permissions(self.path.metadata()?.permissions())?;
+            fresh.as_file().sync_all()?;
+            Ok(fresh.persist(&self.path)?)
+        };
+        self.file = Some(write().map_err(io_error("write", &self.path))?);
+        Ok(())
+    }
+
+    pub(super) fn add(&mut self, line: Line) -> Result<(), Error> {
+        self.file
+            .iter_mut()
+            .try_for_each(|file| file.write_all(line.text().as_bytes()))
+            .map_err(io_error("write", &self.path))?;
+        self.lines.insert(line.run_id.clone(), line);
+        Ok(())
+    }
+
+    pub(super) fn has(&self, run_id: &str) -> bool {
+        self.lines.contains_key(run_id)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub(super) fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.lines.values()
+    }
+}

@@ -1,0 +1,154 @@
+//! Writing for people, and ending with the right code.
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use alc_agent::{Code, Error, Usd};
+
+/// A command is ending with this code, and has said why.
+pub(crate) struct Exit(pub(crate) ExitCode);
+
+pub(crate) type Ended<T = ()> = Result<T, Exit>;
+
+impl Exit {
+    pub(crate) fn failed() -> Exit {
+        Exit(ExitCode::FAILURE)
+    }
+
+    pub(crate) fn paused() -> Exit {
+        Exit(ExitCode::from(4))
+    }
+
+    /// As a shell reports Ctrl-C.
+    pub(crate) fn interrupted() -> Exit {
+        Exit(ExitCode::from(130))
+    }
+}
+
+impl From<ExitCode> for Exit {
+    fn from(code: ExitCode) -> Exit {
+        Exit(code)
+    }
+}
+
+impl From<Error> for Exit {
+    fn from(error: Error) -> Exit {
+        note(error.to_string());
+        Exit(ExitCode::from(match error.code {
+            Code::Usage | Code::InvalidInput | Code::InvalidBundle | Code::Script => 2,
+            Code::Io | Code::Store | Code::StoreDamaged => 3,
+            _ => 1,
+        }))
+    }
+}
+
+pub(crate) fn usage(message: impl Into<String>) -> Error {
+    Error::new(Code::Usage, message)
+}
+
+pub(crate) fn io_error(
+    verb: &str,
+    path: impl AsRef<std::path::Path>,
+) -> impl Fn(std::io::Error) -> Error {
+    move |error| Error::new(Code::Io, format!("cannot {verb} {}: {error}", path.as_ref().display()))
+}
+
+/// A model's or a tool's text must not move the cursor or reorder a line, least of all in a
+/// question that a person answers.
+pub(crate) fn inert(text: &str) -> String {
+    let steers = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.replace("\r\n", "\n")
+        .chars()
+        .map(|c| if steers(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() })
+        .collect()
+}
+
+/// A line on stderr.
+pub(crate) fn note(text: impl AsRef<str>) {
+    // With stderr closed there is nobody to tell, and a run should still finish.
+    let _ = writeln!(std::io::stderr(), "{}", inert(text.as_ref()));
+}
+
+/// A line on stdout, as it is. A reader that has had enough, such as `head`, is no error.
+pub(crate) fn print(text: impl AsRef<str>) -> Ended {
+    let text = text.as_ref();
+    let end = if text.ends_with('\n') { "" } else { "\n" };
+    match write!(std::io::stdout(), "{text}{end}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(io_error("write", "stdout")(error).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn print_json(value: &impl serde::Serialize) -> Ended {
+    print(
+        serde_json::to_string_pretty(value)
+            .map_err(|error| io_error("write", "stdout")(error.into()))?,
+    )
+}
+
+/// The start of `text`, on one line.
+pub(crate) fn brief(text: &str, width: usize) -> String {
+    let mut chars = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
+    let start: String = chars.by_ref().take(width).collect();
+    if chars.nth(1).is_some() { format!("{start}…") } else { start.trim_end().to_owned() }
+}
+
+pub(crate) fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn dollars(usd: Option<f64>) -> String {
+    usd.and_then(Usd::from_dollars).map_or("cost unknown".to_owned(), |usd| usd.to_string())
+}
+
+pub(crate) fn duration(millis: u64) -> String {
+    if millis < 1000 { format!("{millis} ms") } else { format!("{:.1} s", millis as f64 / 1000.0) }
+}
+
+/// As one word of a POSIX shell.
+pub(crate) fn quoted(word: &str) -> String {
+    if word.chars().all(|c| c.is_alphanumeric() || "-_./:@=".contains(c)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+/// Ctrl-C, or the signal with which a supervisor asks a process to stop.
+pub(crate) async fn stop_signal() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        tokio::select! {
+            Ok(()) = tokio::signal::ctrl_c() => return,
+            _ = terminate.recv() => return,
+        }
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
+
+/// At the first signal, asks the engine to stop at a safe point. At the second, stops at once.
+pub(crate) async fn interruptible<T>(
+    engine: &alc_agent::Engine,
+    work: impl Future<Output = T>,
+) -> Ended<T> {
+    let signals = async {
+        stop_signal().await;
+        engine.interrupt();
+        note("stopping, once any side effect in flight has ended; Ctrl-C again stops now");
+        stop_signal().await;
+    };
+    tokio::select! {
+        biased;
+        () = signals => Err(Exit::interrupted()),
+        result = work => Ok(result),
+    }
+}

@@ -1,0 +1,128 @@
+//! `alc resume`, `alc approve` and `alc reject`.
+
+use alc_agent::{Answer, Budget, Error, Question, Usd};
+
+use super::asking::edited;
+use super::driver::Driver;
+use super::flags::Continue;
+use super::input::{from_json, from_text};
+use crate::console::{Ended, usage};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct ResumeArgs {
+    #[command(flatten)]
+    run: Continue,
+    /// A larger budget, in all, for a run that has used its own
+    #[arg(long, value_name = "N")]
+    budget_usd: Option<f64>,
+    /// The same, for a budget in tokens
+    #[arg(long, value_name = "N")]
+    budget_tokens: Option<u64>,
+    /// The same, for a budget in model calls
+    #[arg(long, value_name = "N")]
+    budget_calls: Option<u64>,
+}
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct ApproveArgs {
+    #[command(flatten)]
+    run: Continue,
+    /// Which question, when the run waits on several
+    #[arg(long)]
+    id: Option<String>,
+    /// Change these arguments of the call
+    #[arg(long, value_name = "JSON", group = "how")]
+    args: Option<String>,
+    /// The answer to an `ask-human`, or advice for an agent that is out of retries
+    #[arg(long, value_name = "VALUE", group = "how", allow_hyphen_values = true)]
+    answer: Option<String>,
+    /// The call whose outcome is unknown did take effect
+    #[arg(long, group = "how")]
+    happened: bool,
+    /// What that call gave
+    #[arg(long, value_name = "JSON", requires = "happened")]
+    result: Option<String>,
+    /// The call whose outcome is unknown did not take effect: run it again
+    #[arg(long, group = "how")]
+    run_again: bool,
+}
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct RejectArgs {
+    #[command(flatten)]
+    run: Continue,
+    /// Which question, when the run waits on several
+    #[arg(long)]
+    id: Option<String>,
+    /// Why not; the model sees it
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    reason: String,
+}
+
+impl Continue {
+    pub(super) fn driver(&self) -> Driver<'_> {
+        Driver::new(self.options(), &self.store, self.output)
+    }
+}
+
+pub(crate) async fn resume(args: ResumeArgs) -> Ended {
+    let (driver, id) = (args.run.driver(), &args.run.run_id);
+    let usd = args
+        .budget_usd
+        .map(|usd| Usd::from_dollars(usd).ok_or_else(|| usage("a budget cannot be negative")));
+    match (Budget { usd: usd.transpose()?, tokens: args.budget_tokens, calls: args.budget_calls }) {
+        none if none == Budget::default() => driver.drive(id, driver.engine.resume(id)).await,
+        limits => driver.drive(id, driver.engine.grant(id, limits)).await,
+    }
+}
+
+impl ApproveArgs {
+    fn answer(&self, question: &Question) -> Result<Answer, Error> {
+        Ok(match (question, &self.args, &self.answer) {
+            _ if self.run_again => Answer::RunAgain,
+            _ if self.happened => Answer::Happened(
+                self.result.as_deref().map(|json| from_json(json, "`--result`")).transpose()?,
+            ),
+            (Question::Approval { args, .. }, Some(changes), _) => edited(args, changes)?,
+            (_, Some(_), _) => {
+                return Err(usage(
+                    "`--args` edits a call that waits for approval, and this is another question",
+                ));
+            }
+            (Question::Input { output, .. }, _, Some(text)) => {
+                Answer::Reply(from_text(text, output))
+            }
+            (_, _, Some(text)) => Answer::Reply(text.as_str().into()),
+            (Question::Outcome { .. }, ..) => {
+                return Err(usage(
+                    "the outcome of a call is unknown: add `--happened` or `--run-again`",
+                ));
+            }
+            (Question::Budget { .. }, ..) => {
+                return Err(usage("the run needs a larger budget: use `alc resume --budget-usd N`"));
+            }
+            (Question::Input { output, .. }, ..) if *output != alc_ir::Type::Bool => {
+                return Err(usage("the run asks for a value: add `--answer VALUE`"));
+            }
+            _ => Answer::Approve,
+        })
+    }
+}
+
+pub(crate) async fn approve(args: ApproveArgs) -> Ended {
+    let (driver, id) = (args.run.driver(), &args.run.run_id);
+    let pending = driver.engine.read(id).await?.1.awaited(args.id.as_deref())?;
+    driver
+        .drive(id, driver.engine.answer(id, Some(&pending.id), args.answer(&pending.question)?))
+        .await
+}
+
+pub(crate) async fn reject(args: RejectArgs) -> Ended {
+    let (driver, id) = (args.run.driver(), &args.run.run_id);
+    driver
+        .drive(
+            id,
+            driver.engine.answer(id, args.id.as_deref(), Answer::Reject(args.reason.clone())),
+        )
+        .await
+}

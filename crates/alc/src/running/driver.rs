@@ -1,0 +1,146 @@
+//! Takes a run as far as it will go, asking on the terminal if there is one, and reports its end.
+
+use std::io::IsTerminal;
+
+use alc_agent::{Code, Engine, Error, Options, Outcome, Pending, Rollback, Run, Value};
+
+use super::asking;
+use super::flags::{OutputFlags, StoreFlag};
+use super::progress::Reporter;
+use super::tree::{call_line, totals};
+use crate::console::{Ended, Exit, inert, interruptible, note, print, print_json, quoted};
+
+pub(super) struct Driver<'a> {
+    pub(super) engine: Engine,
+    store: &'a StoreFlag,
+    output: OutputFlags,
+}
+
+impl<'a> Driver<'a> {
+    pub(super) fn new(options: Options, store: &'a StoreFlag, output: OutputFlags) -> Driver<'a> {
+        let options = if output.quiet { options } else { options.observer(Reporter::new()) };
+        Driver { engine: Engine::new(options), store, output }
+    }
+
+    /// `alc VERB RUN_ID`, with the store if it is not the default.
+    fn command(&self, verb: &str, id: &str) -> String {
+        format!("alc {verb} {}{}", quoted(id), self.store.suffix())
+    }
+
+    pub(super) async fn drive(
+        &self,
+        id: &str,
+        first: impl Future<Output = Result<Run<Value>, Error>>,
+    ) -> Ended {
+        let mut run = self.step(id, first).await?;
+        while let Outcome::Paused(pending) = &run.outcome
+            && let Some(pending) = pending.first()
+            && std::io::stdin().is_terminal()
+            && std::io::stderr().is_terminal()
+            && let Some(answer) = asking::ask(pending).await
+        {
+            let answered =
+                interruptible(&self.engine, self.engine.answer(id, Some(&pending.id), answer))
+                    .await?;
+            run = match answered {
+                Err(error)
+                    if matches!(
+                        error.code,
+                        Code::InvalidInput | Code::Usage | Code::LayerViolation | Code::NotPending
+                    ) =>
+                {
+                    note(error.to_string());
+                    self.step(id, self.engine.resume(id)).await?
+                }
+                other => other?,
+            };
+        }
+        self.report(&run)
+    }
+
+    async fn step(
+        &self,
+        id: &str,
+        work: impl Future<Output = Result<Run<Value>, Error>>,
+    ) -> Ended<Run<Value>> {
+        let resume = || note(format!("to go on with the run: {}", self.command("resume", id)));
+        interruptible(&self.engine, work).await.inspect_err(|_| resume())?.map_err(|error| {
+            let may_resume = error.code == Code::Store;
+            let exit = Exit::from(error);
+            if may_resume {
+                resume();
+            }
+            exit
+        })
+    }
+
+    fn report(&self, run: &Run<Value>) -> Ended {
+        let trace = &run.trace;
+        if self.output.json {
+            print_json(trace)?;
+        }
+        if !self.output.quiet {
+            note(format!("run {}: {}", run.id, totals(trace)));
+        }
+        match (&run.outcome, &trace.rollback) {
+            (Outcome::Paused(pending), _) => {
+                pending.iter().for_each(|pending| self.explain(&run.id, pending));
+                Err(Exit::paused())
+            }
+            (Outcome::Done(_) | Outcome::Failed(_), Some(rollback)) => {
+                self.report_rollback(rollback)
+            }
+            (Outcome::Done(answer), _) => {
+                if trace.unverified {
+                    note(
+                        "warning: this answer is unverified; the trace says which check it did not pass",
+                    );
+                }
+                match answer.to_text() {
+                    _ if self.output.json => Ok(()),
+                    text if std::io::stdout().is_terminal() => print(inert(&text)),
+                    text => print(text),
+                }
+            }
+            (Outcome::Failed(error), _) => {
+                note(error.to_string());
+                Err(Exit::failed())
+            }
+            _ => {
+                note(format!("interrupted; to go on: {}", self.command("resume", &run.id)));
+                Err(Exit::interrupted())
+            }
+        }
+    }
+
+    fn explain(&self, id: &str, pending: &Pending) {
+        note(format!("\npaused: {}", asking::describe(pending)));
+        if self.store.is_memory() {
+            return note(
+                "  the store is `memory`, so this run ends with the process; give another `--store` to answer later",
+            );
+        }
+        for (verb, flags) in asking::commands(pending) {
+            note(format!("  {} {flags}", self.command(verb, id)));
+        }
+    }
+
+    fn report_rollback(&self, rollback: &Rollback) -> Ended {
+        let undone = rollback
+            .undone
+            .iter()
+            .map(|effect| format!("undone: {}", call_line(&effect.tool, &effect.args)));
+        let remaining = rollback.remaining.iter().map(|(effect, why)| {
+            format!("not undone: {}\n  {why}", call_line(&effect.tool, &effect.args))
+        });
+        let lines: Vec<String> = undone.chain(remaining).collect();
+        if !self.output.json {
+            print(if lines.is_empty() {
+                "the run had no side effect to undo".to_owned()
+            } else {
+                inert(&lines.join("\n"))
+            })?;
+        }
+        if rollback.remaining.is_empty() { Ok(()) } else { Err(Exit::failed()) }
+    }
+}

@@ -1,0 +1,158 @@
+//! `alc trace` and `alc runs`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use alc_agent::trace::timestamp;
+use alc_agent::{Code, Engine, RunSummary, Status};
+use alc_runtime::ports::{Clock, SystemClock};
+
+use super::flags::StoreFlag;
+use super::tree;
+use crate::console::{Ended, count, inert, io_error, note, print, print_json, usage};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct TraceArgs {
+    run_id: String,
+    #[command(flatten)]
+    store: StoreFlag,
+    /// Print the whole trace as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct RunsArgs {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    store: StoreFlag,
+    /// Only the runs that are pending, success, failed or human_required
+    #[arg(long, value_parser = status)]
+    status: Option<Status>,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand, Debug)]
+enum Action {
+    /// Delete finished runs, or the runs that are named, finished or not
+    #[command(group = clap::ArgGroup::new("which").required(true))]
+    Prune {
+        #[arg(group = "which")]
+        run_ids: Vec<String>,
+        /// The finished runs that began longer ago than this, such as 30d or 12h
+        #[arg(long, value_name = "AGE", value_parser = age, group = "which")]
+        older_than: Option<Duration>,
+        /// Every finished run
+        #[arg(long, group = "which")]
+        all: bool,
+    },
+    /// Write a run and its program to one file
+    Export {
+        run_id: String,
+        /// [default: stdout]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Add an exported run to the store
+    Import { file: PathBuf },
+}
+
+fn status(text: &str) -> Result<Status, &'static str> {
+    Status::named(&text.to_lowercase().replace('-', "_"))
+        .ok_or("expected pending, success, failed or human_required")
+}
+
+fn age(text: &str) -> Result<Duration, &'static str> {
+    let units = [("ms", 1), ("s", 1000), ("min", 60_000), ("h", 3_600_000), ("d", 86_400_000)];
+    let millis = units
+        .iter()
+        .find_map(|(unit, size)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(*size));
+    millis.map(Duration::from_millis).ok_or("expected a duration such as 90d, 12h, 5min or 30s")
+}
+
+pub(crate) async fn trace(args: TraceArgs) -> Ended {
+    let trace = Engine::new(args.store.options()).trace(&args.run_id).await?;
+    if args.json { print_json(&trace) } else { print(tree(&trace)) }
+}
+
+pub(crate) async fn runs(args: RunsArgs) -> Ended {
+    let engine = Engine::new(args.store.options());
+    match args.action {
+        None => {
+            let mut runs = engine.runs().await?;
+            runs.retain(|run| args.status.is_none_or(|status| status == run.status));
+            list(&runs, args.json)
+        }
+        Some(Action::Prune { run_ids, older_than, .. }) => {
+            prune(&engine, run_ids, older_than.unwrap_or_default()).await
+        }
+        Some(Action::Export { run_id, output: None }) => print(engine.export(&run_id).await?),
+        Some(Action::Export { run_id, output: Some(path) }) => {
+            let exported = engine.export(&run_id).await?;
+            if std::fs::read_to_string(&path)
+                .map_or(path.is_file(), |old| !old.is_empty() && !old.contains("\"alc-run\""))
+            {
+                return Err(usage(format!(
+                    "{} exists and is not an exported run, so it is left alone",
+                    path.display()
+                ))
+                .into());
+            }
+            Ok(std::fs::write(&path, exported).map_err(io_error("write", &path))?)
+        }
+        Some(Action::Import { file }) => print(
+            engine
+                .import(&std::fs::read_to_string(&file).map_err(io_error("read", &file))?)
+                .await?,
+        ),
+    }
+}
+
+fn list(runs: &[RunSummary], json: bool) -> Ended {
+    if json {
+        let row = |run: &RunSummary| serde_json::json!({"run_id": run.id, "agent_name": run.agent_name, "status": run.status, "started_at": timestamp(run.started_at)});
+        return print_json(&runs.iter().map(row).collect::<Vec<_>>());
+    }
+    if runs.is_empty() {
+        note("no runs");
+        return Ok(());
+    }
+    let width = runs.iter().map(|run| run.id.chars().count()).max().unwrap_or(0);
+    let row = |run: &RunSummary| {
+        format!(
+            "{:width$}  {:14}  {}  {}",
+            run.id,
+            run.status.name(),
+            timestamp(run.started_at / 1000 * 1000),
+            run.agent_name
+        )
+    };
+    print(inert(&runs.iter().map(row).collect::<Vec<_>>().join("\n")))
+}
+
+async fn prune(engine: &Engine, named: Vec<String>, age: Duration) -> Ended {
+    let mut deleted = 0;
+    if named.is_empty() {
+        let latest = SystemClock.now().saturating_sub(age.as_millis() as u64);
+        for run in engine
+            .runs()
+            .await?
+            .iter()
+            .filter(|run| run.status.is_finished() && run.started_at <= latest)
+        {
+            match engine.delete(&run.id).await {
+                Ok(()) => deleted += 1,
+                Err(error) if matches!(error.code, Code::RunBusy | Code::UnknownRun) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+    for id in &named {
+        engine.delete(id).await?;
+        deleted += 1;
+    }
+    print(format!("deleted {}", count(deleted, "run")))
+}

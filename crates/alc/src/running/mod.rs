@@ -1,0 +1,20 @@
+//! The commands that start runs, take them further and look at them.
+
+mod answering;
+mod asking;
+mod driver;
+mod flags;
+mod input;
+mod inspect;
+mod progress;
+mod revisit;
+mod start;
+mod tree;
+
+pub(crate) use answering::{ApproveArgs, RejectArgs, ResumeArgs, approve, reject, resume};
+pub(crate) use flags::{Continue, ProgramFlags, TuningFlags};
+pub(crate) use input::from_text;
+pub(crate) use inspect::{RunsArgs, TraceArgs, runs, trace};
+pub(crate) use revisit::{ForkArgs, ReplayArgs, fork, replay, rollback};
+pub(crate) use start::{RunArgs, run};
+pub(crate) use tree::tree;

@@ -1,0 +1,61 @@
+//! `alc run`.
+
+use std::io::Read;
+
+use alc_agent::{Error, Options};
+use alc_ir::{MAX_VALUE_BYTES, Type, Value};
+
+use super::driver::Driver;
+use super::flags::{OutputFlags, ProgramFlags};
+use super::input::{from_json, from_text, nothing};
+use crate::console::{Ended, io_error};
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct RunArgs {
+    #[command(flatten)]
+    program: ProgramFlags,
+    /// The input as text, or - for stdin
+    input: Option<String>,
+    /// The input as JSON, or - for stdin
+    #[arg(long, value_name = "JSON", conflicts_with = "input", allow_hyphen_values = true)]
+    input_json: Option<String>,
+    /// The run's id [default: made from the time]
+    #[arg(long, value_name = "ID")]
+    run_id: Option<String>,
+    /// The most that the run may spend; it pauses there
+    #[arg(long, value_name = "N")]
+    budget_usd: Option<f64>,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+fn or_stdin(text: &str) -> Result<String, Error> {
+    if text != "-" {
+        return Ok(text.to_owned());
+    }
+    // One byte past the limit is enough for the run to refuse it.
+    let text = std::io::read_to_string(std::io::stdin().take(MAX_VALUE_BYTES as u64 + 1))
+        .map_err(io_error("read", "stdin"))?;
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+}
+
+impl RunArgs {
+    fn input(&self, wanted: &Type) -> Result<Value, Error> {
+        match (&self.input, &self.input_json) {
+            (Some(text), _) => Ok(from_text(&or_stdin(text)?, wanted)),
+            (None, Some(json)) => from_json(&or_stdin(json)?, "`--input-json`"),
+            (None, None) => Ok(nothing(wanted)),
+        }
+    }
+}
+
+pub(crate) async fn run(args: RunArgs) -> Ended {
+    let (program, options) = args.program.load()?;
+    let options = args.budget_usd.into_iter().fold(options, Options::budget_usd);
+    let driver = Driver::new(options, &args.program.store, args.output);
+    let prepared = driver.engine.prepare(program, args.program.entry.as_deref())?;
+    let input = args.input(&prepared.entry.input)?;
+    let id = args.run_id.unwrap_or_else(alc_agent::internal::fresh_run_id);
+    driver.drive(&id, driver.engine.start(&prepared, input, Some(id.clone()))).await
+}

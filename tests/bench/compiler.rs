@@ -1,0 +1,1 @@
+pub(crate) const BENCHES: &[crate::Bench] = &[];

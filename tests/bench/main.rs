@@ -1,0 +1,48 @@
+//! `cargo xtask bench [NAME…]`: measures speed, memory and scale, and fails on a missed target.
+
+mod compiler;
+mod journal;
+#[path = "../support/mod.rs"]
+mod support;
+mod workflows;
+
+use std::process::ExitCode;
+
+type Bench = (&'static str, fn(&mut Report));
+
+#[derive(Default)]
+struct Report {
+    missed: usize,
+}
+
+impl Report {
+    fn figure(&mut self, what: &str, measured: impl std::fmt::Display) {
+        println!("  {what}: {measured}");
+    }
+
+    fn target(&mut self, what: &str, measured: impl std::fmt::Display, target: &str, met: bool) {
+        self.missed += usize::from(!met);
+        self.figure(
+            what,
+            format_args!("{measured} (target: {target}{})", if met { "" } else { "; MISSED" }),
+        );
+    }
+}
+
+fn main() -> ExitCode {
+    let all = [compiler::BENCHES, workflows::BENCHES, journal::BENCHES].concat();
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    if let Some(unknown) = wanted.iter().find(|name| all.iter().all(|bench| bench.0 != *name)) {
+        let names: Vec<&str> = all.iter().map(|bench| bench.0).collect();
+        eprintln!("there is no bench `{unknown}`; there are: {}", names.join(", "));
+        return ExitCode::from(2);
+    }
+    let mut report = Report::default();
+    for (name, bench) in
+        all.iter().filter(|bench| wanted.is_empty() || wanted.iter().any(|name| name == bench.0))
+    {
+        println!("{name}");
+        bench(&mut report);
+    }
+    ExitCode::from(u8::from(report.missed > 0))
+}

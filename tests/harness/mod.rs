@@ -1,0 +1,1 @@
+//! One turn, its gates and its checks, against models that misbehave.

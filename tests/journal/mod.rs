@@ -1,0 +1,1 @@
+//! Runs that crash, pause, replay and roll back.

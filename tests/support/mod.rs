@@ -1,0 +1,13 @@
+//! What the end-to-end tests and the bench share.
+
+// Each binary that includes this module uses a different part of it.
+#![allow(dead_code)]
+
+#[path = "../../crates/alc-providers/tests/api/loopback.rs"]
+pub(crate) mod loopback;
+mod project;
+#[path = "../../crates/alc-store/tests/stores/redis_server.rs"]
+pub(crate) mod redis_server;
+
+#[allow(unused_imports)]
+pub(crate) use project::{Output, Project, compile, repository, without_ids_and_times};

@@ -1,0 +1,1 @@
+//! Workflows, budgets and the bound.
