@@ -4,7 +4,9 @@ use alc_agent::{Call, Error, Options, ToolError, block_on};
 
 mod echo;
 
-include!(concat!(env!("OUT_DIR"), "/greeter.rs"));
+mod greeter {
+    include!(concat!(env!("OUT_DIR"), "/greeter.rs"));
+}
 
 struct Loud;
 

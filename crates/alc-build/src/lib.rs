@@ -8,8 +8,7 @@
 //! }
 //! ```
 //!
-//! The crate then gets the module `triage` from
-//! `include!(concat!(env!("OUT_DIR"), "/triage.rs"));`.
+//! The crate then says `mod triage { include!(concat!(env!("OUT_DIR"), "/triage.rs")); }`.
 
 mod build;
 mod error;

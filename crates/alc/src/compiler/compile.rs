@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use alc_build::{Emit, Target, Written, has_extension};
 
 use super::load::{Loaded, compile_source, load_program};
-use super::report::{Exit, Report, Style, note};
+use super::report::{Exit, Report, Style};
+use crate::console::note;
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct Args {
@@ -37,7 +38,7 @@ pub(crate) struct Args {
     #[arg(long)]
     force: bool,
 
-    /// Print the program's syntax tree
+    /// Print the checked program as a tree
     #[arg(long)]
     dump_ast: bool,
 
@@ -171,7 +172,7 @@ impl Args {
 
     fn tell(&self, what: &str, path: &Path) {
         if self.verbose {
-            note(&format!("{what:>9} {}", path.display()));
+            note(format!("{what:>9} {}", path.display()));
         }
     }
 }

@@ -10,3 +10,4 @@ pub(crate) use check::{CheckArgs, check};
 pub(crate) use compile::{Args, compile};
 pub(crate) use explain::{ExplainArgs, explain};
 pub(crate) use load::{Loaded, load};
+pub(crate) use report::refuse_usage;

@@ -1,13 +1,15 @@
 //! Tells the user what went wrong, as text or as JSON, and settles the exit code.
 
 use std::collections::HashSet;
-use std::io::{self, ErrorKind::BrokenPipe, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use alc_build::{Compiled, Error, ErrorKind};
 use alc_syntax::{Diagnostic, Sources, Span};
 use serde_json::value::RawValue;
+
+use crate::console::{self, note};
 
 /// Where several apply, the greatest stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,7 +67,9 @@ impl Report {
         } else if !new.is_empty() {
             let color = io::stderr().is_terminal()
                 && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-            note(alc_syntax::render_text(sources, &new, color).trim_end());
+            // Not `note`, which would disarm the colours. With stderr closed, there is nobody to tell.
+            let _ =
+                io::stderr().write_all(alc_syntax::render_text(sources, &new, color).as_bytes());
         }
 
         let exit = if all.iter().any(|one| one.is_error() && one.malformed) {
@@ -93,7 +97,7 @@ impl Report {
             let diagnostic = Diagnostic::new(code, Span { file, ..Span::default() }, message);
             self.add_json(&sources, &[diagnostic]);
         } else {
-            note(&format!("error[{code}]: {message}"));
+            note(format!("error[{code}]: {message}"));
         }
     }
 
@@ -116,13 +120,9 @@ impl Report {
         self.output_error(path, &Error::io(verb, path, cause), Exit::Failed);
     }
 
-    /// Writes to stdout. A reader that has had enough, such as `head`, is no error.
     pub(super) fn print(&mut self, text: &str) {
-        let mut stdout = io::stdout().lock();
-        let end = if text.ends_with('\n') { "" } else { "\n" };
-        match write!(stdout, "{text}{end}").and_then(|()| stdout.flush()) {
-            Err(error) if error.kind() != BrokenPipe => self.io("write", "stdout".as_ref(), error),
-            _ => {}
+        if console::print(text).is_err() {
+            self.exit = Exit::File;
         }
     }
 
@@ -145,7 +145,13 @@ impl Report {
     }
 }
 
-/// A line on stderr. With that closed, there is nobody to tell.
-pub(super) fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "{text}");
+/// Ends a command line that clap would not parse, with a coded error like any other.
+pub(crate) fn refuse_usage(error: clap::Error) -> ExitCode {
+    let text = error.render().to_string();
+    // Help and the version arrive as errors too.
+    let Some(message) = text.strip_prefix("error: ") else { error.exit() };
+    let json_errors = std::env::args_os().any(|argument| argument == "--json-errors");
+    let mut report = Report::new(Style { json_errors, ..Style::default() });
+    report.usage(message.trim_end());
+    report.finish()
 }

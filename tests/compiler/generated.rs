@@ -1,0 +1,157 @@
+//! Builds generated Rust in a crate of its own, and compares its runs with the command line's.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::{Project, finish, here};
+
+const PROGRAMS: [&str; 4] = ["awkward", "constructs", "hello", "refund"];
+
+/// It lasts from one test run to the next, and shares the workspace's target folder, lock file and
+/// profile, so that little is compiled twice.
+struct UserCrate(PathBuf);
+
+impl UserCrate {
+    fn of(project: &Project) -> UserCrate {
+        let user = UserCrate(Path::new(env!("CARGO_TARGET_TMPDIR")).join("generated"));
+        fs::create_dir_all(user.0.join("src/bin")).unwrap();
+        let root = here().join("../..");
+        let workspace = fs::read_to_string(root.join("Cargo.toml")).unwrap();
+        let manifest = format!(
+            "[package]\nname = \"generated\"\nedition = \"2024\"\n[workspace]\n\
+             [dependencies]\nalc-agent = {{ path = {:?} }}\n{}",
+            Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("alc-agent"),
+            &workspace[workspace.find("[profile.").unwrap()..],
+        );
+        user.write("Cargo.toml", &manifest);
+        user.write("Cargo.lock", &fs::read_to_string(root.join("Cargo.lock")).unwrap());
+        user.write("src/main.rs", include_str!("driver/main.rs"));
+        let mut library = String::from(
+            "//! Some lints see only public items.\n#![deny(warnings, missing_docs)]\n",
+        );
+        for name in PROGRAMS {
+            user.write(&format!("src/{name}.rs"), &project.alc(&format!("-i {name}.al"), 0).stdout);
+            library += &format!("/// Generated.\npub mod {name};\n");
+        }
+        user.write("src/lib.rs", &library);
+        let hello = project.alc("-i hello.al", 0).stdout;
+        let from_the_future = hello.replace("API_VERSION >= ", "API_VERSION >= 1000 + ");
+        user.write("src/bin/newer.rs", &format!("{from_the_future}fn main() {{}}"));
+        user
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.join(name);
+        if !fs::read_to_string(&path).is_ok_and(|old| old == text) {
+            fs::write(path, text).unwrap();
+        }
+    }
+
+    /// Clippy does the compiling, which saves a pass over every dependency.
+    fn cargo(&self, args: &str) -> Command {
+        let mut command = Command::new(env!("CARGO"));
+        command.args(args.split(' ')).args(["--offline", "--quiet", "--manifest-path"]);
+        command.arg(self.0.join("Cargo.toml")).current_dir(here());
+        command
+            .env("CARGO_TARGET_DIR", target_folder())
+            .env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
+        // Cargo sets these for this test. Build scripts that watch them would run again.
+        for (name, _) in std::env::vars() {
+            if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+                command.env_remove(name);
+            }
+        }
+        command
+    }
+}
+
+fn target_folder() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
+}
+
+fn without_ids_and_times(mut value: Value) -> Value {
+    fn strip(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(strip),
+            Value::Object(fields) => {
+                let varying = ["run_id", "started_at", "finished_at", "duration_ms"];
+                fields.retain(|key, _| !varying.contains(&key.as_str()));
+                fields.values_mut().for_each(strip);
+            }
+            _ => {}
+        }
+    }
+    strip(&mut value);
+    value
+}
+
+/// The traces that the command line gives for what the driver does from Rust.
+fn command_line_traces(project: &Project, extension: &str) -> Value {
+    let trace = |args: &str, exit| project.alc(&format!("{args} --json"), exit).json();
+    let run = |name: &str, args: &str, exit| {
+        trace(&format!("run {name}.{extension} --model mock {args}"), exit)
+    };
+    let bindings =
+        ["a-b", "a_b", "clone", "new", "into-查找"].map(|tool| format!("--bind {tool}=cat"));
+    let awkward =
+        run("awkward", &format!("go --entry type --script awkward.json {}", bindings.join(" ")), 0);
+    let constructs = run("constructs", r#"--input-json {"words":["a","b","c"],"scale":2}"#, 0);
+    let paused = run(
+        "refund",
+        r#"--script refund.json --bind pay=cat --deps {"shop":"corner"} --input-json {"order":"A-1"}"#,
+        4,
+    );
+    let id = paused["run_id"].as_str().unwrap();
+    let approved = trace(&format!("approve {id}"), 4);
+    let done = trace(&format!("approve {id} --answer Sorry."), 0);
+    json!({"awkward": [awkward], "constructs": [constructs], "refund": [paused, approved, done]})
+}
+
+#[test]
+fn generated_rust_passes_clippy_and_runs_as_the_source_and_the_bundle_do() {
+    let project = Project::new();
+    let user = UserCrate::of(&project);
+    finish(&mut user.cargo("build --lib --bin generated"), 0);
+    let mut driver = Command::new(target_folder().join("debug/generated"));
+    let from_rust = without_ids_and_times(finish(driver.current_dir(project.path("")), 0).json());
+
+    for name in PROGRAMS {
+        project.alc(&format!("-i {name}.al -o {name}.alb"), 0);
+    }
+    for extension in ["al", "alb"] {
+        let traces = without_ids_and_times(command_line_traces(&project, extension));
+        for (name, traces) in traces.as_object().unwrap() {
+            assert_eq!(&from_rust[name], traces, "{name}.{extension}");
+        }
+    }
+    assert_eq!(from_rust["refund"][2]["final_answer"], "Refunded. Sorry.");
+    assert_eq!(from_rust["awkward"][0]["usage"]["tool_calls"], 3);
+    assert_eq!(
+        from_rust["constructs"][0]["final_answer"],
+        json!({
+            "product": ["a", "second"], "threaded": "a!", "composed": ["a!", "b!", "c!"],
+            "applied": 8, "routed": "many", "chosen": "some", "looped": 8, "kept": ["b"],
+            "folded": "abc", "raced": "quick", "guarded": "gave up", "caught": "caught",
+            "timed": "timed out", "recalled": "a", "clock": true, "switched": "cheap",
+            "hooked": "hooked", "maybe": "a x 2", "never": null, "parsed": 7,
+        })
+    );
+    let embedded = from_rust["embedded"].as_str().unwrap();
+    assert!(project.read("awkward.alb").trim_end().ends_with(&embedded[1..]), "the text changed");
+
+    let doctests = finish(&mut user.cargo("test --doc"), 0).stdout;
+    assert!(doctests.contains("running 0 tests"), "a description became a doctest: {doctests}");
+    let too_old = finish(&mut user.cargo("build --bin newer"), 101).stderr;
+    assert!(too_old.contains("error[E0080]") && too_old.contains("upgrade alc-agent"), "{too_old}");
+}
+
+#[test]
+fn generated_rust_reads_well() {
+    let rust = Project::new().alc("-i refund.al", 0).stdout;
+    // The fingerprint and the program change with the compiler, and nobody reads them.
+    let is_read = |line: &&str| !line.contains("_SHA256") && !line.trim_start().starts_with("r#\"");
+    insta::assert_snapshot!(rust.lines().filter(is_read).collect::<Vec<_>>().join("\n"));
+}

@@ -1,0 +1,4 @@
+(import "shared/prompt.al")
+
+(define-agent hello
+  (:model :provider "openai" :system-prompt prompt))

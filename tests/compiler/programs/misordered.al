@@ -1,0 +1,3 @@
+(define-agent hello
+  (:context :status-bar (:step-count #t))
+  (:model :provider "openai"))

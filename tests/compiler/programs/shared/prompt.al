@@ -1,0 +1,5 @@
+(define prompt #<<END
+Greet the user.
+Be brief.
+END
+)

@@ -1,0 +1,2 @@
+(define-agent hello
+  (:model :provider "openai"

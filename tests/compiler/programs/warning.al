@@ -1,0 +1,3 @@
+(define-tool idle :input ((text string)) :output string :effect pure :body text)
+
+(define-agent hello (:model :provider "openai"))
