@@ -33,7 +33,7 @@
       (recalled (with-memory "notes" (begin (remember "k" word) (or-else (recall "k") "lost"))))
       (clock (> (now) 0))
       (switched (with-model "openai/gpt-4o-mini" (parrot "cheap")))
-      (hooked (with-hooks (:before-answer (lambda (answer) #t)) (parrot "hooked")))
+      (hooked (with-hooks (:before-answer (lambda (answer) "hooked")) (parrot "plain")))
       (maybe (when (> scale 1) (format "{word} x {}" scale)))
       (never (unless (> scale 1) "tiny"))
       (parsed (get (cast (record (n int)) (parse-json "{\"n\": 7}")) n)))))
