@@ -9,5 +9,5 @@ mod report;
 pub(crate) use check::{CheckArgs, check};
 pub(crate) use compile::{Args, compile};
 pub(crate) use explain::{ExplainArgs, explain};
-pub(crate) use load::{Loaded, load};
+pub(crate) use load::load;
 pub(crate) use report::refuse_usage;
