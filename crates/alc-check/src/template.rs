@@ -10,7 +10,7 @@ pub(crate) enum Part<'t> {
 }
 
 fn is_name_char(c: char) -> bool {
-    c.is_alphanumeric() || "-_.?!".contains(c)
+    c.is_alphanumeric() || "-_.?!~".contains(c)
 }
 
 /// `{{` is a brace, and so is the `}}` that closes it.

@@ -61,7 +61,7 @@ impl<'a> Checker<'a> {
         }
         let known = self.names.deps.iter().map(|dep| &*dep.0.name);
         let hint = format!("declare it on the agent or workflow: `:deps (({name} string))`");
-        self.refuse(self.unknown("field of `deps`", name, at, known).hint(hint))
+        self.refuse(self.unknown("dep", name, at, known).hint(hint))
     }
 
     /// The deps that a node itself declares or reads.

@@ -1,0 +1,6 @@
+(define (ship) (git-push))
+(define-workflow inner () :internal #t (ship))
+(define-workflow gated () (:harness (:constrain :allow (git-push))) (inner))
+(define-workflow bare () (inner))
+(define-tool tidy :body (bash "make clean"))
+(define-agent a (:tools tidy) (:harness (:constrain :workspace-root ".")))

@@ -1,0 +1,7 @@
+(define (is-ready x) (= x "ready"))
+(define-workflow w ()
+  (parallel (remember "a" 1) (remember "a" 2))
+  (parallel (remember "b" "ready") (is-ready (recall "b")))
+  (parallel (with-memory one (remember "c" 1)) (with-memory two (remember "c" 2)))
+  (parallel (remember "d" 1) (sleep 1s))
+  (= (recall "d") 1))

@@ -1,0 +1,6 @@
+(define-tool a :input ((x string)) :command ("{x}" "--help"))
+(define-tool b :input ((x string)) :command ("sh" "-c" "echo {x}"))
+(define-tool c :input ((path string)) :command ("cat" "{pth}" "{secret.KEY}" "{deps.team}"))
+(define-tool d :input ((x string)) :http (:url "https://example.com{x}" :headers (("A B" "c"))))
+(define-tool e :input ((x string)) :output ((id int)) :compensate f)
+(define-tool f :input ((id int) (reason string)))
