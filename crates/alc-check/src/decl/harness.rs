@@ -31,7 +31,7 @@ pub(crate) struct Settings<'a> {
     // The rest is of the user's own block, so that a shared harness draws no warning at each use.
     pub at: Option<Span>,
     pub json_schema: Option<(bool, Span)>,
-    pub named_tools: Vec<(String, Span)>,
+    pub named_tools: Vec<super::NamedTool>,
     /// The keys that only an agent can use.
     pub for_agents: Vec<(&'static str, Span)>,
 }

@@ -82,6 +82,9 @@ pub(crate) enum Global<'a> {
     Function(Callable<'a>),
 }
 
+/// A tool's name in a gate, and where it stands.
+type NamedTool = (String, Span);
+
 type Namespace<'a, T> = HashMap<&'a str, Rc<Decl<'a, T>>>;
 
 #[derive(Default)]
@@ -125,7 +128,7 @@ pub(crate) struct Notes<'a> {
     pub llm_harness: Option<HarnessId>,
     pub gated: HashMap<ExprId, Gated<'a>>,
     /// For a body, its owner and the tools that its harness names.
-    pub named_tools: Vec<(ExprId, &'a str, Vec<(String, Span)>)>,
+    pub named_tools: Vec<(ExprId, &'a str, Vec<NamedTool>)>,
     pub test_spans: Vec<Span>,
 }
 
