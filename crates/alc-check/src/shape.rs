@@ -18,7 +18,7 @@ pub(crate) fn children(expr: &mut Expr) -> Vec<&mut ExprId> {
     }
     use Expr::*;
     match expr {
-        Const(_) | Local(_) | Deps | Now => Vec::new(),
+        Const(_) | Local(_) | Deps | Now | SharedMemory { .. } | Channel { .. } => Vec::new(),
         Seq(ids) | List(ids) | Recur(ids) | Parallel(ids) | Race(ids) => ids.iter_mut().collect(),
         Prim { args, .. } | Call { args, .. } => args.iter_mut().collect(),
         Record(fields) => seconds(fields).collect(),
@@ -39,8 +39,10 @@ pub(crate) fn children(expr: &mut Expr) -> Vec<&mut ExprId> {
             [body].into_iter().chain(catches.iter_mut().map(|catch| &mut catch.body)).collect()
         }
         WithHooks { hooks, body } => hooks.iter_mut().map(|h| &mut h.body).chain([body]).collect(),
-        WithMemory { store: a, body: b, .. } | Remember { key: a, value: b } => vec![a, b],
-        Fail(id) | Sleep(id) | Recall(id) => vec![id],
+        WithMemory { store: a, body: b, .. }
+        | Remember { key: a, value: b }
+        | Send { channel: a, value: b } => vec![a, b],
+        Fail(id) | Sleep(id) | Recall(id) | Receive(id) => vec![id],
         Timeout { body, .. } | Scoped { body, .. } | WithModel { body, .. } => vec![body],
         Cast { value, .. } | Emit { value, .. } => vec![value],
         Get { record: id, .. } | AskHuman { question: id, .. } => vec![id],

@@ -90,6 +90,7 @@ impl<'a> Types<'a> {
             Type::Number => "f64".into(),
             Type::String => "String".into(),
             Type::Dict => "Map<String, Value>".into(),
+            Type::Image | Type::File => "::alc_agent::File".into(),
             Type::Optional(inner) => format!("Option<{}>", self.rust(inner, name, role)),
             Type::List(item) => {
                 let role = format!("an item of {role}");

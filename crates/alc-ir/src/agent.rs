@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FnId, HarnessId, ModelId, ToolId, Type, Usd, Value};
+use crate::{Context, FnId, HarnessId, ModelId, Server, ToolId, Type, Usd, Value};
 
 /// Everything here is static, which is what keeps the prompt's prefix from moving.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +19,11 @@ pub struct Agent {
     pub harness: HarnessId,
     #[serde(default, skip_serializing_if = "is_default")]
     pub status_bar: StatusBar,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub context: Context,
+    /// A run replaces these with their tools, as it begins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub servers: Vec<Server>,
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -38,6 +43,10 @@ pub struct StatusBar {
     pub step_count: bool,
     pub test_status: bool,
     pub cost: bool,
+    pub current_branch: bool,
+    pub time_tracker: bool,
+    /// The agent then has the tool [`ContextTool::UpdateTodos`](crate::ContextTool).
+    pub todo_list: bool,
     pub custom: Vec<(String, String)>,
 }
 

@@ -13,7 +13,8 @@ pub const BUNDLE_VERSION: u32 = 1;
 const FORMAT: &str = "alc-bundle";
 
 /// A reader that lacks a feature would misread the program, so it refuses by name.
-const FEATURES: &[&str] = &["agents", "concurrency", "hooks", "memory", "people", "time"];
+const FEATURES: &[&str] =
+    &["agents", "channels", "concurrency", "context", "hooks", "mcp", "memory", "people", "time"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum BundleError {
@@ -55,8 +56,13 @@ struct Envelope<'a> {
     program: &'a RawValue,
 }
 
-fn feature(expr: &Expr) -> Option<&'static str> {
+fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
     match expr {
+        Expr::Agent { agent, .. } if !program[*agent].servers.is_empty() => Some("mcp"),
+        Expr::Agent { agent, .. } if program[*agent].context != Default::default() => {
+            Some("context")
+        }
+        Expr::Channel { .. } | Expr::SharedMemory { .. } => Some("channels"),
         Expr::Agent { .. } => Some("agents"),
         Expr::Parallel(_) | Expr::Race(_) => Some("concurrency"),
         Expr::WithHooks { .. } => Some("hooks"),
@@ -74,7 +80,7 @@ impl Program {
         let envelope = Envelope {
             format: FORMAT,
             version: BUNDLE_VERSION,
-            features: self.nodes.iter().filter_map(|node| feature(&node.expr)).collect(),
+            features: self.nodes.iter().filter_map(|node| feature(self, &node.expr)).collect(),
             program: &serde_json::value::to_raw_value(self).expect(ONLY_STRING_KEYS),
         };
         serde_json::to_string(&envelope).expect(ONLY_STRING_KEYS)

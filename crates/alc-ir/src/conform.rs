@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Type, Value};
+use crate::{FILE_KEY, Type, Value};
 
 /// Where a value parts from its type, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,12 +41,30 @@ impl Type {
             mismatch(format!("expected {wanted}, got {}", value.preview()))
         };
         match (self, value) {
+            // Rust writes a whole `f64` as `2.0`, and a person as `2`. A large one stays a double,
+            // so that arithmetic on it does not overflow as an int.
+            (Type::Number, Value::Number(n)) if n.fract() == 0.0 && n.abs() < 1e9 => {
+                Ok(Value::Int(*n as i64))
+            }
             (Type::Any, _)
             | (Type::Bool, Value::Bool(_))
             | (Type::Number, Value::Int(_) | Value::Number(_))
             | (Type::String, Value::Str(_))
             | (Type::Dict, Value::Record(_))
             | (Type::Optional(_), Value::Null) => Ok(value.clone()),
+            (Type::Image | Type::File, _) => {
+                let media_type =
+                    value.get(FILE_KEY).and_then(|file| file.get("media_type")?.as_str());
+                let fits = |kind: &str| {
+                    matches!(kind, "image/png" | "image/jpeg" | "image/gif" | "image/webp")
+                        || (kind == "application/pdf" && *self == Type::File)
+                };
+                match media_type {
+                    Some(kind) if fits(kind) => Ok(value.clone()),
+                    Some(kind) => Err(mismatch(format!("expected {self}, got {kind}"))),
+                    None => Err(wrong()),
+                }
+            }
             (Type::Int, _) => value.as_int().map(Value::Int).ok_or_else(wrong),
             (Type::Optional(inner), _) => inner.conform(value),
             (Type::Enum { cases, .. }, Value::Str(text)) if cases.iter().any(|c| **c == **text) => {

@@ -124,6 +124,22 @@ pub enum Expr {
     },
     /// Null for a key that is not there.
     Recall(ExprId),
+    /// A new memory that lasts for the run, as the `store` of a `WithMemory`, which then has no
+    /// limits. If it is `append_only`, giving a key a second, different value fails.
+    SharedMemory {
+        append_only: bool,
+    },
+    /// A new channel. Like a shared memory, at run time it is a record that holds its address.
+    Channel {
+        capacity: u32,
+    },
+    /// Waits while the channel is full; gives null.
+    Send {
+        channel: ExprId,
+        value: ExprId,
+    },
+    /// Waits while the channel is empty. A wait that nothing can end fails, and never hangs.
+    Receive(ExprId),
     /// Runs an agent under its harness. `message` is the user's message, as text or JSON.
     Agent {
         agent: AgentId,
@@ -249,7 +265,7 @@ impl Expr {
         use Expr::*;
         let values = |pairs: &[(Slot, ExprId)]| pairs.iter().map(|pair| pair.1).collect::<Vec<_>>();
         match self {
-            Const(_) | Local(_) | Deps | Now => vec![],
+            Const(_) | Local(_) | Deps | Now | SharedMemory { .. } | Channel { .. } => vec![],
             Seq(items) | List(items) | Recur(items) | Parallel(items) | Race(items) => {
                 items.clone()
             }
@@ -272,7 +288,7 @@ impl Expr {
                 [*body].into_iter().chain(catches.iter().map(|c| c.body)).collect()
             }
             WithMemory { store, body, .. } => vec![*store, *body],
-            Remember { key, value } => vec![*key, *value],
+            Remember { key: first, value } | Send { channel: first, value } => vec![*first, *value],
             WithHooks { hooks, body } => {
                 hooks.iter().map(|hook| hook.body).chain([*body]).collect()
             }
@@ -284,6 +300,7 @@ impl Expr {
             | Emit { value: only, .. }
             | AskHuman { question: only, .. }
             | Recall(only)
+            | Receive(only)
             | Agent { message: only, .. }
             | Tool { args: only, .. }
             | Scoped { body: only, .. }
@@ -326,6 +343,10 @@ impl Expr {
             | WithMemory { .. }
             | Remember { .. }
             | Recall(_)
+            | SharedMemory { .. }
+            | Channel { .. }
+            | Send { .. }
+            | Receive(_)
             | Agent { .. }
             | Tool { .. }
             | Scoped { .. }

@@ -2,7 +2,7 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::{Field, Type};
+use crate::{FILE_KEY, Field, Type};
 
 impl Type {
     /// It is text because the order of properties matters: a model writes them in that order.
@@ -37,6 +37,10 @@ impl Serialize for Schema<'_> {
             Type::Number => map.serialize_entry("type", "number")?,
             Type::String => map.serialize_entry("type", "string")?,
             Type::Dict => map.serialize_entry("type", "object")?,
+            Type::Image | Type::File => {
+                map.serialize_entry("type", "object")?;
+                map.serialize_entry("required", &[FILE_KEY])?;
+            }
             Type::Optional(inner) => {
                 map.serialize_entry("anyOf", &(Schema(inner, ""), Null { r#type: "null" }))?;
             }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::is_default;
-use crate::{Builtin, FnId, ServerTool, ToolId, Type};
+use crate::{Builtin, ContextTool, FnId, ServerTool, ToolId, Type};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tool {
@@ -56,6 +56,7 @@ impl Tool {
             ToolBody::Http(http) => {
                 http.headers.iter().map(|pair| &pair.1).chain([&http.url]).collect()
             }
+            ToolBody::A2a { headers, .. } => headers.iter().map(|pair| &pair.1).collect(),
             ToolBody::Mcp(tool) => return tool.server.secrets().collect(),
             _ => vec![],
         };
@@ -105,6 +106,13 @@ pub enum ToolBody {
     External,
     /// Only a run adds these, as it begins.
     Mcp(Box<ServerTool>),
+    Context(ContextTool),
+    /// A remote agent. It takes the string `message`, and gives a string. The headers hold only
+    /// text, deps and secrets.
+    A2a {
+        url: String,
+        headers: Vec<(String, Template)>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+/// The one field of the record that stands for an image or a file.
+pub const FILE_KEY: &str = "$file";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Type {
@@ -18,6 +21,11 @@ pub enum Type {
     Tuple(Arc<[Type]>),
     /// The type, or null. A record may leave such a field out.
     Optional(Arc<Type>),
+    /// A PNG, JPEG, GIF or WebP: `{"$file": {"name", "media_type", "hash"}}`. The run's journal holds
+    /// the content once. Going in, and out to a tool, it has `base64` too.
+    Image,
+    /// An image or a PDF, in the same form.
+    File,
     /// A record with any fields.
     Dict,
     Record {
@@ -84,6 +92,8 @@ impl fmt::Display for Type {
             Type::Number => f.write_str("number"),
             Type::String => f.write_str("string"),
             Type::Dict => f.write_str("dict"),
+            Type::Image => f.write_str("image"),
+            Type::File => f.write_str("file"),
             Type::List(item) => write!(f, "(list {item})"),
             Type::Optional(inner) => write!(f, "(optional {inner})"),
             Type::Record { name: Some(name), .. } | Type::Enum { name: Some(name), .. } => {

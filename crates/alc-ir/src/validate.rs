@@ -145,6 +145,7 @@ impl Program {
                 Err("has the wrong arity".to_owned())
             }
             Expr::Race(branches) if branches.is_empty() => Err("races nothing".to_owned()),
+            Expr::Channel { capacity: 0 } => Err("has no capacity".to_owned()),
             Expr::Loop { max: 0, .. } => Err("loops no times".to_owned()),
             _ => Ok(0),
         }
@@ -183,7 +184,11 @@ impl Program {
             ToolBody::Function(_) => {
                 ensure(!tool.effect.is_side_effect(), || problem("misstates its effect"))?
             }
-            ToolBody::Http(_) | ToolBody::External | ToolBody::Mcp(_) => {}
+            ToolBody::Context(_)
+            | ToolBody::Http(_)
+            | ToolBody::External
+            | ToolBody::Mcp(_)
+            | ToolBody::A2a { .. } => {}
         }
         tool.function().map_or(Ok(0), |function| self.takes(function, 1))
     }
@@ -207,6 +212,9 @@ impl Program {
     fn agent_needs(&self, index: usize) -> Checked<u32> {
         let agent = &self.agents[index];
         self.has_model(agent.model)?;
+        ensure(agent.context.summary_window != Some(0), || {
+            format!("`{}` has a window of 0", agent.name)
+        })?;
         let own = self.harness_needs(agent.harness)?;
         agent.tools.iter().try_fold(own, |most, tool| Ok(most.max(self.tool_needs(*tool)?)))
     }

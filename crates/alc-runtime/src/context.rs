@@ -31,10 +31,17 @@ pub(crate) struct Closure {
 }
 
 #[derive(Clone)]
-pub(crate) struct Space {
-    pub(crate) name: String,
-    pub(crate) ttl_millis: Option<u64>,
-    pub(crate) capacity: Option<u64>,
+pub(crate) enum Space {
+    /// It outlives the run.
+    Stored {
+        name: String,
+        ttl_millis: Option<u64>,
+        capacity: Option<u64>,
+    },
+    Shared {
+        address: String,
+        append_only: bool,
+    },
 }
 
 impl Context {

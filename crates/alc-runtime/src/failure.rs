@@ -73,6 +73,8 @@ codes! {
     ValueTooLarge "ERR_VALUE_TOO_LARGE" ResourceExhausted "A value passed 64 MiB, or 100 levels of nesting.",
     StepLimit "ERR_STEP_LIMIT" Irrecoverable "The run passed 100 million steps of evaluation.",
     Timeout "ERR_TIMEOUT" Timeout "The body of a `with-timeout` did not finish in time.",
+    Deadlock "ERR_DEADLOCK" RuntimeError "A `send` or a `receive` was waiting, and no branch was left that could end the wait. The compiler finds what it can as `ERR_CHANNEL_DEADLOCK`; the rest depends on values.",
+    MissingSkill "ERR_MISSING_SKILL" Irrecoverable "A skill that an agent lists has no `SKILL.md`, or one that cannot be read. The message says where it was looked for.",
     Store "ERR_STORE" Irrecoverable "The store is full, locked or out of reach. Nothing ran without being on record. Resume the run once the store is back.",
     StoreDamaged "ERR_STORE_DAMAGED" Irrecoverable "The store or the exported run is damaged, or is not alc's. It is left untouched.",
     UnknownRun "ERR_UNKNOWN_RUN" Irrecoverable "The store has no run with that id. `alc runs` lists those it has; `--store` names another.",

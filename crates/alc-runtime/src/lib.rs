@@ -3,16 +3,19 @@
 mod context;
 mod eval;
 mod failure;
+mod files;
 mod harness;
 mod journal;
 mod ledger;
 mod loaded;
 mod machine;
 pub mod ports;
+mod post;
 mod redact;
 mod replay;
 mod rollback;
 mod run;
+mod thread;
 pub mod trace;
 
 pub use failure::{Code, Failure};
@@ -25,3 +28,4 @@ pub use redact::Redactor;
 pub use replay::{Difference, Replay, replay};
 pub use rollback::{Rollback, SideEffect};
 pub use run::{Advanced, Run, call_pure, fresh_run_id};
+pub use thread::Thread;

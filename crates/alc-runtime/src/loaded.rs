@@ -31,7 +31,7 @@ impl Loaded {
                 || match expr {
                     Expr::Tool { tool, .. } => changes(tool),
                     Expr::Agent { agent, .. } => program[*agent].tools.iter().any(changes),
-                    Expr::Remember { .. } => true,
+                    Expr::Remember { .. } | Expr::Channel { .. } => true,
                     _ => false,
                 }
         });

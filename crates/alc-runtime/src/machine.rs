@@ -1,8 +1,8 @@
 //! One pass over a program: what the evaluator and the harness share, and how they reach the
 //! journal. An effect is looked up by its address first, and performed only if it is not there.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use alc_ir::{Program, Value, sha256_hex};
 use tokio_util::sync::CancellationToken;
@@ -11,8 +11,9 @@ use crate::context::Context;
 use crate::journal::{Answer, Event, Journal, Question, Record, Start};
 use crate::ledger::Ledger;
 use crate::ports::{Durability, Ports, Progress};
+use crate::post::Post;
 use crate::replay::Replaying;
-use crate::{Code, Failure, Loaded};
+use crate::{Code, Failure, Loaded, Thread};
 
 /// Why evaluation gave no value.
 #[derive(Debug)]
@@ -59,6 +60,9 @@ pub(crate) struct Machine<'a> {
     pub(crate) start: Start,
     pub(crate) ledger: Ledger,
     pub(crate) steps: AtomicU64,
+    pub(crate) post: Post,
+    /// The session's thread as an agent has trimmed it, and the user's message as it was put.
+    carried: Mutex<Option<(Thread, Option<String>)>>,
     /// Cancels the whole run.
     pub(crate) halt: CancellationToken,
 }
@@ -102,8 +106,14 @@ impl<'a> Machine<'a> {
             start,
             ledger,
             steps: AtomicU64::new(0),
+            post: Post::new(),
+            carried: Mutex::default(),
             halt,
         }
+    }
+
+    pub(crate) fn carried(&self) -> MutexGuard<'_, Option<(Thread, Option<String>)>> {
+        self.carried.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// What `pick` finds among the records of this request.

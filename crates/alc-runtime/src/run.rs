@@ -58,12 +58,22 @@ impl History {
         start.input =
             entry.input.conform(&start.input).map_err(|m| invalid("input", m.to_string()))?;
         start.deps = entry.deps.conform(&start.deps).map_err(|m| invalid("deps", m.to_string()))?;
+        let blobs;
+        (start.input, blobs) = crate::files::take_content(&start.input);
         start.version = JOURNAL_VERSION;
         start.seed = fresh_seed();
         start.program_hash = loaded.hash().to_owned();
         start.policy_hash =
             alc_ir::sha256_hex(serde_json::to_string(&start.policy).unwrap_or_default());
         let mut history = History::begin(start, now);
+        for blob in blobs {
+            history.push(Arc::new(Record {
+                path: "files".to_owned(),
+                at: now,
+                request: String::new(),
+                event: Event::Blob(Box::new(blob)),
+            }));
+        }
         let event = bounded(loaded, &history)?;
         history.push(Arc::new(Record {
             path: String::new(),
@@ -175,7 +185,10 @@ impl Run {
             Machine::new(&self.loaded, &self.journal, Mode::Live(ports), interrupt.child_token());
         let flow = async {
             machine.recover(ports).await?;
-            let Some(number) = rollback else { return machine.evaluate().await };
+            let Some(number) = rollback else {
+                let answer = machine.evaluate().await?;
+                return machine.extend_thread(&answer, ports).await.map(|()| answer);
+            };
             let report = machine.roll_back(number, ports).await?;
             let result = finished.clone().unwrap_or(Err(Failure::new(
                 Code::RolledBack,

@@ -41,7 +41,11 @@ fn kind<'a>(request: &ToolRequest<'a>) -> Kind<'a> {
         ToolBody::Http(body) => Kind::Http(body),
         ToolBody::Builtin(HttpGet) => Kind::HttpGet,
         ToolBody::Builtin(Calculator) => Kind::Calculator,
-        ToolBody::Builtin(Terminate) | ToolBody::Function(_) | ToolBody::Mcp(_) => Kind::Internal,
+        ToolBody::Builtin(Terminate)
+        | ToolBody::Function(_)
+        | ToolBody::Mcp(_)
+        | ToolBody::Context(_)
+        | ToolBody::A2a { .. } => Kind::Internal,
     }
 }
 

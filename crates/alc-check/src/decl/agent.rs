@@ -290,6 +290,8 @@ impl<'a> Checker<'a> {
             tools: parts.toolbox.listed.iter().map(|listed| listed.tool).collect(),
             harness,
             status_bar: parts.status_bar.clone(),
+            context: Default::default(),
+            servers: Vec::new(),
         });
         let typed = self.typed(Expr::Agent { agent, message }, role.output.clone(), decl.at);
         let tool_spans = parts.toolbox.listed.iter().map(|listed| listed.at).collect();

@@ -45,6 +45,7 @@ impl<'a> Checker<'a> {
             test_status,
             cost,
             custom: lines.into_iter().filter_map(line).collect(),
+            ..StatusBar::default()
         })
     }
 }

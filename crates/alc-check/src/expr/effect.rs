@@ -59,6 +59,8 @@ pub(super) fn llm<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Typed> 
         tools: Vec::new(),
         harness,
         status_bar: Default::default(),
+        context: Default::default(),
+        servers: Vec::new(),
     });
     Some(c.typed(Expr::Agent { agent, message }, output, *span))
 }

@@ -190,7 +190,7 @@ impl Ty {
             Type::Int => Ty::Int,
             Type::Number => Ty::Number,
             Type::String | Type::Enum { .. } => Ty::String,
-            Type::Dict => Ty::Dict,
+            Type::Dict | Type::Image | Type::File => Ty::Dict,
             Type::List(item) => Ty::list(Ty::lift(item)),
             Type::Tuple(items) => Ty::Tuple(items.iter().map(Ty::lift).collect()),
             Type::Optional(inner) => Ty::optional(Ty::lift(inner)),

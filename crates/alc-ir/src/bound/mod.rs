@@ -124,6 +124,10 @@ impl<'a> Bounds<'a> {
         tools.filter(|tool| self.program[*tool].builtin() != Some(Builtin::Terminate)).collect()
     }
 
+    fn can_act(&self, id: AgentId) -> bool {
+        !self.tools_of(id).is_empty() || !self.program[id].servers.is_empty()
+    }
+
     /// `scope` is the agent's own.
     fn turns(&self, id: AgentId, scope: ModelScope) -> Turns {
         let harness = &self.program[self.program[id].harness];
@@ -132,7 +136,7 @@ impl<'a> Bounds<'a> {
             (u64::from(harness.max_turns), u64::from(harness.correct.circuit_breaker));
         // A model that gives out costs a call and a point, and no turn. Only a tool's success
         // takes a point back, so with none to run, the breaker bounds the calls.
-        let (all, model_calls) = if self.tools_of(id).is_empty() || most == 1 {
+        let (all, model_calls) = if !self.can_act(id) || most == 1 {
             (most.min(breaker), (most + models - 1).min(breaker))
         } else {
             (most, if breaker > 1 { most + models - 1 } else { most })
@@ -140,7 +144,11 @@ impl<'a> Bounds<'a> {
         let rounds =
             if harness.correct.on_failure == OnFailure::FallbackModel { models } else { 1 };
         let answers = (u64::from(harness.correct.max_retries) + 1).saturating_mul(rounds).min(all);
-        Turns { all, answers, model_calls }
+        Turns {
+            all,
+            answers,
+            model_calls: model_calls + self.program[id].context.most_summaries(harness.max_turns),
+        }
     }
 
     fn agent(&mut self, id: AgentId, scope: ModelScope) -> Cost {
@@ -148,10 +156,11 @@ impl<'a> Bounds<'a> {
         let scope = scope.within(program, program[id].model);
         let harness = &program[program[id].harness];
         let turns = self.turns(id, scope);
+        let least = if self.can_act(id) { Cost::tool_call() } else { Cost::NOTHING };
         let dearest_tool = self
             .tools_of(id)
             .into_iter()
-            .fold(Cost::NOTHING, |most, tool| most.max(self.tool(tool, scope)));
+            .fold(least, |most, tool| most.max(self.tool(tool, scope)));
         let acting = dearest_tool * harness.max_tool_calls.into();
         let answering =
             self.review(harness.verify.reviewer, scope) + Cost::site(HookPoint::BeforeAnswer);

@@ -103,14 +103,18 @@ impl Machine<'_> {
         let mut waiting = 0..count;
         let mut running: FuturesUnordered<_> = waiting.by_ref().take(width).map(run).collect();
         let mut results = Vec::with_capacity(count);
+        let mut family = self.post.family(running.len());
         while let Some((index, result)) = running.next().await {
             // A branch that pauses keeps its place, so that no more than `width` are ever begun
             // and unfinished.
-            if !matches!(result, Err(Stop::Paused(_))) {
-                running.extend(waiting.next().filter(|_| !inner.cancel.is_cancelled()).map(run));
+            let is_paused = matches!(result, Err(Stop::Paused(_)));
+            match (!is_paused && !inner.cancel.is_cancelled()).then(|| waiting.next()).flatten() {
+                Some(next) => running.push(run(next)),
+                None => family.ended(is_paused),
             }
             results.push((index, result));
         }
+        drop(family);
         results.sort_by_key(|result| result.0);
         let aborted = results.iter().any(|result| matches!(result.1, Err(Stop::Aborted(_))));
         match results.iter().position(|result| Some(&result.0) == chosen.get()) {

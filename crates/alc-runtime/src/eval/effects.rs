@@ -3,18 +3,47 @@
 use alc_ir::{Type, Value};
 
 use super::wrong_type;
-use crate::context::Context;
+use crate::context::{Context, Space};
 use crate::journal::{Answer, Event, Question, Scope};
 use crate::machine::{Flow, Machine, Mode, Request, Stop};
 use crate::ports::{Durability, MemoryLimits, Progress};
 use crate::{Code, Failure};
 
-fn reading(event: &Event) -> Option<Value> {
+pub(crate) fn reading(event: &Event) -> Option<Value> {
     if let Event::Read(value) = event { Some(value.clone()) } else { None }
 }
 
+pub(super) fn shared_memory(append_only: bool, at: &mut Scope) -> Value {
+    Value::record([
+        ("memory", at.enter("shared-memory").path().into()),
+        ("append_only", append_only.into()),
+    ])
+}
+
+pub(super) fn space(store: &Value, ttl_millis: Option<u64>, capacity: Option<u64>) -> Space {
+    match (store.get("memory"), store.get("append_only")) {
+        (Some(address), Some(Value::Bool(append_only))) => {
+            Space::Shared { address: address.to_text(), append_only: *append_only }
+        }
+        _ => Space::Stored {
+            name: store.to_text().replace('\u{1}', "\u{1}\u{1}"),
+            ttl_millis,
+            capacity,
+        },
+    }
+}
+
+/// The stored space that a key is in, if any, and the key there or in the run's own memory.
+fn locate(cx: &Context, key: &str) -> (Option<String>, String) {
+    match &cx.memory {
+        Some(Space::Stored { name, .. }) => (Some(name.clone()), key.to_owned()),
+        Some(Space::Shared { address, .. }) => (None, format!("{address}:{key}")),
+        None => (None, format!(":{key}")),
+    }
+}
+
 impl Machine<'_> {
-    pub(super) async fn now(&self, path: &str, cx: &Context) -> Flow<u64> {
+    pub(crate) async fn now(&self, path: &str, cx: &Context) -> Flow<u64> {
         let request = Request::new(path, &|| "the time".to_owned());
         if let Some(time) = self.recorded(&request, reading)? {
             return Ok(time.as_int().unwrap_or(0) as u64);
@@ -82,52 +111,78 @@ impl Machine<'_> {
 
     pub(super) async fn remember(
         &self,
-        key: String,
+        name: String,
         value: Value,
         at: &mut Scope,
         cx: &Context,
     ) -> Flow {
         let at = at.enter("remember");
-        let space = cx.memory.as_ref().map(|space| space.name.clone());
+        let (space, key) = locate(cx, &name);
         let describe = || format!("remember {space:?} {key} {}", value.to_json());
         let request = Request::new(at.path(), &describe);
-        if self.recorded(&request, |_| Some(()))?.is_none() {
-            let ports = self.live(&request, cx)?;
-            if let Some(space) = &cx.memory {
-                let expires_at = space.ttl_millis.map(|ttl| ports.clock.now().saturating_add(ttl));
-                let limits = MemoryLimits { expires_at, capacity: space.capacity };
-                ports
-                    .memory
-                    .remember(&space.name, &key, &value, limits)
-                    .await
-                    .map_err(|failure| self.abort(failure))?;
+        let written = |event: &Event| Some(matches!(event, Event::Wrote { .. }));
+        let is_written = match self.recorded(&request, written)? {
+            Some(is_written) => is_written,
+            None => {
+                let ports = self.live(&request, cx)?;
+                let _turn = self.post.turn.lock().await;
+                let mut event =
+                    Event::Wrote { space: space.clone(), key: key.clone(), value: value.clone() };
+                match &cx.memory {
+                    Some(Space::Stored { name, ttl_millis, capacity }) => {
+                        let limits = MemoryLimits {
+                            expires_at: ttl_millis.map(|ttl| ports.clock.now().saturating_add(ttl)),
+                            capacity: *capacity,
+                        };
+                        ports
+                            .memory
+                            .remember(name, &key, &value, limits)
+                            .await
+                            .map_err(|failure| self.abort(failure))?;
+                    }
+                    Some(Space::Shared { append_only: true, .. }) => {
+                        event = self
+                            .journal
+                            .history()
+                            .recall(&key)
+                            .filter(|held| *held != value)
+                            .map_or(event, Event::Read);
+                    }
+                    _ => {}
+                }
+                let is_written = written(&event) == Some(true);
+                self.append(&request, event, Durability::Written).await?;
+                is_written
             }
-            let event =
-                Event::Wrote { space: space.clone(), key: key.clone(), value: value.clone() };
-            self.append(&request, event, Durability::Written).await?;
-        }
-        Ok(value)
+        };
+        let taken = || {
+            Failure::new(
+                Code::Refused,
+                format!("this memory is append-only, and `{name}` already has another value"),
+            )
+        };
+        if is_written { Ok(value) } else { Err(taken().into()) }
     }
 
-    pub(super) async fn recall(&self, key: String, at: &mut Scope, cx: &Context) -> Flow {
+    pub(super) async fn recall(&self, name: String, at: &mut Scope, cx: &Context) -> Flow {
         let at = at.enter("recall");
-        let describe = || format!("recall {:?} {key}", cx.memory.as_ref().map(|space| &space.name));
+        let (space, key) = locate(cx, &name);
+        let describe = || format!("recall {space:?} {key}");
         let request = Request::new(at.path(), &describe);
         if let Some(value) = self.recorded(&request, reading)? {
             return Ok(value);
         }
         let ports = self.live(&request, cx)?;
-        let value = match &cx.memory {
+        let value = match &space {
             Some(space) => ports
                 .memory
-                .recall(&space.name, &key, ports.clock.now())
+                .recall(space, &key, ports.clock.now())
                 .await
-                .map_err(|f| self.abort(f))?
-                .into(),
+                .map_err(|failure| self.abort(failure))?,
             None => self.journal.history().recall(&key),
         };
-        self.append(&request, Event::Read(value.clone()), Durability::Written).await?;
-        Ok(value)
+        self.append(&request, Event::Read(value.clone().into()), Durability::Written).await?;
+        Ok(value.into())
     }
 }
 

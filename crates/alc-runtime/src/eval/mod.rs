@@ -1,6 +1,7 @@
 //! The evaluator.
 
 mod branches;
+mod channels;
 mod deep;
 mod effects;
 mod repetition;
@@ -11,7 +12,7 @@ use std::sync::atomic::Ordering;
 use alc_ir::{Catch, Expr, ExprId, FnId, PrimError, Value};
 pub(crate) use branches::merge_stops;
 use deep::Deep;
-pub(crate) use effects::rejection;
+pub(crate) use effects::{reading, rejection};
 
 use crate::context::{Closure, Context};
 use crate::harness::Caller;
@@ -213,12 +214,11 @@ impl Machine<'_> {
                     .await
             }
             Expr::WithMemory { store, ttl_millis, capacity, body } => {
-                let name = self.eval(*store, frame, at, cx).await?.to_text();
-                let memory = Some(crate::context::Space {
-                    name,
-                    ttl_millis: *ttl_millis,
-                    capacity: *capacity,
-                });
+                let memory = Some(effects::space(
+                    &self.eval(*store, frame, at, cx).await?,
+                    *ttl_millis,
+                    *capacity,
+                ));
                 self.eval(*body, frame, at, &Box::new(Context { memory, ..cx.clone() })).await
             }
             Expr::Remember { key, value } => {
@@ -227,6 +227,22 @@ impl Machine<'_> {
             }
             Expr::Recall(key) => {
                 Box::pin(self.recall(self.eval(*key, frame, at, cx).await?.to_text(), at, cx)).await
+            }
+            Expr::SharedMemory { append_only } => Ok(effects::shared_memory(*append_only, at)),
+            Expr::Channel { capacity } => Ok(channels::channel(*capacity, at)),
+            Expr::Send { channel, value } => {
+                let channel = self.eval(*channel, frame, at, cx).await?;
+                Box::pin(self.exchange(
+                    channel,
+                    Some(self.eval(*value, frame, at, cx).await?),
+                    at,
+                    cx,
+                ))
+                .await
+            }
+            Expr::Receive(channel) => {
+                Box::pin(self.exchange(self.eval(*channel, frame, at, cx).await?, None, at, cx))
+                    .await
             }
             Expr::Agent { agent, message } => {
                 Box::pin(self.run_agent(*agent, self.eval(*message, frame, at, cx).await?, at, cx))

@@ -1,6 +1,6 @@
 //! An agent's turns: ask the model, then run its calls or judge its answer.
 
-use alc_ir::{Agent, AgentId, Endpoint, Harness, HookPoint, OnFailure, Tuning, Value};
+use alc_ir::{Agent, AgentId, ContextTool, Endpoint, Harness, HookPoint, OnFailure, Tuning, Value};
 
 use super::answer;
 use super::control::{Action, Control, Site};
@@ -29,7 +29,12 @@ pub(super) struct Session<'a> {
     /// A hash of the calls and results of the latest turns, while they are all the same.
     pub(super) repeats: Vec<String>,
     pub(super) spent: Amount,
-    task: Value,
+    pub(super) task: Value,
+    /// The items of the latest `update-todos`.
+    pub(super) todos: Value,
+    /// How many calls have gone on summaries.
+    pub(super) summaries: u64,
+    began: Option<u64>,
     max_turns: u32,
     /// The answers of the model in use that were sent back, if they fitted the output type.
     rejected: Vec<Option<Value>>,
@@ -53,6 +58,10 @@ impl Machine<'_> {
                 Failure::new(Code::NoModel, format!("`{}` names no model", agent.name)).into()
             );
         }
+        let (prefix, message) =
+            (Prefix::of(self.program, agent, self.start.skills.get(&agent.name)), user_text(&task));
+        let attachments = self.journal.history().attachments(&message);
+        let conversation = Conversation::new(prefix, message, attachments);
         let mut session = Session {
             machine: self,
             agent,
@@ -60,7 +69,10 @@ impl Machine<'_> {
             tuning: cx.model.tuning(self.program),
             models,
             cx,
-            conversation: Conversation::new(Prefix::of(self.program, agent), user_text(&task)),
+            conversation,
+            todos: Value::Null,
+            summaries: 0,
+            began: None,
             control: Control::new(),
             repeats: Vec::new(),
             spent: Amount::default(),
@@ -69,8 +81,10 @@ impl Machine<'_> {
             rejected: Vec::new(),
             tests: None,
         };
+        session.recollect(&mut at).await?;
         loop {
             if let Some(answer) = session.turn(&mut at.enter("turn")).await? {
+                session.learn(&answer, &mut at).await?;
                 return Ok(answer);
             }
         }
@@ -82,6 +96,7 @@ impl Session<'_> {
     async fn turn(&mut self, at: &mut Scope) -> Flow<Option<Value>> {
         self.control.progress += 1;
         let status = self.status(at).await?;
+        self.roll(status.as_deref(), at).await?;
         let reply = self.ask_model(status.as_deref(), at).await?;
         let output = &self.agent.output;
         let proposed = match (reply.finish, reply.calls.as_slice()) {
@@ -105,7 +120,7 @@ impl Session<'_> {
         self.judge(proposed, at).await
     }
 
-    async fn status(&self, at: &mut Scope) -> Flow<Option<String>> {
+    async fn status(&mut self, at: &mut Scope) -> Flow<Option<String>> {
         let mut notes = Vec::new();
         for hook in self.cx.hooks_at(HookPoint::BeforeTurn) {
             let turn = Value::Int(self.control.progress.into());
@@ -114,13 +129,33 @@ impl Session<'_> {
             let note = self.machine.run_hook(&hook, argument, at, &self.cx).await?;
             notes.extend(note.as_str().filter(|note| !note.is_empty()).map(str::to_owned));
         }
+        let (bar, mut branch, mut elapsed_millis) = (&self.agent.status_bar, None, None);
+        if bar.current_branch {
+            branch = Some(
+                self.machine
+                    .ask_host(
+                        ContextTool::CurrentBranch,
+                        &Value::empty_record(),
+                        &at.enter("branch-name"),
+                        &self.cx,
+                    )
+                    .await?,
+            );
+        }
+        if bar.time_tracker {
+            let now = self.machine.now(at.enter("now").path(), &self.cx).await?;
+            elapsed_millis = Some(now.saturating_sub(*self.began.get_or_insert(now)));
+        }
         let standing = Standing {
+            branch,
+            elapsed_millis,
+            todos: &self.todos,
             turn: self.control.progress,
             max_turns: self.max_turns,
             tests: self.tests,
             spent: self.spent,
         };
-        Ok(status_bar(&self.agent.status_bar, &standing, notes))
+        Ok(status_bar(bar, &standing, notes))
     }
 
     async fn act(&mut self, reply: Reply, at: &mut Scope) -> Flow<()> {
@@ -169,7 +204,8 @@ impl Session<'_> {
             ("to", self.models[0].label().into()),
             ("because", reason.code.name().into()),
         ]);
-        self.machine.note(at.path(), "fallback", event).await
+        self.machine.note(at.path(), "fallback", event).await?;
+        self.prefix_changed(at, "model", "a fallback has a cache of its own").await
     }
 
     /// The answer as the hooks leave it, whether or not it then passes its checks.

@@ -1,6 +1,6 @@
 //! The tool calls of one turn. Every call gets exactly one result.
 
-use alc_ir::{Builtin, ToolId, Value};
+use alc_ir::{Builtin, ContextTool, HookPoint, ToolBody, ToolId, Value};
 use futures_util::future::join_all;
 
 use super::Caller;
@@ -49,6 +49,11 @@ impl Session<'_> {
     }
 
     fn only_reads(&self, call: &ToolCall) -> bool {
+        // A hook may do anything, so under one the calls run in order.
+        let is_hooked = |point| !self.cx.hooks_at(point).is_empty();
+        if is_hooked(HookPoint::BeforeTool) || is_hooked(HookPoint::AfterResult) {
+            return false;
+        }
         self.tool_named(&call.name).is_none_or(|id| !self.machine.loaded.can_change_things(id))
     }
 
@@ -151,6 +156,13 @@ impl Session<'_> {
         }
         let mut results: Vec<ToolResult> =
             calls.iter().zip(&outcomes).map(|(call, outcome)| self.result(call, outcome)).collect();
+        for (call, _) in calls.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()) {
+            if self.tool_named(&call.name).is_some_and(|id| {
+                self.machine.program[id].body == ToolBody::Context(ContextTool::UpdateTodos)
+            }) {
+                self.todos = written_args(call).get("items").cloned().unwrap_or_default();
+            }
+        }
         let successes = outcomes.iter().filter(|outcome| outcome.is_ok()).count();
         if self.note_repeat(calls, &results) && successes > 0 {
             let message = format!(
@@ -190,11 +202,12 @@ impl Session<'_> {
             Ok(value) => value.to_text(),
             Err(failure) => format!("{}: {}", failure.code, failure.message),
         };
+        let attachments = self.machine.journal.history().attachments(&text);
         ToolResult {
             call_id: call.id.clone(),
             text: cut(&text, self.harness.max_output_bytes as usize),
             is_error: outcome.is_err(),
-            attachments: Vec::new(),
+            attachments,
         }
     }
 }

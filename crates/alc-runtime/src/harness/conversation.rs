@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::prompt::Prefix;
 use crate::machine::short_hash;
-use crate::ports::{Message, Reply, ToolResult};
+use crate::ports::{Attachment, Message, Reply, ToolResult};
 
 /// What a chat template adds around a message, a call or a result, in tokens at most.
 const FRAMING: usize = 16;
@@ -15,8 +15,14 @@ const SMALLEST_RESULT: usize = 256;
 
 pub(super) struct Conversation {
     pub(super) prefix: Prefix,
+    /// Memory and a session's earlier runs.
+    pub(super) earlier: Vec<Message>,
+    /// Those of the task.
+    pub(super) attachments: Vec<Attachment>,
     pub(super) messages: Vec<Message>,
-    /// Of the prefix alone, and then with the messages. A token is at least a byte.
+    /// A model's summary of the folded turns.
+    pub(super) summary: Option<String>,
+    /// Of all that comes before the task, and then with the messages. A token is at least a byte.
     prefix_bytes: usize,
     bytes: usize,
     /// The vendor's last count of a request, and what `bytes` was for it.
@@ -27,7 +33,11 @@ pub(super) struct Conversation {
     hash: String,
 }
 
-fn weight(message: &Message) -> usize {
+fn attached(attachments: &[Attachment]) -> usize {
+    attachments.iter().map(|file| file.tokens as usize).sum()
+}
+
+pub(super) fn weight(message: &Message) -> usize {
     FRAMING
         + match message {
             Message::User(text) => text.len(),
@@ -40,9 +50,10 @@ fn weight(message: &Message) -> usize {
                     + reply.opaque.as_ref().map_or(0, |opaque| opaque.data.len())
                     + calls.sum::<usize>()
             }
-            Message::Results(results) => {
-                results.iter().map(|r| FRAMING + r.call_id.len() + r.text.len()).sum()
-            }
+            Message::Results(results) => results
+                .iter()
+                .map(|r| FRAMING + r.call_id.len() + r.text.len() + attached(&r.attachments))
+                .sum(),
         }
 }
 
@@ -61,7 +72,7 @@ pub(super) fn cut(text: &str, limit: usize) -> String {
 }
 
 impl Conversation {
-    pub(super) fn new(prefix: Prefix, task: String) -> Conversation {
+    pub(super) fn new(prefix: Prefix, task: String, attachments: Vec<Attachment>) -> Conversation {
         let tools = prefix
             .tools
             .iter()
@@ -70,11 +81,15 @@ impl Conversation {
             + if prefix.tools.is_empty() { 0 } else { TOOL_PREAMBLE }
             + prefix.examples.iter().map(weight).sum::<usize>()
             + prefix.system.len()
+            + attached(&attachments)
             + 2 * FRAMING;
         let hash = short_hash(json(&prefix));
         let mut conversation = Conversation {
             prefix,
+            earlier: Vec::new(),
+            attachments,
             messages: Vec::new(),
+            summary: None,
             prefix_bytes: bytes,
             bytes,
             counted: None,
@@ -89,6 +104,25 @@ impl Conversation {
         self.bytes += weight(&message);
         self.hash = short_hash(self.hash.clone() + &json(&message));
         self.messages.push(message);
+    }
+
+    pub(super) fn add_earlier(&mut self, messages: impl IntoIterator<Item = Message>) {
+        for message in messages {
+            self.prefix_bytes += weight(&message);
+            self.bytes += weight(&message);
+            self.hash = short_hash(self.hash.clone() + &json(&message));
+            self.earlier.push(message);
+        }
+    }
+
+    /// What `cap` leaves after the task and all before it.
+    pub(super) fn room(&self, cap: usize) -> usize {
+        cap.saturating_sub(self.prefix_bytes + weight(&self.messages[0]))
+    }
+
+    /// How many turns with calls it holds word for word.
+    pub(super) fn exchanges(&self) -> usize {
+        self.messages.iter().filter(|message| matches!(message, Message::Results(_))).count()
     }
 
     pub(super) fn hash(&self) -> &str {
@@ -111,23 +145,24 @@ impl Conversation {
 
     /// Shrinks the history to half of the room that `cap` leaves, so that it need not happen
     /// again soon. The task stays. Older calls become a line each, and a call that stays keeps
-    /// its result. False if nothing could go.
-    pub(super) fn compress(&mut self, cap: usize) -> bool {
+    /// its result. At most `window` turns stay. Gives what went, or `None` if it is no smaller.
+    pub(super) fn compress(&mut self, cap: usize, window: usize) -> Option<Vec<Message>> {
         let before = self.bytes;
-        let room = cap.saturating_sub(self.prefix_bytes + weight(&self.messages[0])) / 2;
+        let room = self.room(cap) / 2;
         let mut rest = self.messages.split_off(1);
         if !self.folded.is_empty() {
             rest.remove(0);
         }
-        let mut kept = 0;
+        let (mut kept, mut turns) = (0, 0);
         let mut start = rest.len();
-        while start > 0 {
+        while start > 0 && turns < window {
             let step = if matches!(rest[start - 1], Message::Results(_)) { 2 } else { 1 };
             kept += rest[start - step..start].iter().map(weight).sum::<usize>();
             if kept > room * 3 / 4 && start < rest.len() {
                 break;
             }
             start -= step;
+            turns += step - 1;
         }
         let mut recent = rest.split_off(start);
         if !shrink(&mut recent, room * 3 / 2) {
@@ -142,10 +177,23 @@ impl Conversation {
             self.messages.push(Message::User(self.digest(room / 4)));
         }
         self.messages.append(&mut recent);
+        self.measure();
+        (self.bytes < before || window < usize::MAX).then_some(rest)
+    }
+
+    /// Follows [`Conversation::compress`], whose digest it joins.
+    pub(super) fn set_summary(&mut self, summary: String, cap: usize) {
+        if !self.folded.is_empty() {
+            self.summary = Some(summary);
+            self.messages[1] = Message::User(self.digest(self.room(cap) / 8));
+            self.measure();
+        }
+    }
+
+    fn measure(&mut self) {
         self.bytes = self.prefix_bytes + self.messages.iter().map(weight).sum::<usize>();
         self.hash = short_hash(self.hash.clone() + &json(&self.messages));
         self.counted = None;
-        self.bytes < before
     }
 
     fn fold(&mut self, reply: &Reply, results: &[ToolResult]) {
@@ -164,6 +212,10 @@ impl Conversation {
 
     /// The latest calls a line each, and the ones before them as counts.
     fn digest(&self, room: usize) -> String {
+        let summary = self
+            .summary
+            .iter()
+            .map(|summary| format!("A summary of earlier turns:\n{}\n\n", cut(summary, room)));
         let mut used = 0;
         let listed = self.folded.iter().rev().take_while(|(_, line)| {
             used += line.len() + 3;
@@ -174,7 +226,8 @@ impl Conversation {
         counted.iter().for_each(|(tool, _)| *counts.entry(tool).or_default() += 1);
         let counts = counts.iter().map(|(tool, count)| format!("\n- {tool}, {count} times"));
         let lines = listed.iter().map(|(_, line)| format!("\n- {line}"));
-        "Earlier turns are left out. You already made these calls:".to_owned()
+        summary.collect::<String>()
+            + "Earlier turns are left out. You already made these calls:"
             + &counts.chain(lines).collect::<String>()
     }
 }
@@ -229,7 +282,7 @@ mod tests {
             let cap = rng.usize(1000..60_000);
             let prefix =
                 Prefix { tools: vec![], system: "s".into(), output_schema: None, examples: vec![] };
-            let mut conversation = Conversation::new(prefix, "task".into());
+            let mut conversation = Conversation::new(prefix, "task".into(), vec![]);
             let mut made = 0;
             for turn in 0..30 {
                 if rng.u8(..5) == 0 {
@@ -241,7 +294,7 @@ mod tests {
                     conversation.push(message);
                 }
                 if conversation.size(None) > cap as u64 {
-                    assert!(conversation.compress(cap), "seed {seed}");
+                    assert!(conversation.compress(cap, usize::MAX).is_some(), "seed {seed}");
                 }
                 assert!(conversation.size(None) <= cap as u64, "seed {seed}");
                 assert_eq!(conversation.messages[0], Message::User("task".into()));

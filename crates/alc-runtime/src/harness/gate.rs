@@ -229,7 +229,7 @@ impl Machine<'_> {
                 caught(self.call(function, vec![args.clone()], at, &cx.delegated()).await)?;
             return Ok(match recorded {
                 None => self.conclude(&request, &call, result, 0).await??,
-                Some(_) => fit_result(tool, result?).map_err(|unfit| unfit.0)?,
+                Some(_) => fit_result(tool, result?, call.for_model).map_err(|unfit| unfit.0)?,
             });
         }
         if let Some(outcome) = recorded {
@@ -250,10 +250,10 @@ impl Machine<'_> {
         }
         self.notice(Progress::ToolStarted { tool: &tool.name, args: &args });
         let began = ports.clock.now();
-        let tool_request = self.tool_request(&call);
+
         let result = cx
             .cancel
-            .run_until_cancelled(ports.tools.call(&tool_request))
+            .run_until_cancelled(self.perform(&call, ports))
             .await
             .ok_or(Stop::Cancelled)?;
         self.conclude(

@@ -13,7 +13,11 @@ use crate::{Code, Failure};
 const CONFIRMED: &str = "A person confirmed that this call took effect. Its result was lost.";
 
 /// The result as the tool's type holds it; else the failure, and what can be kept of the result.
-pub(super) fn fit_result(tool: &Tool, value: Value) -> Result<Value, (Failure, Value)> {
+pub(super) fn fit_result(
+    tool: &Tool,
+    value: Value,
+    for_model: bool,
+) -> Result<Value, (Failure, Value)> {
     let unfit = |problem: String| {
         Failure::new(
             Code::TypeMismatch,
@@ -22,6 +26,10 @@ pub(super) fn fit_result(tool: &Tool, value: Value) -> Result<Value, (Failure, V
     };
     if !value.within_limits() {
         return Err((unfit("it is too large".to_owned()), "(too large)".into()));
+    }
+    // `read-file` and `http-get` give text, unless they meet an image or a PDF.
+    if tool.builtin().is_some() && value.get(alc_ir::FILE_KEY).is_some() && for_model {
+        return Ok(value);
     }
     tool.output.conform(&value).map_err(|mismatch| (unfit(mismatch.to_string()), value))
 }
@@ -39,14 +47,28 @@ impl Machine<'_> {
         }
     }
 
+    pub(super) async fn perform(&self, call: &Intent, ports: &Ports) -> Result<Value, ToolError> {
+        let (args, body) = {
+            let history = self.journal.history();
+            (
+                history.with_content(&call.args),
+                call.body.as_ref().map(|body| history.with_content(body)),
+            )
+        };
+        ports
+            .tools
+            .call(&ToolRequest { args: &args, body: body.as_ref(), ..self.tool_request(call) })
+            .await
+    }
+
     /// It cannot be cancelled: a side effect in flight is waited for.
     pub(super) async fn commit(&self, request: &Request<'_>, call: &Intent, ports: &Ports) -> Flow {
         self.append(request, Event::Intent(Box::new(call.clone())), Durability::Synced).await?;
         self.notice(Progress::ToolStarted { tool: &call.name, args: &call.args });
         let began = ports.clock.now();
-        let mut result = ports.tools.call(&self.tool_request(call)).await;
+        let mut result = self.perform(call, ports).await;
         if matches!(result, Err(ToolError::Unknown(_))) && self.program[call.tool].idempotent {
-            result = ports.tools.call(&self.tool_request(call)).await;
+            result = self.perform(call, ports).await;
         }
         if let Err(ToolError::Unknown(failure)) = result {
             return Err(self.ask_outcome(request.path, call, failure.message).await);
@@ -65,12 +87,16 @@ impl Machine<'_> {
         result: Result<Value, Failure>,
         millis: u64,
     ) -> Flow<Result<Value, Failure>> {
-        let (result, unfit) = match result.map(|value| fit_result(&self.program[call.tool], value))
-        {
-            Ok(Ok(value)) => (Ok(value), None),
-            Ok(Err((failure, value))) => (Err(failure), Some(value)),
-            Err(failure) => (Err(failure), None),
+        let result = match result {
+            Ok(value) if value.within_limits() => Ok(self.keep_files(&value).await?),
+            other => other,
         };
+        let (result, unfit) =
+            match result.map(|value| fit_result(&self.program[call.tool], value, call.for_model)) {
+                Ok(Ok(value)) => (Ok(value), None),
+                Ok(Err((failure, value))) => (Err(failure), Some(value)),
+                Err(failure) => (Err(failure), None),
+            };
         self.close(
             request,
             call,

@@ -9,6 +9,7 @@ mod gate;
 mod intent;
 mod model;
 mod prompt;
+mod recall;
 mod verify;
 
 pub(crate) use gate::Caller;

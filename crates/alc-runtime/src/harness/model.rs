@@ -1,19 +1,16 @@
 //! One turn's call of the model: its size, its budget, its retries and its fallbacks.
 
-use std::fmt::Write;
-
 use alc_ir::{NETWORK_RETRIES, Value};
 
 use super::agent::Session;
 use super::control::{Action, Site};
+use super::prompt::{labelled, transcript};
 use crate::context::Context;
 use crate::eval::rejection;
 use crate::journal::{Answer, Event, Question, Scope};
 use crate::ledger::Reservation;
 use crate::machine::{Flow, Machine, Mode, Request, Stop, short_hash};
-use crate::ports::{
-    Durability, Message, ModelError, ModelRequest, Ports, Progress, Reply, Throttle,
-};
+use crate::ports::{Durability, ModelError, ModelRequest, Ports, Progress, Reply, Throttle};
 use crate::{Amount, Code, Failure};
 
 const FIRST_BACKOFF_MILLIS: u64 = 500;
@@ -114,7 +111,7 @@ impl Session<'_> {
 
     async fn compress(&mut self, cap: u64, at: &Scope) -> Flow<bool> {
         let before = self.conversation.messages.len() as i64;
-        let shrank = self.conversation.compress(cap as usize);
+        let shrank = self.conversation.compress(cap as usize, usize::MAX).is_some();
         if shrank {
             let after = self.conversation.messages.len() as i64;
             let event = Value::record([
@@ -122,6 +119,8 @@ impl Session<'_> {
                 ("messages_after", after.into()),
             ]);
             self.machine.note(at.path(), "compressed", event).await?;
+            self.prefix_changed(at, "history", &format!("it was compressed to fit {cap} tokens"))
+                .await?;
         }
         Ok(shrank)
     }
@@ -136,8 +135,8 @@ impl Session<'_> {
             system: &prefix.system,
             output_schema: prefix.output_schema.as_deref(),
             examples: &prefix.examples,
-            earlier: &[],
-            attachments: &[],
+            earlier: &self.conversation.earlier,
+            attachments: &self.conversation.attachments,
             history: &self.conversation.messages,
             status,
         }
@@ -333,29 +332,13 @@ fn settings(request: &ModelRequest<'_>) -> String {
 
 /// A request as lines, to show where two differ.
 fn describe(request: &ModelRequest<'_>) -> String {
-    let mut text = settings(request);
-    let mut add = |label: &str, body: &str| {
-        body.lines().for_each(|line| writeln!(text, "{label}: {line}").unwrap_or_default());
-    };
-    for tool in request.tools {
-        add("tool", &format!("{}: {}\n{}", tool.name, tool.description, tool.schema));
-    }
-    add("system", request.system);
-    for message in request.examples.iter().chain(request.history) {
-        match message {
-            Message::User(body) => add("user", body),
-            Message::Results(results) => {
-                results.iter().for_each(|result| add("result", &result.text))
-            }
-            Message::Assistant(reply) => {
-                add("assistant", &reply.text);
-                reply
-                    .calls
-                    .iter()
-                    .for_each(|call| add("call", &format!("{} {}", call.name, call.arguments)));
-            }
-        }
-    }
-    add("status", request.status.unwrap_or(""));
-    text
+    let tools = request.tools.iter().map(|tool| {
+        labelled("tool", &format!("{}: {}\n{}", tool.name, tool.description, tool.schema))
+    });
+    let messages = [request.examples, request.earlier, request.history].map(transcript).concat();
+    settings(request)
+        + &tools.collect::<String>()
+        + &labelled("system", request.system)
+        + &messages
+        + &labelled("status", request.status.unwrap_or(""))
 }

@@ -1,11 +1,14 @@
 //! The static prefix of an agent's requests, and the status bar that ends them.
 
-use alc_ir::{Agent, Builtin, Field, Program, StatusBar, Type, Value};
+use alc_ir::{Agent, Builtin, Field, Program, StatusBar, ToolBody, Type, Value};
 
 use crate::Amount;
 use crate::ports::{Message, Reply, ToolSpec, Truth};
 
-/// It is made from the program alone, so it cannot move.
+const MOST_TODOS: usize = 30;
+const TODO_BYTES: usize = 200;
+
+/// It is made from the program and its skills alone, so it cannot move.
 #[derive(serde::Serialize)]
 pub(super) struct Prefix {
     pub(super) tools: Vec<ToolSpec>,
@@ -15,11 +18,12 @@ pub(super) struct Prefix {
 }
 
 impl Prefix {
-    pub(super) fn of(program: &Program, agent: &Agent) -> Prefix {
+    pub(super) fn of(program: &Program, agent: &Agent, skills: Option<&String>) -> Prefix {
         let tools = agent.tools.iter().map(|id| {
             let tool = &program[*id];
-            let schema = match tool.builtin() {
-                Some(Builtin::Terminate) => {
+            let schema = match &tool.body {
+                ToolBody::Mcp(remote) => remote.schema.clone(),
+                ToolBody::Builtin(Builtin::Terminate) => {
                     Type::record([Field::new("answer", agent.output.clone(), "")]).json_schema()
                 }
                 _ => tool.input.json_schema(),
@@ -29,6 +33,13 @@ impl Prefix {
         let output_schema =
             (!matches!(agent.output, Type::String | Type::Any)).then(|| agent.output.json_schema());
         let mut system = agent.system_prompt.clone();
+        if let Some(index) = skills {
+            system = format!(
+                "{system}\n\nYour skills. Read one with `load-skill` before you use it.\n{index}"
+            )
+            .trim_start()
+            .to_owned();
+        }
         if let Some(schema) = &output_schema {
             let gap = if system.is_empty() { "" } else { "\n\n" };
             system += &format!(
@@ -56,8 +67,34 @@ pub(super) fn user_text(message: &Value) -> String {
     if message.is_null() || text.trim().is_empty() { "(no input)".to_owned() } else { text }
 }
 
+/// Each line of `body`, after `label`.
+pub(super) fn labelled(label: &str, body: &str) -> String {
+    body.lines().map(|line| format!("{label}: {line}\n")).collect()
+}
+
+/// Messages as lines of text, for a summary or a comparison.
+pub(super) fn transcript(messages: &[Message]) -> String {
+    let lines = |message: &Message| match message {
+        Message::User(body) => labelled("user", body),
+        Message::Results(results) => {
+            results.iter().map(|result| labelled("result", &result.text)).collect()
+        }
+        Message::Assistant(reply) => {
+            let calls = reply
+                .calls
+                .iter()
+                .map(|call| labelled("call", &format!("{} {}", call.name, call.arguments)));
+            labelled("assistant", &reply.text) + &calls.collect::<String>()
+        }
+    };
+    messages.iter().map(lines).collect()
+}
+
 /// What a status bar can show.
-pub(super) struct Standing {
+pub(super) struct Standing<'a> {
+    pub(super) branch: Option<Value>,
+    pub(super) elapsed_millis: Option<u64>,
+    pub(super) todos: &'a Value,
     pub(super) turn: u32,
     pub(super) max_turns: u32,
     pub(super) tests: Option<Truth>,
@@ -67,7 +104,7 @@ pub(super) struct Standing {
 
 pub(super) fn status_bar(
     bar: &StatusBar,
-    standing: &Standing,
+    standing: &Standing<'_>,
     notes: Vec<String>,
 ) -> Option<String> {
     let mut lines = Vec::new();
@@ -88,6 +125,22 @@ pub(super) fn status_bar(
             Some(usd) => format!("cost: {usd}"),
             None => format!("cost: {} tokens", standing.spent.tokens()),
         });
+    }
+    lines.extend(
+        standing
+            .branch
+            .iter()
+            .map(|branch| format!("branch: {}", branch.as_str().unwrap_or("none"))),
+    );
+    lines.extend(standing.elapsed_millis.map(|millis| format!("elapsed: {} s", millis / 1000)));
+    if bar.todo_list {
+        let items = standing.todos.as_list().unwrap_or_default();
+        lines.push(if items.is_empty() { "to do: nothing listed" } else { "to do:" }.to_owned());
+        lines.extend(items.iter().take(MOST_TODOS).map(|item| {
+            let text = item.get("text").map(Value::to_text).unwrap_or_default().replace('\n', " ");
+            let mark = if item.get("done") == Some(&Value::Bool(true)) { 'x' } else { ' ' };
+            format!("[{mark}] {}", &text[..text.floor_char_boundary(TODO_BYTES)])
+        }));
     }
     lines.extend(bar.custom.iter().map(|(key, value)| format!("{key}: {value}")));
     lines.extend(notes);

@@ -1,12 +1,13 @@
 //! A run's records in memory, indexed by address.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
 use alc_ir::{Bound, Value};
 
 use super::question::question_id;
 use super::{Answer, Event, Intent, JOURNAL_VERSION, Pending, Question, Record, Start, is_under};
+use crate::files::Blob;
 use crate::ports::{RunSummary, Status, StoredRecord};
 use crate::{Code, Failure};
 
@@ -19,6 +20,8 @@ pub struct History {
     open: BTreeMap<String, Intent>,
     /// The run's own memory.
     memory: HashMap<String, Value>,
+    channels: HashMap<String, VecDeque<Value>>,
+    pub(crate) blobs: HashMap<String, Blob>,
 }
 
 fn damaged(problem: impl std::fmt::Display) -> Failure {
@@ -33,6 +36,8 @@ impl History {
             by_path: HashMap::new(),
             open: BTreeMap::new(),
             memory: HashMap::new(),
+            channels: HashMap::new(),
+            blobs: HashMap::new(),
         };
         let event = Event::Started(Box::new(start));
         history.push(Arc::new(Record { path: String::new(), at, request: String::new(), event }));
@@ -79,6 +84,15 @@ impl History {
                 drop(self.open.insert(record.path.clone(), (**intent).clone()))
             }
             Event::Tool(_) => drop(self.open.remove(&record.path)),
+            Event::Sent { channel, value } => {
+                self.channels.entry(channel.clone()).or_default().push_back(value.clone())
+            }
+            Event::Received { channel, .. } => {
+                drop(self.channels.get_mut(channel).and_then(VecDeque::pop_front))
+            }
+            Event::Blob(blob) => {
+                self.blobs.entry(blob.hash.clone()).or_insert_with(|| (**blob).clone());
+            }
             Event::Wrote { space: None, key, value } => {
                 drop(self.memory.insert(key.clone(), value.clone()))
             }
@@ -110,8 +124,13 @@ impl History {
         format!("{path}/outcome#{}", intents.count())
     }
 
-    pub(crate) fn recall(&self, key: &str) -> Value {
-        self.memory.get(key).cloned().unwrap_or_default()
+    pub(crate) fn recall(&self, key: &str) -> Option<Value> {
+        self.memory.get(key).cloned()
+    }
+
+    /// How many values a channel holds, and the first of them.
+    pub(crate) fn queue(&self, channel: &str) -> (usize, Option<Value>) {
+        self.channels.get(channel).map_or((0, None), |queue| (queue.len(), queue.front().cloned()))
     }
 
     pub(crate) fn question(&self, path: &str) -> Option<Pending> {

@@ -1,11 +1,14 @@
 //! What a journal stores. Every later release reads these forms: add to them, never change them.
 
+use std::collections::BTreeMap;
+
 use alc_ir::{Bound, Budget, Check, ToolId, Value};
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Question};
+use crate::files::Blob;
 use crate::ports::{Confinement, Reply, Verdict};
-use crate::{Amount, Failure, Rollback};
+use crate::{Amount, Failure, Rollback, Thread};
 
 /// The newest version that this release reads, and the one that it writes.
 pub const JOURNAL_VERSION: u32 = 1;
@@ -78,6 +81,16 @@ pub(crate) enum Event {
         kind: String,
         value: Value,
     },
+    Sent {
+        channel: String,
+        value: Value,
+    },
+    Received {
+        channel: String,
+        value: Value,
+    },
+    Deadlocked,
+    Blob(Box<Blob>),
     /// The addresses of the questions that the run waits on.
     Paused(Vec<String>),
     Finished(Result<Value, Failure>),
@@ -104,6 +117,13 @@ pub struct Start {
     pub seed: String,
     /// The host's flags, which the runtime only keeps.
     pub settings: Value,
+    /// By agent: its memory, and the index of its skills, as they stood when the run began.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub memories: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub skills: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<Thread>,
     /// The run that this one was forked from, and how many records it took from it.
     pub forked_from: Option<(String, usize)>,
 }

@@ -62,9 +62,11 @@ impl History {
                     Event::Tool(_) | Event::Replied { .. } | Event::ModelFailed { .. }
                 )
         };
+        let is_file =
+            |record: &&std::sync::Arc<super::Record>| matches!(record.event, Event::Blob(_));
         let kept: Vec<_> = self.records[1..cut]
             .iter()
-            .chain(self.records[cut..].iter().filter(completes))
+            .chain(self.records[cut..].iter().filter(|record| completes(record) || is_file(record)))
             .collect();
         let forked_from = Some((self.start().run_id.clone(), kept.len() + 1));
         let start =

@@ -150,6 +150,8 @@ fn event(record: &Record) -> Option<TraceEvent> {
             ];
             ("check", Value::record(fields))
         }
+        Event::Sent { value, .. } => ("sent", value.clone()),
+        Event::Received { value, .. } => ("received", value.clone()),
         Event::ModelFailed { failure, .. } => ("model_error", as_value(failure)),
         Event::Asked { question, .. } => ("human_required", as_value(question)),
         Event::Answered { answer, by } => {

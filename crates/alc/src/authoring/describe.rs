@@ -55,7 +55,8 @@ struct ToolUse<'a> {
 
 fn tool_use<'a>(tool: &'a Tool, harness: &Harness) -> ToolUse<'a> {
     let body = match tool.body {
-        ToolBody::Builtin(_) => "built-in",
+        ToolBody::A2a { .. } => "remote agent",
+        ToolBody::Builtin(_) | ToolBody::Context(_) => "built-in",
         ToolBody::Command { .. } => "command",
         ToolBody::Http(_) => "http",
         ToolBody::Function(_) => "in the program",

@@ -1,0 +1,132 @@
+//! Images and files. The journal holds each one's content once, and values refer to it by hash.
+
+use std::sync::Arc;
+
+use alc_ir::{FILE_KEY, Value, sha256_hex};
+use base64::Engine;
+use serde::{Deserialize, Serialize};
+
+use crate::journal::{Event, History};
+use crate::machine::{Flow, Machine};
+use crate::ports::{Attachment, Durability};
+
+/// What an image, or a page of a PDF, is taken to cost. Vendors scale an image down to less.
+const TOKENS_A_PAGE: u32 = 5000;
+/// A PDF may compress the objects that tell its pages; then its size stands in for them.
+const BYTES_A_PAGE: usize = 50_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Blob {
+    pub(crate) hash: String,
+    name: String,
+    media_type: String,
+    base64: Arc<str>,
+    tokens: u32,
+}
+
+fn pages(pdf: &[u8]) -> usize {
+    let text = String::from_utf8_lossy(pdf);
+    let is_page = |rest: &&str| {
+        rest.trim_start()
+            .strip_prefix("/Page")
+            .is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+    };
+    match text.split("/Type").skip(1).filter(is_page).count() {
+        0 => pdf.len().div_ceil(BYTES_A_PAGE),
+        seen => seen,
+    }
+}
+
+impl Blob {
+    fn of(file: &Value) -> Option<Blob> {
+        let (Value::Str(base64), media_type) =
+            (file.get("base64")?, file.get("media_type")?.as_str()?)
+        else {
+            return None;
+        };
+        let bytes = base64::engine::general_purpose::STANDARD.decode(base64.as_bytes()).ok()?;
+        let pages = if media_type == "application/pdf" { pages(&bytes) } else { 1 };
+        Some(Blob {
+            hash: sha256_hex(&bytes),
+            name: file.get("name").map(Value::to_text).unwrap_or_default(),
+            media_type: media_type.to_owned(),
+            base64: base64.clone(),
+            tokens: TOKENS_A_PAGE.saturating_mul(u32::try_from(pages).unwrap_or(u32::MAX)),
+        })
+    }
+
+    fn reference(&self, with_content: bool) -> Value {
+        let fields = [
+            ("hash", self.hash.as_str().into()),
+            ("name", self.name.as_str().into()),
+            ("media_type", self.media_type.as_str().into()),
+        ];
+        Value::record(
+            fields
+                .into_iter()
+                .chain(with_content.then(|| ("base64", Value::Str(self.base64.clone())))),
+        )
+    }
+}
+
+/// `value`, with the record of each file replaced where `change` gives another.
+fn map_files(value: &Value, change: &mut impl FnMut(&Value) -> Option<Value>) -> Value {
+    match value {
+        Value::Record(_) if alc_ir::Type::File.conform(value).is_ok() => value
+            .get(FILE_KEY)
+            .and_then(change)
+            .map_or(value.clone(), |file| Value::record([(FILE_KEY, file)])),
+        Value::Record(fields) => Value::record(
+            fields.iter().map(|(name, field)| (name.as_str(), map_files(field, change))),
+        ),
+        Value::List(items) => Value::list(items.iter().map(|item| map_files(item, change))),
+        _ => value.clone(),
+    }
+}
+
+/// `value` with references in place of content, and that content.
+pub(crate) fn take_content(value: &Value) -> (Value, Vec<Blob>) {
+    let mut blobs = Vec::new();
+    let value = map_files(value, &mut |file| {
+        blobs.push(Blob::of(file)?);
+        blobs.last().map(|blob| blob.reference(false))
+    });
+    (value, blobs)
+}
+
+impl History {
+    /// The files that a message refers to, however it was put together.
+    pub(crate) fn attachments(&self, text: &str) -> Vec<Attachment> {
+        let mut found: Vec<_> =
+            self.blobs.values().filter_map(|blob| Some((text.find(&blob.hash)?, blob))).collect();
+        found.sort_by_key(|found| found.0);
+        let attach = |(_, blob): (usize, &Blob)| {
+            let Blob { hash, name, media_type, base64, tokens } = blob.clone();
+            Attachment { name, media_type, hash, base64, tokens }
+        };
+        found.into_iter().map(attach).collect()
+    }
+
+    /// `value` with the content of its files, for a tool or a caller.
+    pub fn with_content(&self, value: &Value) -> Value {
+        if self.blobs.is_empty() {
+            return value.clone();
+        }
+        map_files(value, &mut |file| {
+            Some(self.blobs.get(file.get("hash")?.as_str()?)?.reference(true))
+        })
+    }
+}
+
+impl Machine<'_> {
+    pub(crate) async fn keep_files(&self, value: &Value) -> Flow {
+        let (value, blobs) = take_content(value);
+        for blob in blobs {
+            if !self.journal.history().blobs.contains_key(&blob.hash) {
+                self.append_at("files", "", Event::Blob(Box::new(blob)), Durability::Written)
+                    .await?;
+            }
+        }
+        Ok(value)
+    }
+}
