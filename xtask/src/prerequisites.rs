@@ -2,18 +2,33 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
 use crate::process::{cargo, run, succeeds, target_folder};
 
-pub(crate) fn ensure_linters() -> Result<()> {
-    for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
-        if !succeeds(cargo(subcommand).arg("--version")) {
-            run(Command::new("rustup").args(["component", "add", component]))
-                .with_context(|| format!("install {component}, and try again"))?;
-        }
+/// A program, with its package in Debian and in conda-forge.
+pub(crate) struct Program {
+    name: &'static str,
+    apt: Option<&'static str>,
+    conda: Option<&'static str>,
+}
+
+pub(crate) const REDIS: Program =
+    Program { name: "redis-server", apt: Some("redis-server"), conda: Some("redis-server") };
+pub(crate) const LUACHECK: Program =
+    Program { name: "luacheck", apt: Some("lua-check"), conda: None };
+pub(crate) const LUA_TYPES: Program =
+    Program { name: "lua-language-server", apt: None, conda: Some("lua-language-server") };
+pub(crate) const SHELLCHECK: Program =
+    Program { name: "shellcheck", apt: Some("shellcheck"), conda: Some("shellcheck") };
+
+pub(crate) fn ensure_component(subcommand: &str, component: &str) -> Result<()> {
+    if !succeeds(cargo(subcommand).arg("--version")) {
+        run(Command::new("rustup").args(["component", "add", component]))
+            .with_context(|| format!("install {component}, and try again"))?;
     }
     Ok(())
 }
@@ -22,35 +37,45 @@ fn is_installed(program: impl AsRef<OsStr>) -> bool {
     succeeds(Command::new(program).arg("--version"))
 }
 
-/// Makes sure of `redis-server`. Gives a longer `PATH` if the present one does not lead to it.
-pub(crate) fn path_with_redis() -> Result<Option<OsString>> {
-    if is_installed("redis-server") {
-        return Ok(None);
-    }
-    let prefix = target_folder()?.join("redis");
-    let own_copy = prefix.join("bin/redis-server");
-    if !is_installed(&own_copy) {
-        if is_installed("apt-get") && install_with_apt().is_ok() && is_installed("redis-server") {
-            return Ok(None);
+impl Program {
+    /// Its name if it is on the `PATH`, or else the path of a copy in the target folder.
+    pub(crate) fn ensure(&self) -> Result<PathBuf> {
+        let name = self.name;
+        let prefix = target_folder()?.join("programs").join(name);
+        let own_copy = prefix.join("bin").join(name);
+        let found =
+            || [PathBuf::from(name), own_copy.clone()].into_iter().find(|path| is_installed(path));
+        if let Some(package) =
+            self.conda.filter(|_| found().is_none() && is_installed("micromamba"))
+        {
+            let create = "create --yes --quiet --override-channels --channel conda-forge --prefix";
+            run(Command::new("micromamba").args(create.split(' ')).arg(&prefix).arg(package))
+                .unwrap_or_else(|error| eprintln!("{error}"));
         }
-        if is_installed("micromamba") {
-            let create = "create --yes --override-channels --channel conda-forge redis-server";
-            run(Command::new("micromamba").args(create.split(' ')).arg("--prefix").arg(&prefix))?;
+        if let Some(package) = self.apt.filter(|_| found().is_none() && is_installed("apt-get")) {
+            install_with_apt(package)?;
+        }
+        match found() {
+            Some(path) => Ok(path),
+            None => bail!(
+                "the tests need `{name}`, and neither micromamba nor apt-get could install it: put it on the PATH"
+            ),
         }
     }
-    if !is_installed(&own_copy) {
-        bail!(
-            "the tests need `redis-server`, and neither apt-get nor micromamba could install it: \
-             put it on the PATH (on macOS, `brew install redis`), and try again"
-        );
+
+    /// A `PATH` that leads to it.
+    pub(crate) fn path(&self) -> Result<OsString> {
+        let program = self.ensure()?;
+        let folder = program.parent().filter(|folder| folder.is_absolute()).map(PathBuf::from);
+        Ok(env::join_paths(
+            env::split_paths(&env::var_os("PATH").unwrap_or_default()).chain(folder),
+        )?)
     }
-    let path = env::var_os("PATH").unwrap_or_default();
-    Ok(Some(env::join_paths(env::split_paths(&path).chain([prefix.join("bin")]))?))
 }
 
-fn install_with_apt() -> Result<()> {
+fn install_with_apt(package: &str) -> Result<()> {
     let is_root = Command::new("id").arg("-u").output()?.stdout.trim_ascii() == b"0";
-    for args in ["update", "install --yes --no-install-recommends redis-server"] {
+    for args in ["update", &format!("install --yes --no-install-recommends {package}")] {
         let mut command = Command::new(if is_root { "env" } else { "sudo" });
         run(command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get"]).args(args.split(' ')))?;
     }

@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use alc_runtime::ports::{Durability, Lease, Status, StoredRecord};
 use alc_runtime::{Code, Failure};
 use async_trait::async_trait;
-use redis::{FromRedisValue, Script, ToRedisArgs};
+use redis::{FromRedisValue, ToRedisArgs};
 use tokio::task::AbortHandle;
 
 use super::server::Server;
-use super::{encode, scripts, status_fields};
+use super::{NO_ARGUMENTS, encode, status_fields};
 
 /// The runs that one store object holds.
 ///
@@ -60,16 +60,16 @@ pub(super) struct Claim {
 impl Claim {
     pub(super) async fn run<T: FromRedisValue>(
         &self,
-        script: &Script,
+        operation: &str,
         arguments: impl ToRedisArgs,
     ) -> Result<T, Failure> {
-        self.server.run(script, &self.id, &self.token, arguments).await
+        self.server.run(operation, &self.id, &self.token, arguments).await
     }
 
     async fn keep_renewing(self) {
         loop {
             tokio::time::sleep(self.server.settings.lease / 3).await;
-            let renewed = self.run::<()>(&scripts::RENEW, scripts::NO_ARGUMENTS).await;
+            let renewed = self.run::<()>("renew", NO_ARGUMENTS).await;
             if renewed.is_err_and(|failure| failure.code == Code::RunBusy) {
                 return;
             }
@@ -78,7 +78,7 @@ impl Claim {
 
     /// If this fails, the lease lapses by itself.
     async fn release(self) {
-        let _ = self.run::<()>(&scripts::RELEASE, scripts::NO_ARGUMENTS).await;
+        let _ = self.run::<()>("release", NO_ARGUMENTS).await;
     }
 }
 
@@ -117,7 +117,7 @@ impl Lease for RedisLease {
         _: Durability,
     ) -> Result<(), Failure> {
         let arguments = (record.seq, encode(record), status.map(status_fields));
-        self.claim.run(&scripts::APPEND, arguments).await
+        self.claim.run("append", arguments).await
     }
 
     async fn release(mut self: Box<Self>) {

@@ -1,7 +1,6 @@
 //! The store that several machines can share.
 
 mod lease;
-mod scripts;
 mod server;
 mod settings;
 
@@ -16,7 +15,7 @@ use async_trait::async_trait;
 
 use crate::{newest_first, refusal};
 use lease::Holder;
-use scripts::NO_ARGUMENTS;
+use server::NO_ARGUMENTS;
 use server::Server;
 use settings::Settings;
 
@@ -45,7 +44,7 @@ impl RedisStore {
     /// Writes nothing: the version key arrives with the first run or memory.
     pub(crate) async fn open(url: &str) -> Result<RedisStore, Failure> {
         let server = Server::new(Settings::parse(url)?);
-        server.run::<()>(&scripts::CHECK_VERSION, "", "", NO_ARGUMENTS).await?;
+        server.run::<()>("check_version", "", "", NO_ARGUMENTS).await?;
         Ok(RedisStore { server: Arc::new(server), holder: Arc::new(Holder::new()) })
     }
 
@@ -67,19 +66,19 @@ impl Store for RedisStore {
         let records: Vec<String> = run.records.iter().map(encode).collect();
         let arguments =
             (agent_name, started_at, status_fields(*status), run.bundle_hash, run.bundle, records);
-        let fence = lease.claim.run(&scripts::CREATE, arguments).await?;
+        let fence = lease.claim.run("create", arguments).await?;
         Ok(lease.granted(fence))
     }
 
     async fn acquire(&self, id: &str) -> Result<Box<dyn Lease>, Failure> {
         let lease = self.holder.claim(&self.server, id).ok_or_else(|| refusal::busy(id))?;
-        let fence = lease.claim.run(&scripts::ACQUIRE, NO_ARGUMENTS).await?;
+        let fence = lease.claim.run("acquire", NO_ARGUMENTS).await?;
         Ok(lease.granted(fence))
     }
 
     async fn read(&self, id: &str) -> Result<StoredRun, Failure> {
         let (summary, bundle, records): (Summary, String, Vec<String>) =
-            self.server.run(&scripts::READ, id, "", NO_ARGUMENTS).await?;
+            self.server.run("read", id, "", NO_ARGUMENTS).await?;
         let records: Option<_> = (0..).zip(records).map(decode).collect();
         Ok(StoredRun {
             summary: self.summary(id.into(), summary)?,
@@ -89,22 +88,21 @@ impl Store for RedisStore {
     }
 
     async fn list(&self) -> Result<Vec<RunSummary>, Failure> {
-        let runs: Vec<(String, Summary)> =
-            self.server.run(&scripts::LIST, "", "", NO_ARGUMENTS).await?;
+        let runs: Vec<(String, Summary)> = self.server.run("list", "", "", NO_ARGUMENTS).await?;
         let runs = runs.into_iter().map(|(id, summary)| self.summary(id, summary));
         runs.collect::<Result<_, _>>().map(newest_first)
     }
 
     async fn delete(&self, id: &str) -> Result<(), Failure> {
         let lease = self.holder.claim(&self.server, id).ok_or_else(|| refusal::busy(id))?;
-        lease.claim.run(&scripts::DELETE, NO_ARGUMENTS).await
+        lease.claim.run("delete", NO_ARGUMENTS).await
     }
 }
 
 #[async_trait]
 impl Memory for RedisStore {
     async fn recall(&self, space: &str, key: &str, now: u64) -> Result<Option<Value>, Failure> {
-        let json: Option<String> = self.server.run(&scripts::RECALL, space, "", (key, now)).await?;
+        let json: Option<String> = self.server.run("recall", space, "", (key, now)).await?;
         let value = json.as_deref().map(Value::from_json).transpose();
         value.map_err(|error| refusal::damaged(&self.server.settings.name, error))
     }
@@ -119,6 +117,6 @@ impl Memory for RedisStore {
         let [expires_at, capacity] =
             [limits.expires_at, limits.capacity].map(|limit| limit.unwrap_or(u64::MAX));
         let arguments = (key, value.to_json(), expires_at, capacity);
-        self.server.run(&scripts::REMEMBER, space, "", arguments).await
+        self.server.run("remember", space, "", arguments).await
     }
 }

@@ -1,5 +1,7 @@
 //! One connection to Redis, made again whenever it breaks, and the codes for what Redis refuses.
 
+use std::sync::LazyLock;
+
 use alc_runtime::Failure;
 use redis::aio::MultiplexedConnection;
 use redis::{
@@ -10,6 +12,10 @@ use tokio::sync::Mutex;
 
 use super::settings::Settings;
 use crate::refusal;
+
+static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("store.lua")));
+
+pub(super) const NO_ARGUMENTS: Option<u8> = None;
 
 pub(super) struct Server {
     pub(super) settings: Settings,
@@ -23,14 +29,22 @@ impl Server {
 
     pub(super) async fn run<T: FromRedisValue>(
         &self,
-        script: &Script,
+        operation: &str,
         id: &str,
         token: &str,
         arguments: impl ToRedisArgs,
     ) -> Result<T, Failure> {
         let Settings { name, prefix, lease, expiry, timeout, .. } = &self.settings;
         let expiry = expiry.unwrap_or_default().as_millis() as u64;
-        let mut call = script.arg((prefix, lease.as_millis() as u64, expiry, id, token));
+        let mut call = SCRIPT.arg((
+            operation,
+            crate::FORMAT_VERSION,
+            prefix,
+            lease.as_millis() as u64,
+            expiry,
+            id,
+            token,
+        ));
         call.arg(arguments);
         let sent_at_most_twice = async {
             match self.send(&call).await {
