@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use alc_runtime::ports::{Message, ModelRequest, ToolCall};
+use alc_runtime::ports::{ModelRequest, ToolCall};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+
+use crate::transcript::{self, Said};
 
 const ID_PREFIX: &str = "call_";
 
@@ -13,11 +15,10 @@ pub(crate) fn make_ready(calls: &mut [ToolCall], request: &ModelRequest<'_>) {
     if calls.is_empty() {
         return;
     }
-    let earlier =
-        request.examples.iter().chain(request.history).flat_map(|message| match message {
-            Message::Assistant(reply) => reply.calls.as_slice(),
-            _ => &[],
-        });
+    let earlier = transcript::all(request).flat_map(|said| match said {
+        Said::Assistant(reply) => reply.calls.as_slice(),
+        _ => &[],
+    });
     let mut taken: HashSet<&str> = earlier.map(|call| call.id.as_str()).collect();
     // Counting on from the highest number keeps ids fresh after compression drops the oldest.
     let numbers = taken.iter().filter_map(|id| id.strip_prefix(ID_PREFIX)?.parse::<u32>().ok());

@@ -114,6 +114,11 @@ fn build_client(tls: bool, local: bool) -> Result<Client, Box<dyn Error>> {
     Ok(if local { builder.no_proxy() } else { builder }.build()?)
 }
 
+/// The most bytes that a reply may arrive in.
+pub(crate) fn reply_limit(output_cap: u32) -> u64 {
+    LONGEST_REPLY.min(BYTES_BESIDE_TOKENS + BYTES_PER_TOKEN * u64::from(output_cap))
+}
+
 impl Response {
     pub(crate) async fn read(
         mut self,
@@ -121,8 +126,7 @@ impl Response {
         output_cap: u32,
         on_text: OnText<'_>,
     ) -> Result<Reply, ModelError> {
-        let limit =
-            LONGEST_REPLY.min(BYTES_BESIDE_TOKENS + BYTES_PER_TOKEN * u64::from(output_cap));
+        let limit = reply_limit(output_cap);
         let mut received = 0;
         let mut events = Events::default();
         let mut broken = None;

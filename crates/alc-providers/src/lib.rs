@@ -4,6 +4,8 @@ mod anthropic;
 mod base_url;
 mod body;
 mod calls;
+mod claude_code;
+mod constraint;
 mod dialect;
 mod events;
 mod faults;
@@ -14,6 +16,7 @@ mod openai;
 mod providers;
 mod target;
 mod text_protocol;
+mod transcript;
 
 pub use mock::Mock;
 pub use providers::Providers;

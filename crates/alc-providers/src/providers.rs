@@ -5,13 +5,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use alc_ir::{Endpoint, ToolProtocol};
 use alc_runtime::Failure;
-use alc_runtime::ports::{Model, ModelError, ModelRequest, Reply};
+use alc_runtime::ports::{Model, ModelError, ModelRequest, Reply, Spawner};
+use alc_stdlib::catalog::Protocol;
 use async_trait::async_trait;
 
+use crate::claude_code::ClaudeCode;
 use crate::dialect::Dialect;
 use crate::http::Http;
 use crate::names::ToolNames;
-use crate::target::{Api, Env, Target};
+use crate::target::{Api, Env, Target, protocol};
 use crate::{Mock, OnText, anthropic, calls, openai, text_protocol};
 
 /// Every provider that alc has, as one [`Model`].
@@ -19,19 +21,43 @@ pub struct Providers {
     env: Arc<Env>,
     mock: Mock,
     http: Http,
+    spawner: Option<Arc<dyn Spawner>>,
     /// What each server has refused so far, by its URL and model.
     dialects: Mutex<HashMap<String, Dialect>>,
+}
+
+enum Route<'a> {
+    Mock,
+    Http(Box<Target>),
+    ClaudeCode(ClaudeCode<'a>),
 }
 
 impl Providers {
     /// `env` reads an environment variable.
     pub fn new(env: Arc<Env>, mock: Mock) -> Providers {
-        Providers { env, mock, http: Http::default(), dialects: Mutex::default() }
+        Providers { env, mock, http: Http::default(), spawner: None, dialects: Mutex::default() }
+    }
+
+    /// `claude-code` starts its program through `spawner`, and cannot run without one.
+    pub fn with_spawner(self, spawner: Arc<dyn Spawner>) -> Providers {
+        Providers { spawner: Some(spawner), ..self }
     }
 
     /// Finds, without a request, whatever would keep `endpoint` from being called.
     pub fn check(&self, endpoint: &Endpoint) -> Result<(), Failure> {
-        Target::resolve(endpoint, &*self.env).map(drop)
+        self.route(endpoint).map(drop)
+    }
+
+    fn route(&self, endpoint: &Endpoint) -> Result<Route<'_>, Failure> {
+        Ok(match Target::resolve(endpoint, &*self.env)? {
+            Some(target) => Route::Http(target.into()),
+            None if protocol(endpoint) == Some(Protocol::Mock) => Route::Mock,
+            None => Route::ClaudeCode(ClaudeCode::resolve(
+                endpoint,
+                &*self.env,
+                self.spawner.as_deref(),
+            )?),
+        })
     }
 
     async fn dispatch(
@@ -39,9 +65,10 @@ impl Providers {
         request: &ModelRequest<'_>,
         on_text: OnText<'_>,
     ) -> Result<Reply, ModelError> {
-        match Target::resolve(request.endpoint, &*self.env)? {
-            None => self.mock.complete(request, on_text).await,
-            Some(target) => {
+        match self.route(request.endpoint)? {
+            Route::Mock => self.mock.complete(request, on_text).await,
+            Route::ClaudeCode(claude) => claude.complete(request, on_text).await,
+            Route::Http(target) => {
                 self.negotiate(&target, request, on_text).await.map_err(|e| target.report(e))
             }
         }
@@ -97,12 +124,23 @@ impl Model for Providers {
         request: &ModelRequest<'_>,
         on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
     ) -> Result<Reply, ModelError> {
-        if request.tuning.tool_protocol != Some(ToolProtocol::Text) {
+        let protocol = protocol(request.endpoint);
+        if request.tuning.tool_protocol != Some(ToolProtocol::Text)
+            && protocol != Some(Protocol::ClaudeCode)
+        {
             return self.dispatch(request, on_text).await;
         }
-        let prompt = text_protocol::Prompt::new(request);
-        let reply = self.dispatch(&prompt.in_place_of(request), on_text).await?;
-        Ok(text_protocol::read(reply, request))
+        let constrained =
+            protocol == Some(Protocol::OpenAi) && openai::takes_any_schema(request.endpoint);
+        let prompt = text_protocol::Prompt::new(request, constrained);
+        // A wrapped answer is not readable text until it is whole.
+        let streamed: OnText<'_> = if prompt.wraps_answer() { &|_| {} } else { on_text };
+        let reply = self.dispatch(&prompt.in_place_of(request), streamed).await?;
+        let reply = prompt.read(reply, request);
+        if prompt.wraps_answer() && !reply.text.is_empty() {
+            on_text(&reply.text);
+        }
+        Ok(reply)
     }
 
     fn already_served(&self, ids: &[&str]) {

@@ -8,6 +8,7 @@ use reqwest::Url;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 
 use crate::base_url;
+use crate::claude_code::TOKEN_VARIABLE;
 
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 const LONGEST_MESSAGE: usize = 1500;
@@ -35,11 +36,16 @@ pub(crate) struct Target {
 /// The environment variables whose values a call of `endpoint` can send.
 pub fn secret_variables(endpoint: &Endpoint) -> Vec<String> {
     let in_headers = endpoint.headers.iter().flat_map(|(_, value)| value.secrets());
-    let mut names: Vec<String> =
-        key_variable(endpoint).into_iter().chain(in_headers).map(str::to_owned).collect();
+    let token = (protocol(endpoint) == Some(Protocol::ClaudeCode)).then_some(TOKEN_VARIABLE);
+    let keys = key_variable(endpoint).into_iter().chain(token);
+    let mut names: Vec<String> = keys.chain(in_headers).map(str::to_owned).collect();
     names.sort();
     names.dedup();
     names
+}
+
+pub(crate) fn protocol(endpoint: &Endpoint) -> Option<Protocol> {
+    catalog::provider(&endpoint.provider).map(|provider| provider.protocol)
 }
 
 fn key_variable(endpoint: &Endpoint) -> Option<&str> {
@@ -47,7 +53,7 @@ fn key_variable(endpoint: &Endpoint) -> Option<&str> {
 }
 
 impl Target {
-    /// `None` for the mock.
+    /// `None` for a provider that alc does not reach over HTTP.
     pub(crate) fn resolve(endpoint: &Endpoint, env: &Env) -> Result<Option<Target>, Failure> {
         let label = endpoint.label();
         let usage = |problem: &str| Failure::new(Code::Usage, format!("{label}: {problem}"));
@@ -56,20 +62,15 @@ impl Target {
             usage(&format!("there is no such provider; there are {}", known.join(", ")))
         })?;
         let (api, key_header, scheme) = match provider.protocol {
-            Protocol::Mock => return Ok(None),
+            Protocol::Mock | Protocol::ClaudeCode => return Ok(None),
             Protocol::OpenAi => (Api::OpenAi, "authorization", "Bearer "),
             Protocol::Anthropic => (Api::Anthropic, "x-api-key", ""),
-            Protocol::ClaudeCode => {
-                let message = "the `claude-code` provider is not in this release of alc; \
-                               use `anthropic`, with ANTHROPIC_API_KEY";
-                return Err(Failure::new(Code::FeatureNotInstalled, message));
-            }
         };
         let base = endpoint.base_url.as_deref().or(provider.base_url).unwrap_or_default();
         let url = base_url::resolve(base, api).map_err(|problem| usage(&problem))?;
         check_extra_body(endpoint).map_err(|problem| usage(&problem))?;
 
-        let mut secrets = Secrets { env, label: &label, read: Vec::new() };
+        let mut secrets = Secrets::new(env, &label);
         let mut headers = HeaderMap::new();
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         if api == Api::Anthropic {
@@ -105,34 +106,46 @@ impl Target {
         }
 
         let origin = format!("v1 {label} {}", url.host_str().unwrap_or_default());
-        let redactor = Redactor::new(secrets.read);
+        let redactor = secrets.into_redactor();
         Ok(Some(Target { api, url, headers, origin, unset_key, label, redactor }))
     }
 
-    /// The error as a person may see it. It is cut after redaction, so no half of a key is left.
-    pub(crate) fn report(&self, mut error: ModelError) -> ModelError {
-        let redacted = self.redactor.text(error.failure.message.trim());
-        let mut chars = redacted.chars().map(|c| if c.is_control() { ' ' } else { c });
-        let shown: String = chars.by_ref().take(LONGEST_MESSAGE).collect();
-        let more = if chars.next().is_some() { "…" } else { "" };
-        error.failure.message = format!("{}: {shown}{more}", self.label);
-        error
+    pub(crate) fn report(&self, error: ModelError) -> ModelError {
+        report(error, &self.label, &self.redactor)
     }
 }
 
-struct Secrets<'a> {
+/// The error as a person may see it. It is cut after redaction, so no half of a key is left.
+pub(crate) fn report(mut error: ModelError, label: &str, redactor: &Redactor) -> ModelError {
+    let redacted = redactor.text(error.failure.message.trim());
+    let mut chars = redacted.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let shown: String = chars.by_ref().take(LONGEST_MESSAGE).collect();
+    let more = if chars.next().is_some() { "…" } else { "" };
+    error.failure.message = format!("{label}: {shown}{more}");
+    error
+}
+
+pub(crate) struct Secrets<'a> {
     env: &'a Env,
     label: &'a str,
     read: Vec<(String, String)>,
 }
 
-impl Secrets<'_> {
+impl<'a> Secrets<'a> {
+    pub(crate) fn new(env: &'a Env, label: &'a str) -> Secrets<'a> {
+        Secrets { env, label, read: Vec::new() }
+    }
+
+    pub(crate) fn into_redactor(self) -> Redactor {
+        Redactor::new(self.read)
+    }
+
     fn lookup(&self, variable: &str) -> Option<String> {
         let value = (self.env)(variable)?;
         Some(value.trim_start_matches('\u{feff}').trim().to_owned()).filter(|v| !v.is_empty())
     }
 
-    fn required(&mut self, variable: &str) -> Result<String, Failure> {
+    pub(crate) fn required(&mut self, variable: &str) -> Result<String, Failure> {
         let value = self.lookup(variable).ok_or_else(|| self.fault(variable, "is not set"))?;
         self.read.push((variable.to_owned(), value.clone()));
         Ok(value)

@@ -8,12 +8,15 @@ use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
 use crate::calls::{make_ready, sendable_arguments};
+use crate::{constraint, transcript};
 
-const INSTRUCTIONS: &str = "\n\nTo use a tool, end your reply with one JSON object:\n\
+const TO_CALL: &str = "To use a tool, end your reply with one JSON object:\n\
     {\"action\": \"TOOL NAME\", \"input\": {ARGUMENTS}}\n\
     Use one tool in a reply, then stop: its result comes in the next message. \
-    To give your final answer, reply with no such object.\n\n\
-    The tools, each with the JSON Schema of its input object:";
+    To give your final answer, reply with ";
+const PLAIN_ANSWER: &str = "no such object.";
+const WRAPPED_ANSWER: &str = "{\"answer\": \"TEXT\"}.";
+const TOOLS: &str = "\n\nThe tools, each with the JSON Schema of its input object:";
 
 /// Leaving it out pays for the punctuation around a tool, so the list is no longer than its specs.
 const OBJECT_SCHEMA: &str = r#"{"type":"object""#;
@@ -24,15 +27,24 @@ const MOST_FALSE_STARTS: usize = 64;
 /// A request's prompt, with no tools, calls or results but in its text.
 pub(crate) struct Prompt {
     system: String,
-    examples: Vec<Message>,
-    history: Vec<Message>,
+    /// The examples, what came earlier, and the history.
+    messages: [Vec<Message>; 3],
+    /// Allows a call or the answer.
+    constraint: Option<String>,
+    wraps_answer: bool,
 }
 
 impl Prompt {
-    pub(crate) fn new(request: &ModelRequest<'_>) -> Prompt {
+    /// If `constrained`, the server may hold the whole reply to a schema.
+    pub(crate) fn new(request: &ModelRequest<'_>, constrained: bool) -> Prompt {
+        let has_tools = !request.tools.is_empty();
+        let constraint = (constrained && has_tools).then(|| constraint::call_or_answer(request));
+        let wraps_answer = constraint.is_some() && request.output_schema.is_none();
         let mut system = request.system.to_owned();
-        if !request.tools.is_empty() {
-            system += if system.is_empty() { INSTRUCTIONS.trim_start() } else { INSTRUCTIONS };
+        if has_tools {
+            let gap = if system.is_empty() { "" } else { "\n\n" };
+            let answer = if wraps_answer { WRAPPED_ANSWER } else { PLAIN_ANSWER };
+            system.extend([gap, TO_CALL, answer, TOOLS]);
         }
         for tool in request.tools {
             let rest = tool.schema.strip_prefix(OBJECT_SCHEMA);
@@ -41,29 +53,54 @@ impl Prompt {
             system
                 .extend(["\n", &tool.name, ": ", &tool.description, " "].into_iter().chain(schema));
         }
-        let rewrite = |messages: &[Message]| messages.iter().map(|m| as_text(m, request)).collect();
-        Prompt { system, examples: rewrite(request.examples), history: rewrite(request.history) }
+        let messages = [request.examples, request.earlier, request.history]
+            .map(|part| part.iter().map(|it| as_text(it, request, wraps_answer)).collect());
+        Prompt { system, messages, constraint, wraps_answer }
+    }
+
+    pub(crate) fn wraps_answer(&self) -> bool {
+        self.wraps_answer
     }
 
     pub(crate) fn in_place_of<'a>(&'a self, request: &ModelRequest<'a>) -> ModelRequest<'a> {
+        let [examples, earlier, history] = &self.messages;
         ModelRequest {
             tools: &[],
             system: &self.system,
             // A reply held to the answer's schema could not call a tool.
-            output_schema: request.output_schema.filter(|_| request.tools.is_empty()),
-            examples: &self.examples,
-            history: &self.history,
+            output_schema: match request.tools {
+                [] => request.output_schema,
+                _ => self.constraint.as_deref(),
+            },
+            examples,
+            earlier,
+            history,
             ..*request
         }
     }
+
+    /// Adds the call that the text holds, and leaves that text whole, to go back as it came.
+    pub(crate) fn read(&self, mut reply: Reply, request: &ModelRequest<'_>) -> Reply {
+        if reply.finish == Finish::Complete && reply.calls.is_empty() && !request.tools.is_empty() {
+            match constraint::unwrap(&reply.text).filter(|_| self.wraps_answer) {
+                Some(answer) => reply.text = answer,
+                None => reply.calls.extend(find_call(&reply.text, request)),
+            }
+        }
+        make_ready(&mut reply.calls, request);
+        reply
+    }
 }
 
-fn as_text(message: &Message, request: &ModelRequest<'_>) -> Message {
+fn as_text(message: &Message, request: &ModelRequest<'_>, wraps_answer: bool) -> Message {
     match message {
         Message::User(_) => message.clone(),
         Message::Assistant(reply) => {
             let mut reply = reply.clone();
             let calls = std::mem::take(&mut reply.calls);
+            if wraps_answer && calls.is_empty() && reply.finish == Finish::Complete {
+                reply.text = constraint::wrap(&reply.text);
+            }
             // Calls that a script or a native model made are not in the text yet.
             if !calls.is_empty() && find_call(&reply.text, request).is_none() {
                 for call in &calls {
@@ -82,18 +119,11 @@ fn as_text(message: &Message, request: &ModelRequest<'_>) -> Message {
                     result.text
                 )
             };
-            Message::User(results.iter().map(shown).collect::<Vec<_>>().join("\n\n"))
+            let text = results.iter().map(shown).collect::<Vec<_>>().join("\n\n");
+            let attachments = results.iter().flat_map(|result| result.attachments.clone());
+            transcript::user_message(text, attachments.collect())
         }
     }
-}
-
-/// Adds the call that the text holds. The text stays whole, to go back as it came.
-pub(crate) fn read(mut reply: Reply, request: &ModelRequest<'_>) -> Reply {
-    if reply.finish == Finish::Complete && reply.calls.is_empty() && !request.tools.is_empty() {
-        reply.calls.extend(find_call(&reply.text, request));
-    }
-    make_ready(&mut reply.calls, request);
-    reply
 }
 
 /// Only the first: whatever follows it rests on a result that the model imagined.

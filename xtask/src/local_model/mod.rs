@@ -30,7 +30,7 @@ struct Model {
 const MODELS: [Model; 2] = [
     Model {
         variable: "ALC_TEST_MODEL_URL",
-        repository: "HuggingFaceTB/SmolLM2-360M-Instruct",
+        repository: "HuggingFaceTB/SmolLM2-135M-Instruct",
         convert: convert::llama,
         // One slot and no spare copies of its cache, so that a hit depends on the request alone.
         flags: "--ctx-size 8192 --parallel 1 --cache-ram 0",

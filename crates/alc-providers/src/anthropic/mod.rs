@@ -4,7 +4,7 @@ mod reply;
 mod request;
 
 pub(crate) use reply::Draft;
-pub(crate) use request::body;
+pub(crate) use request::{attachment_block, body};
 use serde::{Deserialize, Serialize};
 
 /// One block of a reply that holds thinking. The blocks must go back in their order, so the

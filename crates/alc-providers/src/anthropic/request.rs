@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use alc_runtime::Failure;
-use alc_runtime::ports::{Message, ModelRequest, Reply, ToolCall};
+use alc_runtime::ports::{Attachment, ModelRequest, Reply, ToolCall, ToolResult};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -12,6 +12,7 @@ use crate::body::{Settings, kept_for, unwritable};
 use crate::calls::{sendable_arguments, verbatim};
 use crate::dialect::Dialect;
 use crate::names::{ToolNames, fit};
+use crate::transcript::{self, Said, is_image};
 
 const LONGEST_CALL_ID: usize = 64;
 /// How many blocks before a breakpoint the API searches for a cached prefix.
@@ -53,9 +54,17 @@ struct Turn<'a> {
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Block<'a> {
+pub(crate) enum Block<'a> {
     Text {
         text: &'a str,
+    },
+    Image {
+        source: Source<'a>,
+    },
+    Document {
+        source: Source<'a>,
+        #[serde(skip_serializing_if = "str::is_empty")]
+        title: &'a str,
     },
     ToolUse {
         id: Cow<'a, str>,
@@ -64,11 +73,25 @@ enum Block<'a> {
     },
     ToolResult {
         tool_use_id: Cow<'a, str>,
-        content: &'a str,
+        content: Content<'a>,
         is_error: bool,
     },
     #[serde(untagged)]
     Verbatim(alc_ir::Value),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+pub(crate) struct Source<'a> {
+    media_type: &'a str,
+    data: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Content<'a> {
+    Text(&'a str),
+    Blocks(Vec<Block<'a>>),
 }
 
 pub(crate) fn body(
@@ -96,29 +119,33 @@ fn prompt<'a>(
     let mut system = unmarked(text_block(request.system));
     // The API joins neighbours of one role itself. Joining them here would rewrite the history.
     let mut messages = Vec::new();
-    for message in request.examples.iter().chain(request.history) {
-        messages.push(match message {
-            Message::User(text) => turn("user", text_block(text)),
-            Message::Assistant(reply) => {
+    for said in transcript::all(request) {
+        messages.push(match said {
+            Said::User(text, attachments) => {
+                turn("user", attachments.iter().map(attachment_block).chain(text_block(text)))
+            }
+            Said::Assistant(reply) => {
                 let slots = if dialect.no_thinking { Vec::new() } else { kept_for(reply, origin) };
                 turn("assistant", assistant(reply, slots, names)?)
             }
-            Message::Results(results) => turn(
-                "user",
-                results.iter().map(|result| Block::ToolResult {
-                    tool_use_id: fit(&result.call_id, LONGEST_CALL_ID),
-                    content: if result.text.trim().is_empty() { EMPTY } else { &result.text },
-                    is_error: result.is_error,
-                }),
-            ),
+            Said::Results(results) => {
+                // An error may hold only text, and the results must come first.
+                let errors = results.iter().filter(|result| result.is_error);
+                let after = errors.flat_map(|result| &result.attachments).map(attachment_block);
+                turn("user", results.iter().map(result_block).chain(after))
+            }
         });
     }
 
-    let (examples, history) = messages.split_at_mut(request.examples.len());
+    let (examples, rest) = messages.split_at_mut(request.examples.len());
+    let (earlier, history) = rest.split_at_mut(request.earlier.len());
     match examples.last_mut() {
         Some(example) => mark_end(&mut example.content),
         None if system.is_empty() => mark_end(&mut tools),
         None => mark_end(&mut system),
+    }
+    if let Some(last) = earlier.last_mut() {
+        mark_end(&mut last.content);
     }
     mark_history(history);
     messages.extend(request.status.and_then(text_block).map(|status| turn("user", [status])));
@@ -153,6 +180,26 @@ const EMPTY: &str = "(empty)";
 
 fn text_block(text: &str) -> Option<Block<'_>> {
     (!text.trim().is_empty()).then_some(Block::Text { text })
+}
+
+pub(crate) fn attachment_block(attachment: &Attachment) -> Block<'_> {
+    let source = Source { media_type: &attachment.media_type, data: &attachment.base64 };
+    if is_image(attachment) {
+        Block::Image { source }
+    } else {
+        Block::Document { source, title: &attachment.name }
+    }
+}
+
+fn result_block(result: &ToolResult) -> Block<'_> {
+    let content = if result.attachments.is_empty() || result.is_error {
+        Content::Text(if result.text.trim().is_empty() { EMPTY } else { &result.text })
+    } else {
+        let attached = result.attachments.iter().map(attachment_block);
+        Content::Blocks(text_block(&result.text).into_iter().chain(attached).collect())
+    };
+    let tool_use_id = fit(&result.call_id, LONGEST_CALL_ID);
+    Block::ToolResult { tool_use_id, content, is_error: result.is_error }
 }
 
 fn turn<'a>(role: &'static str, blocks: impl IntoIterator<Item = Block<'a>>) -> Turn<'a> {

@@ -7,11 +7,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use alc_ir::{Tokens, Value};
-use alc_runtime::ports::{Message, Model, ModelError, ModelRequest, Reply};
+use alc_runtime::ports::{Attachment, Model, ModelError, ModelRequest, Reply};
 use alc_runtime::{Code, Failure};
 use async_trait::async_trait;
 use script::Entry;
 
+use crate::transcript::{self, Said};
 use crate::{calls, faults};
 
 /// An id is this and the number of its entry, which is how a resumed run finds its place.
@@ -50,9 +51,12 @@ impl Mock {
     }
 
     fn take(&self, script: &[Entry], request: &ModelRequest<'_>) -> Result<usize, Failure> {
-        let ends = [user_texts(request).next(), user_texts(request).next_back()];
+        let ends = [user_texts(request).next(), user_texts(request).next_back(), request.status];
+        let earlier = transcript::all(request).skip(request.examples.len());
+        let earlier = earlier.take(request.earlier.len()).flat_map(texts);
+        let seen: Vec<&str> = ends.into_iter().flatten().chain(earlier).collect();
         let fits = |entry: &Entry| {
-            let said = |wanted: &String| ends.iter().flatten().any(|text| text.contains(wanted));
+            let said = |wanted: &String| seen.iter().any(|text| text.contains(wanted));
             entry.agent.as_ref().is_none_or(|agent| agent == request.agent)
                 && entry.wanted.as_ref().is_none_or(said)
         };
@@ -130,18 +134,30 @@ impl Model for Mock {
 }
 
 fn user_texts<'a>(request: &ModelRequest<'a>) -> impl DoubleEndedIterator<Item = &'a str> {
-    request.history.iter().filter_map(|message| match message {
-        Message::User(text) => Some(text.as_str()),
+    transcript::history(request).filter_map(|said| match said {
+        Said::User(text, _) => Some(text),
         _ => None,
     })
 }
 
+fn texts(said: Said<'_>) -> Vec<&str> {
+    match said {
+        Said::User(text, _) => vec![text],
+        Said::Assistant(reply) => vec![&reply.text],
+        Said::Results(results) => results.iter().map(|result| result.text.as_str()).collect(),
+    }
+}
+
 fn request_bytes(request: &ModelRequest<'_>) -> usize {
     let tools = request.tools.iter().map(|t| t.name.len() + t.description.len() + t.schema.len());
-    let messages = request.examples.iter().chain(request.history).map(|message| match message {
-        Message::User(text) => text.len(),
-        Message::Assistant(reply) => reply_bytes(reply),
-        Message::Results(results) => results.iter().map(|result| result.text.len()).sum(),
+    let with = |text: &str, attachments: &[Attachment]| {
+        text.len()
+            + attachments.iter().map(|it| it.tokens as usize * BYTES_PER_TOKEN).sum::<usize>()
+    };
+    let messages = transcript::all(request).map(|said| match said {
+        Said::User(text, attachments) => with(text, attachments),
+        Said::Assistant(reply) => reply_bytes(reply),
+        Said::Results(results) => results.iter().map(|it| with(&it.text, &it.attachments)).sum(),
     });
     tools.chain(messages).sum::<usize>() + request.system.len() + request.status.map_or(0, str::len)
 }

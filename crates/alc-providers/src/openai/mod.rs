@@ -4,7 +4,7 @@ mod reply;
 mod request;
 
 pub(crate) use reply::Draft;
-pub(crate) use request::body;
+pub(crate) use request::{body, takes_any_schema};
 use serde::{Deserialize, Serialize};
 
 /// What a reply carries that must go back with it.

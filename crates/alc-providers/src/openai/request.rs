@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use alc_ir::Endpoint;
 use alc_runtime::Failure;
-use alc_runtime::ports::{Message, ModelRequest, Reply};
+use alc_runtime::ports::{Attachment, ModelRequest, Reply};
 use serde::Serialize;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -12,8 +12,10 @@ use serde_json::value::RawValue;
 use super::Kept;
 use crate::body::{Settings, kept_for, unwritable};
 use crate::calls::{sendable_arguments, verbatim};
+use crate::constraint::is_fully_typed;
 use crate::dialect::Dialect;
 use crate::names::{ToolNames, fit};
+use crate::transcript::{self, Said, is_image};
 
 const LONGEST_CALL_ID: usize = 40;
 
@@ -46,6 +48,10 @@ enum Turn<'a> {
     User {
         content: &'a str,
     },
+    #[serde(rename = "user")]
+    UserInParts {
+        content: Vec<Part<'a>>,
+    },
     Assistant {
         content: Option<&'a str>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,6 +63,25 @@ enum Turn<'a> {
         tool_call_id: Cow<'a, str>,
         content: &'a str,
     },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Part<'a> {
+    Text { text: Cow<'a, str> },
+    ImageUrl { image_url: Image },
+    File { file: File<'a> },
+}
+
+#[derive(Serialize)]
+struct Image {
+    url: String,
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    filename: &'a str,
+    file_data: String,
 }
 
 #[derive(Serialize)]
@@ -91,14 +116,26 @@ pub(crate) fn body(
     if !request.system.is_empty() {
         messages.push(Turn::System { content: request.system });
     }
-    for message in request.examples.iter().chain(request.history) {
-        match message {
-            Message::User(content) => messages.push(Turn::User { content }),
-            Message::Assistant(reply) => messages.push(assistant(reply, endpoint, names, origin)),
-            Message::Results(results) => messages.extend(results.iter().map(|result| Turn::Tool {
-                tool_call_id: call_id(&result.call_id, endpoint),
-                content: &result.text,
-            })),
+    for said in transcript::all(request) {
+        match said {
+            Said::User(content, []) => messages.push(Turn::User { content }),
+            Said::User(text, attachments) => {
+                messages.push(Turn::UserInParts { content: parts(text.into(), attachments) });
+            }
+            Said::Assistant(reply) => messages.push(assistant(reply, endpoint, names, origin)),
+            Said::Results(results) => {
+                // A tool's message holds only text, and none may come between two of them.
+                let mut content = Vec::new();
+                for result in results {
+                    let tool_call_id = call_id(&result.call_id, endpoint);
+                    if !result.attachments.is_empty() {
+                        let text = format!("From the tool call {tool_call_id}:");
+                        content.extend(parts(text.into(), &result.attachments));
+                    }
+                    messages.push(Turn::Tool { tool_call_id, content: &result.text });
+                }
+                messages.extend((!content.is_empty()).then_some(Turn::UserInParts { content }));
+            }
         }
     }
     messages.extend(request.status.map(|content| Turn::User { content }));
@@ -110,6 +147,18 @@ pub(crate) fn body(
     settings(request, dialect).and_then(|all| all.write(request, prompt)).map_err(unwritable)
 }
 
+fn parts<'a>(text: Cow<'a, str>, attachments: &'a [Attachment]) -> Vec<Part<'a>> {
+    let attached = attachments.iter().map(|attachment| {
+        let url = format!("data:{};base64,{}", attachment.media_type, attachment.base64);
+        if is_image(attachment) {
+            Part::ImageUrl { image_url: Image { url } }
+        } else {
+            Part::File { file: File { filename: &attachment.name, file_data: url } }
+        }
+    });
+    [Part::Text { text }].into_iter().chain(attached).collect()
+}
+
 fn settings<'a>(request: &ModelRequest<'a>, dialect: Dialect) -> serde_json::Result<Settings<'a>> {
     let newer_name = takes_newer_cap_name(request.endpoint) != dialect.other_cap_name;
     let cap_name = if newer_name { "max_completion_tokens" } else { "max_tokens" };
@@ -117,17 +166,23 @@ fn settings<'a>(request: &ModelRequest<'a>, dialect: Dialect) -> serde_json::Res
     if !dialect.no_stream_options {
         settings.set("stream_options", json!({"include_usage": true}))?;
     }
-    // A local server's grammar would rule out tool calls, and OpenAI wants an object at the root.
+    // A local server's grammar would rule out tool calls.
     if let Some(schema) = request.output_schema
         && !dialect.no_response_format
         && request.tools.is_empty()
-        && matches!(request.endpoint.provider.as_str(), "openai" | "ollama")
-        && serde_json::from_str::<serde_json::Value>(schema)?["type"] == "object"
+        && is_fully_typed(schema)
+        && (takes_any_schema(request.endpoint)
+            || serde_json::from_str::<serde_json::Value>(schema)?["type"] == "object")
     {
         let format = ResponseFormat::JsonSchema { name: "answer", schema: verbatim(schema)? };
         settings.set("response_format", format)?;
     }
     Ok(settings)
+}
+
+/// OpenAI wants an object at the root.
+pub(crate) fn takes_any_schema(endpoint: &Endpoint) -> bool {
+    !is_openai_itself(endpoint)
 }
 
 fn is_openai_itself(endpoint: &Endpoint) -> bool {

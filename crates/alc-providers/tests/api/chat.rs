@@ -4,14 +4,17 @@ use std::sync::{Arc, Mutex};
 
 use alc_ir::{Endpoint, Tuning};
 use alc_providers::{Mock, Providers};
-use alc_runtime::ports::{Message, Model, ModelError, ModelRequest, Reply, ToolResult, ToolSpec};
+use alc_runtime::ports::{
+    Attachment, Message, Model, ModelError, ModelRequest, Reply, ToolResult, ToolSpec,
+};
 use alc_stdlib::catalog;
 use serde_json::Value;
 
 use crate::loopback::{Response, Server, anthropic, openai};
 
 pub(crate) const KEY: &str = "sk-test-0123456789";
-pub(crate) const SCHEMA: &str = r#"{"type":"object","properties":{"z":{},"a":{}}}"#;
+pub(crate) const SCHEMA: &str =
+    r#"{"type":"object","properties":{"z":{"enum":[1]},"a":{"enum":[2]}}}"#;
 
 /// Lets a test run on both APIs.
 pub(crate) struct Api {
@@ -48,6 +51,8 @@ pub(crate) struct Chat {
     pub(crate) system: &'static str,
     pub(crate) output_schema: Option<&'static str>,
     pub(crate) examples: Vec<Message>,
+    pub(crate) earlier: Vec<Message>,
+    pub(crate) attachments: Vec<Attachment>,
     pub(crate) history: Vec<Message>,
     pub(crate) status: Option<String>,
     pub(crate) streamed: Mutex<Vec<String>>,
@@ -71,6 +76,8 @@ impl Chat {
             system: "Be brief.",
             output_schema: None,
             examples: Vec::new(),
+            earlier: Vec::new(),
+            attachments: Vec::new(),
             history: vec![Message::User("Go.".into())],
             status: None,
             streamed: Mutex::default(),
@@ -91,6 +98,8 @@ impl Chat {
             system: self.system,
             output_schema: self.output_schema,
             examples: &self.examples,
+            earlier: &self.earlier,
+            attachments: &self.attachments,
             history: &self.history,
             status: self.status.as_deref(),
         };
@@ -106,6 +115,7 @@ impl Chat {
             call_id: call.id.clone(),
             text: "ok".into(),
             is_error: false,
+            attachments: Vec::new(),
         });
         self.history.push(Message::Assistant(reply.clone()));
         self.history.push(match reply.calls.len() {

@@ -49,7 +49,8 @@ fn an_endpoint_that_cannot_work_says_why() {
     };
     let extra = |json| check("openai", |e| e.extra_body = Value::from_json(json).unwrap());
     for (result, cause) in [
-        (check("claude-code", |_| {}), "not in this release"),
+        (check("claude-code", |_| {}), "none can start here"),
+        (check("claude-code", |e| e.base_url = Some("localhost".into())), "a base URL"),
         (check("openai", |e| e.provider = "opnai".into()), "no such provider"),
         (url(""), "base URL is invalid"),
         (url("http://example.invalid:port"), "base URL is invalid"),

@@ -62,6 +62,18 @@ async fn a_request_takes_the_first_entry_that_fits_it() {
 }
 
 #[tokio::test]
+async fn a_match_sees_what_came_earlier_and_the_status_bar_but_no_example() {
+    let mut chat = Chat::scripted(
+        r#"[{"match": "sample", "text": "0"}, {"match": "likes tea", "text": "1"},
+            {"match": "turn: 2", "text": "2"}]"#,
+    );
+    chat.examples = vec![Message::User("A sample.".into())];
+    chat.earlier = vec![Message::User("Ada likes tea.".into()), Message::User("Hi.".into())];
+    chat.status = Some("turn: 2".into());
+    assert_eq!([chat.turn().await.text, chat.turn().await.text], ["1", "2"]);
+}
+
+#[tokio::test]
 async fn a_delayed_entry_does_not_hold_up_the_next() {
     let chat = Chat::scripted(r#"[{"text": "slow", "delay_ms": 600000}, "quick"]"#);
     let first = tokio::select! { biased; reply = chat.ask() => reply, reply = chat.ask() => reply };

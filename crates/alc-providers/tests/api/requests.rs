@@ -205,6 +205,50 @@ async fn a_typed_answer_is_constrained_unless_tools_or_the_server_rule_it_out() 
 }
 
 #[tokio::test]
+async fn a_schema_is_dropped_once_whatever_the_words_of_the_refusal() {
+    let refusal = |status| Response::error(status, "", "no");
+    let answer = || openai::text("{}");
+    let responses = [refusal(401), refusal(400), refusal(400), refusal(422), answer(), answer()];
+    let mut chat = Chat::new("deepseek/x", responses);
+    (chat.output_schema, chat.tools) = (Some(SCHEMA), Vec::new());
+    for _ in 0..2 {
+        assert_eq!(chat.ask().await.unwrap_err().failure.code, Code::ModelRejected);
+    }
+    chat.turn().await;
+    chat.turn().await;
+    let constrained = (0..6).map(|n| chat.sent(n).get("response_format").is_some());
+    assert_eq!(Vec::from_iter(constrained), [true, true, false, true, false, false]);
+}
+
+#[tokio::test]
+async fn an_answer_that_may_hold_anything_is_not_constrained() {
+    for schema in [r#"{"type":"array","items":{}}"#, r#"{"anyOf":[{},{"type":"null"}]}"#] {
+        let mut chat = Chat::new("ollama", [openai::text("[]")]);
+        (chat.output_schema, chat.tools) = (Some(schema), Vec::new());
+        chat.turn().await;
+        assert_eq!(chat.sent(0).get("response_format"), None);
+    }
+}
+
+#[tokio::test]
+async fn what_came_earlier_follows_the_examples_and_keeps_its_call_ids() {
+    for api in APIS {
+        let mut chat = Chat::new(api.model, vec![(api.call)("x", "bash", "{}"); 2]);
+        chat.turn().await;
+        chat.earlier = std::mem::replace(&mut chat.history, vec![Message::User("Now.".into())]);
+        chat.examples = vec![Message::User("Like".into()), Message::Assistant(Reply::default())];
+        assert_eq!(chat.turn().await.calls[0].id, "call_1");
+        let body = &chat.server.requests()[1].body;
+        let places = ["Like", "Go.", "\"ok\"", "Now."].map(|text| body.find(text).unwrap());
+        assert!(places.is_sorted(), "{body}");
+        if api.model == "anthropic" {
+            let marked = |n: &usize| chat.sent(1)["messages"][n].to_string().contains("ephemeral");
+            assert_eq!(Vec::from_iter((0..6).filter(marked)), [1, 4, 5]);
+        }
+    }
+}
+
+#[tokio::test]
 async fn forbidden_tool_names_are_mapped_both_ways_without_collisions() {
     let sent_names = async |model, names: &[String]| -> Vec<String> {
         let mut chat = Chat::new(model, []);

@@ -1,7 +1,7 @@
 //! Tool calls in a reply's text.
 
 use alc_ir::ToolProtocol;
-use alc_runtime::ports::ToolSpec;
+use alc_runtime::ports::{Message, ToolSpec};
 use serde_json::json;
 
 use crate::chat::{APIS, Chat, SCHEMA, calls, tool};
@@ -87,7 +87,38 @@ async fn the_list_of_tools_costs_at_most_its_specs_and_600_bytes() {
     let specs = chat.tools.iter().map(|t| t.name.len() + t.description.len() + t.schema.len());
     let system = chat.sent(0)["messages"][0]["content"].as_str().unwrap().to_owned();
     assert!(system.len() <= chat.system.len() + specs.sum::<usize>() + 600);
-    assert!(
-        system.ends_with("t499: Does it. {\"properties\":{\"z\":{},\"a\":{}}}\nu499: Does it. {}")
-    );
+    let properties = SCHEMA.replace(r#""type":"object","#, "");
+    assert!(system.ends_with(&format!("t499: Does it. {properties}\nu499: Does it. {{}}")));
+}
+
+#[tokio::test]
+async fn the_server_is_told_to_allow_only_a_call_or_the_typed_answer() {
+    let mut chat = in_text(Chat::new("ollama", [openai::text("true")]));
+    chat.tools[1].schema = r##"{"type":"object","properties":{"a":{"$ref":"#/$defs/a"}}}"##.into();
+    chat.output_schema = Some(r#"{"type":"boolean"}"#);
+    assert_eq!(chat.turn().await.text, "true");
+    let call = |name, input| {
+        json!({
+            "type": "object", "properties": {"action": {"const": name}, "input": input},
+            "required": ["action", "input"], "additionalProperties": false,
+        })
+    };
+    let bash = call("bash", serde_json::from_str(SCHEMA).unwrap());
+    let choices = json!([bash, call("grep", json!({"type": "object"})), {"type": "boolean"}]);
+    assert_eq!(chat.sent(0)["response_format"]["json_schema"]["schema"], json!({"anyOf": choices}));
+    assert!(chat.server.requests()[0].body.contains(SCHEMA), "the properties keep their order");
+}
+
+#[tokio::test]
+async fn a_text_answer_is_wrapped_for_the_server_alone() {
+    let answer = "Send {\"action\": \"bash\"}.\n";
+    let wrapped = format!(r#"{{"answer": {}}}"#, json!(answer));
+    let mut chat = in_text(Chat::new("ollama", [openai::text(&wrapped), openai::text("Bare.")]));
+    let reply = chat.turn().await;
+    assert_eq!((&*reply.text, reply.calls.len()), (answer, 0));
+    assert_eq!(*chat.streamed.lock().unwrap(), [answer]);
+    chat.earlier = chat.history.drain(..2).collect();
+    chat.history = vec![Message::User("Again.".into())];
+    assert_eq!(chat.turn().await.text, "Bare.");
+    assert_eq!(chat.sent(1)["messages"][2]["content"], wrapped);
 }
