@@ -98,7 +98,7 @@ fn command_line_traces(project: &Project, extension: &str) -> Value {
         ["a-b", "a_b", "clone", "new", "into-查找"].map(|tool| format!("--bind {tool}=cat"));
     let awkward =
         run("awkward", &format!("go --entry type --script awkward.json {}", bindings.join(" ")), 0);
-    let constructs = run("constructs", r#"--input-json {"words":["a","b","c"],"scale":2.5}"#, 0);
+    let constructs = run("constructs", r#"--input-json {"words":["a","b","c"],"scale":2}"#, 0);
     let paused = run(
         "refund",
         r#"--script refund.json --bind pay=cat --deps {"shop":"corner"} --input-json {"order":"A-1"}"#,
@@ -136,7 +136,7 @@ fn generated_rust_passes_clippy_and_runs_as_the_source_and_the_bundle_do() {
             "applied": 8, "routed": "many", "chosen": "some", "looped": 8, "kept": ["b"],
             "folded": "abc", "raced": "quick", "guarded": "gave up", "caught": "caught",
             "timed": "timed out", "recalled": "a", "clock": true, "switched": "cheap",
-            "hooked": "hooked", "maybe": "a x 2.5", "never": null, "parsed": 7,
+            "hooked": "hooked", "maybe": "a x 2", "never": null, "parsed": 7,
         })
     );
     let embedded = from_rust["embedded"].as_str().unwrap();

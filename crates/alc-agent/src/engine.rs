@@ -6,8 +6,8 @@ use alc_ir::{Budget, Entry, Program, Value};
 use alc_providers::{Mock, Providers};
 use alc_runtime::ports::{Clock, Ports, RunSummary, Store, SystemClock, Throttle};
 use alc_runtime::{
-    Answer, Code, ForkPoint, History, Loaded, Policy, Question, Replay, SideEffect, Start,
-    fresh_run_id,
+    Advanced, Answer, Code, ForkPoint, History, Loaded, Policy, Question, Replay, SideEffect,
+    Start, Thread, fresh_run_id,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,8 +15,8 @@ use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use crate::outcome::{from_value, to_value};
-use crate::wiring::{Settings, redactor, uses_mock};
-use crate::{Error, Externals, Options, Run, Trace, policy, preflight};
+use crate::wiring::{HostTools, Settings, redactor, uses_mock};
+use crate::{Error, Externals, Options, Run, Trace, policy, preflight, servers};
 
 /// An `Err` from an engine means that the run could not be taken further now, and is as it was.
 /// A run that itself fails is an `Ok`, with [`Outcome::Failed`](crate::Outcome::Failed).
@@ -45,6 +45,8 @@ pub struct Prepared {
     pub entry: Entry,
     pub policy: Policy,
     settings: Settings,
+    /// With the tools of its MCP servers, which are listed when the first run starts.
+    linked: OnceCell<Arc<Loaded>>,
 }
 
 /// What to do to a run before advancing it.
@@ -157,6 +159,7 @@ impl Engine {
             &history.start().entry,
             &history.start().policy,
         )?;
+        servers::relink(&mut program, stored.program())?;
         alc_runtime::replay(&stored, &Loaded::new(program)?, &history, false).await
     }
 
@@ -194,6 +197,11 @@ impl Engine {
     /// waited for. Another engine can resume them.
     pub fn interrupt(&self) {
         self.interrupt.cancel();
+    }
+
+    #[doc(hidden)]
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.is_cancelled()
     }
 
     #[doc(hidden)]
@@ -238,13 +246,22 @@ impl Engine {
         preflight::check_bindings(&program, settings.bindings.keys())?;
         preflight::check_forbidden_commands(&program, &policy)?;
         let loaded = Arc::new(Loaded::new(program)?);
-        Ok(Prepared { entry: loaded.entry(&name)?.clone(), loaded, policy, settings })
+        Ok(Prepared {
+            entry: loaded.entry(&name)?.clone(),
+            loaded,
+            policy,
+            settings,
+            linked: OnceCell::new(),
+        })
     }
 
     /// Fails if a run of `prepared` would be refused, whatever its input.
     #[doc(hidden)]
     pub fn check(&self, prepared: &Prepared, has_dollar_budget: bool) -> Result<(), Error> {
-        let Prepared { loaded, entry, policy, settings } = prepared;
+        let Prepared { loaded, entry, policy, settings, .. } = prepared;
+        preflight::check_session(loaded.program(), entry, settings.session.as_deref())?;
+        preflight::check_servers(loaded.program(), entry.function, &self.options.environment())?;
+        settings.sources(&self.options).check_indexes(loaded.program(), entry.function)?;
         let has_dollars =
             has_dollar_budget || policy.budget.usd.or(settings.overrides.budget_usd).is_some();
         self.check_tools(loaded.program(), loaded.program().reach(entry.function).tools, settings)?;
@@ -264,7 +281,7 @@ impl Engine {
         id: Option<String>,
     ) -> Result<Run<O>, Error> {
         self.check(prepared, false)?;
-        let Prepared { loaded, entry, policy, settings } = prepared;
+        let Prepared { loaded, entry, policy, settings, linked } = prepared;
         let redactor = redactor(loaded.program(), &self.options.environment());
         let deps = self
             .options
@@ -285,7 +302,7 @@ impl Engine {
         }
         let mut stored = settings.clone();
         stored.script.iter_mut().flatten().for_each(|reply| *reply = redactor.value(reply));
-        let start = Start {
+        let mut start = Start {
             run_id: self.new_id(id)?,
             entry: entry.name.clone(),
             input: redactor.value(&input),
@@ -295,10 +312,31 @@ impl Engine {
             settings: to_value(&stored).map_err(invalid("a path"))?,
             ..Start::default()
         };
+        settings.sources(&self.options).gather(
+            loaded.program(),
+            entry.function,
+            &redactor,
+            &mut start,
+        )?;
+        if let Some(session) = &settings.session {
+            start.thread =
+                Some(Thread::load(&*self.store(true).await?, session, SystemClock.now()).await?);
+        }
+        let tools = Arc::new(settings.tools(loaded.program(), &self.options, &self.externals));
+        let link = || async {
+            if servers::importers(loaded.program(), entry.function).is_empty() {
+                return Ok(loaded.clone());
+            }
+            Loaded::new(
+                servers::link(loaded.program().clone(), entry.function, &tools.toolbox).await?,
+            )
+            .map(Arc::new)
+        };
+        let loaded = linked.get_or_try_init(link).await?;
         let history = History::open(loaded, start, SystemClock.now())?;
         let mut run =
             alc_runtime::Run::adopt(&*self.store(true).await?, loaded.clone(), history).await?;
-        let result = self.advance(&mut run, &stored).await;
+        let result = self.advance(&mut run, &stored, tools).await;
         run.close().await;
         result
     }
@@ -358,7 +396,8 @@ impl Engine {
         let result = async {
             let settings = run.history(stored_settings)?.relocated(&self.options)?;
             self.take_step(&mut run, step, &settings).await?;
-            self.advance(&mut run, &settings).await
+            let tools = settings.tools(run.loaded().program(), &self.options, &self.externals);
+            self.advance(&mut run, &settings, Arc::new(tools)).await
         }
         .await;
         run.close().await;
@@ -423,17 +462,23 @@ impl Engine {
         &self,
         run: &mut alc_runtime::Run,
         settings: &Settings,
+        tools: Arc<HostTools>,
     ) -> Result<Run<O>, Error> {
         let program = run.loaded().program();
         let ports = Ports {
             model: self.providers(program, settings)?,
-            tools: Arc::new(settings.tools(program, &self.options, &self.externals)),
+            tools,
             memory: self.store(true).await?,
             clock: Arc::new(SystemClock),
             observer: self.options.observer.clone(),
             throttle: self.throttle.clone(),
         };
-        let advanced = run.advance(&ports, &self.interrupt).await?;
+        let advanced = match run.advance(&ports, &self.interrupt).await? {
+            Advanced::Done(Ok(answer)) => {
+                Advanced::Done(Ok(run.history(|history| history.with_content(&answer))))
+            }
+            other => other,
+        };
         Run::new(advanced, run.history(History::trace))
     }
 }

@@ -3,13 +3,17 @@
 //! An [`Engine`] starts a run from a bundle, and gives it back done, failed or paused. Every effect
 //! goes through a journal, so the same engine, or one in another process, can take the run further.
 
+mod a2a;
+mod context;
 mod engine;
 mod externals;
+mod file;
 mod options;
 mod outcome;
 mod overrides;
 mod policy;
 mod preflight;
+mod servers;
 mod testing;
 mod wiring;
 
@@ -22,6 +26,7 @@ pub use alc_runtime::{
 };
 pub use engine::{Engine, Forked};
 pub use externals::{Call, Externals, ToolError};
+pub use file::File;
 pub use options::Options;
 pub use outcome::{Outcome, Run};
 pub use {serde, serde_json};

@@ -19,6 +19,7 @@ pub struct Options {
     pub(crate) protected: Vec<PathBuf>,
     pub(crate) store: Option<String>,
     pub(crate) run_id: Option<String>,
+    pub(crate) session: Option<String>,
     pub(crate) deps: Option<serde_json::Value>,
     pub(crate) bindings: BTreeMap<String, String>,
     pub(crate) sets: Vec<(String, String)>,
@@ -74,6 +75,11 @@ impl Options {
 
     pub fn run_id(self, id: impl Into<String>) -> Options {
         Options { run_id: Some(id.into()), ..self }
+    }
+
+    /// Carries the conversation from one run to the next.
+    pub fn session(self, id: impl Into<String>) -> Options {
+        Options { session: Some(id.into()), ..self }
     }
 
     /// The values of the program's `:deps`, as an object.

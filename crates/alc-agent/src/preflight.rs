@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use alc_ir::{FnId, Program, Tool, ToolBody, ToolId};
+use alc_ir::{Agent, Entry, FnId, MemoryScope, Program, Server, Tool, ToolBody, ToolId};
 use alc_providers::Providers;
 use alc_runtime::{Code, Policy};
 
@@ -98,6 +98,59 @@ pub(crate) fn check_forbidden_commands(program: &Program, policy: &Policy) -> Re
             Error::new(Code::Usage, format!("the forbidden command `{pattern}`: {problem}"))
         })
     })
+}
+
+pub(crate) fn check_servers(program: &Program, function: FnId, env: &Env) -> Result<(), Error> {
+    for agent in crate::servers::importers(program, function) {
+        if let Some(secret) = program[agent]
+            .servers
+            .iter()
+            .flat_map(Server::secrets)
+            .find(|secret| env(secret).is_none())
+        {
+            let message = format!(
+                "an MCP server of `{}` needs the secret {secret}: set that environment variable",
+                program[agent].name
+            );
+            return Err(Error::new(Code::MissingKey, message));
+        }
+    }
+    Ok(())
+}
+
+/// A session that nothing would read is a mistake.
+pub(crate) fn check_session(
+    program: &Program,
+    entry: &Entry,
+    session: Option<&str>,
+) -> Result<(), Error> {
+    let reads_it = |agent: &Agent| {
+        agent.context.conversation.unwrap_or(agent.name == entry.name)
+            || agent
+                .context
+                .memory
+                .as_ref()
+                .is_some_and(|memory| memory.scope == Some(MemoryScope::Session))
+    };
+    match session {
+        Some("") => Err(Error::new(Code::Usage, "a session's id cannot be empty")),
+        Some(_)
+            if !program
+                .reach(entry.function)
+                .agents
+                .iter()
+                .any(|found| reads_it(&program[found.0])) =>
+        {
+            Err(Error::new(
+                Code::Usage,
+                format!(
+                    "no agent in `{}` takes part in a session: give one `(:model :conversation #t)`",
+                    entry.name
+                ),
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub(crate) fn check_run_id(id: &str) -> Result<(), Error> {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use alc_ir::{
-    Builtin, Endpoint, Entry, EntryKind, FnId, Function, ModelConfig, Program, Test, ToolBody,
-    Type, Value,
+    Builtin, ContextTool, Endpoint, Entry, EntryKind, FnId, Function, ModelConfig, Program, Test,
+    ToolBody, Type, Value,
 };
 use alc_providers::{Mock, Providers};
 use alc_runtime::ports::{
@@ -47,9 +47,14 @@ async fn judge(
         .transpose()
         .map_err(|error| error.to_string())?;
     let name = recording.as_ref().map_or("test", |recording| &recording.0.start().entry);
-    let loaded = Arc::new(
-        Loaded::new(with_entry(program, test.run, name)).map_err(|error| error.to_string())?,
-    );
+    let mut program = with_entry(program, test.run, name);
+    let load = || {
+        if let Some((_, bundle)) = &recording {
+            crate::servers::relink(&mut program, &Program::from_bundle(bundle.as_bytes())?)?;
+        }
+        Loaded::new(program)
+    };
+    let loaded = Arc::new(load().map_err(|error| error.to_string())?);
     let result = match &recording {
         Some((history, bundle)) => replay(&loaded, history, bundle, trace).await,
         None => play(&loaded, test, options, trace).await,
@@ -131,11 +136,8 @@ async fn play(
     } else {
         Mock::scripted(&test.script).map_err(text)?
     };
-    let real = Settings::of(options, loaded.program()).map_err(text)?.tools(
-        loaded.program(),
-        options,
-        &Externals::new(),
-    );
+    let settings = Settings::of(options, loaded.program()).map_err(text)?;
+    let real = settings.tools(loaded.program(), options, &Externals::new());
     let ports = Ports {
         model: Arc::new(Scripted(Providers::new(Arc::new(|_| None), mock))),
         tools: Arc::new(Stubbed { real, loaded: loaded.clone(), stubs: test.stubs.clone() }),
@@ -145,8 +147,12 @@ async fn play(
         throttle: None,
     };
     let deps = if test.deps.is_null() { Value::empty_record() } else { test.deps.clone() };
-    let start =
+    let mut start =
         Start { run_id: "test".to_owned(), entry: "test".to_owned(), deps, ..Start::default() };
+    settings
+        .sources(options)
+        .gather(loaded.program(), test.run, &Default::default(), &mut start)
+        .map_err(text)?;
     let history = History::open(loaded, start, SystemClock.now()).map_err(text)?;
     let mut run = alc_runtime::Run::adopt(&*store, loaded.clone(), history).await.map_err(text)?;
     let mut answers = test.answers.iter();
@@ -245,7 +251,7 @@ impl Stubbed {
 #[async_trait]
 impl Tools for Stubbed {
     fn screen(&self, request: &ToolRequest<'_>) -> Result<(), Error> {
-        if request.tool.body == ToolBody::External { Ok(()) } else { self.real.screen(request) }
+        self.real.screen(request)
     }
 
     async fn snapshot(&self, _: &ToolRequest<'_>) -> Result<Option<Value>, Error> {
@@ -257,6 +263,9 @@ impl Tools for Stubbed {
         let is_local = match &tool.body {
             ToolBody::Builtin(builtin) => builtin.is_file_tool() || *builtin == Builtin::Calculator,
             ToolBody::Command { .. } => !tool.effect.is_side_effect(),
+            // A test leaves the memory of real runs as it is.
+            ToolBody::Context(ContextTool::AppendMemory(_)) => return Ok(Value::Null),
+            ToolBody::Context(_) => true,
             _ => false,
         };
         match self.stub(request) {

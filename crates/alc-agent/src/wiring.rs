@@ -11,6 +11,8 @@ use alc_tools::Toolbox;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+use crate::a2a::Remote;
+use crate::context::Sources;
 use crate::options::Env;
 use crate::overrides::{MOCK, Overrides};
 use crate::policy::{dollars, read_text};
@@ -28,6 +30,7 @@ pub(crate) struct Settings {
     pub(crate) bindings: BTreeMap<String, String>,
     pub(crate) script: Option<Vec<Value>>,
     pub(crate) overrides: Overrides,
+    pub(crate) session: Option<String>,
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, Error> {
@@ -65,6 +68,7 @@ impl Settings {
             state_dir: state_dir(options.store_location()),
             bindings: options.bindings.clone(),
             script,
+            session: options.session.clone(),
             overrides: Overrides {
                 model: options.model.clone().or(implied),
                 default_model: options.environment()("ALC_MODEL"),
@@ -89,6 +93,15 @@ impl Settings {
         })
     }
 
+    pub(crate) fn sources(&self, options: &Options) -> Sources {
+        Sources {
+            program_dir: self.program_dir.clone(),
+            workspace: self.workspace.clone(),
+            session: self.session.clone(),
+            env: options.environment(),
+        }
+    }
+
     pub(crate) fn mock(&self) -> Result<Mock, Error> {
         self.script.as_deref().map_or(Ok(Mock::echo()), Mock::scripted)
     }
@@ -104,6 +117,8 @@ impl Settings {
         let mut protected = self.protected.clone();
         protected.extend(alc_store::local_paths(options.store_location()));
         protected.extend(self.state_dir.clone());
+        let sources = self.sources(options);
+        protected.extend(sources.private_folders(program));
         let toolbox = Toolbox::new(alc_tools::Config {
             workspace: self.workspace.clone(),
             program_dir: self.program_dir.clone(),
@@ -116,6 +131,7 @@ impl Settings {
         });
         HostTools {
             toolbox,
+            sources,
             externals: externals.clone(),
             bound: self.bindings.keys().cloned().collect(),
             redactor,
@@ -136,7 +152,12 @@ fn state_dir(store: &str) -> Option<PathBuf> {
 
 fn secret_variables(program: &Program) -> BTreeSet<String> {
     let keys = alc_stdlib::catalog::PROVIDERS.iter().filter_map(|provider| provider.key_variable);
-    let named = keys.chain(program.tools.iter().flat_map(alc_ir::Tool::secrets)).map(str::to_owned);
+    let of_servers =
+        program.agents.iter().flat_map(|agent| &agent.servers).flat_map(alc_ir::Server::secrets);
+    let named = keys
+        .chain(of_servers)
+        .chain(program.tools.iter().flat_map(alc_ir::Tool::secrets))
+        .map(str::to_owned);
     let endpoints = program.models.iter().flat_map(|config| &config.endpoints);
     named.chain(endpoints.flat_map(alc_providers::secret_variables)).collect()
 }
@@ -149,7 +170,8 @@ pub(crate) fn redactor(program: &Program, env: &Env) -> Redactor {
 
 /// The toolbox, and the tools that the host implements in Rust. A binding wins over Rust.
 pub(crate) struct HostTools {
-    toolbox: Toolbox,
+    pub(crate) toolbox: Toolbox,
+    sources: Sources,
     externals: Externals,
     bound: BTreeSet<String>,
     redactor: Redactor,
@@ -158,7 +180,7 @@ pub(crate) struct HostTools {
 #[async_trait]
 impl Tools for HostTools {
     fn screen(&self, request: &ToolRequest<'_>) -> Result<(), Error> {
-        if self.is_rust(request) { Ok(()) } else { self.toolbox.screen(request) }
+        self.toolbox.screen(request)
     }
 
     async fn snapshot(&self, request: &ToolRequest<'_>) -> Result<Option<Value>, Error> {
@@ -171,7 +193,15 @@ impl Tools for HostTools {
         {
             return result;
         }
-        self.toolbox.call(request).await
+        match &request.tool.body {
+            ToolBody::A2a { url, headers } => {
+                Remote { http: &self.toolbox, request, url, headers }.call().await
+            }
+            ToolBody::Context(tool) => {
+                Ok(self.redactor.value(&self.sources.call(tool, request).await?))
+            }
+            _ => self.toolbox.call(request).await,
+        }
     }
 
     async fn restore(&self, request: &ToolRequest<'_>, snapshot: &Value) -> Result<(), Error> {

@@ -7,6 +7,7 @@ mod config;
 mod files;
 mod git_push;
 mod http;
+mod media;
 mod output;
 mod process;
 mod request;
@@ -16,5 +17,6 @@ mod tests;
 mod toolbox;
 
 pub use config::{Config, Env};
+pub use media::media_type;
 pub use shell::check_forbidden_command;
 pub use toolbox::Toolbox;

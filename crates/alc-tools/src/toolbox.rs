@@ -63,6 +63,10 @@ impl Toolbox {
         }
     }
 
+    pub async fn list_tools(&self, _: &alc_ir::Server) -> Result<Vec<alc_ir::Tool>, Failure> {
+        Err(Failure::new(Code::FeatureNotInstalled, "this build has no MCP client"))
+    }
+
     fn clean(&self, text: &str) -> String {
         cut(&self.config.redactor.text(text), 3 * DETAIL_BYTES)
     }

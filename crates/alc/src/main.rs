@@ -39,8 +39,12 @@ enum Command {
     Graph(authoring::GraphArgs),
     /// Run each `define-test`, offline
     Test(authoring::TestArgs),
+    /// Index a folder of documents for `retrieve`
+    Index(authoring::IndexArgs),
     /// Run an agent or a workflow
     Run(running::RunArgs),
+    /// Talk to an agent, a line at a time
+    Chat(running::ChatArgs),
     /// Make one run for each row of a file, under one budget and rate limit
     Batch(batch::Args),
     /// Go on with a run that crashed, was interrupted or is out of budget
@@ -74,6 +78,8 @@ fn main() -> ExitCode {
         Some(Command::Describe(args)) => authoring::describe(&args),
         Some(Command::Graph(args)) => authoring::graph(&args),
         Some(Command::Test(args)) => alc_agent::block_on(authoring::test(&args)),
+        Some(Command::Index(args)) => alc_agent::block_on(authoring::index(&args)),
+        Some(Command::Chat(args)) => alc_agent::block_on(running::chat(args)),
         Some(Command::Run(args)) => alc_agent::block_on(running::run(args)),
         Some(Command::Batch(args)) => alc_agent::block_on(batch::run(args)),
         Some(Command::Resume(args)) => alc_agent::block_on(running::resume(args)),

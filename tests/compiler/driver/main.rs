@@ -86,7 +86,7 @@ async fn awkward() -> Result<Value, Error> {
 
 async fn constructs() -> Result<Value, Error> {
     let words = ["a", "b", "c"].map(String::from).into();
-    let run = constructs::main(mock(), constructs::MainInput { words, scale: 2.5 }).await?;
+    let run = constructs::main(mock(), constructs::MainInput { words, scale: 2.0 }).await?;
     let trace = json!([run.trace]);
     assert_eq!(run.into_answer()?.product, ("a".into(), "second".into()));
     Ok(trace)

@@ -1,10 +1,11 @@
 //! `alc cost`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use alc_agent::trace::Limit;
 use alc_agent::{Engine, Options};
-use alc_ir::{Bound, Bounds, Entry, Program, Usd};
+use alc_ir::{Bound, Bounds, Entry, Program, ToolBody, Usd};
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -41,6 +42,9 @@ struct Row<'a> {
     bound: Limit,
     with_retries: Limit,
     saturated: bool,
+    /// What is counted as calls, and whose own cost the bound leaves out.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    outside: BTreeSet<&'a str>,
 }
 
 fn price(usd: Option<Usd>) -> String {
@@ -86,6 +90,20 @@ fn outline(program: &Program, entry: &Entry, bounds: &mut Bounds<'_>) -> Vec<Str
     if rows.is_empty() { Vec::new() } else { lines }
 }
 
+fn outside<'a>(program: &'a Program, entry: &Entry) -> BTreeSet<&'a str> {
+    let reach = program.reach(entry.function);
+    let remote = reach.tools.iter().filter_map(|tool| match &program[*tool].body {
+        ToolBody::A2a { url, .. } => Some(url.as_str()),
+        _ => None,
+    });
+    let providers = reach
+        .agents
+        .iter()
+        .flat_map(|found| found.1.endpoints(program))
+        .map(|model| model.provider.as_str());
+    remote.chain(providers.filter(|provider| *provider == "claude-code")).collect()
+}
+
 impl CostArgs {
     fn excess(&self, name: &str, bound: Bound) -> Result<Option<String>, alc_agent::Error> {
         let max_usd = self.max_usd.map(|usd| {
@@ -127,7 +145,12 @@ pub(crate) fn cost(args: &CostArgs) -> Ended {
         let (bound, with_retries) =
             (bounds.of(entry.function).within(cap), retried.of(entry.function).within(cap));
         excesses.extend(args.excess(&entry.name, bound)?);
+        let outside = outside(program, entry);
+        let caveat = Vec::from_iter(
+            outside.iter().map(|name| format!("  outside the bound: what {name} spends")),
+        );
         rows.push(Row {
+            outside,
             name: &entry.name,
             bound: bound.into(),
             with_retries: with_retries.into(),
@@ -138,8 +161,9 @@ pub(crate) fn cost(args: &CostArgs) -> Ended {
                 format!("{}: at most {}", entry.name, sentence(bound)),
                 format!("  with every network retry: {}", sentence(with_retries)),
             ];
-            sections
-                .push([head.to_vec(), outline(program, entry, &mut bounds)].concat().join("\n"));
+            sections.push(
+                [head.to_vec(), caveat, outline(program, entry, &mut bounds)].concat().join("\n"),
+            );
         }
     }
     if args.json { print_json(&rows) } else { print(inert(&sections.join("\n\n"))) }?;

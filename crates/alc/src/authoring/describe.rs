@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 
 use super::cost::sentence;
 use crate::compiler::load;
-use crate::console::{Ended, inert, print, print_json};
+use crate::console::{Ended, count, inert, print, print_json};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct DescribeArgs {
@@ -42,6 +42,8 @@ struct Part<'a> {
     models: Vec<String>,
     max_turns: Option<u32>,
     checks: Vec<String>,
+    /// Their tools are known only once a run has started them.
+    mcp_servers: usize,
     tools: Vec<ToolUse<'a>>,
 }
 
@@ -92,7 +94,14 @@ fn checks(program: &Program, harness: &Harness) -> Vec<String> {
 fn parts<'a>(program: &'a Program, entry: &'a Entry) -> Vec<Part<'a>> {
     let bare = Harness::default();
     let mut parts = vec![(
-        Part { name: &entry.name, models: vec![], max_turns: None, checks: vec![], tools: vec![] },
+        Part {
+            name: &entry.name,
+            models: vec![],
+            max_turns: None,
+            checks: vec![],
+            mcp_servers: 0,
+            tools: vec![],
+        },
         &bare,
     )];
     let mut seen = std::collections::HashSet::new();
@@ -121,6 +130,7 @@ fn parts<'a>(program: &'a Program, entry: &'a Entry) -> Vec<Part<'a>> {
                     models: vec![],
                     max_turns: None,
                     checks: checks(program, harness),
+                    mcp_servers: 0,
                     tools: vec![],
                 },
                 harness,
@@ -131,6 +141,7 @@ fn parts<'a>(program: &'a Program, entry: &'a Entry) -> Vec<Part<'a>> {
             Expr::Agent { agent, .. } => {
                 parts[owner].0.models =
                     scope.endpoints(program).iter().map(|model| model.label()).collect();
+                parts[owner].0.mcp_servers = program[*agent].servers.len();
                 parts[owner].0.max_turns = Some(parts[owner].1.max_turns);
                 program[*agent].tools.iter().for_each(|tool| add_tool(&mut parts[owner], *tool));
             }
@@ -202,6 +213,9 @@ fn text(entry: &Entry, described: &Described<'_>, bounds: &mut Bounds<'_>) -> St
         });
         lines.extend(part.tools.iter().map(|tool| {
             format!("    tool {} ({}, {}): {}", tool.name, tool.body, tool.effect, tool.gate)
+        }));
+        lines.extend((part.mcp_servers > 0).then(|| {
+            format!("    and the tools of {}", count(part.mcp_servers as u64, "MCP server"))
         }));
         lines.extend(part.checks.iter().map(|check| format!("    check: {check}")));
     }

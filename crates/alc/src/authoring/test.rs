@@ -53,7 +53,7 @@ impl TestArgs {
                 .and_then(|()| std::fs::copy(&path, &copy));
             copied.map_err(io_error("copy", &path))?;
         }
-        let options = Options::new().store("memory").workspace(scratch.path());
+        let options = Options::new().store("memory").session("test").workspace(scratch.path());
         Ok(run_test(program, test, &file.parent().into_iter().fold(options, Options::program_dir))
             .await)
     }

@@ -99,7 +99,9 @@ impl ApproveArgs {
                 ));
             }
             (Question::Budget { .. }, ..) => {
-                return Err(usage("the run needs a larger budget: use `alc resume --budget-usd N`"));
+                return Err(usage(
+                    "the run needs a larger budget: use `alc resume --budget-usd N`",
+                ));
             }
             (Question::Input { output, .. }, ..) if *output != alc_ir::Type::Bool => {
                 return Err(usage("the run asks for a value: add `--answer VALUE`"));

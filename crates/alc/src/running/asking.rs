@@ -92,8 +92,9 @@ pub(super) fn edited(shown: &Value, changes: &str) -> Result<Answer, Error> {
 }
 
 /// `None` at the end of input, or on Ctrl-C.
-async fn line(prompt: &str) -> Option<String> {
-    write!(std::io::stderr(), "{prompt} ").ok()?;
+pub(super) async fn line(prompt: &str) -> Option<String> {
+    write!(std::io::stderr(), "{}{}", prompt.trim_end(), if prompt.is_empty() { "" } else { " " })
+        .ok()?;
     let read = tokio::task::spawn_blocking(|| std::io::stdin().lines().next());
     tokio::select! {
         line = read => Some(line.ok()??.ok()?.trim().to_owned()),

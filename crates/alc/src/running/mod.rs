@@ -2,6 +2,7 @@
 
 mod answering;
 mod asking;
+mod chat;
 mod driver;
 mod flags;
 mod input;
@@ -12,6 +13,7 @@ mod start;
 mod tree;
 
 pub(crate) use answering::{ApproveArgs, RejectArgs, ResumeArgs, approve, reject, resume};
+pub(crate) use chat::{ChatArgs, chat};
 pub(crate) use flags::{Continue, ProgramFlags, TuningFlags};
 pub(crate) use input::from_text;
 pub(crate) use inspect::{RunsArgs, TraceArgs, runs, trace};

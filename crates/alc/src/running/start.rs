@@ -2,13 +2,13 @@
 
 use std::io::Read;
 
-use alc_agent::{Error, Options};
+use alc_agent::{Error, File, Options};
 use alc_ir::{MAX_VALUE_BYTES, Type, Value};
 
 use super::driver::Driver;
-use super::flags::{OutputFlags, ProgramFlags};
+use super::flags::{OutputFlags, ProgramFlags, pair};
 use super::input::{from_json, from_text, nothing};
-use crate::console::{Ended, io_error};
+use crate::console::{Ended, io_error, usage};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct RunArgs {
@@ -19,6 +19,12 @@ pub(crate) struct RunArgs {
     /// The input as JSON, or - for stdin
     #[arg(long, value_name = "JSON", conflicts_with = "input", allow_hyphen_values = true)]
     input_json: Option<String>,
+    /// Fill a field of the input with an image or a PDF; repeat it for a list
+    #[arg(long = "attach", value_name = "FIELD=FILE", value_parser = pair)]
+    attachments: Vec<(String, String)>,
+    /// Carry the conversation from the earlier runs with this id
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
     /// The run's id [default: made from the time]
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
@@ -41,7 +47,47 @@ fn or_stdin(text: &str) -> Result<String, Error> {
 }
 
 impl RunArgs {
+    /// The attachments, and beside them the text or the JSON for the fields that are left.
     fn input(&self, wanted: &Type) -> Result<Value, Error> {
+        if self.attachments.is_empty() {
+            return self.typed(wanted);
+        }
+        let mut files = std::collections::BTreeMap::<&str, Vec<Value>>::new();
+        for (field, path) in &self.attachments {
+            let json = serde_json::to_string(&File::read(path)?).unwrap_or_default();
+            files.entry(field).or_default().push(from_json(&json, "the file")?);
+        }
+        let rest = match wanted {
+            Type::Record { fields, .. } => Type::record(
+                fields.iter().filter(|field| !files.contains_key(&*field.name)).cloned(),
+            ),
+            _ => Type::record([alc_ir::Field::new("text", Type::optional(Type::String), "")]),
+        };
+        let given = self.typed(&rest)?;
+        let mut fields = given
+            .as_record()
+            .cloned()
+            .ok_or_else(|| usage(format!("beside its attachments, the input must be {rest}")))?;
+        for (field, mut files) in files {
+            let declared = wanted.field(field).map(|field| &field.ty);
+            let is_list = declared.map_or(files.len() > 1, |ty| {
+                ty.conform(&Value::list([])).is_ok() && *ty != Type::Any
+            });
+            match files.pop() {
+                _ if declared.is_none() && !wanted.fields().is_empty() => {
+                    return Err(usage(format!("`--attach`: the input has no field `{field}`")));
+                }
+                Some(only) if !is_list && files.is_empty() => fields.insert(field.to_owned(), only),
+                last => fields.insert(field.to_owned(), Value::list(files.into_iter().chain(last))),
+            };
+        }
+        match (wanted, fields.values().next()) {
+            (Type::Image | Type::File, Some(only)) if fields.len() == 1 => Ok(only.clone()),
+            _ => Ok(Value::record(fields)),
+        }
+    }
+
+    fn typed(&self, wanted: &Type) -> Result<Value, Error> {
         match (&self.input, &self.input_json) {
             (Some(text), _) => Ok(from_text(&or_stdin(text)?, wanted)),
             (None, Some(json)) => from_json(&or_stdin(json)?, "`--input-json`"),
@@ -53,6 +99,7 @@ impl RunArgs {
 pub(crate) async fn run(args: RunArgs) -> Ended {
     let (program, options) = args.program.load()?;
     let options = args.budget_usd.into_iter().fold(options, Options::budget_usd);
+    let options = args.session.iter().fold(options, Options::session);
     let driver = Driver::new(options, &args.program.store, args.output);
     let prepared = driver.engine.prepare(program, args.program.entry.as_deref())?;
     let input = args.input(&prepared.entry.input)?;

@@ -1,0 +1,145 @@
+//! Skills: folders with a `SKILL.md`. The index goes in the prefix, and a body arrives on request.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use alc_ir::Skills;
+use alc_runtime::Code;
+use serde::Deserialize;
+
+use super::{io_error, read_prompt_text};
+use crate::Error;
+
+const LARGEST_FILE: u64 = 1 << 20;
+const DESCRIPTION_CHARS: usize = 1024;
+
+pub(super) struct Skill {
+    folder: PathBuf,
+    description: String,
+    body: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct FrontMatter {
+    name: Option<String>,
+    description: Option<String>,
+}
+
+fn manifest(folder: &Path) -> Option<PathBuf> {
+    let entries = folder.read_dir().ok()?.flatten();
+    entries
+        .filter(|entry| entry.file_name().eq_ignore_ascii_case("SKILL.md"))
+        .map(|entry| entry.path())
+        .min()
+}
+
+fn read_file(path: &Path) -> Result<String, Error> {
+    match path.metadata().map_err(io_error("read", path))? {
+        found if found.is_file() && found.len() <= LARGEST_FILE => {
+            read_prompt_text(path).map_err(io_error("read", path))
+        }
+        _ => {
+            Err(Error::new(Code::Io, format!("{} is not a file of at most 1 MiB", path.display())))
+        }
+    }
+}
+
+fn read(manifest: &Path) -> Result<(String, Skill), Error> {
+    let unreadable = |problem: String| Error::new(Code::MissingSkill, problem);
+    let text = read_file(manifest).map_err(|error| unreadable(error.message))? + "\n";
+    let split = text.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let (yaml, body) = split.unwrap_or(("", &text));
+    let front: FrontMatter = match yaml.trim() {
+        "" => FrontMatter::default(),
+        _ => serde_saphyr::from_str(yaml).map_err(|error| {
+            unreadable(format!("the front matter of {}: {error}", manifest.display()))
+        })?,
+    };
+    let folder = manifest.parent().unwrap_or(manifest).to_owned();
+    let name = front
+        .name
+        .unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    let description = front.description.unwrap_or_else(|| {
+        body.trim().lines().next().unwrap_or("").trim_start_matches('#').to_owned()
+    });
+    let description = description
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .chars()
+        .take(DESCRIPTION_CHARS)
+        .collect();
+    Ok((name, Skill { folder, description, body: body.trim().to_owned() }))
+}
+
+/// By name, so that their order in a folder cannot move the prefix.
+pub(super) fn find(
+    declared: &Skills,
+    program_dir: &Path,
+) -> Result<BTreeMap<String, Skill>, Error> {
+    let listed = declared
+        .folder
+        .iter()
+        .flat_map(|folder| program_dir.join(folder).read_dir())
+        .flatten()
+        .flatten();
+    let mut manifests: Vec<PathBuf> = listed.filter_map(|entry| manifest(&entry.path())).collect();
+    manifests.sort();
+    for name in &declared.named {
+        let usual = program_dir.join("skills").join(name);
+        let missing = || {
+            Error::new(
+                Code::MissingSkill,
+                format!(
+                    "there is no skill `{name}`: {} is missing",
+                    usual.join("SKILL.md").display()
+                ),
+            )
+        };
+        manifests.push(
+            manifest(&usual).or_else(|| manifest(&program_dir.join(name))).ok_or_else(missing)?,
+        );
+    }
+    let mut skills = BTreeMap::<String, Skill>::new();
+    for manifest in manifests {
+        let (name, skill) = read(&manifest)?;
+        if let Some(other) = skills
+            .get(&name)
+            .filter(|other| other.folder.canonicalize().ok() != skill.folder.canonicalize().ok())
+        {
+            let message = format!(
+                "two skills are named `{name}`: {} and {}",
+                other.folder.display(),
+                skill.folder.display()
+            );
+            return Err(Error::new(Code::MissingSkill, message));
+        }
+        skills.insert(name, skill);
+    }
+    Ok(skills)
+}
+
+pub(super) fn index(skills: &BTreeMap<String, Skill>) -> String {
+    skills
+        .iter()
+        .map(|(name, skill)| format!("- {name}: {}", skill.description))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+pub(super) fn load(
+    skills: &BTreeMap<String, Skill>,
+    name: &str,
+    file: Option<&str>,
+) -> Result<String, Error> {
+    let known = || skills.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+    let skill = skills.get(name).ok_or_else(|| {
+        Error::new(Code::ToolFailed, format!("there is no skill `{name}`; you have: {}", known()))
+    })?;
+    let Some(file) = file.filter(|file| !file.is_empty()) else { return Ok(skill.body.clone()) };
+    match skill.folder.canonicalize().ok().zip(skill.folder.join(file).canonicalize().ok()) {
+        Some((folder, path)) if path.starts_with(&folder) => read_file(&path),
+        _ => Err(Error::new(Code::ToolFailed, format!("the skill `{name}` has no file `{file}`"))),
+    }
+}

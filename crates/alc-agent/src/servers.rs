@@ -1,0 +1,70 @@
+//! Links the tools of MCP servers into a program, so that they are fixed for a run.
+
+use alc_ir::{AgentId, FnId, Program, Tool, ToolBody};
+use alc_runtime::Code;
+use alc_tools::Toolbox;
+
+use crate::Error;
+
+/// The agents with servers that `function` can reach.
+pub(crate) fn importers(program: &Program, function: FnId) -> Vec<AgentId> {
+    let reached = program.reach(function).agents.into_iter().map(|found| found.0);
+    reached
+        .filter(|agent| !program[*agent].servers.is_empty())
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .collect()
+}
+
+fn add(program: &mut Program, agent: AgentId, tools: Vec<Tool>) -> Result<(), Error> {
+    program.agents[agent.index()].servers.clear();
+    for tool in tools {
+        if program[agent].tools.iter().any(|own| program[*own].name == tool.name) {
+            let message = format!(
+                "`{}` has two tools named `{}`, one of them from an MCP server: give `import-mcp` a `:prefix`, or leave one out with `:only`",
+                program[agent].name, tool.name
+            );
+            return Err(Error::new(Code::Usage, message));
+        }
+        let id = program.add_tool(tool);
+        program.agents[agent.index()].tools.push(id);
+    }
+    Ok(())
+}
+
+pub(crate) async fn link(
+    mut program: Program,
+    function: FnId,
+    toolbox: &Toolbox,
+) -> Result<Program, Error> {
+    for agent in importers(&program, function) {
+        let listed = futures_util::future::try_join_all(
+            program[agent].servers.iter().map(|server| toolbox.list_tools(server)),
+        )
+        .await?;
+        add(&mut program, agent, listed.concat())?;
+    }
+    Ok(program)
+}
+
+/// Gives an edited program the tools that the stored one's servers had, with no server.
+pub(crate) fn relink(program: &mut Program, stored: &Program) -> Result<(), Error> {
+    for id in (0..program.agents.len() as u32).map(AgentId) {
+        if let Some(before) = stored
+            .agents
+            .iter()
+            .find(|before| before.name == program[id].name && before.servers.is_empty())
+        {
+            let is_imported = |tool: &&Tool| matches!(&tool.body, ToolBody::Mcp(remote) if program[id].servers.contains(&remote.server));
+            let tools = before
+                .tools
+                .iter()
+                .map(|tool| &stored[*tool])
+                .filter(is_imported)
+                .cloned()
+                .collect();
+            add(program, id, tools)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Embeddings, from an OpenAI-compatible `/embeddings` endpoint.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use alc_runtime::{Code, Failure};
+use reqwest::{Client, Url, header, redirect};
+use serde::{Deserialize, Serialize};
+
+pub type Env = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
+
+/// An index keeps this, so that queries are embedded as its passages were.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Embedder {
+    pub base_url: String,
+    pub model: String,
+    pub key_variable: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    data: Vec<Item>,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    #[serde(default)]
+    index: usize,
+    embedding: Vec<f32>,
+}
+
+pub(crate) struct Connection {
+    client: Client,
+    url: Url,
+    model: String,
+    key: Option<String>,
+}
+
+impl Embedder {
+    pub(crate) fn connect(&self, env: &Env) -> Result<Connection, Failure> {
+        let key = self.key_variable.as_deref().map(|name| {
+            let message = format!("the index's embeddings need a key: set {name}");
+            env(name).ok_or_else(|| Failure::new(Code::MissingKey, message))
+        });
+        let unusable = |why: String| Failure::new(Code::Usage, format!("{}: {why}", self.base_url));
+        let url = Url::parse(&format!("{}/embeddings", self.base_url.trim_end_matches('/')))
+            .map_err(|error| unusable(error.to_string()))?;
+        // This fails only where the host program has chosen a provider, which then serves.
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but needs no cmake")]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let mut builder =
+            Client::builder().redirect(redirect::Policy::none()).timeout(Duration::from_secs(120));
+        if url.scheme() != "https" {
+            builder = builder.tls_certs_only([]).no_proxy();
+        }
+        let client = builder.build().map_err(|error| unusable(error.to_string()))?;
+        Ok(Connection { client, url, model: self.model.clone(), key: key.transpose()? })
+    }
+}
+
+impl Connection {
+    /// One vector of length 1 for each text, as little-endian bytes.
+    pub(crate) async fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<u8>>, Failure> {
+        let failed = |code, why: &str| {
+            let why = self.key.iter().fold(why.to_owned(), |why, key| why.replace(key, "…"));
+            let why: String = why.chars().take(500).collect();
+            Failure::new(code, format!("no embeddings from {}: {why}", self.url))
+        };
+        let broken = |error: reqwest::Error| failed(Code::ModelUnavailable, &error.to_string());
+        let body = serde_json::json!({"model": self.model, "input": texts}).to_string();
+        let mut request =
+            self.client.post(self.url.clone()).header(header::CONTENT_TYPE, "application/json");
+        if let Some(key) = &self.key {
+            request = request.bearer_auth(key);
+        }
+        let response = request.body(body).send().await.map_err(broken)?;
+        let status = response.status();
+        let text = response.text().await.map_err(broken)?;
+        if !status.is_success() {
+            return Err(failed(Code::ModelRejected, &format!("HTTP {status}: {text}")));
+        }
+        let mut items = serde_json::from_str::<Reply>(&text)
+            .map_err(|error| failed(Code::MalformedReply, &error.to_string()))?
+            .data;
+        if items.len() != texts.len() {
+            return Err(failed(Code::MalformedReply, "it did not give one for each text"));
+        }
+        items.sort_by_key(|item| item.index);
+        Ok(items.iter().map(|item| normalised(&item.embedding)).collect())
+    }
+}
+
+fn normalised(vector: &[f32]) -> Vec<u8> {
+    let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    vector.iter().flat_map(|x| (x / length).to_le_bytes()).collect()
+}
+
+pub(crate) fn similarity(a: &[u8], b: &[u8]) -> f32 {
+    let pairs = a.as_chunks().0.iter().zip(b.as_chunks().0);
+    pairs.map(|(x, y)| f32::from_le_bytes(*x) * f32::from_le_bytes(*y)).sum()
+}

@@ -1,0 +1,34 @@
+use super::*;
+
+const SKILL: &str = "\u{feff}---\r\nname: pruning\r\ndescription: >\r\n  When and how\r\n  to prune.\r\n---\r\nCut above a bud.\r\n";
+
+#[test]
+fn the_index_is_in_the_prefix_and_a_body_arrives_on_request() {
+    let project = Project::new(r#"(define-agent a (:context :skills ("pruning")))"#);
+    project.write("skills/pruning/SKILL.md", SKILL).write("skills/pruning/roses.md", "In March.").write("private.txt", "hush");
+    let asks = [r#"{"name":"pruning"}"#, r#"{"name":"pruning","file":"roses.md"}"#, r#"{"name":"pruning","file":"../../private.txt"}"#];
+    let model = calling_then_done("load-skill", &asks);
+    let trace = run(&project, &model, &["hi"]).exits(0).json();
+    let first = &model.requests()[0];
+    assert!(messages(first)[0].to_string().contains("- pruning: When and how to prune."));
+    assert!(!first.body.contains("Cut above"));
+    assert_eq!(trace["turns"][0]["observation"], "Cut above a bud.");
+    assert_eq!(trace["turns"][1]["observation"], "In March.");
+    assert!(!last_request(&model).contains("hush"));
+}
+
+#[test]
+fn a_missing_skill_is_named_before_the_run_starts() {
+    let (project, model) = (Project::new(r#"(define-agent a (:context :skills ("grafting")))"#), saying("ok"));
+    run(&project, &model, &["hi"]).exits(1).says("ERR_MISSING_SKILL").says("`grafting`");
+    assert!(model.requests().is_empty());
+}
+
+#[test]
+fn a_folder_of_skills_may_be_missing_and_is_listed_by_name() {
+    let (project, model) = (Project::new(r#"(define-agent a (:context :skill-dir "learned"))"#), saying("ok"));
+    run(&project, &model, &["hi"]).exits(0);
+    project.write("learned/a/SKILL.md", SKILL).write("learned/mulching/skill.md", "# Keep roots warm\n");
+    run(&project, &model, &["hi"]).exits(0);
+    assert!(last_request(&model).contains(r"- mulching: Keep roots warm\n- pruning: "));
+}
