@@ -1,6 +1,6 @@
 //! Starts runs, and takes them further.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use alc_ir::{Budget, Entry, Program, Value};
 use alc_providers::{Mock, Providers};
@@ -24,10 +24,17 @@ pub struct Engine {
     options: Options,
     externals: Externals,
     store: OnceCell<Arc<dyn Store>>,
-    /// Runs that use no mock share it, and so share its connections.
+    /// Runs that use only HTTP models share it, and so share its connections.
     providers: OnceLock<Arc<Providers>>,
     throttle: Option<Arc<dyn Throttle>>,
     interrupt: CancellationToken,
+    paused: Option<Mutex<Option<Paused>>>,
+}
+
+/// The last run to pause, with its MCP servers still running.
+struct Paused {
+    id: String,
+    tools: Arc<HostTools>,
 }
 
 /// A new run that has not been advanced yet.
@@ -76,6 +83,7 @@ impl Engine {
             providers: OnceLock::new(),
             throttle: None,
             interrupt: CancellationToken::new(),
+            paused: None,
         }
     }
 
@@ -208,6 +216,13 @@ impl Engine {
     #[must_use]
     pub fn with_throttle(self, throttle: Arc<dyn Throttle>) -> Engine {
         Engine { throttle: Some(throttle), ..self }
+    }
+
+    /// For a caller that answers questions at once, so that an MCP server keeps its state.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn keeping_servers(self) -> Engine {
+        Engine { paused: Some(Mutex::default()), ..self }
     }
 
     #[doc(hidden)]
@@ -368,12 +383,21 @@ impl Engine {
     }
 
     fn providers(&self, program: &Program, settings: &Settings) -> Result<Arc<Providers>, Error> {
-        let with = |mock| Arc::new(Providers::new(self.options.environment(), mock));
-        Ok(if uses_mock(program) {
-            with(settings.mock()?)
+        let with = |mock| Providers::new(self.options.environment(), mock);
+        let mut endpoints = program.models.iter().flat_map(|config| &config.endpoints);
+        Ok(if endpoints.any(Providers::starts_a_program) {
+            let tools = settings.tools(program, &self.options, &self.externals);
+            Arc::new(with(settings.mock()?).with_spawner(tools.toolbox.spawner()))
+        } else if uses_mock(program) {
+            Arc::new(with(settings.mock()?))
         } else {
-            self.providers.get_or_init(|| with(Mock::echo())).clone()
+            self.providers.get_or_init(|| Arc::new(with(Mock::echo()))).clone()
         })
+    }
+
+    fn swap_paused(&self, next: Option<Paused>) -> Option<Paused> {
+        let mut paused = self.paused.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::replace(&mut paused, next)
     }
 
     fn check_tools(
@@ -396,8 +420,12 @@ impl Engine {
         let result = async {
             let settings = run.history(stored_settings)?.relocated(&self.options)?;
             self.take_step(&mut run, step, &settings).await?;
-            let tools = settings.tools(run.loaded().program(), &self.options, &self.externals);
-            self.advance(&mut run, &settings, Arc::new(tools)).await
+            let program = run.loaded().program();
+            let tools = match self.swap_paused(None) {
+                Some(paused) if paused.id == id => paused.tools,
+                _ => Arc::new(settings.tools(program, &self.options, &self.externals)),
+            };
+            self.advance(&mut run, &settings, tools).await
         }
         .await;
         run.close().await;
@@ -467,13 +495,20 @@ impl Engine {
         let program = run.loaded().program();
         let ports = Ports {
             model: self.providers(program, settings)?,
-            tools,
+            tools: tools.clone(),
             memory: self.store(true).await?,
             clock: Arc::new(SystemClock),
             observer: self.options.observer.clone(),
             throttle: self.throttle.clone(),
         };
-        let advanced = match run.advance(&ports, &self.interrupt).await? {
+        let advanced = run.advance(&ports, &self.interrupt).await;
+        if self.paused.is_some() && matches!(advanced, Ok(Advanced::Paused(_))) {
+            let id = run.history(|history| history.start().run_id.clone());
+            self.swap_paused(Some(Paused { id, tools }));
+        } else {
+            tools.toolbox.close().await;
+        }
+        let advanced = match advanced? {
             Advanced::Done(Ok(answer)) => {
                 Advanced::Done(Ok(run.history(|history| history.with_content(&answer))))
             }

@@ -44,7 +44,32 @@ pub(crate) async fn link(
         .await?;
         add(&mut program, agent, listed.concat())?;
     }
+    check_approvals(&program)?;
     Ok(program)
+}
+
+/// The compiler cannot see a server's names, and under `:allow` a misspelt approval gates nothing.
+fn check_approvals(program: &Program) -> Result<(), Error> {
+    let letters = |name: &str| name.replace(['-', '_', '.'], "").to_lowercase();
+    let approvals = program.harnesses.iter().flat_map(|harness| &harness.constrain.approvals);
+    for name in approvals.map(|approval| &approval.tool) {
+        let is_meant = |tool: &&Tool| match &tool.body {
+            ToolBody::Mcp(remote) => {
+                [letters(&tool.name), letters(&remote.name)].contains(&letters(name))
+            }
+            _ => false,
+        };
+        if !program.tools.iter().any(|tool| tool.answers_to(name))
+            && let Some(meant) = program.tools.iter().find(is_meant)
+        {
+            let message = format!(
+                "`:require-human-approval` names `{name}`, which is no tool: did you mean `{}`?",
+                meant.name
+            );
+            return Err(Error::new(Code::Usage, message));
+        }
+    }
+    Ok(())
 }
 
 /// Gives an edited program the tools that the stored one's servers had, with no server.

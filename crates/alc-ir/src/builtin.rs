@@ -180,7 +180,7 @@ impl Builtin {
             idempotent: self == WriteFile,
             compensate: None,
             timeout_millis: None,
-            untrusted: self == HttpGet,
+            untrusted: matches!(self, HttpGet | Curl | Wget),
         }
     }
 }

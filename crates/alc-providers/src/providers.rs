@@ -43,6 +43,11 @@ impl Providers {
         Providers { spawner: Some(spawner), ..self }
     }
 
+    /// Whether calling `endpoint` needs a spawner.
+    pub fn starts_a_program(endpoint: &Endpoint) -> bool {
+        protocol(endpoint) == Some(Protocol::ClaudeCode)
+    }
+
     /// Finds, without a request, whatever would keep `endpoint` from being called.
     pub fn check(&self, endpoint: &Endpoint) -> Result<(), Failure> {
         self.route(endpoint).map(drop)

@@ -75,7 +75,7 @@ fn program_dir(config: &Config) -> PathBuf {
     std::path::absolute(&dir).unwrap_or(dir)
 }
 
-fn locate(program: &str, config: &Config) -> PathBuf {
+pub(crate) fn locate(program: &str, config: &Config) -> PathBuf {
     if program.contains(std::path::is_separator) {
         program_dir(config).join(program)
     } else {

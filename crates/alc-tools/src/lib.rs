@@ -1,4 +1,4 @@
-//! Built-in, command and HTTP tools for the alc runtime.
+//! Built-in, command, HTTP and MCP tools for the alc runtime.
 
 mod calculator;
 mod check;
@@ -7,6 +7,7 @@ mod config;
 mod files;
 mod git_push;
 mod http;
+mod mcp;
 mod media;
 mod output;
 mod process;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alc_ir::{Builtin, HttpBody, ToolBody, Value};
+use alc_ir::{Builtin, HttpBody, Server, ServerTool, Tool, ToolBody, Value};
 use alc_runtime::ports::{CheckRequest, Spawner, ToolError, ToolRequest, Tools, Verdict};
 use alc_runtime::{Code, Failure};
 use async_trait::async_trait;
@@ -10,13 +10,14 @@ use async_trait::async_trait;
 use crate::output::{DETAIL_BYTES, cut};
 use crate::process::Host;
 use crate::request::{self, blocking, failed};
-use crate::{Config, calculator, check, command, files, http};
+use crate::{Config, calculator, check, command, files, http, mcp};
 
 /// Runs every tool that is not a function of the program.
 pub struct Toolbox {
     config: Arc<Config>,
-    spawner: Box<dyn Spawner>,
+    spawner: Arc<dyn Spawner>,
     clients: http::Clients,
+    servers: mcp::Servers,
 }
 
 enum Kind<'a> {
@@ -24,6 +25,7 @@ enum Kind<'a> {
     Process,
     Http(&'a HttpBody),
     HttpGet,
+    Mcp(&'a ServerTool),
     Calculator,
     /// The runtime handles it.
     Internal,
@@ -40,10 +42,10 @@ fn kind<'a>(request: &ToolRequest<'a>) -> Kind<'a> {
         | ToolBody::External => Kind::Process,
         ToolBody::Http(body) => Kind::Http(body),
         ToolBody::Builtin(HttpGet) => Kind::HttpGet,
+        ToolBody::Mcp(tool) => Kind::Mcp(tool),
         ToolBody::Builtin(Calculator) => Kind::Calculator,
         ToolBody::Builtin(Terminate)
         | ToolBody::Function(_)
-        | ToolBody::Mcp(_)
         | ToolBody::Context(_)
         | ToolBody::A2a { .. } => Kind::Internal,
     }
@@ -56,15 +58,24 @@ impl Toolbox {
             hidden_variables: config.hidden_variables.clone(),
             state_dir: config.state_dir.clone(),
         };
-        Toolbox {
-            config: Arc::new(config),
-            spawner: Box::new(host),
-            clients: http::Clients::default(),
-        }
+        let (config, spawner) = (Arc::new(config), Arc::new(host));
+        let servers = mcp::Servers::new(config.clone(), spawner.clone());
+        Toolbox { config, spawner, clients: http::Clients::default(), servers }
     }
 
-    pub async fn list_tools(&self, _: &alc_ir::Server) -> Result<Vec<alc_ir::Tool>, Failure> {
-        Err(Failure::new(Code::FeatureNotInstalled, "this build has no MCP client"))
+    /// For the children of others, which must not inherit this run's secrets either.
+    pub fn spawner(&self) -> Arc<dyn Spawner> {
+        self.spawner.clone()
+    }
+
+    /// Sorted by name. The server stays connected, for the calls that follow.
+    pub async fn list_tools(&self, server: &Server) -> Result<Vec<Tool>, Failure> {
+        self.servers.list(server).await.map_err(|failure| self.cleaned(failure))
+    }
+
+    /// Lets MCP servers end in good order. Dropping the toolbox ends them at once.
+    pub async fn close(&self) {
+        self.servers.close().await;
     }
 
     fn clean(&self, text: &str) -> String {
@@ -85,6 +96,7 @@ impl Toolbox {
             Kind::Process => command::call(request, config, &*self.spawner).await,
             Kind::Http(body) => http::call(body, request, config, &self.clients).await,
             Kind::HttpGet => Ok(http::get(request, config, &self.clients).await?),
+            Kind::Mcp(tool) => self.servers.call(tool, request).await,
             Kind::Calculator => {
                 let expression = request::text(request.args, "expression")?.to_owned();
                 let arithmetic = |why| Failure::new(Code::Arithmetic, why);
@@ -110,6 +122,7 @@ impl Tools for Toolbox {
             Kind::Process => command::plan(request, config).map(drop),
             Kind::Http(body) => http::plan(body, request, config).map(drop),
             Kind::HttpGet => http::plan_get(request, config).map(drop),
+            Kind::Mcp(tool) => mcp::screen(tool, request),
             Kind::Calculator | Kind::Internal => Ok(()),
         };
         screened.map_err(|failure| self.cleaned(failure))
@@ -140,6 +153,7 @@ impl Tools for Toolbox {
 
     async fn reap(&self, key: &str) {
         self.spawner.reap(key).await;
+        mcp::reap(key, &self.config, &*self.spawner).await;
     }
 
     async fn check(&self, request: &CheckRequest<'_>) -> Verdict {

@@ -24,9 +24,9 @@ use jail::{MAX_FILE_BYTES, io_failure};
 use protect::Access;
 pub(crate) use snapshot::restore;
 
-use crate::Config;
 use crate::output::cut;
 use crate::request::{self, failed, optional_text};
+use crate::{Config, media};
 
 /// A thread cannot be cancelled, so long work looks at the clock.
 #[derive(Clone, Copy)]
@@ -112,6 +112,11 @@ impl Call {
             .jail
             .open(&self.path)?
             .ok_or_else(|| io_failure(&self.path, &ErrorKind::NotFound.into()))?;
+        let content = read::media(&file).map_err(|error| io_failure(&self.path, &error))?;
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        if let Some(shown) = media::file(&name, &content, &self.config.redactor) {
+            return shown;
+        }
         let text = read::lines(file, window, self.cap, &self.config.redactor, self.deadline);
         text.map(Value::from)
             .map_err(|error| self.deadline.check().err().unwrap_or(io_failure(&self.path, &error)))

@@ -5,7 +5,18 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use alc_runtime::Redactor;
 
 use super::Deadline;
+use crate::media;
 use crate::output::{NOTE_BYTES, first_bytes, redact_between};
+
+/// An image or a PDF, to just past the largest size allowed; of any other file, only the start.
+pub(super) fn media(mut file: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    (&mut file).take(media::SIGNATURE_BYTES as u64).read_to_end(&mut bytes)?;
+    if media::media_type(&bytes).is_some() {
+        file.take(media::MAX_BYTES as u64).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
 
 /// `first` counts from 1. The text has LF for CRLF, and no byte-order mark.
 pub(super) fn lines(

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use reqwest::{Client, Url, redirect, retry};
+use reqwest::{Client, ClientBuilder, Url, redirect, retry};
 
 use super::address::{self, PublicOnly};
 
@@ -17,27 +17,37 @@ struct Route {
     direct: bool,
 }
 
+impl Route {
+    fn to(url: &Url, public_only: bool) -> Route {
+        let is_local = url.host_str() == Some("localhost")
+            || address::literal(url).is_some_and(|a| a.is_loopback());
+        // A proxy would resolve the name itself, out of the guard's sight.
+        Route { tls: url.scheme() == "https", public_only, direct: public_only || is_local }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Clients(Mutex<HashMap<Route, Client>>);
 
 impl Clients {
     pub(super) fn for_url(&self, url: &Url, public_only: bool) -> reqwest::Result<Client> {
-        let is_local = url.host_str() == Some("localhost")
-            || address::literal(url).is_some_and(|a| a.is_loopback());
-        // A proxy would resolve the name itself, out of the guard's sight.
-        let route =
-            Route { tls: url.scheme() == "https", public_only, direct: public_only || is_local };
+        let route = Route::to(url, public_only);
         let mut clients = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(client) = clients.get(&route) {
             return Ok(client.clone());
         }
-        let client = build(route)?;
+        let client = builder(route).build()?;
         clients.insert(route, client.clone());
         Ok(client)
     }
 }
 
-fn build(route: Route) -> reqwest::Result<Client> {
+/// For an address that the program's author chose.
+pub(crate) fn builder_for(url: &Url) -> ClientBuilder {
+    builder(Route::to(url, false))
+}
+
+fn builder(route: Route) -> ClientBuilder {
     // This fails only where the host program has chosen a provider, which then serves.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds without cmake")]
     rustls::crypto::ring::default_provider().install_default().ok();
@@ -56,5 +66,5 @@ fn build(route: Route) -> reqwest::Result<Client> {
     if route.public_only {
         builder = builder.dns_resolver(PublicOnly);
     }
-    builder.build()
+    builder
 }

@@ -1,8 +1,8 @@
 //! `:http` bodies and `http-get`.
 
 pub(crate) mod address;
-mod client;
-mod template;
+pub(crate) mod client;
+pub(crate) mod template;
 
 use std::error::Error;
 
@@ -15,11 +15,11 @@ use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::{Method, Request, Response, StatusCode, Url};
 pub(crate) use template::RESERVED;
 
-use crate::Config;
 use crate::output::{Capture, DETAIL_BYTES};
 use crate::request::{self, failed, fill, refused, timed_out};
+use crate::{Config, media};
 
-const MAX_REDIRECTS: usize = 5;
+pub(crate) const MAX_REDIRECTS: usize = 5;
 /// No more of a response is read, however long the server goes on.
 const MAX_DOWNLOAD: usize = 32 << 20;
 
@@ -112,10 +112,18 @@ async fn exchange(
 ) -> Result<Value, ToolError> {
     let (cap, redactor, output) = (request::cap(request), &config.redactor, &request.tool.output);
     let exchange = async {
-        let (response, redirected) = follow(planned, reach, clients).await?;
+        let (mut response, redirected) = follow(planned, reach, clients).await?;
         let status = response.status();
         if status.is_success() {
             let mut capture = Capture::for_type(output, cap, redactor);
+            if request.tool.builtin().is_some() {
+                let content = download_media(&mut response).await?;
+                let name = response.url().path().rsplit('/').next().unwrap_or_default();
+                if let Some(shown) = media::file(name, &content, redactor) {
+                    return Ok(shown?);
+                }
+                capture.push(&content);
+            }
             download(response, &mut capture).await?;
             return Ok(capture.decode(output, cap, redactor)?);
         }
@@ -187,6 +195,18 @@ async fn follow(
     Err(if may_have_acted { ToolError::Unknown(failure) } else { failure.into() })
 }
 
+/// An image or a PDF, to just past the largest size allowed; of any other body, only the start.
+async fn download_media(response: &mut Response) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    while (bytes.len() < media::SIGNATURE_BYTES
+        || media::media_type(&bytes).is_some() && bytes.len() <= media::MAX_BYTES)
+        && let Some(chunk) = response.chunk().await.map_err(explain)?
+    {
+        bytes.extend(chunk);
+    }
+    Ok(bytes)
+}
+
 async fn download(mut response: Response, capture: &mut Capture) -> Result<(), ToolError> {
     while let Some(chunk) =
         response.chunk().await.map_err(|error| ToolError::Unknown(explain(error)))?
@@ -202,7 +222,7 @@ async fn download(mut response: Response, capture: &mut Capture) -> Result<(), T
     Ok(())
 }
 
-fn explain(error: reqwest::Error) -> Failure {
+pub(crate) fn explain(error: reqwest::Error) -> Failure {
     let error = error.without_url();
     let causes: Vec<_> =
         std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).collect();

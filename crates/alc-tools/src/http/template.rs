@@ -12,7 +12,7 @@ pub(crate) const RESERVED: &AsciiSet =
 
 type Fill<'a> = &'a dyn Fn(&Piece) -> Result<String, Failure>;
 
-pub(super) fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure> {
+pub(crate) fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure> {
     let mut url = String::new();
     // Where each value in the path starts.
     let mut in_path = Vec::new();
@@ -61,7 +61,7 @@ pub(super) fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure
     Ok(url)
 }
 
-pub(super) fn headers(
+pub(crate) fn headers(
     templates: &[(String, Template)],
     fill: Fill<'_>,
 ) -> Result<HeaderMap, Failure> {

@@ -10,14 +10,14 @@ use crate::http::address::is_public;
 
 const HANG: &str = "hang";
 
-struct Server {
-    url: String,
+pub(super) struct Server {
+    pub(super) url: String,
     requests: Arc<Mutex<Vec<String>>>,
 }
 
 impl Server {
     /// Gives each reply on a connection of its own.
-    async fn new(replies: &[&str]) -> Server {
+    pub(super) async fn new(replies: &[&str]) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let server = Server {
             url: format!("http://{}", listener.local_addr().unwrap()),

@@ -7,6 +7,7 @@ mod checks;
 mod files;
 mod forbidden;
 mod http;
+mod media;
 #[cfg(unix)]
 mod processes;
 

@@ -16,10 +16,15 @@ pub(super) struct Driver<'a> {
     output: OutputFlags,
 }
 
+fn can_ask() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
 impl<'a> Driver<'a> {
     pub(super) fn new(options: Options, store: &'a StoreFlag, output: OutputFlags) -> Driver<'a> {
         let options = if output.quiet { options } else { options.observer(Reporter::new()) };
-        Driver { engine: Engine::new(options), store, output }
+        let engine = Engine::new(options);
+        Driver { engine: if can_ask() { engine.keeping_servers() } else { engine }, store, output }
     }
 
     /// `alc VERB RUN_ID`, with the store if it is not the default.
@@ -35,8 +40,7 @@ impl<'a> Driver<'a> {
         let mut run = self.step(id, first).await?;
         while let Outcome::Paused(pending) = &run.outcome
             && let Some(pending) = pending.first()
-            && std::io::stdin().is_terminal()
-            && std::io::stderr().is_terminal()
+            && can_ask()
             && let Some(answer) = asking::ask(pending).await
         {
             let answered =

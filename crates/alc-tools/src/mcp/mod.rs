@@ -1,0 +1,145 @@
+//! The MCP client. A server is connected when first needed, and again after it fails.
+
+mod arguments;
+mod catalog;
+mod child;
+mod connection;
+mod fault;
+mod remote;
+mod result;
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use alc_ir::{Piece, Server, ServerTool, Tool, Value};
+use alc_runtime::ports::{Spawner, ToolError, ToolRequest};
+use alc_runtime::{Code, Failure};
+pub(crate) use arguments::screen;
+pub(crate) use child::reap;
+use connection::Connection;
+use rmcp::ServiceError;
+use rmcp::model::CallToolRequestParams;
+use tokio::time::timeout;
+
+use crate::Config;
+use crate::request::{self, failed, hole};
+
+/// The largest message: a file of 20 MiB fits, in base64.
+const MAX_MESSAGE: usize = 32 << 20;
+/// A server's cursors may never end.
+const MAX_PAGES: usize = 1000;
+
+type Slot = tokio::sync::Mutex<Option<Arc<Connection>>>;
+
+/// Dropping it ends every server that it started.
+pub(crate) struct Servers {
+    config: Arc<Config>,
+    spawner: Arc<dyn Spawner>,
+    slots: Mutex<Vec<(Server, Arc<Slot>)>>,
+}
+
+impl Servers {
+    pub(crate) fn new(config: Arc<Config>, spawner: Arc<dyn Spawner>) -> Servers {
+        Servers { config, spawner, slots: Mutex::default() }
+    }
+
+    /// Imports that differ only in which tools they take share one server, and so its state.
+    fn slot(&self, server: &Server) -> Arc<Slot> {
+        let Server { url, args, env, headers, .. } = server.clone();
+        let identity = Server { url, args, env, headers, ..Server::default() };
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, slot)) = slots.iter().find(|known| known.0 == identity) {
+            return slot.clone();
+        }
+        let slot = Arc::<Slot>::default();
+        slots.push((identity, slot.clone()));
+        slot
+    }
+
+    async fn connect(&self, server: &Server) -> Result<Arc<Connection>, Failure> {
+        let slot = self.slot(server);
+        let mut slot = slot.lock().await;
+        if let Some(open) = slot.take().filter(|known| !known.peer().is_transport_closed()) {
+            return Ok(slot.insert(open).clone());
+        }
+        let opened = Connection::open(server, &self.config, &*self.spawner).await?;
+        Ok(slot.insert(Arc::new(opened)).clone())
+    }
+
+    /// No new call will use the connection. It ends with the last call in flight on it.
+    async fn retire(&self, server: &Server, connection: &Arc<Connection>) {
+        self.slot(server).lock().await.take_if(|current| Arc::ptr_eq(current, connection));
+    }
+
+    async fn ask<T>(
+        &self,
+        server: &Server,
+        connection: &Arc<Connection>,
+        question: impl Future<Output = Result<T, ServiceError>>,
+    ) -> Result<T, ToolError> {
+        let error = match timeout(patience(server), question).await {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(error)) => error,
+            Err(_) => ServiceError::Timeout { timeout: patience(server) },
+        };
+        if !fault::is_reply(&error) {
+            self.retire(server, connection).await;
+        }
+        let fault = fault::of_request(error);
+        Err(fault.explain(server, connection.child(), &self.config.redactor).await)
+    }
+
+    pub(crate) async fn list(&self, server: &Server) -> Result<Vec<Tool>, Failure> {
+        let connection = self.connect(server).await?;
+        let listing = connection.peer().list_all_tools_with_max_pages(MAX_PAGES);
+        let listed = self.ask(server, &connection, listing).await?;
+        catalog::tools(server, listed.items, &self.config.redactor)
+    }
+
+    pub(crate) async fn call(
+        &self,
+        tool: &ServerTool,
+        request: &ToolRequest<'_>,
+    ) -> Result<Value, ToolError> {
+        let mut params = CallToolRequestParams::new(tool.name.clone());
+        params.arguments = arguments::json(request.args).as_object().cloned();
+        let connection = self.connect(&tool.server).await?;
+        let _note = match connection.child() {
+            Some(child) if request.tool.effect.is_side_effect() => {
+                child.note_call(request.key, &self.config)?
+            }
+            _ => None,
+        };
+        let reply =
+            self.ask(&tool.server, &connection, connection.peer().call_tool(params)).await?;
+        Ok(result::value(reply, &tool.name, request::cap(request), &self.config.redactor)?)
+    }
+
+    pub(crate) async fn close(&self) {
+        let slots = std::mem::take(&mut *self.slots.lock().unwrap_or_else(PoisonError::into_inner));
+        for (_, slot) in slots {
+            if let Some(connection) = slot.lock().await.take().and_then(Arc::into_inner) {
+                connection.close().await;
+            }
+        }
+    }
+}
+
+fn patience(server: &Server) -> Duration {
+    Duration::from_millis(server.timeout_millis.unwrap_or(Tool::DEFAULT_TIMEOUT_MILLIS))
+}
+
+/// The server as its author wrote it, which shows no secret.
+fn name(server: &Server) -> String {
+    format!("the MCP server `{}`", server.url.0.iter().map(hole).collect::<String>())
+}
+
+fn fill(piece: &Piece, config: &Config) -> Result<String, Failure> {
+    match piece {
+        Piece::Text(text) => Ok(text.clone()),
+        Piece::Secret(name) => config.secret(name).ok_or_else(|| {
+            Failure::new(Code::MissingKey, format!("an MCP server needs `{name}` to be set"))
+        }),
+        _ => Err(failed(format!("an MCP server outlasts a call, so it has no {}", hole(piece)))),
+    }
+}
