@@ -1,7 +1,12 @@
 //! End-to-end tests, through the surfaces that users have.
 
 mod compiler;
+mod context;
 mod harness;
 mod journal;
+mod mcp;
+mod patterns;
+mod real_model;
 mod support;
+mod teams;
 mod workflows;

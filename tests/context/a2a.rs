@@ -17,7 +17,9 @@ fn card(card: Value) -> Response {
 
 /// It names a host that the program does not, which must not be followed.
 fn current_card() -> Response {
-    card(json!({"supportedInterfaces": [{"url": "http://127.0.0.1:1/rpc", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}]}))
+    card(
+        json!({"supportedInterfaces": [{"url": "http://127.0.0.1:1/rpc", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}]}),
+    )
 }
 
 fn result(result: Value) -> Response {
@@ -34,14 +36,20 @@ fn a_task_is_sent_once_and_followed_until_it_is_complete() {
     let [_, sent, polled] = &remote.requests()[..] else { panic!("three requests") };
     assert_eq!((sent.path.as_str(), sent.header("a2a-version")), ("/rpc", Some("1.0")));
     assert_eq!(sent.json()["params"]["message"]["parts"][0]["text"], "count the sheep");
-    assert_eq!((&polled.json()["method"], &polled.json()["params"]["id"]), (&json!("GetTask"), &json!("t")));
+    assert_eq!(
+        (&polled.json()["method"], &polled.json()["params"]["id"]),
+        (&json!("GetTask"), &json!("t"))
+    );
     assert!(project.alc(&["cost", "agent.al"]).stdout.contains("outside the bound"));
 }
 
 #[test]
 fn an_agent_of_the_older_version_is_spoken_to_in_that_version() {
     let older = card(json!({"url": "http://127.0.0.1:1/", "protocolVersion": "0.3.0"}));
-    let remote = Server::start([older, result(json!({"kind": "message", "parts": [{"kind": "text", "text": "12"}]}))]);
+    let remote = Server::start([
+        older,
+        result(json!({"kind": "message", "parts": [{"kind": "text", "text": "12"}]})),
+    ]);
     assert_eq!(delegate(&remote).1.exits(0).stdout, "12\n");
     assert_eq!(remote.requests()[1].json()["method"], "message/send");
 }
@@ -50,5 +58,8 @@ fn an_agent_of_the_older_version_is_spoken_to_in_that_version() {
 fn a_failed_task_is_an_error_and_a_lost_one_asks_a_person() {
     let failed = json!({"task": {"status": {"state": "TASK_STATE_FAILED", "message": {"parts": [{"text": "no sheep"}]}}}});
     delegate(&Server::start([current_card(), result(failed)])).1.exits(1).says("no sheep");
-    delegate(&Server::start([current_card(), Response::unanswered()])).1.exits(4).says("it is unknown whether `a2a` took effect");
+    delegate(&Server::start([current_card(), Response::unanswered()]))
+        .1
+        .exits(4)
+        .says("it is unknown whether `a2a` took effect");
 }

@@ -15,7 +15,8 @@ use crate::support::{Output, Project};
 
 /// Runs `agent.al` against `server`, and prints the trace.
 fn run(project: &Project, server: &Server, args: &[&str]) -> Output {
-    let run = ["run", "agent.al", "--model", "openai/gpt-4o", "--base-url", &server.url(), "--json"];
+    let run =
+        ["run", "agent.al", "--model", "openai/gpt-4o", "--base-url", &server.url(), "--json"];
     project.alc(&[&run, args].concat())
 }
 
@@ -25,7 +26,8 @@ fn saying(text: &'static str) -> Server {
 }
 
 fn calling_then_done(tool: &str, arguments: &[&str]) -> Server {
-    let calls = arguments.iter().enumerate().map(|(n, args)| openai::call(&format!("c{n}"), tool, args));
+    let calls =
+        arguments.iter().enumerate().map(|(n, args)| openai::call(&format!("c{n}"), tool, args));
     Server::start(calls.chain([openai::text("done")]).collect::<Vec<Response>>())
 }
 
@@ -51,7 +53,12 @@ fn assert_valid(request: &Request) {
             open.remove(0);
         } else {
             assert!(open.is_empty(), "{}", request.body);
-            open = message["tool_calls"].as_array().into_iter().flatten().map(|call| call["id"].clone()).collect();
+            open = message["tool_calls"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(|call| call["id"].clone())
+                .collect();
             assert!(!open.is_empty() || message["content"] != "", "{}", request.body);
         }
     }

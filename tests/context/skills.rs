@@ -5,8 +5,15 @@ const SKILL: &str = "\u{feff}---\r\nname: pruning\r\ndescription: >\r\n  When an
 #[test]
 fn the_index_is_in_the_prefix_and_a_body_arrives_on_request() {
     let project = Project::new(r#"(define-agent a (:context :skills ("pruning")))"#);
-    project.write("skills/pruning/SKILL.md", SKILL).write("skills/pruning/roses.md", "In March.").write("private.txt", "hush");
-    let asks = [r#"{"name":"pruning"}"#, r#"{"name":"pruning","file":"roses.md"}"#, r#"{"name":"pruning","file":"../../private.txt"}"#];
+    project
+        .write("skills/pruning/SKILL.md", SKILL)
+        .write("skills/pruning/roses.md", "In March.")
+        .write("private.txt", "hush");
+    let asks = [
+        r#"{"name":"pruning"}"#,
+        r#"{"name":"pruning","file":"roses.md"}"#,
+        r#"{"name":"pruning","file":"../../private.txt"}"#,
+    ];
     let model = calling_then_done("load-skill", &asks);
     let trace = run(&project, &model, &["hi"]).exits(0).json();
     let first = &model.requests()[0];
@@ -19,16 +26,36 @@ fn the_index_is_in_the_prefix_and_a_body_arrives_on_request() {
 
 #[test]
 fn a_missing_skill_is_named_before_the_run_starts() {
-    let (project, model) = (Project::new(r#"(define-agent a (:context :skills ("grafting")))"#), saying("ok"));
+    let (project, model) =
+        (Project::new(r#"(define-agent a (:context :skills ("grafting")))"#), saying("ok"));
     run(&project, &model, &["hi"]).exits(1).says("ERR_MISSING_SKILL").says("`grafting`");
     assert!(model.requests().is_empty());
 }
 
 #[test]
 fn a_folder_of_skills_may_be_missing_and_is_listed_by_name() {
-    let (project, model) = (Project::new(r#"(define-agent a (:context :skill-dir "learned"))"#), saying("ok"));
+    let (project, model) =
+        (Project::new(r#"(define-agent a (:context :skill-dir "learned"))"#), saying("ok"));
     run(&project, &model, &["hi"]).exits(0);
-    project.write("learned/a/SKILL.md", SKILL).write("learned/mulching/skill.md", "# Keep roots warm\n");
+    project
+        .write("learned/a/SKILL.md", SKILL)
+        .write("learned/mulching/skill.md", "# Keep roots warm\n");
     run(&project, &model, &["hi"]).exits(0);
     assert!(last_request(&model).contains(r"- mulching: Keep roots warm\n- pruning: "));
+}
+
+#[test]
+fn a_saved_skill_stays_in_its_folder_and_loads_in_the_next_run_whatever_its_text() {
+    let project = Project::new(
+        r#"(define-agent pupil :internal #t (:context :skill-dir "learned"))
+           (define-workflow main ((lesson string))
+             (:harness (:constrain :allow (save-skill)))
+             (pupil "Work.")
+             (save-skill "learned" "../../Tea 泡茶" lesson "Use hot water."))"#,
+    );
+    let model = saying("done");
+    run(&project, &model, &["\"Tea\": first\n---\nname: other"]).exits(0);
+    assert!(project.read("learned/tea-泡茶/SKILL.md").ends_with("Use hot water.\n"));
+    run(&project, &model, &["second"]).exits(0);
+    assert!(last_request(&model).contains(r#"- tea-泡茶: \"Tea\": first --- name: other"#));
 }

@@ -265,6 +265,9 @@ impl Tools for Stubbed {
             ToolBody::Command { .. } => !tool.effect.is_side_effect(),
             // A test leaves the memory of real runs as it is.
             ToolBody::Context(ContextTool::AppendMemory(_)) => return Ok(Value::Null),
+            ToolBody::Context(ContextTool::SaveSkill(_)) => {
+                return Ok(request.args.get("name").cloned().unwrap_or_default());
+            }
             ToolBody::Context(_) => true,
             _ => false,
         };

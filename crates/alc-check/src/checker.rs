@@ -51,13 +51,17 @@ pub(crate) enum Finding {
     InCall(Rc<[Finding]>, Option<Span>),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Facts {
     pub span: Span,
     /// Whether evaluating it can go through the journal.
     pub effect: bool,
     /// Whether it stands for something that has been reported.
     pub broken: bool,
+    /// Whether its type leaves no room for a stranger's text.
+    pub narrow: bool,
+    /// Whether it brings in a value with a field that is marked `:untrusted`.
+    pub marked: bool,
     /// A `recur` in its tail.
     pub recurs: Option<ExprId>,
 }
@@ -221,7 +225,7 @@ impl<'a> Checker<'a> {
 
     pub(crate) fn emit(&mut self, mut expr: Expr, span: Span) -> ExprId {
         let id = ExprId(self.facts.len() as u32);
-        let mut facts = Facts { span, effect: expr.is_effect(), broken: false, recurs: None };
+        let mut facts = Facts { span, effect: expr.is_effect(), ..Facts::default() };
         for child in expr.children() {
             let below = self.facts[child.index()];
             facts.effect |= below.effect;
@@ -250,7 +254,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(crate) fn typed(&mut self, expr: Expr, ty: Ty, span: Span) -> Typed {
-        Typed { id: self.emit(expr, span), ty, from: None }
+        let is_arrival = matches!(expr, Expr::Agent { .. } | Expr::AskHuman { .. });
+        let id = self.emit(expr, span);
+        self.facts[id.index()].narrow = ty.is_narrow();
+        self.facts[id.index()].marked = is_arrival && ty.has_mark();
+        Typed { id, ty, from: None }
     }
 
     pub(crate) fn literal(&mut self, value: impl Into<Value>, span: Span) -> ExprId {

@@ -116,6 +116,7 @@ impl Compactor<'_> {
         if !self.agents.contains_key(id) {
             let mut agent = self.from[*id].clone();
             agent.model.iter_mut().for_each(|model| self.model(model));
+            agent.tools.retain(|tool| !matches!(self.from[*tool].body, ToolBody::Mcp(_)));
             agent.tools.iter_mut().for_each(|tool| self.tool(tool));
             self.harness(&mut agent.harness);
             self.agents.insert(*id, self.to.add_agent(agent));

@@ -73,6 +73,8 @@ pub(crate) struct Env<'a> {
     pub tools: Option<Rc<HashMap<String, Rc<Signature>>>>,
     /// The loop that `recur` continues, as an index into the frame's.
     pub repeats: Option<usize>,
+    /// Within the `with-memory` of a shared memory, the type of its values.
+    pub remembered: Option<Rc<Ty>>,
 }
 
 impl<'a> Env<'a> {

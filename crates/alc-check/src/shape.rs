@@ -1,6 +1,18 @@
 //! The places in a node that hold other nodes, for passes that rewrite them.
 
-use alc_ir::{Expr, ExprId};
+use alc_ir::{Expr, ExprId, Slot};
+
+/// The variable that takes the value, or the items, of a node's child.
+pub(crate) fn receiver(expr: &Expr, child: usize) -> Option<Slot> {
+    match (expr, child) {
+        (Expr::Let { bindings: vars, .. } | Expr::Loop { vars, .. }, _) => {
+            vars.get(child).map(|var| var.0)
+        }
+        (Expr::Map(each) | Expr::Filter(each), 0) | (Expr::Fold { each, .. }, 1) => Some(each.item),
+        (Expr::Fold { acc: slot, .. }, _) | (Expr::Guard { value: slot, .. }, 0) => Some(*slot),
+        _ => None,
+    }
+}
 
 /// The children whose value is the node's own.
 pub(crate) fn tails(expr: &mut Expr) -> Vec<&mut ExprId> {

@@ -16,7 +16,11 @@ const HARNESS_BLOCK: Key = block(
     "harness",
     "Limits, gates and checks. It may start with the name of a harness to extend.",
 );
-const UNTRUSTED: Key = key("untrusted", "bool", "Marks its text as untrusted.").later();
+const UNTRUSTED: Key = key(
+    "untrusted",
+    "bool",
+    "A stranger may have written its text. See [prompt injection](injection.md).",
+);
 
 pub(crate) const AGENT: Table = table(
     "an agent",
@@ -95,7 +99,11 @@ pub(crate) const MODEL: Table = table(
         ),
         key("extra-body", "record", "The vendor's own settings, added to each request."),
         key("price", "`(:input … :output …)`", "Replaces the price table's entry."),
-        key("conversation", "bool", "Carries history from run to run.").later(),
+        key(
+            "conversation",
+            "bool",
+            "Whether the agent sees a session's earlier runs. By default only the entry point does.",
+        ),
     ],
 );
 
@@ -113,9 +121,14 @@ pub(crate) const CONTEXT: Table = table(
     "`:context`",
     &[
         key("status-bar", "keys", "Lines that end each request."),
-        key("memory-policy", "keys", "Memory in Markdown files.").later(),
-        key("skills", "names", "Skills that the model may load.").later(),
-        key("compression", "name", "How a long history is shortened.").later(),
+        key("memory-policy", "keys", "Memory in Markdown files."),
+        key("skills", "names", "Skills that the model may load."),
+        key("skill-dir", "path", "A folder of skills, all of which it may load."),
+        key(
+            "compression",
+            "name",
+            "`:rolling-summary-window-N` summarises all but the last `N` turns. By default `none`.",
+        ),
     ],
 );
 
@@ -128,9 +141,9 @@ pub(crate) const STATUS_BAR: Table = Table {
             key("test-status", "bool", "The test runner's last result."),
             key("cost", "bool", "What the run has spent."),
             key("custom", "`((name \"text\") …)`", "Lines of your own."),
-            key("current-branch", "bool", "The workspace's git branch.").later(),
-            key("time-tracker", "bool", "The time that has passed.").later(),
-            key("todo-list", "bool", "The model's own list of tasks.").later(),
+            key("current-branch", "bool", "The workspace's git branch."),
+            key("time-tracker", "bool", "The time that has passed."),
+            key("todo-list", "bool", "The model's own list of tasks."),
         ],
     )
 };
@@ -179,6 +192,11 @@ pub(crate) const CONSTRAIN: Table = table(
             "`(tool (tool :when test) …)`",
             "A person approves each call. `*` is every tool.",
         ),
+        key(
+            "approval-timeout",
+            "duration",
+            "An approval that nobody answers in this time is a rejection.",
+        ),
         key("forbidden-commands", "`(\"command\" …)`", "Shell commands that are refused."),
         key("workspace-root", "path", "The folder that file tools stay in."),
         key("allow", "`(tool …)`", "Tools that may run unattended."),
@@ -187,7 +205,7 @@ pub(crate) const CONSTRAIN: Table = table(
             "`none`, a policy or keys",
             "This release sandboxes nothing, so anything but `none` warns and is no gate.",
         ),
-        key("taint", "`warn` or `strict`", "How untrusted text is treated.").later(),
+        key("taint", "`warn` or `strict`", "With `strict`, `WARN_UNTRUSTED_FLOW` is an error."),
     ],
 );
 
@@ -255,8 +273,17 @@ pub(crate) const MULTIAGENT: Table = table(
         key(
             "topology",
             "name",
-            "`orchestration` (the default) or `judge-driven`. `peer` and `decentralised` warn, and act as the default.",
+            "`orchestration` (the default), `judge-driven`, `peer`, `decentralised` or `wrap`. See [teams](teams.md).",
         ),
+        key("scheduler", "name or function", "For `peer`, as in `group-chat`."),
+        key("max-rounds", "count", "For `peer`. By default two for each worker."),
+        key("until", "function", "For `peer`, as in `group-chat`."),
+        key(
+            "selector",
+            "name or function",
+            "For `decentralised`, as in `handoff`. By default `model`.",
+        ),
+        key("max-hops", "count", "For `decentralised`. By default two for each worker."),
         key(
             "workers",
             "list",
@@ -265,8 +292,36 @@ pub(crate) const MULTIAGENT: Table = table(
     ],
 );
 
-pub(crate) const MCP: Table =
-    table("`import-mcp`", &[key("only", "names", "The server's tools to take.")]);
+pub(crate) const MCP: Table = table(
+    "`import-mcp`",
+    &[
+        key("only", "names", "The server's tools to take. By default all."),
+        key("read-only", "names", "Those that have no side effect, by your word."),
+        key("prefix", "text", "Put before each tool's name."),
+        key("args", "`(\"argument\" …)`", "For a `stdio://` program."),
+        key(
+            "env",
+            "`((NAME template) …)`",
+            "For a `stdio://` program. They may hold `{secret.NAME}`.",
+        ),
+        key(
+            "headers",
+            "`((name template) …)`",
+            "For a server on HTTP. They may hold `{secret.NAME}`.",
+        ),
+        key("timeout", "duration", "For one call. By default 120 s."),
+        key("untrusted", "bool", "`#f` is your word that no stranger writes what its tools give."),
+    ],
+);
+
+pub(crate) const INDEX: Table = table(
+    "`import-index`",
+    &[
+        key("top-k", "count", "The most passages of one search. By default 5."),
+        key("name", "name", "The tool's name. By default `retrieve`."),
+        key("description", "text", "What the model is told."),
+    ],
+);
 
 pub(crate) const TOOL: Table = table("a tool", &[
     key("description", "text", "What the model is told."),
@@ -277,6 +332,8 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("env", "`((NAME template) …)`", "Environment variables for `:command`."),
     key("http", "keys", "A request. A status outside 2xx is the call's error."),
     key("body", "expression", "Sees the arguments by name, and `deps`."),
+    key("a2a", "URL", "A remote agent, which takes the string `message`."),
+    key("headers", "`((name template) …)`", "Sent to that agent."),
     key("idempotent", "bool", "Running it twice does no more than running it once."),
     key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),
     key("timeout", "duration", "By default 120 s."),
@@ -357,9 +414,3 @@ pub(crate) const EVAL: Table = table(
         key("score", "function", "Scores one result."),
     ],
 );
-
-pub(crate) const SKILL: Table = table(
-    "`define-skill`",
-    &[key("description", "text", "What it does."), key("tags", "names", "What it is found by.")],
-)
-.positional();

@@ -89,20 +89,33 @@ pub enum ContextTool {
         index: String,
         top_k: u32,
     },
+    /// Writes a skill into this folder, in place of any of that name.
+    SaveSkill(String),
     /// The harness alone calls these two.
     AppendMemory(MarkdownMemory),
     CurrentBranch,
 }
 
 impl ContextTool {
-    /// The tool, under its usual name.
+    pub fn name(&self) -> &'static str {
+        match self {
+            ContextTool::ReadMemory(_) => "read-memory",
+            ContextTool::LoadSkill(_) => "load-skill",
+            ContextTool::UpdateTodos => "update-todos",
+            ContextTool::Retrieve { .. } => "retrieve",
+            ContextTool::SaveSkill(_) => "save-skill",
+            ContextTool::AppendMemory(_) => "append-memory",
+            ContextTool::CurrentBranch => "current-branch",
+        }
+    }
+
     pub fn tool(self) -> Tool {
         let text = |name: &str, doc: &str| Field::new(name, Type::String, doc);
-        let (name, description, input, output) = match &self {
+        let (description, input, output) = match &self {
             ContextTool::ReadMemory(_) => {
                 let cases = Layer::ALL.iter().map(|layer| layer.name().to_owned()).collect();
                 let layer = Field::new("layer", Type::Enum { name: None, cases }, "");
-                ("read-memory", "Read a whole layer of your memory.", vec![layer], Type::String)
+                ("Read a whole layer of your memory.", vec![layer], Type::String)
             }
             ContextTool::LoadSkill(_) => {
                 let file = Field::new(
@@ -111,7 +124,6 @@ impl ContextTool {
                     "Another file of the skill's folder",
                 );
                 (
-                    "load-skill",
                     "Read a skill's instructions, before you use it.",
                     vec![text("name", ""), file],
                     Type::String,
@@ -120,7 +132,6 @@ impl ContextTool {
             ContextTool::UpdateTodos => {
                 let item = Type::record([text("text", ""), Field::new("done", Type::Bool, "")]);
                 (
-                    "update-todos",
                     "Replace your to-do list.",
                     vec![Field::new("items", Type::list(item), "")],
                     Type::String,
@@ -137,23 +148,31 @@ impl ContextTool {
                     Field::new("score", Type::Number, ""),
                 ];
                 (
-                    "retrieve",
                     "Search the documents. Cite a passage by its id.",
                     vec![text("query", "")],
                     Type::list(Type::record(hit)),
                 )
             }
             ContextTool::AppendMemory(_) => {
-                ("append-memory", "", vec![text("task", ""), text("answer", "")], Type::Any)
+                ("", vec![text("task", ""), text("answer", "")], Type::Any)
             }
-            ContextTool::CurrentBranch => ("current-branch", "", vec![], Type::Any),
+            ContextTool::SaveSkill(_) => (
+                "",
+                ["name", "description", "body"].map(|name| text(name, "")).into(),
+                Type::String,
+            ),
+            ContextTool::CurrentBranch => ("", vec![], Type::Any),
         };
         Tool {
-            name: name.to_owned(),
+            name: self.name().to_owned(),
             description: description.to_owned(),
             input: Type::record(input),
             output,
-            effect: Effect::Read,
+            effect: if let ContextTool::SaveSkill(_) = self {
+                Effect::NonRevertible
+            } else {
+                Effect::Read
+            },
             idempotent: true,
             compensate: None,
             timeout_millis: None,

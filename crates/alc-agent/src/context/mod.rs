@@ -118,6 +118,11 @@ impl Sources {
             ContextTool::LoadSkill(declared) => skills::find(declared, &self.program_dir)
                 .and_then(|all| skills::load(&all, text("name"), arg("file")))
                 .map(Value::from),
+            ContextTool::SaveSkill(folder) => {
+                let folder = self.program_dir.join(folder);
+                skills::save(&folder, text("name"), text("description"), text("body"))
+                    .map(Value::from)
+            }
             ContextTool::ReadMemory(declared) => {
                 let layer = Layer::named(text("layer")).unwrap_or(Layer::FullText);
                 let found =

@@ -1,6 +1,7 @@
 //! Skills: folders with a `SKILL.md`. The index goes in the prefix, and a body arrives on request.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use alc_ir::Skills;
@@ -11,6 +12,7 @@ use super::{io_error, read_prompt_text};
 use crate::Error;
 
 const LARGEST_FILE: u64 = 1 << 20;
+const NAME_CHARS: usize = 60;
 const DESCRIPTION_CHARS: usize = 1024;
 
 pub(super) struct Skill {
@@ -142,4 +144,39 @@ pub(super) fn load(
         Some((folder, path)) if path.starts_with(&folder) => read_file(&path),
         _ => Err(Error::new(Code::ToolFailed, format!("the skill `{name}` has no file `{file}`"))),
     }
+}
+
+/// Gives the skill's name, which is `title` with only its letters and digits, so never a path.
+pub(super) fn save(
+    folder: &Path,
+    title: &str,
+    description: &str,
+    body: &str,
+) -> Result<String, Error> {
+    let title = title.to_lowercase();
+    let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let name: String = words.collect::<Vec<_>>().join("-").chars().take(NAME_CHARS).collect();
+    // A JSON string is a YAML one, and on one line it cannot end the front matter.
+    let quoted = |text: &str| {
+        let words: Vec<&str> = text.split(|c: char| c.is_whitespace() || c.is_control()).collect();
+        serde_json::json!(words.join(" "))
+    };
+    let text = format!(
+        "---\nname: {}\ndescription: {}\n---\n\n{body}\n",
+        quoted(&name),
+        quoted(description)
+    );
+    if name.is_empty() || text.len() as u64 > LARGEST_FILE {
+        return Err(Error::new(Code::ToolFailed, "a skill needs a name, and holds at most 1 MiB"));
+    }
+    let path = folder.join(&name).join("SKILL.md");
+    let write = || {
+        std::fs::create_dir_all(folder.join(&name))?;
+        let mut fresh = tempfile::NamedTempFile::new_in(folder.join(&name))?;
+        fresh.write_all(text.as_bytes())?;
+        fresh.as_file().sync_all()?;
+        fresh.persist(&path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(io_error("write", &path))?;
+    Ok(name)
 }

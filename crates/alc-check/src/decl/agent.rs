@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use alc_ir::{Agent, Budget, Expr, FnId, Harness, HarnessId, ModelId, Slot, StatusBar, Verify};
+use alc_ir::{
+    Agent, Budget, Context, Expr, FnId, Harness, HarnessId, ModelId, Slot, StatusBar, Verify,
+};
 use alc_syntax::{Datum, Mark, Span, Symbol};
 
 use super::examples::Sample;
@@ -42,6 +44,7 @@ pub(super) struct Parts<'a> {
     pub toolbox: Toolbox<'a>,
     pub settings: Settings<'a>,
     status_bar: StatusBar,
+    context: Context,
 }
 
 /// How one variant of an agent differs from another.
@@ -130,12 +133,13 @@ impl<'a> Checker<'a> {
             c.fit_to_agent(&mut settings, &output, model, model_keys.damaged);
             let mut toolbox = c.toolbox(&keys, &env);
             c.add_workers(index, &keys, &settings, &mut toolbox);
+            let (mut context, status_bar) = c.context(&keys, &mut toolbox);
+            context.conversation = c.read(&model_keys, "conversation", Self::flag);
+            c.add_stand_ins(&mut toolbox, &settings);
             c.add_approvals(&mut settings, Some(&toolbox));
             Some(Rc::new(Parts {
-                status_bar: keys
-                    .find("context")
-                    .map(|block| c.context(block.items()))
-                    .unwrap_or_default(),
+                status_bar,
+                context,
                 description: description.unwrap_or_default(),
                 system_prompt: system_prompt.unwrap_or_default(),
                 examples: examples.unwrap_or_default(),
@@ -193,6 +197,7 @@ impl<'a> Checker<'a> {
         let deps = self.read(&parts.keys, "deps", Self::deps).unwrap_or_default();
         let span_of = |key| parts.keys.get(key).map_or(decl.at, |datum| datum.span);
         let sign = |c: &mut Self, (function, output): (FnId, Ty), output_at| {
+            c.notes.note_input(function, &parts.input, span_of("input"));
             if !deps.is_empty() {
                 c.notes.declared_deps.insert(c.program[function].body, deps.clone());
             }
@@ -290,8 +295,8 @@ impl<'a> Checker<'a> {
             tools: parts.toolbox.listed.iter().map(|listed| listed.tool).collect(),
             harness,
             status_bar: parts.status_bar.clone(),
-            context: Default::default(),
-            servers: Vec::new(),
+            context: parts.context.clone(),
+            servers: parts.toolbox.servers.iter().map(|import| import.server.clone()).collect(),
         });
         let typed = self.typed(Expr::Agent { agent, message }, role.output.clone(), decl.at);
         let tool_spans = parts.toolbox.listed.iter().map(|listed| listed.at).collect();

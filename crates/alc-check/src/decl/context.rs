@@ -1,36 +1,75 @@
 //! `(:context …)`.
 
-use alc_ir::StatusBar;
+use alc_ir::{Context, ContextTool, Layer, MarkdownMemory, MemoryScope, Skills, StatusBar};
 use alc_syntax::Datum;
 
+use super::toolbox::Toolbox;
 use crate::checker::Checker;
+use crate::keys::Keys;
 use crate::tables;
 
-const LAYERS: &[(&str, ())] = &[("L0-Abstract", ()), ("L1-Overview", ()), ("L2-FullText", ())];
-
 impl<'a> Checker<'a> {
-    pub(super) fn context(&mut self, items: &'a [Datum]) -> StatusBar {
-        let keys = self.keys(&tables::CONTEXT, items);
-        self.read(&keys, "skills", Self::words);
-        self.read(&keys, "compression", Self::word);
-        self.read(&keys, "memory-policy", Self::memory_policy);
-        self.read(&keys, "status-bar", Self::status_bar).unwrap_or_default()
+    /// Adds the tools that the context needs to `toolbox`.
+    pub(super) fn context(
+        &mut self,
+        agent: &Keys<'a>,
+        toolbox: &mut Toolbox<'a>,
+    ) -> (Context, StatusBar) {
+        let Some(block) = agent.find("context") else { return Default::default() };
+        let keys = self.keys(&tables::CONTEXT, block.items());
+        let context = Context {
+            memory: self.read(&keys, "memory-policy", Self::memory_policy),
+            skills: Skills {
+                named: self.read(&keys, "skills", Self::words).unwrap_or_default(),
+                folder: self.read(&keys, "skill-dir", Self::place),
+            },
+            summary_window: self.read(&keys, "compression", Self::summary_window),
+            conversation: None,
+        };
+        let status_bar = self.read(&keys, "status-bar", Self::status_bar).unwrap_or_default();
+        let todos = status_bar.todo_list.then_some(ContextTool::UpdateTodos);
+        for body in context.tools().into_iter().chain(todos) {
+            let (name, tool) = (body.name(), self.ready_made(body.tool(), block.at));
+            self.list_tool(toolbox, Some(tool), name, block.at, false);
+        }
+        (context, status_bar)
     }
 
-    fn memory_policy(&mut self, datum: &'a Datum) -> Option<()> {
-        let keys = self.nested(&tables::MEMORY_POLICY, datum)?;
-        self.read(&keys, "markdown-fs", Self::text);
-        self.read(&keys, "auto-append", Self::flag);
-        self.read(&keys, "scope", Self::word);
-        for layer in self.items(keys.get("layers")?, "a list of layers") {
-            self.choice(layer, LAYERS);
+    fn place(&mut self, datum: &'a Datum) -> Option<String> {
+        let path = self.text(datum)?;
+        if path.is_empty() { self.invalid(datum, "a path") } else { Some(path) }
+    }
+
+    fn summary_window(&mut self, datum: &'a Datum) -> Option<u32> {
+        let word = self.word(datum)?.to_lowercase().replace('_', "-");
+        let window = word.strip_prefix("rolling-summary-window-").and_then(|n| n.parse().ok());
+        match window {
+            Some(1..) => window,
+            _ if word == "none" => None,
+            _ => self.invalid(datum, "`none`, or `:rolling-summary-window-N` with N from 1"),
         }
-        Some(())
+    }
+
+    fn memory_policy(&mut self, datum: &'a Datum) -> Option<MarkdownMemory> {
+        let keys = self.nested(&tables::MEMORY_POLICY, datum)?;
+        let listed = keys.get("layers").map_or(&[][..], |all| self.items(all, "a list of layers"));
+        let names = Layer::ALL.map(|layer| (layer.name(), layer));
+        let layers = listed.iter().filter_map(|layer| self.choice(layer, &names)).collect();
+        let auto_append = self.read(&keys, "auto-append", Self::flag) == Some(true);
+        let scope = self.read(&keys, "scope", |c, datum| match c.word(datum)? {
+            word if word == "session" => Some(MemoryScope::Session),
+            word => {
+                let name = word.strip_prefix("deps.").unwrap_or(&word);
+                c.dep(name, datum.span).map(|_| MemoryScope::Dep(name.to_owned()))
+            }
+        });
+        let path = self.place(self.require(&keys, "markdown-fs", datum.span)?)?;
+        Some(MarkdownMemory { path, layers, auto_append, scope })
     }
 
     fn status_bar(&mut self, datum: &'a Datum) -> Option<StatusBar> {
         let keys = self.nested(&tables::STATUS_BAR, datum)?;
-        let [step_count, test_status, cost, ..] =
+        let [step_count, test_status, cost, current_branch, time_tracker, todo_list] =
             ["step-count", "test-status", "cost", "current-branch", "time-tracker", "todo-list"]
                 .map(|name| self.read(&keys, name, Self::flag) == Some(true));
         let lines = keys.get("custom").map(|datum| self.pairs(datum)).unwrap_or_default();
@@ -40,12 +79,15 @@ impl<'a> Checker<'a> {
                 self.constant(value, &Default::default())?.to_text(),
             ))
         };
+        let custom = lines.into_iter().filter_map(line).collect();
         Some(StatusBar {
             step_count,
             test_status,
             cost,
-            custom: lines.into_iter().filter_map(line).collect(),
-            ..StatusBar::default()
+            current_branch,
+            time_tracker,
+            todo_list,
+            custom,
         })
     }
 }

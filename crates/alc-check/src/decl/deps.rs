@@ -13,6 +13,7 @@ fn templates(tool: &Tool) -> Vec<&Template> {
     let (plain, named) = match &tool.body {
         ToolBody::Command { argv, env } => (&argv[..], env),
         ToolBody::Http(http) => (std::slice::from_ref(&http.url), &http.headers),
+        ToolBody::A2a { headers, .. } => (&[][..], headers),
         _ => return Vec::new(),
     };
     plain.iter().chain(named.iter().map(|pair| &pair.1)).collect()
@@ -41,7 +42,9 @@ impl<'a> Checker<'a> {
                     return self.refuse(limit_exceeded::too_many_deps(datum.span));
                 }
                 None => self.names.deps.push((field.clone(), datum.span)),
-                Some((first, _)) if first.ty == field.ty || field.ty == Ty::Unknown => {}
+                Some((first, _)) if first.ty == field.ty || field.ty == Ty::Unknown => {
+                    self.names.deps[index].0.untrusted |= field.untrusted;
+                }
                 Some((first, at)) => {
                     self.report(type_mismatch::deps(field, datum.span, &first.ty, *at))
                 }
@@ -49,6 +52,12 @@ impl<'a> Checker<'a> {
             indices.push(index);
         }
         Some(indices)
+    }
+
+    /// All the deps, if one is marked `:untrusted`, and where that is declared.
+    pub(crate) fn marked_deps(&self) -> Option<(Ty, Span)> {
+        let (_, at) = self.names.deps.iter().find(|dep| dep.0.has_mark())?;
+        Some((Ty::record(self.names.deps.iter().map(|dep| dep.0.clone())), *at))
     }
 
     fn dep_index(&self, name: &str) -> Option<usize> {
@@ -74,7 +83,13 @@ impl<'a> Checker<'a> {
                 &[][..]
             }
             Expr::Tool { tool, .. } => std::slice::from_ref(tool),
-            Expr::Agent { agent, .. } => &program[*agent].tools,
+            Expr::Agent { agent, .. } => {
+                let scope = program[*agent].context.memory.as_ref().and_then(|m| m.scope.as_ref());
+                if let Some(alc_ir::MemoryScope::Dep(name)) = scope {
+                    own.extend(self.dep_index(name));
+                }
+                &program[*agent].tools
+            }
             _ => &[],
         };
         for tool in tools.iter().flat_map(|tool| [Some(*tool), program[*tool].compensate]).flatten()

@@ -45,6 +45,8 @@ impl<'a> Checker<'a> {
             settings.asks.extend(asks);
         }
         let constrain = &mut settings.harness.constrain;
+        let timeout = self.read(&keys, "approval-timeout", Self::millis);
+        constrain.approval_timeout_millis = timeout.or(constrain.approval_timeout_millis);
         if let Some(datum) = keys.get("forbidden-commands") {
             let commands = self.words(datum).unwrap_or_default();
             if commands.iter().any(|command| command.trim().is_empty()) {
@@ -69,7 +71,9 @@ impl<'a> Checker<'a> {
             constrain.allow = names.iter().map(|name| name.0.clone()).collect();
             settings.named_tools.extend(names);
         }
-        self.read(&keys, "taint", |c, datum| c.choice(datum, &[("warn", ()), ("strict", ())]));
+        let taint =
+            self.read(&keys, "taint", |c, d| c.choice(d, &[("warn", false), ("strict", true)]));
+        settings.is_strict = taint.unwrap_or(settings.is_strict);
         if let Some(datum) = keys.get("sandbox") {
             settings.sandboxed = self.sandbox(datum) == Some(true);
             if settings.sandboxed {
@@ -133,7 +137,8 @@ impl<'a> Checker<'a> {
         let input = signature.as_ref().map_or(Ty::Dict, |signature| signature.input.clone());
         let (function, _) = self.function(tool, 1, |c| {
             // With no such tool, the names of its arguments cannot be known.
-            if signature.is_none() && tool != "*" {
+            let may_be_imported = toolbox.is_some_and(|toolbox| !toolbox.servers.is_empty());
+            if signature.is_none() && tool != "*" && !may_be_imported {
                 return Typed { id: c.literal(true, test.span), ty: Ty::Bool, from: None };
             }
             let mut env = Self::input_scope("args", Slot(0), &input, None);

@@ -25,6 +25,7 @@ pub(crate) struct Settings<'a> {
     pub asks: Vec<Ask<'a>>,
     pub reviewer: Option<&'a Datum>,
     pub sandboxed: bool,
+    pub is_strict: bool,
     /// Something in it was reported, so what it lacks proves nothing.
     pub damaged: bool,
     pub on_failure_at: Option<Span>,
@@ -40,7 +41,12 @@ impl Settings<'_> {
     /// `harness` is these settings, completed.
     pub(super) fn gate_facts(&self, harness: &Harness) -> GateFacts {
         let has_checks = !harness.is_bare() || self.sandboxed || self.reviewer.is_some();
-        GateFacts { block: self.at, is_bare: !has_checks, damaged: self.damaged }
+        GateFacts {
+            block: self.at,
+            is_bare: !has_checks,
+            is_strict: self.is_strict,
+            damaged: self.damaged,
+        }
     }
 }
 

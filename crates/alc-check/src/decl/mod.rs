@@ -7,8 +7,10 @@ mod deps;
 mod examples;
 mod gates;
 mod harness;
+mod knowledge;
 mod model;
 mod reviewer;
+mod servers;
 mod test;
 mod tool;
 mod tool_body;
@@ -23,10 +25,12 @@ use std::rc::Rc;
 use alc_ir::{Entry, EntryKind, Expr, ExprId, FnId, HarnessId, ToolId, Type};
 use alc_syntax::{Datum, Kind, Span};
 
+pub(crate) use servers::UNNAMED;
+
 use crate::checker::{Checker, Memo};
 use crate::expr::{Callable, Signature, Target};
 use crate::front::{Form, Origin};
-use crate::rules::{self, Gated, duplicate_name, no_effect, unknown_name, unused};
+use crate::rules::{self, Gated, duplicate_name, no_effect, unused};
 use crate::tables;
 use crate::types::{Field, Ty};
 
@@ -70,7 +74,6 @@ enum DeclKind<'a> {
     Constant,
     /// With its parameters.
     Function(&'a [Datum]),
-    Skill,
     /// It has a namespace of its own.
     Other,
 }
@@ -118,7 +121,7 @@ pub(crate) struct Notes<'a> {
     /// Agents and workflows that serve as tools.
     as_tools: HashMap<FnId, Rc<Signature>>,
     /// Every tool, in the order of their ids.
-    tools: Vec<Rc<Signature>>,
+    pub tools: Vec<Rc<Signature>>,
     /// A tool, the name of its compensation, and that tool if it is one of the same agent's.
     compensations: Vec<(ToolId, &'a Datum, Option<ToolId>)>,
     /// For each entry point's function, its harness.
@@ -130,6 +133,20 @@ pub(crate) struct Notes<'a> {
     /// For a body, its owner and the tools that its harness names.
     pub named_tools: Vec<(ExprId, &'a str, Vec<NamedTool>)>,
     pub test_spans: Vec<Span>,
+    /// For each use of a channel or a shared memory, the node that makes it.
+    pub makers: HashMap<ExprId, ExprId>,
+    /// Whether any field is marked `:untrusted`.
+    pub has_marks: bool,
+    /// The input of each function that has such a field, and where it is declared.
+    pub marked_inputs: HashMap<FnId, (Ty, Span)>,
+}
+
+impl Notes<'_> {
+    fn note_input(&mut self, function: FnId, input: &Ty, at: Span) {
+        if input.has_mark() {
+            self.marked_inputs.insert(function, (input.clone(), at));
+        }
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -165,7 +182,7 @@ impl<'a> Checker<'a> {
             self.invalid::<()>(datum, "a definition, such as `(define-agent name …)`");
             return;
         };
-        if !FORMS[..10].contains(&head) {
+        if !FORMS[..8].contains(&head) {
             let at = datum.as_list().map_or(datum.span, |items| items[0].span);
             let unknown = self.unknown("kind of definition", head, at, FORMS.iter().copied());
             self.names.damaged = true;
@@ -180,7 +197,7 @@ impl<'a> Checker<'a> {
             ("define", _) => (name, DeclKind::Constant),
             ("define-tool", _) => (name, DeclKind::Tool),
             ("define-workflow", _) => (name, DeclKind::Workflow),
-            ("define-skill" | "define-skill-pack", _) => (name, DeclKind::Skill),
+
             ("define-agent", _) => (name, DeclKind::Agent(self.notes.agents.len())),
             _ => (name, DeclKind::Other),
         };
@@ -211,9 +228,7 @@ impl<'a> Checker<'a> {
     pub(crate) fn global(&mut self, name: &str, needed_at: Span) -> Option<Global<'a>> {
         let decl = self.names.values.get(name)?.clone();
         decl.used.set(true);
-        if let DeclKind::Skill = decl.kind {
-            return self.refuse(unknown_name::later(needed_at, "skills"));
-        }
+
         self.define(&decl, needed_at)
     }
 
@@ -239,10 +254,7 @@ impl<'a> Checker<'a> {
                 DeclKind::Workflow => c.workflow(decl)?,
                 DeclKind::Constant => return c.define_constant(decl),
                 DeclKind::Function(params) => return Some(c.define_function(decl, params)),
-                DeclKind::Skill | DeclKind::Other => {
-                    c.keys(&crate::keys::Table { open: true, ..tables::SKILL }, decl.items);
-                    return c.refuse(no_effect::later(decl.at, "a skill"));
-                }
+                DeclKind::Other => return None,
             };
             Some(Global::Function(Callable::Declared(signature)))
         })

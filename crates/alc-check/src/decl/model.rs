@@ -26,10 +26,6 @@ const OF_AN_ENDPOINT: &[&str] = &[
     "price",
 ];
 
-/// What the bound on a run rests on, so `:extra-body` may not set it.
-const RESERVED: &[&str] =
-    &["model", "messages", "tools", "stream", "n", "max_tokens", "max_completion_tokens"];
-
 impl<'a> Checker<'a> {
     /// The model of an agent or a workflow, and its keys.
     pub(super) fn model_block(
@@ -51,7 +47,7 @@ impl<'a> Checker<'a> {
             let keys = self.keys(&tables::MODEL, items);
             self.ignore(
                 &keys,
-                &["system-prompt", "examples"],
+                &["system-prompt", "examples", "conversation"],
                 "each agent and each `llm` has its own",
             );
             return self.model(&keys, env);
@@ -70,7 +66,7 @@ impl<'a> Checker<'a> {
             timeout_millis: self.read(keys, "timeout", Self::millis),
             tool_protocol: self.read(keys, "tool-protocol", |c, datum| c.choice(datum, PROTOCOLS)),
         };
-        self.read(keys, "conversation", Self::flag);
+
         let mut endpoints: Vec<Endpoint> = self.first_endpoint(keys, env).into_iter().collect();
         if let Some(datum) = keys.get("fallback") {
             let labels = if datum.as_str().is_some() {
@@ -88,6 +84,9 @@ impl<'a> Checker<'a> {
             && tuning.output_cap() >= window
         {
             self.invalid::<()>(datum, &format!("fewer tokens than the context window of {window}"));
+        }
+        if endpoints.iter().map(|endpoint| &*endpoint.provider).eq(["claude-code"]) {
+            self.ignore(keys, &["temperature", "top-p"], "`claude` has no such setting");
         }
         let config = ModelConfig { endpoints, tuning };
         (config != ModelConfig::default()).then(|| self.program.add_model(config))
@@ -165,7 +164,7 @@ impl<'a> Checker<'a> {
         let fields = value
             .as_record()
             .or_else(|| self.invalid(datum, "a record, such as `(record (seed 1))`"))?;
-        match RESERVED.iter().find(|name| fields.contains_key(**name)) {
+        match catalog::RESERVED_BODY_FIELDS.iter().find(|name| fields.contains_key(**name)) {
             Some(name) => self.refuse(invalid_value::reserved_setting(name, datum.span)),
             None => Some(value),
         }

@@ -78,8 +78,17 @@ impl<'a> Checker<'a> {
         outer: &Env<'a>,
     ) -> (Rc<Signature>, bool) {
         let keys = self.keys(&tables::TOOL, items);
-        let [input_datum, output_datum] = self.tool_shapes(&keys);
-        let input = input_datum.map_or(Ty::record([]), |datum| match self.shape(datum) {
+        let is_remote = keys.get("a2a").is_some();
+        let [input_datum, output_datum] = self.tool_shapes(&keys).map(|shape| {
+            let stated = shape.filter(|_| is_remote);
+            let why = "a remote agent takes the string `message`, and gives a string";
+            stated
+                .iter()
+                .for_each(|datum| self.report(no_effect::here(datum.span, "this type", why)));
+            shape.filter(|_| !is_remote)
+        });
+        let unstated = if is_remote { Self::remote_input() } else { Ty::record([]) };
+        let input = input_datum.map_or(unstated, |datum| match self.shape(datum) {
             ty @ (Ty::Record(_) | Ty::Dict | Ty::Unknown) => ty,
             _ => self.invalid(datum, "a list of fields: `((name type) …)`").unwrap_or(Ty::Unknown),
         });
@@ -98,7 +107,7 @@ impl<'a> Checker<'a> {
         let mut bodies = keys
             .given
             .iter()
-            .filter(|given| ["command", "http", "body", "sql"].contains(&given.key.name));
+            .filter(|given| ["command", "http", "body", "sql", "a2a"].contains(&given.key.name));
         let (chosen, second) = (bodies.next(), bodies.next());
         if let (Some(first), Some(second)) = (chosen, second) {
             self.report(invalid_value::two_bodies(second.at, first.at));
@@ -106,12 +115,22 @@ impl<'a> Checker<'a> {
         if keys.get("command").is_none() {
             self.ignore(&keys, &["env"], "only a `:command` has an environment");
         }
+        if !is_remote {
+            self.ignore(&keys, &["headers"], "they are for `:a2a`; a request's go inside `:http`");
+        }
         self.read(&keys, "sql", Self::text);
         let mut output = declared.clone().unwrap_or(Ty::Any);
         let holes = Holes { input: Some(&input), secrets: true };
         let body = match chosen.map(|given| (given.key.name, given.value)) {
             Some(("command", datum)) => self.command(datum, keys.get("env"), &holes),
             Some(("http", datum)) => self.http(name, datum, &holes, &env),
+            Some(("a2a", datum)) => {
+                output = Ty::String;
+                let holes = Holes { input: Some(&Ty::record([])), secrets: true };
+                let headers = keys.get("headers").map(|datum| self.headers(datum, &holes));
+                let url = self.remote_url(datum, &Env::default());
+                url.map(|url| ToolBody::A2a { url, headers: headers.unwrap_or_default() })
+            }
             Some(("body", datum)) => {
                 let want = declared.as_ref().map(|ty| Want { ty, by: Some((name, output_at)) });
                 let (function, ty) = self.function(name, 1, |c| match want {
@@ -121,6 +140,7 @@ impl<'a> Checker<'a> {
                     None => c.infer(datum, &env),
                 });
                 output = ty;
+                self.notes.note_input(function, &input, input_at);
                 Some(ToolBody::Function(function))
             }
             _ => None,
@@ -130,7 +150,7 @@ impl<'a> Checker<'a> {
         let mut tool = self.plain_tool(name, &input, &output, body.unwrap_or(ToolBody::External));
         tool.description = description.unwrap_or_default();
         tool.timeout_millis = self.read(&keys, "timeout", Self::millis);
-        tool.untrusted = self.read(&keys, "untrusted", Self::flag) == Some(true);
+        tool.untrusted = self.read(&keys, "untrusted", Self::flag).unwrap_or(is_remote);
         tool.idempotent = self.read(&keys, "idempotent", Self::flag) == Some(true);
         self.tool_effect(&mut tool, &keys, is_damaged);
         let id = ToolId(self.program.tools.len() as u32);

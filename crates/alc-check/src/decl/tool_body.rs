@@ -61,7 +61,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn template(&mut self, datum: &'a Datum, holes: &Holes) -> Option<Template> {
+    pub(super) fn template(&mut self, datum: &'a Datum, holes: &Holes) -> Option<Template> {
         let is_number = matches!(datum.kind, Kind::Int(_) | Kind::Number(_));
         let text =
             if is_number { self.sources.slice(datum.span).to_owned() } else { self.text(datum)? };
@@ -122,19 +122,27 @@ impl<'a> Checker<'a> {
         pairs.into_iter().filter_map(header).collect()
     }
 
-    pub(super) fn command(
+    pub(super) fn environment(
         &mut self,
-        datum: &'a Datum,
         env: Option<&'a Datum>,
         holes: &Holes,
-    ) -> Option<ToolBody> {
+    ) -> Vec<(String, Template)> {
         let mut seen = HashMap::new();
         let pairs = env.map(|datum| self.pairs(datum)).unwrap_or_default();
         let variable = |(name, value)| {
             self.fresh_name("variable", name, &mut seen)?;
             Some((self.variable_name(name)?, self.template(value, holes)?))
         };
-        let env = pairs.into_iter().filter_map(variable).collect();
+        pairs.into_iter().filter_map(variable).collect()
+    }
+
+    pub(super) fn command(
+        &mut self,
+        datum: &'a Datum,
+        env: Option<&'a Datum>,
+        holes: &Holes,
+    ) -> Option<ToolBody> {
+        let env = self.environment(env, holes);
         let Some(items @ [program, ..]) = datum.as_list() else {
             return self.invalid(
                 datum,

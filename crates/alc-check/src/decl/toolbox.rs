@@ -10,16 +10,17 @@ use crate::checker::Checker;
 use crate::env::Env;
 use crate::expr::Signature;
 use crate::keys::Keys;
-use crate::rules::{Listed, context_leakage, duplicate_name, no_effect, unbound};
+use crate::rules::{Listed, context_leakage, duplicate_name, unbound};
 use crate::tables;
 use crate::types::Ty;
 
-const WANTED: &str = "a tool's name, `(import-builtin …)`, `(define-tool …)` or `(import-mcp …)`";
+const WANTED: &str = "a tool's name, `(import-builtin …)`, `(define-tool …)`, `(import-mcp …)` or `(import-index …)`";
 
 #[derive(Default)]
 pub(crate) struct Toolbox<'a> {
     pub listed: Vec<Listed<'a>>,
     pub by_name: Rc<HashMap<String, Rc<Signature>>>,
+    pub servers: Vec<super::servers::Import>,
     /// It may have tools that the compiler cannot see.
     pub is_partial: bool,
 }
@@ -43,12 +44,25 @@ impl<'a> Checker<'a> {
                     self.list_tool(&mut toolbox, Some(tool), text, name.span, true);
                 }
                 Some(("import-mcp", [address, rest @ ..])) => {
-                    self.text(address);
-                    let keys = self.keys(&tables::MCP, rest);
-                    self.read(&keys, "only", Self::words);
-                    let warning = no_effect::later(address.span, "`import-mcp`");
-                    self.report(warning.hint("the agent runs without this server's tools"));
-                    toolbox.is_partial = true;
+                    let server = self.server(address, rest);
+                    toolbox.is_partial |= server.is_none();
+                    toolbox.servers.extend(server);
+                }
+                Some(("import-index", [index, rest @ ..])) => {
+                    let keys = self.keys(&tables::INDEX, rest);
+                    let name =
+                        keys.get("name").and_then(|name| self.name(name)).unwrap_or("retrieve");
+                    let description = self.read(&keys, "description", |c, datum| {
+                        c.static_text(datum, scope, "a tool's description")
+                    });
+                    let tool = self.retriever(index, &keys, &Env::default()).map(|tool| {
+                        let description = description.unwrap_or(tool.description);
+                        self.ready_made(
+                            alc_ir::Tool { name: name.to_owned(), description, ..tool },
+                            index.span,
+                        )
+                    });
+                    self.list_tool(&mut toolbox, tool, name, index.span, false);
                 }
                 _ if item.as_name().is_some() => self.list_named(&mut toolbox, item, false),
                 _ => toolbox.is_partial = self.invalid(item, WANTED).unwrap_or(true),
@@ -139,9 +153,7 @@ impl<'a> Checker<'a> {
         let builtin = Builtin::named(name)?;
         let key = (name.to_owned(), None);
         if !self.notes.shared_tools.contains_key(&key) {
-            let tool = builtin.tool(name);
-            let (input, output) = (Ty::lift(&tool.input), Ty::lift(&tool.output));
-            let signature = self.add_tool(tool, (input, at), (output, at));
+            let signature = self.ready_made(builtin.tool(name), at);
             self.notes.shared_tools.insert(key.clone(), signature);
         }
         self.notes.shared_tools.get(&key).cloned()

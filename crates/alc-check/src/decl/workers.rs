@@ -10,7 +10,7 @@ use super::toolbox::Toolbox;
 use crate::checker::Checker;
 use crate::expr::{Signature, Target};
 use crate::keys::Keys;
-use crate::rules::{context_leakage, duplicate_name, invalid_value, no_effect};
+use crate::rules::{context_leakage, duplicate_name, invalid_value};
 use crate::tables;
 use crate::types::Ty;
 
@@ -18,15 +18,16 @@ use crate::types::Ty;
 enum Topology {
     Orchestration,
     JudgeDriven,
-    Later,
+    Wrap,
 }
 
 const TOPOLOGIES: &[(&str, Topology)] = &[
     ("orchestration", Topology::Orchestration),
     ("judge-driven", Topology::JudgeDriven),
-    ("peer", Topology::Later),
-    ("decentralised", Topology::Later),
-    ("decentralized", Topology::Later),
+    ("wrap", Topology::Wrap),
+    // The library turns these two into `wrap`. They are here for the messages.
+    ("peer", Topology::Wrap),
+    ("decentralised", Topology::Wrap),
 ];
 
 fn block<'a>(items: &'a [Datum], name: &str) -> &'a [Datum] {
@@ -83,18 +84,11 @@ impl<'a> Checker<'a> {
         let topology = self.read(&keys, "topology", |c, datum| c.choice(datum, TOPOLOGIES));
         let topology_at = keys.get("topology").map_or(block.at, |datum| datum.span);
         let judge = settings.reviewer.and_then(Datum::as_name);
-        match topology {
-            Some(Topology::Later) => {
-                let warning = no_effect::later(topology_at, "this topology");
-                self.report(
-                    warning.hint("the workers are this agent's tools, as under `orchestration`"),
-                );
-            }
-            Some(Topology::JudgeDriven) if judge.is_none() && !settings.damaged => {
-                self.report(invalid_value::no_judge(topology_at));
-            }
-            _ => {}
+        if topology == Some(Topology::JudgeDriven) && judge.is_none() && !settings.damaged {
+            self.report(invalid_value::no_judge(topology_at));
         }
+        self.ignore(&keys, &["scheduler", "max-rounds", "until"], "it is for the topology `peer`");
+        self.ignore(&keys, &["selector", "max-hops"], "it is for the topology `decentralised`");
         let judge = judge.filter(|_| topology == Some(Topology::JudgeDriven));
         let decl = self.notes.agents[parent].clone();
         let own_tools = toolbox.listed.clone();
@@ -127,6 +121,10 @@ impl<'a> Checker<'a> {
             };
             let tool = signature.map(|signature| self.as_tool(signature, name.span));
             self.list_tool(toolbox, tool, text, name.span, false);
+        }
+        if topology == Some(Topology::Wrap) {
+            // They keep their names, for a wrapper to call, and the model is not offered them.
+            toolbox.listed.truncate(own_tools.len());
         }
         let teams = teams.iter().map(|(name, parts)| (*name, &parts.toolbox.listed[..]));
         context_leakage::check(self, (decl.name, &own_tools), &teams.collect::<Vec<_>>());

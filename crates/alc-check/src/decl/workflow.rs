@@ -39,7 +39,7 @@ impl<'a> Checker<'a> {
         let (model, model_keys) = self.model_block(&keys, &env);
         self.ignore(
             &model_keys,
-            &["system-prompt", "examples"],
+            &["system-prompt", "examples", "conversation"],
             "each agent and each `llm` has its own",
         );
 
@@ -69,6 +69,8 @@ impl<'a> Checker<'a> {
             Typed { id, ty, from: None }
         });
         let body = self.program[function].body;
+        self.notes.note_input(function, &input, params.span);
+        self.facts[body.index()].marked = output.has_mark();
         // With no harness and no way to run alone, it is gated by its callers.
         if is_entry || harness.is_some() {
             self.notes.gated.insert(body, gated);

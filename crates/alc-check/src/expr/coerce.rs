@@ -18,7 +18,12 @@ impl Checker<'_> {
         }
         match typed.ty.fit(want.ty) {
             Fit::AsItIs => typed.id,
-            Fit::ByCast => self.cast(typed.id, &want.ty.lower()),
+            Fit::ByCast => {
+                let id = self.cast(typed.id, &want.ty.lower());
+                self.facts[id.index()].narrow |= want.ty.is_narrow();
+                self.facts[id.index()].marked |= typed.ty.is_any() && want.ty.has_mark();
+                id
+            }
             Fit::No => {
                 self.report(type_mismatch::misfit(&typed, self.span(typed.id), want));
                 self.facts[typed.id.index()].broken = true;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use alc_syntax::{Datum, Mark, Span};
 
-use super::{Typed, Want, binding, call, choice, data, effect, function, repeat, text};
+use super::{Typed, Want, binding, call, choice, data, effect, exchange, function, repeat, text};
 use crate::checker::Checker;
 use crate::env::Env;
 use crate::keys::{Key, Keys, Table, key};
@@ -33,18 +33,7 @@ pub(crate) struct Construct {
 }
 
 /// Constructs of the language that this release lacks.
-pub(super) const LATER: &[&str] = &[
-    "channel",
-    "send",
-    "receive",
-    "shared-memory",
-    "group-chat",
-    "handoff",
-    "skill-agent",
-    "retrieve",
-    "a2a",
-    "solve",
-];
+pub(super) const LATER: &[&str] = &["solve"];
 
 const MANY: usize = usize::MAX;
 const MAX: Key = key("max", "count", "");
@@ -105,6 +94,15 @@ static ALL: &[Construct] = &[
     row("sleep", "(sleep duration)", 1..=1, effect::sleep),
     row("now", "(now)", 0..=0, effect::now),
     row("emit", "(emit kind e)", 2..=2, effect::emit),
+    row("channel", "(channel type [:capacity N])", 1..=1, exchange::channel).with(&[key("capacity", "count", "")]),
+    row("send", "(send channel e)", 2..=2, exchange::send),
+    row("receive", "(receive channel)", 1..=1, exchange::receive),
+    row("shared-memory", "(shared-memory [type] [:append-only #t])", 0..=1, exchange::shared_memory)
+        .with(&[key("append-only", "bool", "")]),
+    row("retrieve", "(retrieve index query [:top-k N])", 2..=2, exchange::retrieve).with(&[key("top-k", "count", "")]),
+    row("save-skill", "(save-skill folder name description body)", 4..=4, exchange::save_skill),
+    row("a2a", "(a2a url input)", 2..=2, exchange::a2a),
+    row("description-of", "(description-of f)", 1..=1, exchange::description_of),
     row("with-model", "(with-model model body …)", 2..=MANY, effect::with_model),
     row("with-hooks", "(with-hooks (:point f …) body …)", 2..=MANY, effect::with_hooks),
 ];

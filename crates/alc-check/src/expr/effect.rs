@@ -27,11 +27,11 @@ impl<'a> Checker<'a> {
         Some(Typed { id: self.emit(wrap(body.id), site.span), ..body })
     }
 
-    /// A string, which may be written as a bare word.
-    fn label(&mut self, datum: &'a Datum, env: &Env<'a>) -> ExprId {
+    /// An expression, or a string that is written as a bare word.
+    fn label(&mut self, datum: &'a Datum, env: &Env<'a>) -> Typed {
         match datum.as_name().filter(|_| self.is_word(datum, env)) {
-            Some(word) => self.literal(word, datum.span),
-            None => self.check(datum, env, &Ty::String),
+            Some(word) => self.typed(Expr::Const(word.into()), Ty::String, datum.span),
+            None => self.infer(datum, env),
         }
     }
 }
@@ -88,21 +88,42 @@ pub(super) fn with_timeout<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Optio
 }
 
 pub(super) fn with_memory<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Typed> {
-    let store = c.label(site.args[0], site.env);
+    let (named, mut env) = (c.label(site.args[0], site.env), site.env.clone());
+    let (store, maker);
+    (store, env.remembered, maker) = match &named.ty {
+        Ty::Memory(item, maker) => {
+            c.ignore(&site.keys, &["ttl", "size"], "a shared memory lasts as long as its run");
+            (named.id, Some(item.clone()), Some(*maker))
+        }
+        _ => (c.coerce(named, &Ty::String), None, None),
+    };
     let ttl_millis = c.read(&site.keys, "ttl", |c, ttl| c.millis_in(ttl, site.env));
     let capacity = c.read(&site.keys, "size", |c, size| c.whole(size, site.env, 1));
-    c.around(&site, |body| Expr::WithMemory { store, ttl_millis, capacity, body })
+    let site = Site { env: &env, ..site };
+    let typed = c.around(&site, |body| Expr::WithMemory { store, ttl_millis, capacity, body })?;
+    c.notes.makers.extend(maker.map(|maker| (typed.id, maker)));
+    Some(typed)
 }
 
 pub(super) fn remember<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Typed> {
-    let (key, value) =
-        (c.check(site.args[0], site.env, &Ty::String), c.infer(site.args[1], site.env));
+    let key = c.check(site.args[0], site.env, &Ty::String);
+    let value = match site.env.remembered.as_deref().filter(|ty| !ty.is_any()) {
+        Some(ty) => Typed { id: c.check(site.args[1], site.env, ty), ty: ty.clone(), from: None },
+        None => c.infer(site.args[1], site.env),
+    };
     Some(Typed { id: c.emit(Expr::Remember { key, value: value.id }, site.span), ..value })
 }
 
 pub(super) fn recall<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Typed> {
     let key = c.check(site.args[0], site.env, &Ty::String);
-    Some(c.typed(Expr::Recall(key), Ty::Any, site.span))
+    let found = c.typed(Expr::Recall(key), Ty::Any, site.span);
+    Some(match site.env.remembered.as_deref().filter(|ty| !ty.is_any()) {
+        Some(item) => {
+            let ty = Ty::optional(item.clone());
+            Typed { id: c.coerce(found, &ty), ty, from: None }
+        }
+        None => found,
+    })
 }
 
 pub(super) fn ask_human<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Typed> {

@@ -7,6 +7,7 @@ mod coerce;
 pub(crate) mod constructs;
 mod data;
 mod effect;
+mod exchange;
 mod function;
 mod prim;
 mod repeat;
@@ -90,6 +91,7 @@ impl<'a> Checker<'a> {
         if matches!(datum.kind, Kind::List(_) | Kind::Hash(_) | Kind::Quote(_)) {
             typed.ty = self.limited(typed.ty, span);
         }
+        self.facts[typed.id.index()].narrow |= typed.ty.is_narrow();
         typed
     }
 

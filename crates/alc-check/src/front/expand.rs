@@ -5,8 +5,8 @@ use alc_syntax::{Datum, Kind, MAX_DEPTH};
 use super::code::{Code, items};
 use super::context::Context;
 use super::definitions::{Definition, Space};
-use super::patterns;
 use super::walk::{Scope, Walker, walk};
+use super::{patterns, topologies};
 
 /// How many times in a row one form may expand to another use of a macro.
 const MAX_CHAIN: usize = 10_000;
@@ -65,6 +65,7 @@ impl<'c, 'a> Expander<'c, 'a> {
         while let Some(part) = waiting.pop() {
             let is_value = parts.last().is_some_and(|last| last.as_keyword().is_some());
             let part = if is_value { part } else { self.head(&part) };
+            let part = topologies::as_macro(agent, &part).map_or(part, |team| self.head(&team));
             match part.as_form() {
                 Some(("begin", blocks)) if !is_value => {
                     waiting.extend(blocks.iter().rev().cloned())

@@ -14,6 +14,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod top_level;
+mod topologies;
 mod walk;
 
 use alc_syntax::{Datum, Diagnostic, FileId, Sources};

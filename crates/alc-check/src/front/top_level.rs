@@ -71,7 +71,9 @@ fn expand_inside(cx: &mut Context, form: Datum) -> Datum {
     let needs_expanding =
         any_part(&form, &mut |part| match part.as_list().and_then(<[Datum]>::first) {
             Some(Datum { kind: Kind::Symbol(head), .. }) => cx.definitions.may_be_macro(&head.name),
-            Some(Datum { kind: Kind::Keyword(head), .. }) => &**head == "pattern",
+            Some(Datum { kind: Kind::Keyword(head), .. }) => {
+                &**head == "pattern" || super::topologies::is_team(part)
+            }
             _ => false,
         });
     let is_expansion = cx.sources.expansion(form.span.expansion).is_some();

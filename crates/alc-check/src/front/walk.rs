@@ -103,7 +103,8 @@ fn opening(walker: &mut impl Walker, head: &str, parts: &mut [Datum]) -> usize {
             let is_fields = |part: &&Datum| {
                 part.as_list().is_some_and(|all| all.first().is_none_or(|f| f.as_list().is_some()))
             };
-            let leading = after.iter().take_while(is_fields).count();
+            let most = if head == "define-tool" { 2 } else { 1 };
+            let leading = after.iter().take(most).take_while(is_fields).count();
             // These variables are fields of the input too, so they keep their names.
             let fields = settings::value(after, "input").or(after.first().filter(is_fields));
             for field in fields.map_or(&[][..], items) {

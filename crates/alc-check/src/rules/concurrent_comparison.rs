@@ -57,7 +57,8 @@ fn memory(checker: &Checker) -> HashMap<ExprId, ExprId> {
                     .with(text(key).map(|key| Access { writes, store: None, key }), id);
             }
             Expr::WithMemory { store, .. } => {
-                let store = text(store).unwrap_or_else(|| id.0.to_string().into());
+                let maker = checker.notes.makers.get(&id).unwrap_or(&id);
+                let store = text(store).unwrap_or_else(|| format!("\0{}", maker.0).into());
                 return below[1].entries().iter().fold(below[0].clone(), |all, (access, at)| {
                     all.with(
                         [Access {
@@ -197,18 +198,7 @@ impl Flow<'_, '_> {
         for (index, child) in expr.children().into_iter().enumerate() {
             let taint = crate::deeper(|| self.walk(child));
             below.push(taint);
-            let slot = match (expr, index) {
-                (Expr::Let { bindings: vars, .. } | Expr::Loop { vars, .. }, _) => {
-                    vars.get(index).map(|var| var.0)
-                }
-                (Expr::Map(each) | Expr::Filter(each), 0) | (Expr::Fold { each, .. }, 1) => {
-                    Some(each.item)
-                }
-                (Expr::Fold { acc: slot, .. }, _) | (Expr::Guard { value: slot, .. }, 0) => {
-                    Some(*slot)
-                }
-                _ => None,
-            };
+            let slot = crate::shape::receiver(expr, index);
             let is_new = slot.is_some_and(|slot| self.assign(slot, taint));
             self.grew |= is_new && matches!((expr, index), (Expr::Fold { .. }, 2));
         }

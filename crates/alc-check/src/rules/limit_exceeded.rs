@@ -38,3 +38,9 @@ pub(crate) fn invalid_program(at: Span, why: &str) -> Diagnostic {
     Diagnostic::new(CODE, at, format!("the runtime could not load this program: {why}"))
         .label("the program ends here")
 }
+
+pub(crate) fn too_many_effects(at: Span) -> Diagnostic {
+    let most = super::summary::MAX_FEW - 1;
+    Diagnostic::new(CODE, at, format!("this can call more than {most} tools with a side effect"))
+        .label("the checks cannot follow that many")
+}

@@ -1,6 +1,7 @@
 //! One file for each code: its diagnostics and, where it has one, its check of the whole program.
 //! The Markdown beside it is what `alc explain` prints.
 
+mod channel_deadlock;
 mod concurrent_comparison;
 pub(crate) mod context_leakage;
 pub(crate) mod duplicate_name;
@@ -20,6 +21,7 @@ mod unguarded_tool;
 pub(crate) mod unknown_key;
 pub(crate) mod unknown_name;
 pub(crate) mod unreachable;
+mod untrusted_flow;
 pub(crate) mod unused;
 mod weak_gate;
 
@@ -30,6 +32,7 @@ use crate::checker::Checker;
 
 const PAGES: &[(&str, &str)] = &[
     ("ERR_BUDGET_EXCEEDED", include_str!("budget_exceeded.md")),
+    ("ERR_CHANNEL_DEADLOCK", include_str!("channel_deadlock.md")),
     ("ERR_CONCURRENT_COMPARISON", include_str!("concurrent_comparison.md")),
     ("ERR_CONTEXT_LEAKAGE", include_str!("context_leakage.md")),
     ("ERR_DUPLICATE_NAME", include_str!("duplicate_name.md")),
@@ -47,10 +50,12 @@ const PAGES: &[(&str, &str)] = &[
     ("ERR_UNGUARDED_TOOL_EXECUTION", include_str!("unguarded_tool.md")),
     ("ERR_UNKNOWN_KEY", include_str!("unknown_key.md")),
     ("ERR_UNKNOWN_NAME", include_str!("unknown_name.md")),
+    ("WARN_CONVERTED", include_str!("../front/older/converted.md")),
     ("WARN_NO_EFFECT", include_str!("no_effect.md")),
     ("WARN_REPEATED_EFFECT", include_str!("repeated_effect.md")),
     ("WARN_UNBOUND", include_str!("unbound.md")),
     ("WARN_UNREACHABLE", include_str!("unreachable.md")),
+    ("WARN_UNTRUSTED_FLOW", include_str!("untrusted_flow.md")),
     ("WARN_UNUSED", include_str!("unused.md")),
     ("WARN_WEAK_GATE", include_str!("weak_gate.md")),
 ];
@@ -71,4 +76,6 @@ pub(crate) fn run(checker: &Checker) {
     repeated_effect::check(checker);
     concurrent_comparison::check(checker);
     unused::check(checker);
+    channel_deadlock::check(checker);
+    untrusted_flow::check(checker);
 }

@@ -13,7 +13,7 @@ pub(super) fn check(checker: &Checker) {
         |tool| tool.effect == Effect::NonRevertible,
         |race, tool, at| {
             let message =
-                format!("`{tool}` cannot be undone, and may run in a branch that loses this race");
+                format!("{tool} cannot be undone, and may run in a branch that loses this race");
             checker.report_at(
                 race,
                 Diagnostic::new("ERR_RACED_EFFECT", checker.span(race), message)

@@ -15,7 +15,7 @@ pub(super) fn check(checker: &Checker) {
         },
         |tool| tool.effect == Effect::NonRevertible && !tool.idempotent,
         |guard, tool, at| {
-            let message = format!("each retry of this guard may run `{tool}` again");
+            let message = format!("each retry of this guard may run {tool} again");
             checker.report_at(
                 guard,
                 Diagnostic::new("WARN_REPEATED_EFFECT", checker.span(guard), message)

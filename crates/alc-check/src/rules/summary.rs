@@ -92,7 +92,7 @@ pub(super) fn reachable_tools(
 }
 
 /// Calls `found` with each node that `inside` picks a part of, and each tool of some kind in that
-/// part: its name, and where it is called or listed.
+/// part: its name in a message, and where it is called or listed.
 pub(super) fn tools_inside(
     checker: &Checker,
     inside: impl Fn(ExprId, &Expr) -> Option<ExprId>,
@@ -108,11 +108,18 @@ pub(super) fn tools_inside(
     }
     let reach = reachable_tools(program, is_of_kind);
     for (site, part) in sites {
+        if reach[part.index()].is_full() {
+            checker.report_at(site, super::limit_exceeded::too_many_effects(checker.span(site)));
+        }
         for (tool, user) in reach[part.index()].entries() {
             let index = own_tools(program, &program[*user].expr).iter().position(|own| own == tool);
             let listed =
                 checker.notes.gated.get(user).and_then(|gated| gated.tool_spans.get(index?));
-            found(site, &program[*tool].name, listed.copied().unwrap_or(checker.span(*user)));
+            found(
+                site,
+                &super::weak_gate::shown(&program[*tool].name),
+                listed.copied().unwrap_or(checker.span(*user)),
+            );
         }
     }
 }

@@ -12,6 +12,8 @@ pub(crate) struct GateFacts {
     /// The `:constrain`, or else the `:harness`.
     pub block: Option<Span>,
     pub is_bare: bool,
+    /// `:taint strict`.
+    pub is_strict: bool,
     /// The harness has errors, so what it lacks proves nothing.
     pub damaged: bool,
 }
@@ -57,6 +59,9 @@ pub(super) fn check(checker: &Checker) {
         // An agent's message is made before its harness is in force.
         let (outside, inside) = below.split_at(usize::from(matches!(expr, Expr::Agent { .. })));
         let inside = Few::union(inside);
+        if inside.is_full() {
+            checker.report_at(id, super::limit_exceeded::too_many_effects(gated.at));
+        }
         let called = inside.entries().iter().map(|(tool, at)| (*tool, checker.span(*at)));
         for (tool, at) in listed.iter().copied().zip(gated.tool_spans.iter().copied()).chain(called)
         {
@@ -70,12 +75,13 @@ pub(super) fn check(checker: &Checker) {
 
 fn ungated(gated: &Gated, tool: &Tool, at: Span) -> Diagnostic {
     let (owner, name) = (gated.owner, &tool.name);
-    let diagnostic = if gated.facts.is_bare && tool.body != ToolBody::External {
-        let message = format!("`{owner}` can run `{name}`, and nothing checks it");
-        Diagnostic::new("ERR_UNGUARDED_TOOL_EXECUTION", at, message)
-    } else {
-        weak_gate::asks(owner, name, at)
-    };
+    let diagnostic =
+        if gated.facts.is_bare && !matches!(tool.body, ToolBody::External | ToolBody::Mcp(_)) {
+            let message = format!("`{owner}` can run `{name}`, and nothing checks it");
+            Diagnostic::new("ERR_UNGUARDED_TOOL_EXECUTION", at, message)
+        } else {
+            weak_gate::asks(owner, name, at)
+        };
     let is_revertible = tool.effect == alc_ir::Effect::Revertible;
     let mut diagnostic = diagnostic.label(if is_revertible {
         "this has a side effect"

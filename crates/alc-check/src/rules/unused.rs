@@ -28,7 +28,10 @@ pub(super) fn check(checker: &Checker) {
         let reach = &reach[body.index()];
         let tools = || reach.keys().map(|tool| &program[tool]);
         for (name, at) in named {
-            if !reach.is_full() && name != "*" && !tools().any(|tool| tool.answers_to(name)) {
+            if !reach.is_full()
+                && name != "*"
+                && !tools().any(|tool| tool.answers_to(name) || tool.name == crate::decl::UNNAMED)
+            {
                 let mut diagnostic =
                     Diagnostic::new(CODE, *at, format!("`{owner}` has no tool `{name}`"))
                         .label("this gates nothing");

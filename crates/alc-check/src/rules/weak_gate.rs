@@ -3,8 +3,18 @@
 use alc_ir::{Builtin, Tool};
 use alc_syntax::{Diagnostic, Span};
 
+/// A tool's name, for a message.
+pub(super) fn shown(tool: &str) -> String {
+    if tool == crate::decl::UNNAMED {
+        "a tool of this server".to_owned()
+    } else {
+        format!("`{tool}`")
+    }
+}
+
 pub(super) fn asks(owner: &str, tool: &str, at: Span) -> Diagnostic {
-    let message = format!("`{tool}` has no gate in `{owner}`, so each call will wait for approval");
+    let tool = shown(tool);
+    let message = format!("{tool} has no gate in `{owner}`, so each call will wait for approval");
     Diagnostic::new("WARN_WEAK_GATE", at, message)
 }
 
@@ -16,6 +26,10 @@ pub(super) fn fitting_gate(tool: &Tool) -> String {
         }
         Some(builtin) if builtin.is_file_tool() => {
             "`:workspace-root \".\"` to keep it in one folder".to_owned()
+        }
+        _ if tool.name == crate::decl::UNNAMED => {
+            "list the tools that you need in `:only`, and each in `:read-only` or `:allow`"
+                .to_owned()
         }
         _ => format!("`:allow ({})` to let it run unattended", tool.name),
     }

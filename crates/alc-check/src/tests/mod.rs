@@ -7,6 +7,7 @@ mod mutation;
 mod reference;
 mod scale;
 mod soundness;
+mod teams;
 
 use std::io;
 

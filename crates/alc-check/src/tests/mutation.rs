@@ -52,7 +52,7 @@ fn mutated_programs_never_panic() {
         });
         let (is_accepted, report) = compiled.unwrap_or_else(|_| panic!("in:\n{source}"));
         assert!(!report.contains("could not load"), "{report}\nin:\n{source}");
-        assert_eq!(is_accepted, !report.contains("[ERR_"), "{source}");
+        assert_eq!(is_accepted, !report.contains("error["), "{source}");
         accepted += usize::from(is_accepted);
     }
     assert!(accepted > 20, "only {accepted} mutants reached the last pass");

@@ -27,6 +27,7 @@ const TABLES: &[&Table] = &[
     &TOOL,
     &HTTP,
     &MCP,
+    &INDEX,
     &FIELD,
     &WORKFLOW,
     &TEST,
@@ -61,10 +62,13 @@ fn key_reference() -> String {
 fn the_manual_lists_the_keys_of_the_tables() {
     let written = page("language.md");
     let expected = [written.split(HEADING).next().unwrap(), HEADING, &key_reference()].concat();
-    if std::env::var_os("UPDATE_DOCS").is_some() {
+    if std::env::var_os("ALC_UPDATE_DOCS").is_some() {
         std::fs::write(path("language.md"), &expected).unwrap();
     } else {
-        assert!(written == expected, "docs/language.md is stale: run this test with UPDATE_DOCS=1");
+        assert!(
+            written == expected,
+            "docs/language.md is stale: run this test with ALC_UPDATE_DOCS=1"
+        );
     }
 }
 

@@ -25,10 +25,11 @@ impl Ty {
         match (self, to) {
             (Ty::Unknown | Ty::Never, _) | (_, Ty::Unknown) => Fit::AsItIs,
             _ if to.is_any() || self == to => Fit::AsItIs,
-            (_, Ty::Never | Ty::Null) => Fit::No,
+            (_, Ty::Never | Ty::Null | Ty::Channel(..) | Ty::Memory(..)) => Fit::No,
             _ if self.is_any() => Fit::ByCast,
             (Ty::Null, Ty::Optional(_))
             | (Ty::Int, Ty::Number)
+            | (Ty::Image, Ty::File)
             | (Ty::Enum(_), Ty::String)
             | (Ty::Record(_), Ty::Dict) => Fit::AsItIs,
             (Ty::Dict, Ty::Record(_)) => Fit::ByCast,
@@ -82,6 +83,7 @@ impl Ty {
                 Ty::optional(self.present().join(other.present())?)
             }
             (Ty::Int | Ty::Number, Ty::Int | Ty::Number) => Ty::Number,
+            (Ty::Image | Ty::File, Ty::Image | Ty::File) => Ty::File,
             (Ty::Enum(a), Ty::Enum(b)) => match (self.fits(other), other.fits(self)) {
                 (true, back) if !(back && b.inferred) => other.clone(),
                 (_, true) => self.clone(),

@@ -7,7 +7,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use alc_ir::{Type, Value};
+use alc_ir::{ExprId, Type, Value};
 
 pub(crate) use fit::Fit;
 
@@ -30,6 +30,12 @@ pub(crate) enum Ty {
     Number,
     String,
     Dict,
+    Image,
+    File,
+    /// With the node that makes it. No source can write this type, so no value can be forged.
+    Channel(Rc<Ty>, ExprId),
+    /// A shared memory, likewise.
+    Memory(Rc<Ty>, ExprId),
     List(Rc<Ty>),
     Tuple(Rc<[Ty]>),
     Optional(Rc<Ty>),
@@ -48,6 +54,7 @@ pub(crate) struct Field {
     pub name: Arc<str>,
     pub ty: Ty,
     pub doc: String,
+    pub untrusted: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -66,7 +73,11 @@ impl Cases {
 
 impl Field {
     pub(crate) fn new(name: impl Into<Arc<str>>, ty: Ty) -> Field {
-        Field { name: name.into(), ty, doc: String::new() }
+        Field { name: name.into(), ty, doc: String::new(), untrusted: false }
+    }
+
+    pub(crate) fn has_mark(&self) -> bool {
+        self.untrusted || self.ty.has_mark()
     }
 
     pub(crate) fn is_required(&self) -> bool {
@@ -130,6 +141,26 @@ impl Ty {
         matches!(self, Ty::String | Ty::Enum(_))
     }
 
+    /// Whether it holds a field that is marked `:untrusted`.
+    pub(crate) fn has_mark(&self) -> bool {
+        match self {
+            Ty::List(inner) | Ty::Optional(inner) => inner.has_mark(),
+            Ty::Tuple(items) => items.iter().any(Ty::has_mark),
+            _ => self.fields().iter().any(Field::has_mark),
+        }
+    }
+
+    /// Whether it holds only enums and bools, and so no text of a stranger's choosing.
+    pub(crate) fn is_narrow(&self) -> bool {
+        match self {
+            Ty::Bool | Ty::Enum(_) | Ty::Null => true,
+            Ty::List(inner) | Ty::Optional(inner) => inner.is_narrow(),
+            Ty::Tuple(items) => items.iter().all(Ty::is_narrow),
+            Ty::Record(record) => record.fields.iter().all(|field| field.ty.is_narrow()),
+            _ => false,
+        }
+    }
+
     pub(crate) fn is_within_limits(&self) -> bool {
         fn walk(ty: &Ty, depth: usize, size: &mut usize) -> bool {
             *size += if let Ty::Enum(cases) = ty { cases.cases.len() } else { 1 };
@@ -167,7 +198,9 @@ impl Ty {
             Ty::Int => Type::Int,
             Ty::Number => Type::Number,
             Ty::String => Type::String,
-            Ty::Dict => Type::Dict,
+            Ty::Dict | Ty::Channel(..) | Ty::Memory(..) => Type::Dict,
+            Ty::Image => Type::Image,
+            Ty::File => Type::File,
             Ty::List(item) => Type::list(item.lower()),
             Ty::Tuple(items) => Type::Tuple(items.iter().map(Ty::lower).collect()),
             Ty::Optional(inner) => Type::optional(inner.lower()),
@@ -190,7 +223,9 @@ impl Ty {
             Type::Int => Ty::Int,
             Type::Number => Ty::Number,
             Type::String | Type::Enum { .. } => Ty::String,
-            Type::Dict | Type::Image | Type::File => Ty::Dict,
+            Type::Dict => Ty::Dict,
+            Type::Image => Ty::Image,
+            Type::File => Ty::File,
             Type::List(item) => Ty::list(Ty::lift(item)),
             Type::Tuple(items) => Ty::Tuple(items.iter().map(Ty::lift).collect()),
             Type::Optional(inner) => Ty::optional(Ty::lift(inner)),
@@ -223,6 +258,8 @@ impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Ty::Null => f.write_str("null"),
+            Ty::Channel(item, _) => write!(f, "(channel {item})"),
+            Ty::Memory(item, _) => write!(f, "(shared-memory {item})"),
             Ty::Enum(cases) if cases.inferred && cases.cases.len() == 1 => {
                 write!(f, "'{}", cases.cases[0])
             }

@@ -9,12 +9,11 @@ use alc_syntax::{Datum, Span};
 use super::{Cases, Field, Record, Ty};
 use crate::checker::Checker;
 use crate::env::Env;
-use crate::rules::{duplicate_name, limit_exceeded, unknown_name};
+use crate::rules::{duplicate_name, limit_exceeded};
 use crate::tables;
 
-const NAMES: &[&str] = &["string", "int", "number", "bool", "any", "dict", "list"];
+const NAMES: &[&str] = &["string", "int", "number", "bool", "any", "dict", "list", "image", "file"];
 const COMPOUNDS: &[&str] = &["list", "record", "enum", "optional", "tuple"];
-const LATER: &[&str] = &["image", "file"];
 
 fn primitive(name: &str) -> Option<Ty> {
     Some(match name.strip_suffix('?').unwrap_or(name).to_ascii_lowercase().as_str() {
@@ -24,6 +23,8 @@ fn primitive(name: &str) -> Option<Ty> {
         "bool" | "boolean" => Ty::Bool,
         "any" | "any/c" | "json" => Ty::Any,
         "dict" | "hash" | "object" => Ty::Dict,
+        "image" => Ty::Image,
+        "file" => Ty::File,
         "list" | "array" => Ty::list(Ty::Any),
         _ => return None,
     })
@@ -73,10 +74,7 @@ impl<'a> Checker<'a> {
             });
         }
         let found = primitive(name);
-        if LATER.contains(&name) {
-            let hint = "pass a path or a URL as a `string`";
-            self.report(unknown_name::later(span, &format!("the type `{name}`")).hint(hint));
-        } else if found.is_none() && !self.names.damaged {
+        if found.is_none() && !self.names.damaged {
             let known = self.names.types.keys().chain(NAMES).copied();
             self.report(self.unknown("type", name, span, known));
         }
@@ -123,14 +121,15 @@ impl<'a> Checker<'a> {
             _ => return self.invalid(datum, FORM),
         };
         let keys = self.keys(&tables::FIELD, more);
-        self.read(&keys, "untrusted", Self::flag);
+        let untrusted = self.read(&keys, "untrusted", Self::flag) == Some(true);
+        self.notes.has_marks |= untrusted;
         let doc = match keys.rest[..] {
             [] => None,
             [doc] => self.static_text(doc, &Env::default(), "a field's description"),
             [_, extra, ..] => self.invalid(extra, FORM),
         };
         let name = self.fresh_name("field", name, seen)?;
-        Some(Field { name: name.into(), ty, doc: doc.unwrap_or_default() })
+        Some(Field { name: name.into(), ty, doc: doc.unwrap_or_default(), untrusted })
     }
 
     /// A name that `seen` does not hold yet.

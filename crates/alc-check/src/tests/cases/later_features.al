@@ -1,8 +1,8 @@
 (define-agent a
   (:tools (import-builtin bash))
-  (:context :skills (x) :status-bar (:mood #t))
+  (:context :status-bar (:mood #t))
   (:harness (:constrain :sandbox strict))
-  (:multiagent :topology peer))
+  (:multiagent :max-hops 2))
 (define-workflow w ((q string))
   (:harness :max-turns 3)
-  (retrieve docs q :top-k 3))
+  (solve q :executor calculator))

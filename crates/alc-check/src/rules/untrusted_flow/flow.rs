@@ -1,0 +1,354 @@
+//! Follows untrusted text through a program, with one summary for each function.
+
+use std::collections::{HashMap, HashSet};
+use std::mem::{replace, take};
+
+use alc_ir::{Effect, Expr, ExprId, FnId, Gate, Harness, HookPoint, Slot, ToolBody, ToolId, Value};
+use alc_syntax::Span;
+
+use super::taint::{Call, Cell, Sink, Taint, Trail};
+use crate::checker::Checker;
+use crate::rules::weak_gate::shown;
+use crate::types::Ty;
+
+/// After this many hops through channels and memory, all of them are taken to hold the text.
+const MOST_ROUNDS: usize = 16;
+
+#[derive(Clone, Default)]
+struct Summary {
+    result: Taint,
+    /// All that models and tools within it handle, which an error or a hook may pass on.
+    seen: Taint,
+    sinks: Vec<(Sink, Taint)>,
+}
+
+struct Flow<'c, 'a> {
+    checker: &'c Checker<'a>,
+    summaries: Vec<Summary>,
+    cells: HashMap<Cell, Trail>,
+    /// What a cell holds if nothing is known of it.
+    everywhere: Option<Trail>,
+    function: FnId,
+    current: Summary,
+    /// What hooks tell the agents here.
+    notes: Taint,
+    slots: HashMap<Slot, Taint>,
+    loops: Vec<Vec<Slot>>,
+    /// Whether a variable that a loop carries round has gained something.
+    grew: bool,
+}
+
+pub(super) fn steered_calls(checker: &Checker) -> Vec<(Call, Trail)> {
+    let program = &checker.program;
+    let (summaries, cells, everywhere, current, notes, slots, loops, grew) = Default::default();
+    let function = FnId(0);
+    let mut flow = Flow {
+        checker,
+        summaries,
+        cells,
+        everywhere,
+        function,
+        current,
+        notes,
+        slots,
+        loops,
+        grew,
+    };
+    for round in 0.. {
+        flow.summaries.clear();
+        (0..program.functions.len() as u32).for_each(|index| flow.summarise(FnId(index)));
+        let (known, mut calls) = (flow.cells.len(), Vec::new());
+        for entry in &program.entries {
+            for (sink, taint) in &flow.summaries[entry.function.index()].sinks {
+                match (sink.clone(), taint.source.clone()) {
+                    (Sink::Call(call), Some(trail)) if call.is_unattended => {
+                        calls.push((call, trail))
+                    }
+                    (Sink::Cell(cell), Some(trail)) => {
+                        if round == MOST_ROUNDS {
+                            flow.everywhere.get_or_insert(trail.clone());
+                        }
+                        flow.cells.entry(cell).or_insert(trail);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if flow.cells.len() == known {
+            return calls;
+        }
+    }
+    Vec::new()
+}
+
+fn always_asks(harness: &Harness, tool: &alc_ir::Tool) -> bool {
+    let mut approvals = harness.constrain.approvals.iter();
+    approvals.any(|approval| approval.when.is_none() && tool.answers_to(&approval.tool))
+}
+
+impl Flow<'_, '_> {
+    fn summarise(&mut self, id: FnId) {
+        let function = &self.checker.program[id];
+        let param = |slot: u32| (Slot(slot), Taint::of_params(Taint::bit(slot as usize)));
+        (self.function, self.notes) = (id, Taint::of_params(Taint::NOTES));
+        self.slots = (0..function.params).map(param).collect();
+        let mut result = self.walk(function.body);
+        while take(&mut self.grew) {
+            self.current = Summary::default();
+            result = self.walk(function.body);
+        }
+        let mut summary = Summary { result, ..take(&mut self.current) };
+        let mut kept = HashSet::new();
+        summary.sinks.retain(|(sink, taint)| {
+            let place = match sink {
+                Sink::Call(call) => Ok((call.tool, call.is_unattended, call.is_strict)),
+                Sink::Cell(cell) => Err(cell.clone()),
+            };
+            taint.rank() != (false, 0) && kept.insert((place, taint.rank()))
+        });
+        self.summaries.push(summary);
+    }
+
+    /// Gives whether that told anything new.
+    fn assign(&mut self, slot: Slot, taint: &Taint) -> bool {
+        let known = self.slots.entry(slot).or_default();
+        replace(known, known.and(taint)).rank() != known.rank()
+    }
+
+    fn see(&mut self, taint: &Taint) {
+        self.current.seen = self.current.seen.and(taint);
+    }
+
+    /// The value of a node, and all that is seen within it.
+    fn watch(&mut self, id: ExprId) -> (Taint, Taint) {
+        let outer = take(&mut self.current.seen);
+        let (value, seen) = (self.walk(id), replace(&mut self.current.seen, outer));
+        self.see(&seen);
+        (value, seen)
+    }
+
+    fn write(&mut self, cell: Cell, taint: Taint) {
+        self.current.sinks.push((Sink::Cell(cell), taint));
+    }
+
+    fn read(&self, cell: &Cell, at: Span, what: &str) -> Taint {
+        let earliest = |trail: &&Trail| trail.steps().last().map(|step| step.0.start);
+        let found = match cell {
+            Cell::Key(None) => {
+                let keys = self.cells.iter().filter(|cell| matches!(cell.0, Cell::Key(_)));
+                keys.map(|cell| cell.1).min_by_key(earliest)
+            }
+            Cell::Key(_) => self.cells.get(cell).or(self.cells.get(&Cell::Key(None))),
+            _ => self.cells.get(cell),
+        };
+        let source =
+            found.or(self.everywhere.as_ref()).map(|trail| trail.then(at, what.to_owned()));
+        Taint { source, ..Taint::default() }
+    }
+
+    fn key(&self, id: ExprId) -> Cell {
+        match &self.checker.program[id].expr {
+            Expr::Const(Value::Str(key)) => Cell::Key(Some(key.clone())),
+            _ => Cell::Key(None),
+        }
+    }
+
+    fn call(&mut self, function: FnId, args: &[Taint]) -> Taint {
+        let Summary { result, seen, sinks } = self.summaries[function.index()].clone();
+        let sinks = sinks.into_iter().map(|(sink, taint)| (sink, taint.given(args, &self.notes)));
+        self.current.sinks.extend(sinks);
+        self.see(&seen.given(args, &self.notes));
+        result.given(args, &self.notes)
+    }
+
+    /// What a tool's result holds.
+    fn call_tool(&mut self, id: ToolId, args: &Taint, node: ExprId, at: Span) -> Taint {
+        let (tool, output) =
+            (&self.checker.program[id], &self.checker.notes.tools[id.index()].output);
+        if tool.effect == Effect::NonRevertible {
+            let call = Call { tool: id, node, at, is_unattended: false, is_strict: false };
+            self.current.sinks.push((Sink::Call(call), args.clone()));
+        }
+        let name = shown(&tool.name);
+        let mut result = match tool.body {
+            ToolBody::Function(function) => {
+                let given = args.then(at, format!("it is handed to {name}"));
+                self.call(function, &[given]).then(at, format!("{name} can answer with it"))
+            }
+            _ => args.clone(),
+        };
+        if tool.untrusted || output.has_mark() {
+            result = Taint::from(at, format!("{name} gives untrusted text")).and(&result);
+        }
+        self.see(&result);
+        if output.is_narrow() { Taint::default() } else { result }
+    }
+
+    /// Takes the calls from `first` on through the harness of `node`.
+    fn gate(&mut self, first: usize, node: ExprId, harness: &Harness) {
+        let checker = self.checker;
+        let is_strict = checker.notes.gated.get(&node).is_some_and(|gated| gated.facts.is_strict);
+        let mut within = self.current.sinks.split_off(first);
+        within.retain_mut(|(sink, _)| {
+            let Sink::Call(call) = sink else { return true };
+            let tool = &checker.program[call.tool];
+            call.is_strict |= is_strict;
+            let is_innermost = !replace(&mut call.is_unattended, true);
+            !(always_asks(harness, tool) || is_innermost && harness.gate(tool) == Gate::LastResort)
+        });
+        self.current.sinks.extend(within);
+    }
+
+    fn agent(&mut self, node: ExprId, agent: &alc_ir::Agent, message: &Taint) -> Taint {
+        let (checker, first) = (self.checker, self.current.sinks.len());
+        let (at, harness) = (checker.span(node), &checker.program[agent.harness]);
+        let memory = agent.context.memory.as_ref();
+        let notebook = memory.map(|memory| Cell::Notebook(memory.path.clone()));
+        let recalled = notebook.as_ref().map(|cell| self.read(cell, at, "a later run recalls it"));
+        let spans = checker.notes.gated.get(&node).map_or(&[][..], |gated| &gated.tool_spans);
+        let mut read = message.and(&self.notes).and(&recalled.unwrap_or_default());
+        // The first round finds all that the model reads, and the second what it can do with that.
+        let mut said = Taint::default();
+        for _ in 0..2 {
+            self.current.sinks.truncate(first);
+            for (tool, at) in agent.tools.iter().zip(spans) {
+                let is_seen = always_asks(harness, &checker.program[*tool]);
+                let args = if is_seen { &Taint::default() } else { &said };
+                read = read.and(&self.call_tool(*tool, args, node, *at));
+            }
+            if let Some(reviewer) = harness.verify.reviewer {
+                read = read.and(&self.call(reviewer, &[said.clone(), said.clone()]));
+            }
+            said = read.then(at, format!("the model of `{}` reads it", agent.name));
+        }
+        self.gate(first, node, harness);
+        self.see(&said);
+        let answer = if checker.facts[node.index()].narrow { Taint::default() } else { said };
+        if let Some(cell) = notebook.filter(|_| memory.is_some_and(|memory| memory.auto_append)) {
+            self.write(cell, answer.and(message).then(at, "it is added to memory".to_owned()));
+        }
+        answer
+    }
+
+    /// What the function's input, or the deps, hold by their own marks: all, or one field.
+    fn marked(&self, whole: &Expr, field: Option<&str>) -> Option<Taint> {
+        let notes = &self.checker.notes;
+        let (ty, at) = match whole {
+            Expr::Local(Slot(0)) => notes.marked_inputs.get(&self.function)?.clone(),
+            Expr::Deps => self.checker.marked_deps()?,
+            _ => return None,
+        };
+        let mut fields =
+            ty.fields().iter().filter(|own| field.is_none_or(|name| *own.name == *name));
+        let name = match (fields.find(|own| own.has_mark()), &ty) {
+            (Some(field), _) => format!("`{}`", field.name),
+            (None, Ty::Record(_)) => return Some(Taint::default()),
+            (None, _) => "this".to_owned(),
+        };
+        Some(Taint::from(at, format!("{name} is marked as untrusted")))
+    }
+
+    fn walk(&mut self, id: ExprId) -> Taint {
+        let taint = crate::deeper(|| self.value(id));
+        match self.checker.facts[id.index()] {
+            facts if facts.narrow => Taint::default(),
+            facts if facts.marked => {
+                taint.and(&Taint::from(facts.span, "this gives a field marked as untrusted".into()))
+            }
+            _ => taint,
+        }
+    }
+
+    fn value(&mut self, id: ExprId) -> Taint {
+        let (checker, first) = (self.checker, self.current.sinks.len());
+        let (expr, at) = (&checker.program[id].expr, checker.span(id));
+        match expr {
+            Expr::Get { record, field } => {
+                let whole = &checker.program[*record].expr;
+                if let Some(own) = self.marked(whole, Some(field)) {
+                    let slot = self.slots.get(&Slot(0)).filter(|_| *whole != Expr::Deps);
+                    return own.and(&slot.cloned().unwrap_or_default());
+                }
+            }
+            Expr::Try { body, catches } => {
+                let (value, seen) = self.watch(*body);
+                return catches.iter().fold(value, |value, catch| {
+                    self.assign(catch.error, &seen);
+                    value.and(&self.walk(catch.body))
+                });
+            }
+            Expr::WithHooks { hooks, body } => {
+                let (turns, others): (Vec<_>, Vec<_>) =
+                    hooks.iter().partition(|hook| hook.point == HookPoint::BeforeTurn);
+                let outer = self.notes.clone();
+                self.notes =
+                    turns.iter().fold(outer.clone(), |all, hook| all.and(&self.walk(hook.body)));
+                let (value, seen) = self.watch(*body);
+                self.notes = outer;
+                return others.iter().fold(value, |value, hook| {
+                    self.assign(hook.param, &seen);
+                    value.and(&self.walk(hook.body))
+                });
+            }
+            Expr::Loop { vars, .. } => self.loops.push(vars.iter().map(|var| var.0).collect()),
+            _ => {}
+        }
+        let mut below = Vec::new();
+        for (index, child) in expr.children().into_iter().enumerate() {
+            let taint = self.walk(child);
+            let is_new =
+                crate::shape::receiver(expr, index).is_some_and(|s| self.assign(s, &taint));
+            self.grew |= is_new && matches!((expr, index), (Expr::Fold { .. }, 2));
+            below.push(taint);
+        }
+        let channel = || Cell::Channel(checker.notes.makers.get(&id).copied().unwrap_or(id));
+        match expr {
+            Expr::Local(slot) => {
+                let held = self.slots.get(slot).cloned().unwrap_or_default();
+                held.and(&self.marked(expr, None).unwrap_or_default())
+            }
+            Expr::Deps => self.marked(expr, None).unwrap_or_default(),
+            Expr::Let { .. } | Expr::Seq(_) | Expr::Map(_) => below.pop().unwrap_or_default(),
+            Expr::If { .. } | Expr::Route { .. } => Taint::all(&below[1..]),
+            Expr::Loop { vars, .. } => {
+                self.loops.pop();
+                Taint::all(&below[vars.len()..])
+            }
+            Expr::Recur(_) => {
+                for (slot, taint) in self.loops.last().cloned().into_iter().flatten().zip(below) {
+                    self.grew |= self.assign(slot, &taint);
+                }
+                Taint::default()
+            }
+            Expr::Call { function, .. } => self.call(*function, &below),
+            Expr::Tool { tool, .. } => self.call_tool(*tool, &below[0], id, at),
+            Expr::Agent { agent, .. } => self.agent(id, &checker.program[*agent], &below[0]),
+            Expr::Scoped { harness: Some(harness), .. } => {
+                let harness = &checker.program[*harness];
+                if let Some(reviewer) = harness.verify.reviewer {
+                    let input = self.slots.get(&Slot(0)).cloned().unwrap_or_default();
+                    self.call(reviewer, &[input, below[0].clone()]);
+                }
+                self.gate(first, id, harness);
+                below.swap_remove(0)
+            }
+            Expr::Send { .. } => {
+                self.write(channel(), below[1].then(at, "it is sent on a channel".to_owned()));
+                Taint::default()
+            }
+            Expr::Receive(_) => self.read(&channel(), at, "it is received here"),
+            Expr::Remember { key, .. } => {
+                self.write(self.key(*key), below[1].then(at, "it is remembered".to_owned()));
+                below.swap_remove(1)
+            }
+            Expr::Recall(key) => self.read(&self.key(*key), at, "it is recalled here"),
+            Expr::Fail(_) => {
+                self.see(&below[0]);
+                Taint::default()
+            }
+            // A person's answer is their own.
+            Expr::AskHuman { .. } | Expr::Emit { .. } => Taint::default(),
+            _ => Taint::all(&below),
+        }
+    }
+}

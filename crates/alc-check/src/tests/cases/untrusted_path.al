@@ -1,0 +1,8 @@
+(define-tool send-mail :input ((body string)) :command ("./mail"))
+(define-agent mailer (:tools send-mail) (:harness (:constrain :allow (send-mail) :taint strict)))
+(define-agent reader (:tools (import-builtin http-get)))
+(define-workflow main ((url string))
+  (let ((pages (channel string)))
+    (parallel (send pages (reader url))
+              (remember "page" (receive pages)))
+    (mailer (recall "page"))))
