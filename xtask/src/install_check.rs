@@ -55,7 +55,9 @@ impl Check {
         if packages.exists() {
             fs::remove_dir_all(&packages)?;
         }
-        run(&mut cargo("package --workspace --exclude xtask --no-verify --allow-dirty --locked"))?;
+        // A lock file for each package would ask the registry each time, and none would be read.
+        let flags = ["--no-verify", "--allow-dirty", "--locked", "--exclude-lockfile"];
+        run(cargo("package --workspace --exclude xtask").args(flags))?;
         let unpacked = folder.join("crates");
         fs::create_dir(&unpacked)?;
         let mut patches =
@@ -78,6 +80,8 @@ impl Check {
     fn cargo_in(&self, folder: &Path, args: &str) -> Command {
         let mut command = cargo(args);
         command.current_dir(folder).env("CARGO_TARGET_DIR", &self.target);
+        // Nothing here is edited and built again.
+        command.env("CARGO_INCREMENTAL", "0");
         command
     }
 

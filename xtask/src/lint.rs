@@ -7,12 +7,15 @@ use anyhow::Result;
 use crate::prerequisites::{LUA_TYPES, LUACHECK, SHELLCHECK, ensure_component};
 use crate::process::{cargo, root, run, target_folder};
 
+const SHELL_SCRIPTS: [&str; 3] =
+    [".ci/run", "tests/mcp/fake-server", "tests/real_model/bin/claude"];
+
 pub(crate) fn all() -> Result<()> {
     ensure_component("fmt", "rustfmt")?;
     ensure_component("clippy", "clippy")?;
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
-    run(Command::new(SHELLCHECK.ensure()?).arg(root().join(".ci/run")))?;
+    run(Command::new(SHELLCHECK.ensure()?).args(SHELL_SCRIPTS).current_dir(root()))?;
 
     let (lua, scratch) = (root().join("crates/alc-store/src/redis"), target_folder()?.join("lua"));
     let flags = "--std lua51 --read-globals redis ARGV --max-line-length 100 --";

@@ -1,22 +1,24 @@
 //! The project's chores: `cargo xtask CHORE`.
 
-mod corpus;
 mod install_check;
 mod lint;
 mod local_model;
+mod mcp_servers;
 mod prerequisites;
 mod process;
+mod repair;
 
 use std::process::Command;
 
 use anyhow::{Result, bail};
 
+use prerequisites::{CURL, NPM, REDIS};
 use process::{cargo, run};
 
 const USAGE: &str = "usage: cargo xtask CHORE
 
+  repair [FLAG…]  run examples/repair; a script plays the model, unless --model PROVIDER/NAME does
   test [FILTER]   install what the tests need, then run the linters and every test, or just some
-  corpus DIR      check every .al file under DIR
   install-check   install alc from git and from its packages, and use it outside the checkout
   bench [NAME…]   measure speed and memory in a release build";
 
@@ -24,9 +26,9 @@ fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let Some((chore, rest)) = args.split_first() else { bail!(USAGE) };
     match (chore.as_str(), rest) {
+        ("repair", flags) => repair::show(flags),
         ("test", []) => test(),
         ("test", filters) => with_services(cargo("test --workspace --").args(filters)),
-        ("corpus", [folder]) => corpus::check(folder.as_ref()),
         ("install-check", []) => install_check::check(),
         ("bench", names) => {
             with_services(cargo("bench --package alc --bench bench --").args(names))
@@ -43,7 +45,8 @@ fn test() -> Result<()> {
 
 /// Runs `command` with Redis, the MCP servers and the local models at hand.
 fn with_services(command: &mut Command) -> Result<()> {
-    command.env("PATH", prerequisites::REDIS.path()?);
+    command.env("PATH", prerequisites::path_to(&[REDIS, CURL, NPM])?);
+    command.envs(mcp_servers::env()?);
     let models = local_model::start()?;
     run(command.envs(models.env()))
 }

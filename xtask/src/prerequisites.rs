@@ -18,6 +18,8 @@ pub(crate) struct Program {
 
 pub(crate) const REDIS: Program =
     Program { name: "redis-server", apt: Some("redis-server"), conda: Some("redis-server") };
+pub(crate) const CURL: Program = Program { name: "curl", apt: Some("curl"), conda: Some("curl") };
+pub(crate) const NPM: Program = Program { name: "npm", apt: Some("npm"), conda: Some("nodejs") };
 pub(crate) const LUACHECK: Program =
     Program { name: "luacheck", apt: Some("lua-check"), conda: None };
 pub(crate) const LUA_TYPES: Program =
@@ -62,15 +64,17 @@ impl Program {
             ),
         }
     }
+}
 
-    /// A `PATH` that leads to it.
-    pub(crate) fn path(&self) -> Result<OsString> {
-        let program = self.ensure()?;
-        let folder = program.parent().filter(|folder| folder.is_absolute()).map(PathBuf::from);
-        Ok(env::join_paths(
-            env::split_paths(&env::var_os("PATH").unwrap_or_default()).chain(folder),
-        )?)
+/// A `PATH` that leads to each of them.
+pub(crate) fn path_to(programs: &[Program]) -> Result<OsString> {
+    let mut folders: Vec<PathBuf> =
+        env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    for program in programs {
+        let path = program.ensure()?;
+        folders.extend(path.parent().filter(|folder| folder.is_absolute()).map(PathBuf::from));
     }
+    Ok(env::join_paths(folders)?)
 }
 
 fn install_with_apt(package: &str) -> Result<()> {
