@@ -15,6 +15,8 @@ use crate::{Code, Failure};
 
 /// From this many turns with the same calls and the same results, each one is a failure.
 const REPEATS_THAT_FAIL: usize = 3;
+/// The most of a person's edit that the model is shown.
+const EDIT_BYTES: usize = 4096;
 
 type Outcome = Result<Value, Failure>;
 
@@ -86,15 +88,18 @@ impl Session<'_> {
         }
     }
 
-    async fn run_call(&self, call: &ToolCall, at: Scope) -> Flow<Outcome> {
-        caught(match self.resolve(call) {
+    /// With the arguments that a person put in place of the model's, if any.
+    async fn run_call(&self, call: &ToolCall, at: Scope) -> Flow<(Outcome, Option<Value>)> {
+        let mut edit = None;
+        let outcome = caught(match self.resolve(call) {
             Ok((tool, args)) => {
-                self.machine.call_tool(tool, args, Caller::Model, at, &self.cx).await
+                self.machine.call_editable(tool, args, Caller::Model, at, &self.cx, &mut edit).await
             }
             Err(failure) => {
                 self.machine.refuse(&call.name, &written_args(call), failure, &at).await
             }
-        })
+        })?;
+        Ok((outcome, edit))
     }
 
     pub(super) async fn refuse_all(
@@ -131,20 +136,21 @@ impl Session<'_> {
         let limit = calls.len().min(self.harness.max_tool_calls as usize);
         let was_repeating = self.repeats.len() + 1 >= REPEATS_THAT_FAIL;
         let mut outcomes: Vec<Outcome> = Vec::with_capacity(calls.len());
-        let mut fatal = None;
+        let (mut edits, mut fatal) = (Vec::new(), None);
         while outcomes.len() < limit && !self.control.is_halted() {
             let rest = &calls[outcomes.len()..limit];
             let group =
                 &rest[..rest.iter().take_while(|call| self.only_reads(call)).count().max(1)];
             let running: Vec<_> =
                 group.iter().map(|call| self.run_call(call, at.enter(&call.name))).collect();
-            for outcome in merge_stops(join_all(running).await)? {
+            for (outcome, edit) in merge_stops(join_all(running).await)? {
                 match &outcome {
                     Ok(_) if was_repeating => {}
                     Ok(_) => self.control.succeed(),
                     Err(failure) => fatal = fatal.take().or(self.count_failure(failure)),
                 }
                 outcomes.push(outcome);
+                edits.push(edit);
             }
         }
         let rest = &calls[outcomes.len()..];
@@ -154,8 +160,10 @@ impl Session<'_> {
             outcomes.extend(self.refuse_all(rest, fatal.as_ref().unwrap_or(&too_many), at).await?);
             fatal = fatal.or_else(|| self.count_failure(&too_many));
         }
+        edits.resize(calls.len(), None);
+        let ended = calls.iter().zip(&outcomes).zip(edits);
         let mut results: Vec<ToolResult> =
-            calls.iter().zip(&outcomes).map(|(call, outcome)| self.result(call, outcome)).collect();
+            ended.map(|((call, outcome), edit)| self.result(call, outcome, edit)).collect();
         for (call, _) in calls.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()) {
             if self.tool_named(&call.name).is_some_and(|id| {
                 self.machine.program[id].body == ToolBody::Context(ContextTool::UpdateTodos)
@@ -197,12 +205,17 @@ impl Session<'_> {
         self.repeats.len() >= REPEATS_THAT_FAIL
     }
 
-    fn result(&self, call: &ToolCall, outcome: &Outcome) -> ToolResult {
-        let text = match outcome {
+    fn result(&self, call: &ToolCall, outcome: &Outcome, edit: Option<Value>) -> ToolResult {
+        let mut text = match outcome {
             Ok(value) => value.to_text(),
             Err(failure) => format!("{}: {}", failure.code, failure.message),
         };
         let attachments = self.machine.journal.history().attachments(&text);
+        // Otherwise the model would report what it asked for as what was done.
+        if let Some(args) = edit {
+            let args = cut(&args.to_json(), EDIT_BYTES);
+            text = format!("[A person changed the arguments to {args}]\n{text}");
+        }
         ToolResult {
             call_id: call.id.clone(),
             text: cut(&text, self.harness.max_output_bytes as usize),

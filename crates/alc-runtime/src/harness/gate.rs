@@ -40,11 +40,24 @@ impl Machine<'_> {
         id: ToolId,
         args: Value,
         caller: Caller,
-        mut at: Scope,
+        at: Scope,
         cx: &Context,
     ) -> Flow {
+        self.call_editable(id, args, caller, at, cx, &mut None).await
+    }
+
+    /// `edit` gets the arguments that a person put in place of `args`, however the call ends.
+    pub(super) async fn call_editable(
+        &self,
+        id: ToolId,
+        args: Value,
+        caller: Caller,
+        mut at: Scope,
+        cx: &Context,
+        edit: &mut Option<Value>,
+    ) -> Flow {
         let tool = &self.program[id];
-        let call = match caught(self.constrain(id, &args, caller, &mut at, cx).await)? {
+        let call = match caught(self.constrain(id, &args, caller, &mut at, cx, edit).await)? {
             Ok(call) => call,
             Err(failure) => return self.refuse(&tool.name, &args, failure, &at).await,
         };
@@ -110,6 +123,7 @@ impl Machine<'_> {
         caller: Caller,
         at: &mut Scope,
         cx: &Context,
+        edit: &mut Option<Value>,
     ) -> Flow<Intent> {
         let tool = &self.program[id];
         let call = self.prepare(id, args, caller, at, cx).await?;
@@ -140,7 +154,7 @@ impl Machine<'_> {
         };
         match self.ask(asking.path(), question, cx).await? {
             Answer::Approve => Ok(call),
-            Answer::Edit(args) => self.prepare(id, &args, caller, at, cx).await,
+            Answer::Edit(args) => self.prepare(id, edit.insert(args), caller, at, cx).await,
             other => Err(rejection(&format!("this call of `{}`", tool.name), &other).into()),
         }
     }

@@ -110,8 +110,15 @@ async fn rejection() -> Option<Answer> {
     Some(Answer::Reject(line("Why not?").await?))
 }
 
+/// What was typed before a question was shown must not answer it.
+fn discard_typing() {
+    #[cfg(unix)]
+    let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
 /// `None` leaves the run paused.
 pub(super) async fn ask(pending: &Pending) -> Option<Answer> {
+    discard_typing();
     note(format!("\n{}", describe(pending)));
     loop {
         let answer = match &pending.question {
@@ -143,7 +150,11 @@ pub(super) async fn ask(pending: &Pending) -> Option<Answer> {
                     flag.trim_start_matches("--budget-")
                 ))
                 .await?;
-                let limit = typed.trim_start_matches('$').parse::<f64>().ok()?;
+                let limit = match typed.trim_start_matches('$').parse::<f64>() {
+                    Ok(limit) if limit.is_finite() && limit >= 0.0 => limit,
+                    _ if typed.is_empty() || typed.eq_ignore_ascii_case("none") => return None,
+                    _ => continue,
+                };
                 Ok(Answer::Grant(match flag {
                     "--budget-calls" => Budget { calls: Some(limit as u64), ..Budget::default() },
                     "--budget-tokens" => Budget { tokens: Some(limit as u64), ..Budget::default() },

@@ -69,7 +69,7 @@ impl Observer for Reporter {
             }
             Progress::Checked { check, verdict, .. } => Some(match verdict.truth {
                 Truth::True => format!("  ✓ {check} passed"),
-                Truth::False => format!("  ✗ {check} failed: {}", brief(&verdict.detail, 100)),
+                Truth::False => format!("  ✗ {check} failed: {}", brief(&verdict.detail, 300)),
                 Truth::Unknown => {
                     format!("  ? {check} could not tell: {}", brief(&verdict.detail, 100))
                 }

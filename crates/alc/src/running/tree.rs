@@ -10,8 +10,22 @@ use crate::console::{brief, count, dollars, duration, inert};
 
 const WIDTH: usize = 100;
 
+/// The shortest arguments come first, so that a path is not lost behind a file's content.
 pub(super) fn call_line(tool: &str, args: &Value) -> String {
-    format!("{tool} {}", brief(&args.to_json(), WIDTH))
+    let json = args.as_record().map_or_else(
+        || args.to_json(),
+        |fields| {
+            let given = fields.iter().filter(|(_, value)| !value.is_null());
+            let mut shown: Vec<String> = given
+                .map(|(name, value)| {
+                    format!("{}:{}", Value::from(&**name).to_json(), value.to_json())
+                })
+                .collect();
+            shown.sort_by_key(|field| field.len().max(WIDTH / 3));
+            format!("{{{}}}", shown.join(","))
+        },
+    );
+    format!("{tool} {}", brief(&json, WIDTH))
 }
 
 fn spending(usage: &Usage) -> String {
