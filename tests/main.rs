@@ -2,6 +2,7 @@
 
 mod compiler;
 mod context;
+mod docs;
 mod harness;
 mod journal;
 mod mcp;
