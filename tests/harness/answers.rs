@@ -27,7 +27,7 @@ fn a_rejected_answer_stays_in_the_trace_and_only_its_diagnostic_reaches_the_mode
         openai::text(" "),
         openai::text("Here it is:\n```json\n{\"count\": 42}\n```"),
     ]);
-    let trace = serve(&project, &server, &[]).exits(0).json();
+    let trace = serve(&project, &server, &[]).exits(0).says("is not JSON").json();
     assert_eq!(trace["final_answer"], json!({"count": 42}));
     assert_eq!(trace["turns"][1]["thought"], "a zebra's guess");
     let last = server.requests().pop().unwrap();

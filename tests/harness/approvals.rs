@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{agent, bash, call, events, outcomes, results};
+use super::{agent, bash, call, events, outcomes, results, serve, told};
 use crate::support::Project;
+use crate::support::loopback::{Server, openai};
 
 fn guarded() -> Project {
     agent(
@@ -68,15 +69,14 @@ fn edited_arguments_pass_the_gates_again() {
 
 #[test]
 fn the_model_learns_what_ran_in_place_of_its_own_call() {
-    use crate::support::loopback::{Server, openai};
     let server = Server::start([
         openai::call("a", "bash", r#"{"command": "touch proposed"}"#),
         openai::text("done"),
     ]);
     let project = guarded();
-    super::serve(&project, &server, &["--model", "openai"]).exits(4);
+    serve(&project, &server, &["--model", "openai"]).exits(4);
     project.alc(&["approve", "r", "--args", r#"{"command": "touch edited"}"#]).exits(0);
-    let told = super::told(&server.requests()[1]).remove(0);
+    let told = told(&server.requests()[1]).remove(0);
     assert!(told.contains("A person changed") && told.contains("touch edited"), "{told}");
     project.alc(&["replay", "r"]).exits(0);
 }

@@ -1,6 +1,7 @@
 //! A model that lies, escapes, disguises, floods or never stops is held.
 
 use std::os::unix::fs::symlink;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -150,8 +151,9 @@ fn a_flood_of_output_is_cut_for_the_model_and_the_store() {
 fn a_command_that_never_ends_is_ended_with_its_children() {
     let project = agent(
         r#"(:tools (define-tool spin :effect read :timeout 1s
-                     :command ("sh" "-c" "mkfifo held; sleep 600 3<>held & yes")))"#,
+                     :command ("sh" "-c" "sleep 600 3<>held & yes")))"#,
     );
+    assert!(Command::new("mkfifo").arg(project.path("held")).status().unwrap().success());
     let trace = attempt(&project, &[call("spin", json!({}))], &[]);
     assert_eq!(outcomes(&trace), ["ERR_TOOL_TIMEOUT"]);
     // A FIFO reads as ended once nobody holds it open to write.

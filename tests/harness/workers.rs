@@ -53,16 +53,35 @@ fn a_worker_is_under_its_parents_gates_as_well_as_its_own() {
     project.write("work/kept", "kept").write("outside", "x");
     let script = json!([
         call("helper", json!({"task": "t"})),
-        bash("rm kept"),
-        call("read-file", json!({"path": "../outside"})),
+        bash("rm work/kept"),
+        call("read-file", json!({"path": "outside"})),
         bash("touch asked"),
         "helped",
         "done"
     ]);
     project.play(script, &[]).exits(4).says("touch asked");
-    assert!(!project.path("work/asked").exists());
+    assert!(!project.path("asked").exists());
     let trace = project.alc(&["approve", "r", "--json"]).exits(0).json();
     assert_eq!(outcomes(&trace), ["ok", "ERR_REFUSED", "ERR_REFUSED", "ok"]);
-    assert!(project.path("work/asked").exists() && project.path("work/kept").exists());
+    assert!(project.path("asked").exists() && project.path("work/kept").exists());
     assert_eq!(trace["usage"]["model_calls"], 6);
+}
+
+#[test]
+fn a_worker_that_fails_passes_none_of_its_text_to_its_parent() {
+    let project = agent(
+        r#"(:model :provider "openai")
+           (:multiagent :workers ((scoped-worker sorter :output (enum spam ham)
+             (:harness (:correct :max-retries 0)))))"#,
+    );
+    let server = Server::start([
+        openai::call("a", "sorter", "{}"),
+        openai::call("b", "sorter", r#"{"task": "sort"}"#),
+        openai::text("WORKER-TEXT"),
+        openai::text("done"),
+    ]);
+    let trace = serve(&project, &server, &[]).exits(0).json();
+    let parent = &server.requests()[3];
+    assert!(told(parent)[0].contains("task") && told(parent)[1].starts_with("ERR_VALUE_TYPE"));
+    assert!(!parent.body.contains("WORKER-TEXT") && results(&trace)[1].contains("WORKER-TEXT"));
 }

@@ -9,7 +9,7 @@ use super::prompt::{Prefix, Standing, status_bar, user_text};
 use crate::context::Context;
 use crate::journal::{Answer, Event, Question, Scope};
 use crate::machine::{Flow, Machine, Stop, caught};
-use crate::ports::{Durability, Finish, Message, Reply, Truth};
+use crate::ports::{Durability, Finish, Message, Progress, Reply, Truth, Verdict};
 use crate::{Amount, Code, Failure};
 
 /// The most of a diagnostic that goes back to the model.
@@ -251,6 +251,11 @@ impl Session<'_> {
             self.machine
                 .append_at(at.path(), "", Event::Judged(verdict.clone()), Durability::Written)
                 .await?;
+            // An answer that got as far as the checks has been reported by them.
+            if let (None, Err(failure)) = (&candidate, &verdict) {
+                let verdict = Verdict { truth: Truth::False, detail: failure.message.clone() };
+                self.machine.notice(Progress::Checked { check: "answer", verdict: &verdict });
+            }
         }
         match verdict {
             Ok(answer) => Ok(Some(answer)),

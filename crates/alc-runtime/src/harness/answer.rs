@@ -4,21 +4,31 @@ use alc_ir::{Type, Value};
 
 use crate::{Code, Failure};
 
-/// The body of the first Markdown fence in `text`.
-fn fenced(text: &str) -> Option<&str> {
-    let after = text.split_once("```")?.1.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-    Some(after.rsplit_once("```")?.0)
+/// The JSON in a Markdown fence. Of several fences, only one may hold JSON: we do not guess.
+fn fenced(text: &str) -> Option<Value> {
+    let read = |body: &str| {
+        Value::from_json(body.trim_start_matches(|c: char| c.is_ascii_alphabetic())).ok()
+    };
+    // A string in the JSON may itself hold a fence.
+    read(text.split_once("```")?.1.rsplit_once("```")?.0).or_else(|| {
+        let mut found = text.split("```").skip(1).step_by(2).filter_map(read);
+        found.next().filter(|_| found.next().is_none())
+    })
+}
+
+/// Some servers leave a model's reasoning in the text of its reply.
+fn after_thinking(text: &str) -> &str {
+    let text = text.trim_start_matches('\u{feff}').trim();
+    let parts = text.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
+    parts.map_or(text, |(_, answer)| answer.trim())
 }
 
 pub(super) fn parse(text: &str, output: &Type) -> Result<Value, Failure> {
-    let trimmed = text.trim();
+    let trimmed = after_thinking(text);
     if trimmed.is_empty() {
         return Err(Failure::new(Code::MalformedReply, "the reply was empty"));
     }
-    let json = || {
-        Value::from_json(trimmed)
-            .or_else(|error| fenced(trimmed).ok_or(error).and_then(Value::from_json))
-    };
+    let json = || Value::from_json(trimmed).or_else(|error| fenced(trimmed).ok_or(error));
     let word = trimmed.trim_matches(|c: char| matches!(c, '"' | '\'' | '`' | '*' | '.' | '。'));
     let inner = if let Type::Optional(inner) = output { inner } else { output };
     let value = match (inner, output) {
@@ -88,11 +98,22 @@ mod tests {
             "{\"code\":\"```\"}",
             "```json\n{\"code\":\"```\"}\n```",
             "Here:\r\n```\r\n{\"code\":\"```\"}\r\n```\r\nDone.",
+            "\u{feff}<think>Not ```{}```.</think>\n{\"code\":\"```\"}",
         ] {
             assert_eq!(parse(text, &output), Ok(wanted.clone()), "{text}");
         }
         assert_eq!(parse("I fixed it", &output).unwrap_err().code, Code::MalformedReply);
         assert_eq!(parse("{\"code\":1}", &output).unwrap_err().code, Code::TypeMismatch);
+    }
+
+    #[test]
+    fn of_several_fences_the_only_one_with_json_is_the_answer() {
+        assert_eq!(
+            parse("```sh\nwc -l\n```\ngave\n```json\n7\n```", &Type::Int),
+            Ok(Value::Int(7))
+        );
+        let unsure = parse("```json\n6\n```\nor\n```json\n7\n```", &Type::Int);
+        assert_eq!(unsure.unwrap_err().code, Code::MalformedReply);
     }
 
     #[test]

@@ -62,7 +62,10 @@ impl Machine<'_> {
             Err(failure) => return self.refuse(&tool.name, &args, failure, &at).await,
         };
         let args = call.args.clone();
-        let mut result = self.execute(call, &mut at, cx).await?;
+        let mut result = match caught(self.execute(call, &mut at, cx).await)? {
+            Err(failure) if caller == Caller::Model => Err(self.for_parent(tool, failure)),
+            other => other,
+        }?;
         for hook in cx.hooks_at(HookPoint::AfterResult) {
             let hooked = caught(
                 self.run_hook(&hook, hook_argument(tool, &args, Some(result)), &mut at, cx).await,
@@ -81,6 +84,17 @@ impl Machine<'_> {
             }
         }
         Ok(result)
+    }
+
+    /// A worker's failure quotes its answers and its tools, and its parent may see only an answer.
+    /// The journal keeps the whole message.
+    fn for_parent(&self, tool: &Tool, failure: Failure) -> Failure {
+        let ToolBody::Function(function) = tool.body else { return failure };
+        if failure.code == Code::Failed || self.program.reach(function).agents.is_empty() {
+            return failure;
+        }
+        let message = format!("`{}` gave no answer. {}", tool.name, failure.code.explanation());
+        Failure { message, ..failure }
     }
 
     /// Puts a refusal on record as the call's result.
