@@ -3,6 +3,7 @@
 //! Where a test rests on the model's choice, the prompt makes that choice by a wide margin, so that
 //! another processor's rounding cannot change it.
 
+mod claude_code;
 mod server;
 
 use std::sync::{Mutex, PoisonError};

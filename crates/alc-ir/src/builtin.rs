@@ -85,7 +85,7 @@ impl Builtin {
         };
         let (description, effect, input, output) = match self {
             ReadFile => (
-                "Read a text file.".to_owned(),
+                "Read a text file, an image or a PDF.".to_owned(),
                 Effect::Read,
                 vec![
                     path(),
@@ -142,7 +142,7 @@ impl Builtin {
                 process(),
             ),
             HttpGet => (
-                "Fetch an http or https URL, as text.".to_owned(),
+                "Fetch an http or https URL: text, an image or a PDF.".to_owned(),
                 Effect::Read,
                 vec![text("url", "")],
                 Type::String,
