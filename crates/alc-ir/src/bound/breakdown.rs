@@ -1,5 +1,7 @@
 //! Which construct contributes what to a bound.
 
+use std::collections::HashSet;
+
 use super::{Bound, Bounds, repeats};
 use crate::{AgentId, Expr, ExprId, FnId, Location, ModelScope, ToolBody};
 
@@ -24,7 +26,7 @@ impl Bounds<'_> {
     pub fn breakdown(&mut self, function: FnId, limit: usize) -> Vec<Contribution> {
         let program = self.program;
         let scope = ModelScope::outermost(program);
-        let mut rows = Vec::new();
+        let (mut rows, mut later_tests) = (Vec::new(), HashSet::new());
         let mut stack = vec![Step { id: program[function].body, scope, depth: 0, times: 1 }];
         while let Some(Step { id, scope, depth, times }) =
             stack.pop().filter(|_| rows.len() < limit)
@@ -38,7 +40,13 @@ impl Bounds<'_> {
                 Expr::Tool { tool, .. } => self.tool(*tool, scope),
                 _ => self.expr(id, scope),
             };
-            let label = self.label(expr, scope);
+            // The tests of a `cond` are nested, and are one choice.
+            let label = self.label(expr, scope).filter(|_| !later_tests.remove(&id));
+            if let Expr::If { otherwise, .. } = expr
+                && matches!(program[*otherwise].expr, Expr::If { .. })
+            {
+                later_tests.insert(*otherwise);
+            }
             let below = depth + usize::from(label.is_some());
             rows.extend(label.map(|label| Contribution {
                 depth,

@@ -5,11 +5,11 @@
 
 use std::sync::OnceLock;
 
-use alc_ir::{ExprId, Value};
+use alc_ir::{ExprId, MAX_VALUE_BYTES, Value};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::{Frame, capped};
+use super::{Frame, capped, too_large};
 use crate::context::Context;
 use crate::journal::{Event, Scope};
 use crate::machine::{Flow, Machine, Mode, Stop};
@@ -104,7 +104,13 @@ impl Machine<'_> {
         let mut running: FuturesUnordered<_> = waiting.by_ref().take(width).map(run).collect();
         let mut results = Vec::with_capacity(count);
         let mut family = self.post.family(running.len());
-        while let Some((index, result)) = running.next().await {
+        let mut bytes = 0usize;
+        while let Some((index, mut result)) = running.next().await {
+            // Values that can no longer fit in one list are let go at once.
+            bytes = bytes.saturating_add(result.as_ref().map_or(0, Value::bytes));
+            if bytes > MAX_VALUE_BYTES && chosen.get().is_none() {
+                result = result.and(Err(too_large().into()));
+            }
             // A branch that pauses keeps its place, so that no more than `width` are ever begun
             // and unfinished.
             let is_paused = matches!(result, Err(Stop::Paused(_)));

@@ -69,25 +69,21 @@ pub(super) fn sentence(bound: Bound) -> String {
 
 fn outline(program: &Program, entry: &Entry, bounds: &mut Bounds<'_>) -> Vec<String> {
     let rows = bounds.breakdown(entry.function, MOST_ROWS + 1);
-    let mut lines =
-        vec![format!("  {:>11}  {:>10}  {:>13}", "model calls", "tool calls", "dollars")];
-    lines.extend(rows.iter().take(MOST_ROWS).map(|row| {
-        let (models, tools) = (
+    let mut table = vec![["model calls", "tool calls", "dollars", ""].map(str::to_owned)];
+    table.extend(rows.iter().take(MOST_ROWS).map(|row| {
+        [
             HumanCount(row.bound.model_calls).to_string(),
             HumanCount(row.bound.tool_calls).to_string(),
-        );
-        format!(
-            "  {models:>11}  {tools:>10}  {:>13}  {}{} ({})",
             price(row.bound.usd),
-            "  ".repeat(row.depth),
-            row.label,
-            program.place(row.at)
-        )
+            format!("  {}{} ({})", "  ".repeat(row.depth), row.label, program.place(row.at)),
+        ]
     }));
-    lines.extend(
-        (rows.len() > MOST_ROWS).then(|| "  … and more, all counted in the total".to_owned()),
-    );
-    if rows.is_empty() { Vec::new() } else { lines }
+    let [a, b, c] = [0, 1, 2].map(|i| table.iter().map(|row| row[i].len()).max().unwrap_or(0));
+    let lines = table
+        .iter()
+        .map(|[models, tools, usd, what]| format!("  {models:>a$}  {tools:>b$}  {usd:>c$}{what}"));
+    let more = (rows.len() > MOST_ROWS).then(|| "  … and more, all counted in the total".into());
+    if rows.is_empty() { Vec::new() } else { lines.chain(more).collect() }
 }
 
 fn outside<'a>(program: &'a Program, entry: &Entry) -> BTreeSet<&'a str> {
@@ -113,13 +109,16 @@ impl CostArgs {
             (Some(max), None, _) => Some(format!(
                 "`{name}` uses a model with no known price, so it may cost more than {max}"
             )),
-            (Some(max), Some(usd), _) if usd > max => {
+            // A saturated figure stands for a larger one, so it is above every limit.
+            (Some(max), Some(usd), _) if usd > max || usd.0 == u64::MAX => {
                 Some(format!("`{name}` can cost {usd}, and the limit is {max}"))
             }
-            (_, _, Some(max)) if bound.model_calls > max => Some(format!(
-                "`{name}` can make {}, and the limit is {max}",
-                count(bound.model_calls, "model call")
-            )),
+            (_, _, Some(max)) if bound.model_calls > max || bound.model_calls == u64::MAX => {
+                Some(format!(
+                    "`{name}` can make {}, and the limit is {max}",
+                    count(bound.model_calls, "model call")
+                ))
+            }
             _ => None,
         })
     }

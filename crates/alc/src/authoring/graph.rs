@@ -63,6 +63,15 @@ fn construct(expr: &Expr, child: ExprId) -> Option<String> {
     })
 }
 
+/// An edge names the two innermost constructs: with all of them, the edges could be exponentially many.
+fn nest(outer: &str, inner: &str) -> String {
+    match outer.rsplit(", ").next().unwrap_or_default() {
+        "" => inner.to_owned(),
+        nearest if nearest == inner => outer.to_owned(),
+        nearest => format!("{nearest}, {inner}"),
+    }
+}
+
 impl Graph {
     fn link(&mut self, from: Option<usize>, shape: Shape, name: &str, label: &str) -> usize {
         let key = (shape, name.to_owned());
@@ -146,7 +155,12 @@ impl Graph {
             stack.extend(callees.map(|(callee, from, label)| (program[callee].body, from, label)));
             let children = expr.children().into_iter().rev().filter(|child| effects[child.index()]);
             stack.extend(children.map(|child| {
-                (child, from, construct(expr, child).unwrap_or_else(|| label.clone()))
+                (
+                    child,
+                    from,
+                    construct(expr, child)
+                        .map_or_else(|| label.clone(), |inner| nest(&label, &inner)),
+                )
             }));
         }
         graph
@@ -157,7 +171,7 @@ impl Graph {
         let escape = |text: &str| -> String {
             text.chars()
                 .map(|c| {
-                    if c.is_alphanumeric() || " -_×".contains(c) {
+                    if c.is_alphanumeric() || " -_×,".contains(c) {
                         c.to_string()
                     } else {
                         format!("#{};", c as u32)

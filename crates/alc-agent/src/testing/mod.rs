@@ -1,5 +1,7 @@
 //! Runs a `define-test`: offline, with a script for the model and stubs for the world.
 
+mod clock;
+
 use std::sync::Arc;
 
 use alc_ir::{
@@ -8,12 +10,13 @@ use alc_ir::{
 };
 use alc_providers::{Mock, Providers};
 use alc_runtime::ports::{
-    CheckRequest, Clock, Model, ModelError, ModelRequest, Ports, Reply, SystemClock, ToolError,
-    ToolRequest, Tools, Verdict,
+    CheckRequest, Clock, Model, ModelError, ModelRequest, Ports, Reply, ToolError, ToolRequest,
+    Tools, Verdict,
 };
 use alc_runtime::{Advanced, Answer, Code, History, Loaded, Question, Start, call_pure};
 use alc_store::MemoryStore;
 use async_trait::async_trait;
+use clock::SkippingClock;
 use tokio_util::sync::CancellationToken;
 
 use crate::outcome::to_value;
@@ -138,11 +141,17 @@ async fn play(
     };
     let settings = Settings::of(options, loaded.program()).map_err(text)?;
     let real = settings.tools(loaded.program(), options, &Externals::new());
+    let clock = Arc::new(SkippingClock::default());
     let ports = Ports {
         model: Arc::new(Scripted(Providers::new(Arc::new(|_| None), mock))),
-        tools: Arc::new(Stubbed { real, loaded: loaded.clone(), stubs: test.stubs.clone() }),
+        tools: Arc::new(Stubbed {
+            real,
+            loaded: loaded.clone(),
+            stubs: test.stubs.clone(),
+            clock: clock.clone(),
+        }),
         memory: store.clone(),
-        clock: Arc::new(SystemClock),
+        clock: clock.clone(),
         observer: None,
         throttle: None,
     };
@@ -153,11 +162,12 @@ async fn play(
         .sources(options)
         .gather(loaded.program(), test.run, &Default::default(), &mut start)
         .map_err(text)?;
-    let history = History::open(loaded, start, SystemClock.now()).map_err(text)?;
+    let history = History::open(loaded, start, clock.now()).map_err(text)?;
     let mut run = alc_runtime::Run::adopt(&*store, loaded.clone(), history).await.map_err(text)?;
     let mut answers = test.answers.iter();
     loop {
-        let advanced = run.advance(&ports, &CancellationToken::new()).await.map_err(text)?;
+        let advanced =
+            clock.drive(run.advance(&ports, &CancellationToken::new())).await.map_err(text)?;
         *trace = Some(run.history(History::trace));
         let pending = match advanced {
             Advanced::Done(_) if answers.len() > 0 => {
@@ -174,12 +184,12 @@ async fn play(
                     Some(&pending.id),
                     answer_to(&pending.question, said),
                     "the test",
-                    SystemClock.now(),
+                    clock.now(),
                 )
                 .await
                 .map_err(text)?,
             // Nobody answers, so the timeout around the question ends, without the wait.
-            (None, Some(deadline)) => return_at(deadline, &mut run, &ports).await.map_err(text)?,
+            (None, Some(deadline)) => clock.skip_to(deadline),
             (None, None) => {
                 return Err(format!(
                     "it waits for a person, and `:answers` has no more: {}",
@@ -187,26 +197,6 @@ async fn play(
                 ));
             }
         }
-    }
-}
-
-/// Advances the run with the clock moved on to `time`.
-async fn return_at(time: u64, run: &mut alc_runtime::Run, ports: &Ports) -> Result<(), Error> {
-    let later =
-        Ports { clock: Arc::new(Ahead(time.saturating_sub(SystemClock.now()))), ..ports.clone() };
-    run.advance(&later, &CancellationToken::new()).await.map(drop)
-}
-
-struct Ahead(u64);
-
-#[async_trait]
-impl Clock for Ahead {
-    fn now(&self) -> u64 {
-        SystemClock.now() + self.0
-    }
-
-    async fn sleep(&self, millis: u64) {
-        SystemClock.sleep(millis).await;
     }
 }
 
@@ -240,6 +230,7 @@ struct Stubbed {
     real: HostTools,
     loaded: Arc<Loaded>,
     stubs: Vec<(String, FnId)>,
+    clock: Arc<SkippingClock>,
 }
 
 impl Stubbed {
@@ -276,7 +267,7 @@ impl Tools for Stubbed {
                 Ok(call_pure(&self.loaded, stub, vec![request.args.clone()], request.deps.clone())
                     .await?)
             }
-            None if is_local => self.real.call(request).await,
+            None if is_local => self.clock.in_real_time(self.real.call(request)).await,
             None => Err(Error::new(
                 Code::UnboundTool,
                 format!("a test does not run `{0}`: add `:stubs (({0} …))`", tool.name),
@@ -292,6 +283,6 @@ impl Tools for Stubbed {
     async fn reap(&self, _: &str) {}
 
     async fn check(&self, request: &CheckRequest<'_>) -> Verdict {
-        self.real.check(request).await
+        self.clock.in_real_time(self.real.check(request)).await
     }
 }

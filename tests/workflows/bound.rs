@@ -1,0 +1,27 @@
+//! The bound, held to generated programs. The bench does the same on a larger scale.
+
+use std::collections::BTreeSet;
+
+use super::generator::Dialect;
+use super::trial::programs;
+
+#[test]
+fn no_hostile_model_takes_a_run_past_its_bound_or_into_a_type_error() {
+    let mut endings = BTreeSet::new();
+    for subject in programs(Dialect::Whole).take(60) {
+        let runs = subject.stays_within_its_bound().unwrap_or_else(|problem| panic!("{problem}"));
+        endings
+            .extend(runs.iter().map(|ran| ran.trace.error.as_ref().map_or("", |e| e.code.name())));
+    }
+    for ending in ["", "ERR_MAX_TURNS", "ERR_CIRCUIT_OPEN", "ERR_VERIFY_FAILED", "ERR_BUDGET_SPENT"]
+    {
+        assert!(endings.contains(ending), "no run ended with `{ending}`: {endings:?}");
+    }
+}
+
+#[test]
+fn a_hostile_model_meets_the_bound_on_calls_exactly() {
+    for subject in programs(Dialect::Exact).take(40) {
+        subject.meets_its_bound().unwrap_or_else(|problem| panic!("{problem}"));
+    }
+}

@@ -1,0 +1,269 @@
+//! A model, tools and checks that try to make a run as dear as they can. They keep their own
+//! account, so that the bound is not held only to what the runtime says of itself.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use alc_ir::{Harness, NETWORK_RETRIES, Tokens, Value};
+use alc_runtime::ports::{
+    CheckRequest, Clock, Finish, Message, Model, ModelError, ModelRequest, Reply, ToolCall,
+    ToolError, ToolRequest, Tools, Truth, Verdict,
+};
+use alc_runtime::{Code, Failure, Loaded};
+use async_trait::async_trait;
+use serde_json::{Value as Json, json};
+
+use super::time::Time;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Temper {
+    /// Calls the most tools at every turn, the last included.
+    NeverAnswers,
+    /// Gives answers that are not JSON or are turned down, and approves of nothing.
+    FailsChecks,
+    /// Takes every turn, calls the most tools, and answers at the last moment and at full length.
+    /// A model that has a fallback is down.
+    Dearest,
+    /// Any of those from call to call, and replies that are cut off, and tools that fail.
+    Erratic,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tally {
+    pub(crate) attempts: u64,
+    pub(crate) tool_calls: u64,
+    pub(crate) input_tokens: u64,
+    pub(crate) output_tokens: u64,
+    pub(crate) billionths: u64,
+    pub(crate) above_cap: u64,
+}
+
+struct State {
+    rng: fastrand::Rng,
+    tally: Tally,
+    /// The faults so far of each request, known by where its conversation is in memory.
+    faults: HashMap<usize, u32>,
+}
+
+pub(crate) struct Hostile {
+    temper: Temper,
+    /// Every call spends all of its network retries, and each is billed.
+    has_faults: bool,
+    loaded: Arc<Loaded>,
+    time: Arc<Time>,
+    state: Mutex<State>,
+}
+
+/// A vendor that counts a token for every byte.
+fn size(request: &ModelRequest<'_>) -> u64 {
+    let messages = [request.examples, request.earlier, request.history].into_iter().flatten();
+    let messages = messages.map(|message| match message {
+        Message::User(text) => text.len(),
+        Message::Assistant(reply) => {
+            let calls = reply.calls.iter().map(|call| call.name.len() + call.arguments.len());
+            reply.text.len() + calls.sum::<usize>()
+        }
+        Message::Results(results) => results.iter().map(|result| result.text.len()).sum(),
+    });
+    let tools = request.tools.iter().map(|t| t.name.len() + t.description.len() + t.schema.len());
+    let rest = request.system.len() + request.status.map_or(0, str::len);
+    (messages.map(|bytes| bytes + 8).chain(tools).sum::<usize>() + rest) as u64
+}
+
+/// A value that fits a JSON Schema, with `truth` for every bool if it is given.
+pub(crate) fn instance(schema: &Json, truth: Option<bool>, rng: &mut fastrand::Rng) -> Json {
+    if let Some(cases) = schema["enum"].as_array().or(schema["anyOf"].as_array()) {
+        let case = &cases[rng.usize(..cases.len())];
+        return if case.is_object() { instance(case, truth, rng) } else { case.clone() };
+    }
+    let mut inner = |schema| instance(schema, truth, &mut rng.fork());
+    match schema["type"].as_str() {
+        Some("object") => {
+            let fields = schema["properties"].as_object().into_iter().flatten();
+            Json::Object(fields.map(|(name, schema)| (name.clone(), inner(schema))).collect())
+        }
+        Some("array") => match schema["prefixItems"].as_array() {
+            Some(items) => items.iter().map(inner).collect(),
+            None => (0..rng.u32(..5)).map(|_| instance(&schema["items"], truth, rng)).collect(),
+        },
+        Some("boolean") => json!(truth.unwrap_or(rng.bool())),
+        Some("integer") => json!(rng.i32(..)),
+        Some("number") => json!(rng.f64()),
+        Some("null") => Json::Null,
+        _ => json!(format!("text {}", rng.u32(..))),
+    }
+}
+
+impl Hostile {
+    pub(crate) fn new(
+        (temper, has_faults): (Temper, bool),
+        seed: u64,
+        loaded: Arc<Loaded>,
+        time: Arc<Time>,
+    ) -> Hostile {
+        let rng = fastrand::Rng::with_seed(seed);
+        let state = Mutex::new(State { rng, tally: Tally::default(), faults: HashMap::new() });
+        Hostile { temper, has_faults, loaded, time, state }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    pub(crate) fn tally(&self) -> Tally {
+        self.state().tally
+    }
+
+    async fn dawdle(&self) {
+        let millis = self.state().rng.u64(..60);
+        self.time.sleep(millis).await;
+    }
+
+    fn harness(&self, agent: &str) -> &Harness {
+        let program = self.loaded.program();
+        &program[program.agents.iter().find(|one| one.name == agent).unwrap().harness]
+    }
+
+    fn calls(&self, request: &ModelRequest<'_>, rng: &mut fastrand::Rng) -> Vec<ToolCall> {
+        let is_erratic = self.temper == Temper::Erratic;
+        let most = self.harness(request.agent).max_tool_calls.min(4);
+        let count = if request.tools.is_empty() { 1 } else { most };
+        let count = count + u32::from(is_erratic && rng.u8(..5) == 0);
+        let call = |_| {
+            let index = if is_erratic { rng.usize(..request.tools.len().max(1)) } else { 0 };
+            let (name, arguments) = match request.tools.get(index) {
+                Some(tool) if is_erratic && rng.u8(..8) == 0 => (&*tool.name, "{".to_owned()),
+                Some(tool) => {
+                    let schema = serde_json::from_str(&tool.schema).unwrap();
+                    (&*tool.name, instance(&schema, None, rng).to_string())
+                }
+                None => ("made-up", "{}".to_owned()),
+            };
+            ToolCall { id: rng.u32(..).to_string(), name: name.to_owned(), arguments }
+        };
+        (0..count).map(call).collect()
+    }
+
+    /// With no tool to succeed, every turn but the last is a failure, as is a fallback.
+    fn is_last_moment(&self, request: &ModelRequest<'_>) -> bool {
+        let harness = self.harness(request.agent);
+        let results = request.history.iter().filter(|one| matches!(one, Message::Results(_)));
+        let turn = results.count() as u32 + 1;
+        let has_fallen_back = request.endpoint.name.ends_with("-mini");
+        let points = turn + u32::from(has_fallen_back);
+        turn >= harness.max_turns
+            || (request.tools.is_empty() && points >= harness.correct.circuit_breaker)
+    }
+
+    fn reply(&self, request: &ModelRequest<'_>, rng: &mut fastrand::Rng) -> Reply {
+        let temper = match (self.temper, rng.u8(..12)) {
+            (Temper::Erratic, 0) => return Reply { finish: Finish::CutOff, ..Reply::default() },
+            (Temper::Erratic, 1) => Temper::NeverAnswers,
+            (Temper::Erratic, 2 | 3) => Temper::FailsChecks,
+            (Temper::Erratic, 4..8) => Temper::Dearest,
+            (temper, _) => temper,
+        };
+        let longest = "x".repeat(request.tuning.output_cap().min(400) as usize);
+        let truth = (temper == Temper::FailsChecks).then_some(false);
+        let (text, calls) = match (temper, request.output_schema) {
+            (Temper::NeverAnswers, _) => (longest, self.calls(request, rng)),
+            (Temper::Dearest, _) if !self.is_last_moment(request) => {
+                (longest, self.calls(request, rng))
+            }
+            (Temper::FailsChecks, Some(_)) if rng.u8(..3) == 0 => ("{".to_owned(), Vec::new()),
+            (_, Some(schema)) => {
+                (instance(&serde_json::from_str(schema).unwrap(), truth, rng).to_string(), vec![])
+            }
+            (_, None) => (longest, Vec::new()),
+        };
+        Reply { text, calls, ..Reply::default() }
+    }
+
+    fn is_down(&self, request: &ModelRequest<'_>, rng: &mut fastrand::Rng) -> bool {
+        let leads_others = |model: &alc_ir::ModelConfig| {
+            model.endpoints.len() > 1 && std::ptr::eq(&model.endpoints[0], request.endpoint)
+        };
+        match self.temper {
+            Temper::Dearest => self.loaded.program().models.iter().any(leads_others),
+            Temper::Erratic => rng.u8(..10) == 0,
+            _ => false,
+        }
+    }
+
+    fn attempt(&self, request: &ModelRequest<'_>) -> Result<Reply, ModelError> {
+        let State { rng, tally, faults } = &mut *self.state();
+        let (input, output) = (size(request), request.tuning.output_cap().into());
+        let cache_write = if rng.bool() { input } else { 0 };
+        let tokens = Tokens { input, output, cache_write, cache_read: 0 };
+        tally.attempts += 1;
+        tally.input_tokens += input;
+        tally.output_tokens += output;
+        tally.billionths += request.endpoint.price.unwrap().of(tokens).0;
+        tally.above_cap += u64::from(input > request.tuning.request_cap(request.endpoint).into());
+        let fault = |wait| ModelError {
+            retry_after: Some(wait),
+            billed: true,
+            ..Failure::new(Code::ModelUnavailable, "the stream broke off").into()
+        };
+        let so_far = faults.entry(request.history.as_ptr() as usize).or_default();
+        if self.has_faults && *so_far < NETWORK_RETRIES {
+            *so_far += 1;
+            return Err(fault(Duration::from_millis(5)));
+        }
+        *so_far = 0;
+        if self.is_down(request, rng) {
+            return Err(fault(Duration::from_secs(3600)));
+        }
+        Ok(Reply { tokens: Some(tokens), ..self.reply(request, rng) })
+    }
+}
+
+#[async_trait]
+impl Model for Hostile {
+    async fn complete(
+        &self,
+        request: &ModelRequest<'_>,
+        _: &(dyn for<'a> Fn(&'a str) + Send + Sync),
+    ) -> Result<Reply, ModelError> {
+        let reply = self.attempt(request);
+        self.dawdle().await;
+        reply
+    }
+}
+
+#[async_trait]
+impl Tools for Hostile {
+    fn screen(&self, _: &ToolRequest<'_>) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    async fn snapshot(&self, _: &ToolRequest<'_>) -> Result<Option<Value>, Failure> {
+        Ok(None)
+    }
+
+    async fn call(&self, request: &ToolRequest<'_>) -> Result<Value, ToolError> {
+        self.state().tally.tool_calls += 1;
+        self.dawdle().await;
+        let rng = &mut self.state().rng;
+        if self.temper == Temper::Erratic && rng.u8(..8) == 0 {
+            return Err(Failure::new(Code::ToolFailed, "it broke").into());
+        }
+        if request.tool.output == alc_ir::Type::String {
+            return Ok("r".repeat(rng.usize(..1200)).into());
+        }
+        let schema = serde_json::from_str(&request.tool.output.json_schema()).unwrap();
+        Ok(Value::from_json(&instance(&schema, None, rng).to_string()).unwrap())
+    }
+
+    async fn restore(&self, _: &ToolRequest<'_>, _: &Value) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    async fn reap(&self, _: &str) {}
+
+    async fn check(&self, _: &CheckRequest<'_>) -> Verdict {
+        let passes = self.temper != Temper::FailsChecks && self.state().rng.bool();
+        Verdict { truth: if passes { Truth::True } else { Truth::False }, detail: "red".to_owned() }
+    }
+}

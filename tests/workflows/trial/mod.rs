@@ -1,0 +1,204 @@
+//! Runs a generated program under hostile models, and holds each run to the program's bound.
+
+mod hostile;
+mod time;
+
+use std::sync::Arc;
+
+use alc_ir::{Bounds, Budget, Usd, Value};
+use alc_runtime::ports::{Clock, Ports};
+use alc_runtime::trace::{Limit, Trace};
+use alc_runtime::{Advanced, Answer, Code, History, Loaded, Pending, Question, Run, Start};
+use alc_store::MemoryStore;
+pub(crate) use hostile::Temper;
+use hostile::{Hostile, Tally, instance};
+use time::Time;
+use tokio_util::sync::CancellationToken;
+
+use super::generator::{self, Dialect};
+use crate::support::compile;
+
+/// A program whose bound is above this would only make the trial slow.
+const MOST_CALLS: u64 = 400;
+
+/// The programs of a dialect, each with its seed.
+pub(crate) fn programs(dialect: Dialect) -> impl Iterator<Item = Subject> {
+    (0..).map(move |seed| Subject::new(seed, generator::program(seed, dialect))).filter(|subject| {
+        let program = subject.loaded.program();
+        let main = program.entry("main").unwrap().function;
+        let bound = Bounds::new(program).without_budgets().of(main);
+        bound.model_calls > 0 && bound.model_calls.max(bound.tool_calls) <= MOST_CALLS
+    })
+}
+
+pub(crate) struct Subject {
+    seed: u64,
+    source: String,
+    loaded: Arc<Loaded>,
+}
+
+pub(crate) struct Ran {
+    pub(crate) trace: Trace,
+    tally: Tally,
+    /// The line of the bound that applies.
+    limit: Limit,
+}
+
+fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(problem()) }
+}
+
+/// What a fickle person says, who in the end refuses everything.
+fn answer(pending: &Pending, so_far: u32, rng: &mut fastrand::Rng) -> Answer {
+    match &pending.question {
+        _ if so_far > 30 || rng.u8(..6) == 0 => Answer::Reject("no".to_owned()),
+        Question::Input { output, .. } => {
+            let schema = serde_json::from_str(&output.json_schema()).unwrap();
+            Answer::Reply(Value::from_json(&instance(&schema, None, rng).to_string()).unwrap())
+        }
+        Question::Budget { spent, needed, .. } if so_far < 4 => Answer::Grant(Budget {
+            calls: Some(spent.calls + 2),
+            tokens: Some(spent.tokens() + 2 * needed.tokens()),
+            usd: Some(Usd(spent.usd.0 + 2 * needed.usd.0)),
+        }),
+        Question::Stuck { .. } if so_far < 3 => Answer::Approve,
+        Question::Approval { .. } => Answer::Approve,
+        _ => Answer::Reject("enough".to_owned()),
+    }
+}
+
+impl Subject {
+    pub(crate) fn new(seed: u64, source: String) -> Subject {
+        Subject { seed, loaded: Arc::new(Loaded::new(compile(&source)).unwrap()), source }
+    }
+
+    /// Takes a run to its end, through every pause, and replays it.
+    async fn finish(&self, ports: &Ports, time: &Time) -> Result<Trace, String> {
+        let text = |failure: alc_runtime::Failure| failure.to_string();
+        let (input, deps) = (Value::from_json(generator::INPUT).unwrap(), Value::empty_record());
+        let start =
+            Start { run_id: "r".into(), entry: "main".into(), input, deps, ..Start::default() };
+        let (store, history) =
+            (MemoryStore::default(), History::open(&self.loaded, start, 0).map_err(text)?);
+        let mut run = Run::adopt(&store, self.loaded.clone(), history).await.map_err(text)?;
+        let (mut rng, mut pauses) = (fastrand::Rng::with_seed(self.seed), 0);
+        let result = loop {
+            let waiting = match run.advance(ports, &CancellationToken::new()).await.map_err(text)? {
+                Advanced::Done(result) => break result,
+                Advanced::Paused(waiting) => waiting,
+                Advanced::Interrupted => return Err("the run stopped by itself".to_owned()),
+            };
+            let pending = rng.choice(&waiting).ok_or("the run paused with no question")?;
+            match pending.deadline {
+                Some(deadline) if deadline <= time.now() || rng.bool() => time.skip_to(deadline),
+                _ => {
+                    let answer = answer(pending, pauses, &mut rng);
+                    run.answer(Some(&pending.id), answer, "a person", time.now())
+                        .await
+                        .map_err(text)?;
+                }
+            }
+            pauses += 1;
+            require(pauses < 5000, || format!("the run keeps pausing at {}", pending.path))?;
+        };
+        let (_, history) = Run::read(&store, "r").await.map_err(text)?;
+        let replay =
+            alc_runtime::replay(&self.loaded, &self.loaded, &history, false).await.map_err(text)?;
+        require(replay.difference.is_none() && replay.result == Some(result), || {
+            format!("{replay:?}")
+        })?;
+        Ok(history.trace())
+    }
+
+    /// One run, which must stay within the bound and meet no type error.
+    pub(crate) fn run(&self, temper: Temper, has_faults: bool) -> Result<Ran, String> {
+        let time = Arc::new(Time::default());
+        let world = Arc::new(Hostile::new(
+            (temper, has_faults),
+            self.seed,
+            self.loaded.clone(),
+            time.clone(),
+        ));
+        let ports = Ports {
+            model: world.clone(),
+            tools: world.clone(),
+            memory: Arc::new(MemoryStore::default()),
+            clock: time.clone(),
+            observer: None,
+            throttle: None,
+        };
+        let judged = || {
+            let trace = time.block_on(self.finish(&ports, &time)).ok_or("the run hangs")??;
+            let limit = if has_faults { trace.bound_with_retries } else { trace.bound };
+            let ran =
+                Ran { limit: limit.ok_or("the run has no bound")?, tally: world.tally(), trace };
+            ran.check_bound().and(ran.check_types()).map(|()| ran)
+        };
+        judged().map_err(|problem| self.blame(temper, has_faults, &problem))
+    }
+
+    fn blame(&self, temper: Temper, has_faults: bool, problem: &str) -> String {
+        format!(
+            "{}\nseed {}, {temper:?}, network faults: {has_faults}\n{problem}",
+            self.source, self.seed
+        )
+    }
+
+    /// Under every temper, with and without network faults.
+    pub(crate) fn stays_within_its_bound(&self) -> Result<Vec<Ran>, String> {
+        let ways = [
+            (Temper::NeverAnswers, false),
+            (Temper::FailsChecks, false),
+            (Temper::Dearest, false),
+            (Temper::Erratic, false),
+            (if self.seed % 2 == 0 { Temper::Dearest } else { Temper::Erratic }, true),
+        ];
+        ways.into_iter().map(|(temper, has_faults)| self.run(temper, has_faults)).collect()
+    }
+
+    /// Both lines of the bound, in model calls, tool calls and output tokens.
+    pub(crate) fn meets_its_bound(&self) -> Result<(), String> {
+        [false, true].into_iter().try_for_each(|has_faults| {
+            let Ran { trace, tally, limit } = self.run(Temper::Dearest, has_faults)?;
+            let used = (tally.attempts, trace.usage.tool_calls, tally.output_tokens);
+            require(used == (limit.model_calls, limit.tool_calls, limit.output_tokens), || {
+                let problem =
+                    format!("{used:?} is short of {limit:?}; the error: {:?}", trace.error);
+                self.blame(Temper::Dearest, has_faults, &problem)
+            })
+        })
+    }
+}
+
+impl Ran {
+    fn check_bound(&self) -> Result<(), String> {
+        let Ran { tally, limit, trace: Trace { usage, .. } } = self;
+        let dollars = Usd(tally.billionths).dollars().max(usage.usd.ok_or("a price is unknown")?);
+        let is_within = tally.attempts.max(usage.model_calls + usage.retries) <= limit.model_calls
+            && tally.tool_calls.max(usage.tool_calls) <= limit.tool_calls
+            && tally.input_tokens.max(usage.input_tokens) <= limit.input_tokens
+            && tally.output_tokens.max(usage.output_tokens) <= limit.output_tokens
+            && Some(dollars) <= limit.usd
+            && tally.above_cap == 0;
+        require(is_within, || format!("the run passed {limit:?}\n{tally:?}\n{usage:?}"))
+    }
+
+    /// A model's answer may miss its type. Nothing else may, caught or not.
+    fn check_types(&self) -> Result<(), String> {
+        let errors = self.trace.error.iter().map(ToString::to_string);
+        let events = self
+            .trace
+            .events
+            .iter()
+            .filter(|event| event.kind != "fallback")
+            .map(|event| event.value.to_json());
+        let calls = self.trace.turns.iter().flat_map(|turn| &turn.calls);
+        let mut texts =
+            errors.chain(events).chain(calls.filter_map(|call| call.observation.clone()));
+        let found = texts.find(|text| {
+            [Code::TypeMismatch, Code::MissingField].iter().any(|code| text.contains(code.name()))
+                && !text.contains("the answer does not fit its type")
+        });
+        found.map_or(Ok(()), Err)
+    }
+}
