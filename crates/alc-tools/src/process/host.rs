@@ -24,6 +24,9 @@ pub(crate) fn is_named_like_a_key(name: &str) -> bool {
 #[async_trait]
 impl Spawner for Host {
     async fn spawn(&self, launch: &Launch) -> io::Result<Process> {
+        if launch.enclosure.is_some() {
+            return Err(io::Error::new(io::ErrorKind::Unsupported, "the host is no sandbox"));
+        }
         let mut command = Command::new(&launch.program);
         command.args(&launch.args).current_dir(&launch.dir).kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
