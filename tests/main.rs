@@ -3,6 +3,7 @@
 mod compiler;
 mod context;
 mod docs;
+mod eval;
 mod harness;
 mod journal;
 mod mcp;

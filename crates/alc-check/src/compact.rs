@@ -54,6 +54,11 @@ pub(crate) fn compact(mut checker: Checker) -> Program {
         stubs.chain([&mut test.run]).chain(&mut test.expect).for_each(|f| c.function(f));
         c.to.tests.push(test);
     }
+    for mut eval in take(&mut c.from.evals) {
+        c.function(&mut eval.run.function);
+        c.function(&mut eval.score.function);
+        c.to.evals.push(eval);
+    }
     // Last, because two tools may undo each other. This may add tools, which come round in turn.
     let mut index = 0;
     while let Some(mut compensation) = c.to.tools.get(index).map(|tool| tool.compensate) {

@@ -409,8 +409,22 @@ pub(crate) const CALL: Table = table("a scripted call", &[TOOL_NAME, TOOL_ARGS])
 pub(crate) const EVAL: Table = table(
     "`define-eval`",
     &[
-        key("dataset", "file", "The cases."),
-        key("run", "function", "Runs one case."),
-        key("score", "function", "Scores one result."),
+        key("dataset", "file", "The cases, as JSONL or CSV."),
+        key("case", "fields", "What each case holds. By default it is a `dict`."),
+        key("run", "expression or function", "Runs one case."),
+        key("score", "function or keys", "Takes the answer and the case, and gives a verdict."),
+        key("pass-mark", "number", "The least score that passes a case. By default 1."),
+        key("threshold", "0 to 1", "The share of cases that must pass."),
+        key("concurrency", "count", "By default 8."),
+        key("budget-usd", "dollars", "For all the cases and their scoring."),
+    ],
+);
+
+pub(crate) const SCORE: Table = table(
+    "`:score`",
+    &[
+        key("rubric", "text", "What a model judges the answer by."),
+        key("model", "model", "That judge. By default the one that `ALC_MODEL` names."),
+        key("command", "`(template …)`", "A program that prints the verdict."),
     ],
 );

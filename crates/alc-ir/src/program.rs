@@ -24,6 +24,8 @@ pub struct Program {
     pub nodes: Vec<Node>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<Test>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub evals: Vec<crate::Eval>,
     /// For agents that name no model. A run sets it from `--model` or `ALC_MODEL`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default_model: Option<ModelId>,

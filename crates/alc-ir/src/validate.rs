@@ -68,7 +68,8 @@ impl Program {
         for index in 0..self.agents.len() {
             self.agent_needs(index)?;
         }
-        for entry in &self.entries {
+        let of_evals = self.evals.iter().flat_map(|eval| [&eval.run, &eval.score]);
+        for entry in self.entries.iter().chain(of_evals) {
             self.takes(entry.function, 1)?;
             entry.harness.map(|id| self.harness_needs(id)).transpose()?;
         }

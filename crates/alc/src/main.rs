@@ -4,6 +4,7 @@ mod authoring;
 mod batch;
 mod compiler;
 mod console;
+mod eval;
 mod running;
 
 use std::process::ExitCode;
@@ -39,6 +40,8 @@ enum Command {
     Graph(authoring::GraphArgs),
     /// Run each `define-test`, offline
     Test(authoring::TestArgs),
+    /// Measure a program on a data set, or compare two
+    Eval(eval::Args),
     /// Index a folder of documents for `retrieve`
     Index(authoring::IndexArgs),
     /// Run an agent or a workflow
@@ -78,6 +81,7 @@ fn main() -> ExitCode {
         Some(Command::Describe(args)) => authoring::describe(&args),
         Some(Command::Graph(args)) => authoring::graph(&args),
         Some(Command::Test(args)) => alc_agent::block_on(authoring::test(&args)),
+        Some(Command::Eval(args)) => alc_agent::block_on(eval::run(args)),
         Some(Command::Index(args)) => alc_agent::block_on(authoring::index(&args)),
         Some(Command::Chat(args)) => alc_agent::block_on(running::chat(args)),
         Some(Command::Run(args)) => alc_agent::block_on(running::run(args)),

@@ -126,6 +126,11 @@ impl<'a> Checker<'a> {
         for index in 0..self.program.entries.len() {
             self.program.entries[index].deps = of(self, self.program.entries[index].function);
         }
+        let mut evals = std::mem::take(&mut self.program.evals);
+        for entry in evals.iter_mut().flat_map(|eval| [&mut eval.run, &mut eval.score]) {
+            entry.deps = of(self, entry.function);
+        }
+        self.program.evals = evals;
         for index in 0..self.program.tests.len() {
             let test = &self.program.tests[index];
             match of(self, test.run).conform(&test.deps) {

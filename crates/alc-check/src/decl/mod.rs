@@ -4,6 +4,7 @@ mod agent;
 mod constant;
 mod context;
 mod deps;
+mod eval;
 mod examples;
 mod gates;
 mod harness;
@@ -30,8 +31,8 @@ pub(crate) use servers::UNNAMED;
 use crate::checker::{Checker, Memo};
 use crate::expr::{Callable, Signature, Target};
 use crate::front::{Form, Origin};
-use crate::rules::{self, Gated, duplicate_name, no_effect, unused};
-use crate::tables;
+use crate::rules::{self, Gated, duplicate_name, unused};
+
 use crate::types::{Field, Ty};
 
 const FORMS: &[&str] = &[
@@ -97,6 +98,7 @@ pub(crate) struct Names<'a> {
     pub types: Namespace<'a, Ty>,
     harnesses: Namespace<'a, Rc<harness::Settings<'a>>>,
     tests: Namespace<'a, ()>,
+    evals: Namespace<'a, ()>,
     /// The tools that workers define, each with its worker.
     pub private: HashMap<&'a str, (&'a str, Span)>,
     /// Every field of every `:deps`.
@@ -169,6 +171,9 @@ impl<'a> Checker<'a> {
         for decl in in_order(&self.names.tests) {
             self.once(&decl.memo, decl.name, decl.at, |c| c.test(&decl));
         }
+        for decl in in_order(&self.names.evals).iter().filter(|decl| decl.origin == Origin::Main) {
+            self.once(&decl.memo, decl.name, decl.at, |c| c.eval(decl));
+        }
         self.link_compensations();
         values.iter().for_each(|decl| self.check_unused(decl));
         self.fill_deps();
@@ -213,10 +218,7 @@ impl<'a> Checker<'a> {
             "define-type" => add(&mut self.names.types, new),
             "define-harness" => add(&mut self.names.harnesses, new),
             "define-test" => add(&mut self.names.tests, new),
-            "define-eval" => {
-                self.keys(&tables::EVAL, items);
-                return self.report(no_effect::later(name.span, "`define-eval`"));
-            }
+            "define-eval" => add(&mut self.names.evals, new),
             _ => add(&mut self.names.values, new),
         };
         if let Some(first) = first {

@@ -32,6 +32,8 @@ const TABLES: &[&Table] = &[
     &WORKFLOW,
     &TEST,
     &REPLY,
+    &EVAL,
+    &SCORE,
 ];
 
 fn path(page: &str) -> String {

@@ -16,7 +16,7 @@ const WINDOW: Duration = Duration::from_secs(61);
 /// How far the pace of requests may catch up after a late timer.
 const CATCH_UP: Duration = Duration::from_millis(20);
 
-pub(super) struct Limits {
+pub(crate) struct Limits {
     budget: Option<Usd>,
     /// Requests are spread evenly, since vendors enforce a minute's limit over shorter spans too.
     interval: Option<Duration>,
@@ -45,7 +45,7 @@ enum Decision {
 }
 
 impl Limits {
-    pub(super) fn new(
+    pub(crate) fn new(
         budget: Option<Usd>,
         rpm: Option<NonZeroU32>,
         tpm: Option<NonZeroU64>,
@@ -73,7 +73,7 @@ impl Limits {
     }
 
     /// Counts a run of an earlier start, which ended at `ended`, or perhaps a moment ago.
-    pub(super) fn count_earlier(&self, (usd, tokens): (Usd, u64), ended: Option<u64>) {
+    pub(crate) fn count_earlier(&self, (usd, tokens): (Usd, u64), ended: Option<u64>) {
         let age =
             Duration::from_millis(ended.map_or(0, |ended| SystemClock.now().saturating_sub(ended)));
         let mut state = self.state();
@@ -89,15 +89,15 @@ impl Limits {
     }
 
     /// No more rows begin.
-    pub(super) fn close(&self) {
+    pub(crate) fn close(&self) {
         self.state().closed = true;
     }
 
-    pub(super) fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         self.state().closed
     }
 
-    pub(super) fn ran_out(&self) -> bool {
+    pub(crate) fn ran_out(&self) -> bool {
         self.state().ran_out
     }
 

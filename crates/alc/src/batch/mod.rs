@@ -17,7 +17,7 @@ use alc_agent::{Amount, Code, Engine, Error, Outcome, Status, Usd, Value};
 use alc_ir::sha256_hex;
 use futures_util::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
-use limits::Limits;
+pub(crate) use limits::Limits;
 use results::{Line, Results};
 use rows::Row;
 

@@ -107,6 +107,10 @@ pub(crate) struct ProgramFlags {
 }
 
 impl ProgramFlags {
+    pub(crate) fn file(&self) -> &std::path::Path {
+        &self.file
+    }
+
     pub(crate) fn deps_text(&self) -> &str {
         self.deps.as_deref().unwrap_or("")
     }

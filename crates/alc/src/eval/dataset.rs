@@ -1,0 +1,173 @@
+//! The cases of a JSONL or CSV file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use alc_agent::{Code, Error, Value};
+use alc_build::has_extension;
+use alc_ir::Type;
+
+use crate::console::io_error;
+use crate::running::from_text;
+
+const LARGEST: u64 = 256 << 20;
+const MOST_PROBLEMS: usize = 20;
+
+pub(super) struct Case {
+    pub(super) line: usize,
+    pub(super) value: Value,
+}
+
+type Row = (usize, Result<Value, String>);
+
+/// Every bad row is named, and with any, no case runs.
+pub(super) fn read(path: &Path, columns: &Type) -> Result<Vec<Case>, Error> {
+    let bad =
+        |problem: &str| Error::new(Code::InvalidInput, format!("{}{problem}", path.display()));
+    if path.metadata().map_err(io_error("read", path))?.len() > LARGEST {
+        return Err(bad(" is larger than 256 MiB"));
+    }
+    let bytes = std::fs::read(path).map_err(io_error("read", path))?;
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+    if is_damaged || text.contains('\0') {
+        return Err(bad(
+            " is not UTF-8: save it as UTF-8, which a spreadsheet calls \"CSV UTF-8\"",
+        ));
+    }
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let rows = if has_extension(path, "csv") || has_extension(path, "tsv") {
+        table(&text, columns).map_err(|problem| bad(&problem))?
+    } else {
+        let lines = (1..).zip(text.lines().map(str::trim)).filter(|line| !line.1.is_empty());
+        lines.map(|(line, text)| (line, object(text))).collect()
+    };
+    let (mut cases, mut problems) = (Vec::new(), Vec::new());
+    for (line, row) in rows {
+        match row.and_then(|value| conform(&value, columns)) {
+            Ok(value) => cases.push(Case { line, value }),
+            Err(problem) => problems.push(format!("\n  line {line}: {problem}")),
+        }
+    }
+    match problems.len() {
+        0 if cases.is_empty() => Err(bad(" has no cases")),
+        0 => Ok(cases),
+        1 => Err(bad(&format!(" has a bad row:{}", problems[0]))),
+        all => Err(bad(&format!(
+            " has {all} bad rows:{}",
+            problems[..all.min(MOST_PROBLEMS)].concat()
+        ))),
+    }
+}
+
+fn object(text: &str) -> Result<Value, String> {
+    let value = Value::from_json(text).map_err(|error| format!("it is not JSON: {error}"))?;
+    if value.as_record().is_some() { Ok(value) } else { Err("it is not a JSON object".to_owned()) }
+}
+
+fn conform(row: &Value, columns: &Type) -> Result<Value, String> {
+    let typed = columns.conform(row).map_err(|mismatch| mismatch.to_string())?;
+    let fields = [row, &typed].into_iter().filter_map(Value::as_record).flatten();
+    let fields: BTreeMap<_, _> = fields.map(|(name, value)| (&**name, value.clone())).collect();
+    Ok(Value::record(fields))
+}
+
+/// A heading names a column whatever its letter case, and with a space, `_` or `-` between words.
+fn plain(name: &str) -> String {
+    name.split(|c: char| c.is_whitespace() || c == '_' || c == '-')
+        .collect::<String>()
+        .to_lowercase()
+}
+
+/// The rows that hold anything, each with its first line.
+fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, Vec<String>)> {
+    let mut builder = csv::ReaderBuilder::new();
+    let reader = builder.delimiter(separator).has_headers(false).flexible(true);
+    let all = reader.from_reader(text.as_bytes()).into_records().flatten();
+    all.filter(|record| record.iter().any(|cell| !cell.trim().is_empty())).map(|record| {
+        let (line, byte) = record.position().map_or((0, 0), |at| (at.line(), at.byte()));
+        let blank = text[byte as usize..].bytes().take_while(|byte| *byte == b'\n').count();
+        (line as usize + blank, record.iter().map(str::to_owned).collect())
+    })
+}
+
+fn table(text: &str, columns: &Type) -> Result<Vec<Row>, String> {
+    let wanted = columns.fields();
+    let field = |heading: &str| wanted.iter().find(|field| plain(&field.name) == plain(heading));
+    // The header is the first row with the most of the wanted names, so a title may stand above it.
+    let candidates = [b'\t', b';', b','].into_iter().flat_map(|separator| {
+        let rows = records(text, separator).filter(|row| !row.1[0].starts_with("sep="));
+        rows.take(if wanted.is_empty() { 1 } else { 20 }).map(move |row| (separator, row))
+    });
+    let best = candidates.max_by_key(|(_, (line, cells))| {
+        let named = cells.iter().filter(|cell| field(cell).is_some()).count();
+        (named, std::cmp::Reverse(*line), cells.len())
+    });
+    let Some((separator, (first, header))) = best else { return Ok(Vec::new()) };
+    let names: Vec<&str> =
+        header.iter().map(|cell| field(cell).map_or(cell.trim(), |field| &field.name)).collect();
+    let mut needed = wanted.iter().filter(|field| !matches!(field.ty, Type::Optional(_)));
+    if let Some(missing) = needed.find(|field| !names.contains(&&*field.name)) {
+        let found = names.join("`, `");
+        return Err(format!(" has no column `{}`: line {first} has `{found}`", missing.name));
+    }
+    if let Some(twice) =
+        (0..names.len()).find(|at| !names[*at].is_empty() && names[..*at].contains(&names[*at]))
+    {
+        return Err(format!(" has two columns named `{}`, on line {first}", names[twice]));
+    }
+    let row = |cells: Vec<String>| {
+        if cells.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
+            return Err(format!(
+                "it has {} cells, and the header has {}",
+                cells.len(),
+                names.len()
+            ));
+        }
+        let cells = cells.iter().map(String::as_str).chain(std::iter::repeat(""));
+        let named = names.iter().zip(cells).filter(|(name, _)| !name.is_empty());
+        let values = named.map(|(name, text)| {
+            let ty = field(name).map_or(&Type::String, |field| &field.ty);
+            Ok((*name, cell(text, ty, separator).map_err(|why| format!("`{name}` {why}"))?))
+        });
+        values.collect::<Result<Vec<_>, String>>().map(Value::record)
+    };
+    let mut rows: Vec<Row> = records(text, separator)
+        .filter(|(line, cells)| *line > first && *cells != header)
+        .map(|(line, cells)| (line, row(cells)))
+        .collect();
+    // An open quote swallows the rest of the file, so a line added at its end would not be a row.
+    if records(&format!("{text}\nend"), separator).last().is_some_and(|last| last.1 != ["end"]) {
+        rows.last_mut()
+            .into_iter()
+            .for_each(|row| row.1 = Err("a quote is never closed".to_owned()));
+    }
+    Ok(rows)
+}
+
+fn cell(text: &str, ty: &Type, separator: u8) -> Result<Value, String> {
+    let trimmed = text.trim();
+    match ty {
+        Type::Optional(_) if trimmed.is_empty() => Ok(Value::Null),
+        Type::Optional(inner) => cell(text, inner, separator),
+        Type::String | Type::Any => Ok(trimmed.into()),
+        Type::Bool if matches!(trimmed, "0" | "1") => Ok((trimmed == "1").into()),
+        Type::Int | Type::Number => {
+            // Where semicolons part the cells, a comma is the decimal mark and a dot may group digits.
+            let groups = |mark| {
+                trimmed.split_once(mark).is_some_and(|(whole, rest): (&str, &str)| {
+                    rest.len() == 3 && (1..=3).contains(&whole.trim_start_matches(['-', '0']).len())
+                })
+            };
+            if separator == b';' && groups('.') || separator != b';' && groups(',') {
+                return Err(format!(
+                    "is `{trimmed}`, which can be read two ways: write it with no grouping"
+                ));
+            }
+            let number = trimmed.replacen(',', ".", 1);
+            let value =
+                number.parse().map(Value::Int).ok().or_else(|| Value::number(number.parse().ok()?));
+            value.ok_or_else(|| format!("is `{trimmed}`, not a plain number"))
+        }
+        _ => Ok(from_text(trimmed, ty)),
+    }
+}

@@ -1,0 +1,11 @@
+//! `define-eval` and `alc eval`.
+
+mod datasets;
+mod scoring;
+mod statistics;
+
+use crate::support::{Output, Project};
+
+fn eval(project: &Project, args: &[&str]) -> Output {
+    project.alc(&[&["eval", "agent.al", "--json"], args].concat())
+}
