@@ -30,6 +30,7 @@ fn data_sets_as_spreadsheets_save_them_give_the_same_cases() {
         ("b.CSV", excel.replace('\n', "\r\n").into_bytes()),
         ("c.tsv", tabs.encode_utf16().flat_map(u16::to_le_bytes).collect()),
         ("d.jsonl", lines.into_bytes()),
+        ("e.json", format!("{expected:#}").into_bytes()),
     ] {
         let report = read(name, content).exits(0).json();
         let results = report["programs"][0]["results"].as_array().unwrap().iter();
@@ -37,6 +38,16 @@ fn data_sets_as_spreadsheets_save_them_give_the_same_cases() {
         cases[1]["price"] = cases[1]["price"].as_f64().into();
         assert_eq!(cases, expected, "{name}");
     }
+}
+
+#[test]
+fn a_number_is_read_however_its_digits_are_grouped() {
+    let rows = ["1,200.25", "1.200,25", "1\u{a0}200,25", "1200,25", "1,200,000", "0,125", "1.125"];
+    let rows: String = rows.map(|price| format!("x,\"{price}\",yes\n")).concat();
+    let report = read("a.csv", format!("item-name,price,in-stock\n{rows}")).exits(0).json();
+    let results = report["programs"][0]["results"].as_array().unwrap().iter();
+    let prices: Vec<f64> = results.map(|one| one["case"]["price"].as_f64().unwrap()).collect();
+    assert_eq!(prices, [1200.25, 1200.25, 1200.25, 1200.25, 1_200_000.0, 0.125, 1.125]);
 }
 
 #[test]

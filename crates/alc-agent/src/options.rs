@@ -62,6 +62,12 @@ impl Options {
         Options { program_dir: Some(folder.into()), ..self }
     }
 
+    /// For an engine that resumes runs of several programs, each in the folder that it remembers.
+    #[doc(hidden)]
+    pub fn without_program_dir(self) -> Options {
+        Options { program_dir: None, ..self }
+    }
+
     /// A file or a folder that file tools may not write. The store and the policy always are.
     pub fn protect(mut self, path: impl Into<PathBuf>) -> Options {
         self.protected.push(path.into());

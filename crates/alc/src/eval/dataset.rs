@@ -37,6 +37,14 @@ pub(super) fn read(path: &Path, columns: &Type) -> Result<Vec<Case>, Error> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let rows = if has_extension(path, "csv") || has_extension(path, "tsv") {
         table(&text, columns).map_err(|problem| bad(&problem))?
+    } else if let Ok(items) = serde_json::from_str::<Vec<&serde_json::value::RawValue>>(&text) {
+        let (mut line, mut seen) = (1, 0);
+        let row = |item: &serde_json::value::RawValue| {
+            let start = item.get().as_ptr().addr() - text.as_ptr().addr();
+            line += text[std::mem::replace(&mut seen, start)..start].matches('\n').count();
+            (line, object(item.get()))
+        };
+        items.into_iter().map(row).collect()
     } else {
         let lines = (1..).zip(text.lines().map(str::trim)).filter(|line| !line.1.is_empty());
         lines.map(|(line, text)| (line, object(text))).collect()
@@ -151,23 +159,32 @@ fn cell(text: &str, ty: &Type, separator: u8) -> Result<Value, String> {
         Type::Optional(inner) => cell(text, inner, separator),
         Type::String | Type::Any => Ok(trimmed.into()),
         Type::Bool if matches!(trimmed, "0" | "1") => Ok((trimmed == "1").into()),
-        Type::Int | Type::Number => {
-            // Where semicolons part the cells, a comma is the decimal mark and a dot may group digits.
-            let groups = |mark| {
-                trimmed.split_once(mark).is_some_and(|(whole, rest): (&str, &str)| {
-                    rest.len() == 3 && (1..=3).contains(&whole.trim_start_matches(['-', '0']).len())
-                })
-            };
-            if separator == b';' && groups('.') || separator != b';' && groups(',') {
-                return Err(format!(
-                    "is `{trimmed}`, which can be read two ways: write it with no grouping"
-                ));
-            }
-            let number = trimmed.replacen(',', ".", 1);
-            let value =
-                number.parse().map(Value::Int).ok().or_else(|| Value::number(number.parse().ok()?));
-            value.ok_or_else(|| format!("is `{trimmed}`, not a plain number"))
-        }
+        Type::Int | Type::Number => number(trimmed, separator),
         _ => Ok(from_text(trimmed, ty)),
+    }
+}
+
+/// A number as a spreadsheet shows it, with either decimal mark and any grouping.
+fn number(text: &str, separator: u8) -> Result<Value, String> {
+    let read = |point: char, group: char| {
+        let (whole, fraction) = text.split_once(point).unwrap_or((text, ""));
+        let groups: Vec<&str> = whole.split([group, ' ', '\u{a0}', '\u{202f}', '\'']).collect();
+        let first = groups[0].trim_start_matches(['+', '-']);
+        let is_grouped = (1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3);
+        let digits = (groups.len() == 1 || is_grouped).then(|| groups.concat())?;
+        match digits.parse() {
+            Ok(int) if !text.contains(point) => Some(Value::Int(int)),
+            _ if fraction.is_empty() => Value::number(digits.parse().ok()?),
+            _ => Value::number(format!("{digits}.{fraction}").parse().ok()?),
+        }
+    };
+    match (read('.', ','), read(',', '.')) {
+        // Only where semicolons part the cells is a dot likely to group digits.
+        (Some(a), Some(b)) if a != b && (separator == b';' || text.contains(',')) => {
+            Err(format!("is `{text}`, which can be read two ways: write it with no grouping"))
+        }
+        (a, b) => a.or(b).ok_or_else(|| format!("is `{text}`, not a number")),
     }
 }

@@ -116,10 +116,11 @@ pub(crate) async fn run(args: Args) -> Ended {
     let budget = args.budget_usd.map(dollars).transpose()?.or(eval.budget);
     let limits = Arc::new(Limits::new(budget, args.rpm, args.tpm));
     let options = args.against.iter().fold(options.protect(&dataset), Options::protect);
-    let engine = Engine::new(options.clone()).with_throttle(limits.clone());
+    let engine = Engine::new(options.clone().without_program_dir()).with_throttle(limits.clone());
+    let own = Engine::new(options.clone());
 
-    let scorer = engine.prepare(with_entry(&program, &eval.score), None)?;
-    let prepared = engine.prepare(with_entry(&program, &eval.run), None)?;
+    let scorer = own.prepare(with_entry(&program, &eval.score), None)?;
+    let prepared = own.prepare(with_entry(&program, &eval.run), None)?;
     let mut candidates = vec![Candidate { label: file.display().to_string(), prepared }];
     if let Some(path) = &args.against {
         // Its tools and indexes are beside its own source.
