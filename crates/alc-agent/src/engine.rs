@@ -1,5 +1,7 @@
 //! Starts runs, and takes them further.
 
+pub(crate) mod held;
+
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use alc_ir::{Budget, Entry, Program, Value};
@@ -17,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 use crate::outcome::{from_value, to_value};
 use crate::wiring::{HostTools, Settings, redactor, uses_mock};
 use crate::{Error, Externals, Options, Run, Trace, policy, preflight, servers};
+use held::Held;
 
 /// An `Err` from an engine means that the run could not be taken further now, and is as it was.
 /// A run that itself fails is an `Ok`, with [`Outcome::Failed`](crate::Outcome::Failed).
@@ -25,7 +28,7 @@ pub struct Engine {
     externals: Externals,
     store: OnceCell<Arc<dyn Store>>,
     /// Runs that use only HTTP models share it, and so share its connections.
-    providers: OnceLock<Arc<Providers>>,
+    providers: Arc<OnceLock<Arc<Providers>>>,
     throttle: Option<Arc<dyn Throttle>>,
     interrupt: CancellationToken,
     paused: Option<Mutex<Option<Paused>>>,
@@ -47,13 +50,14 @@ pub struct Forked {
 }
 
 /// A program with its overrides applied, from which any number of runs can start.
+#[derive(Clone)]
 pub struct Prepared {
     pub loaded: Arc<Loaded>,
     pub entry: Entry,
     pub policy: Policy,
     settings: Settings,
     /// With the tools of its MCP servers, which are listed when the first run starts.
-    linked: OnceCell<Arc<Loaded>>,
+    linked: Arc<OnceCell<Arc<Loaded>>>,
 }
 
 /// What to do to a run before advancing it.
@@ -80,7 +84,7 @@ impl Engine {
             options,
             externals: Externals::new(),
             store: OnceCell::new(),
-            providers: OnceLock::new(),
+            providers: Arc::default(),
             throttle: None,
             interrupt: CancellationToken::new(),
             paused: None,
@@ -266,7 +270,7 @@ impl Engine {
             loaded,
             policy,
             settings,
-            linked: OnceCell::new(),
+            linked: Arc::default(),
         })
     }
 
@@ -288,13 +292,14 @@ impl Engine {
         )
     }
 
+    /// Puts a new run on record, and does not advance it.
     #[doc(hidden)]
-    pub async fn start<O: DeserializeOwned>(
+    pub async fn create(
         &self,
         prepared: &Prepared,
         input: Value,
         id: Option<String>,
-    ) -> Result<Run<O>, Error> {
+    ) -> Result<Held, Error> {
         self.check(prepared, false)?;
         let Prepared { loaded, entry, policy, settings, linked } = prepared;
         let redactor = redactor(loaded.program(), &self.options.environment());
@@ -349,11 +354,9 @@ impl Engine {
         };
         let loaded = linked.get_or_try_init(link).await?;
         let history = History::open(loaded, start, SystemClock.now())?;
-        let mut run =
+        let run =
             alc_runtime::Run::adopt(&*self.store(true).await?, loaded.clone(), history).await?;
-        let result = self.advance(&mut run, &stored, tools).await;
-        run.close().await;
-        result
+        Ok(Held { run, settings: stored, tools })
     }
 
     #[doc(hidden)]
@@ -416,6 +419,10 @@ impl Engine {
     }
 
     async fn go_on<O: DeserializeOwned>(&self, id: &str, step: Step) -> Result<Run<O>, Error> {
+        self.advance_held(self.open(id, step).await?).await
+    }
+
+    async fn open(&self, id: &str, step: Step) -> Result<Held, Error> {
         let mut run = alc_runtime::Run::open(&*self.store(false).await?, id).await?;
         let result = async {
             let settings = run.history(stored_settings)?.relocated(&self.options)?;
@@ -425,11 +432,16 @@ impl Engine {
                 Some(paused) if paused.id == id => paused.tools,
                 _ => Arc::new(settings.tools(program, &self.options, &self.externals)),
             };
-            self.advance(&mut run, &settings, tools).await
+            Ok((settings, tools))
         }
         .await;
-        run.close().await;
-        result
+        match result {
+            Ok((settings, tools)) => Ok(Held { run, settings, tools }),
+            Err(error) => {
+                run.close().await;
+                Err(error)
+            }
+        }
     }
 
     /// Nothing is put on record unless the run then has all that it needs to go on.

@@ -31,6 +31,9 @@ pub(crate) struct Settings {
     pub(crate) script: Option<Vec<Value>>,
     pub(crate) overrides: Overrides,
     pub(crate) session: Option<String>,
+    /// For a run that a server began, a hash of what it was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) request: Option<String>,
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, Error> {
@@ -69,6 +72,7 @@ impl Settings {
             bindings: options.bindings.clone(),
             script,
             session: options.session.clone(),
+            request: None,
             overrides: Overrides {
                 model: options.model.clone().or(implied),
                 default_model: options.environment()("ALC_MODEL"),
@@ -154,7 +158,9 @@ fn secret_variables(program: &Program) -> BTreeSet<String> {
     let keys = alc_stdlib::catalog::PROVIDERS.iter().filter_map(|provider| provider.key_variable);
     let of_servers =
         program.agents.iter().flat_map(|agent| &agent.servers).flat_map(alc_ir::Server::secrets);
+    // With the gateway's token, a tool could approve its own run.
     let named = keys
+        .chain(["ALC_RUN_TOKEN", "ALC_APPROVE_TOKEN"])
         .chain(of_servers)
         .chain(program.tools.iter().flat_map(alc_ir::Tool::secrets))
         .map(str::to_owned);

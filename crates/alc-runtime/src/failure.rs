@@ -83,6 +83,18 @@ codes! {
     NotPending "ERR_NOT_PENDING" Irrecoverable "The run is not waiting for that answer, or already has one. `alc fork` tries another answer.",
     Paused "ERR_PAUSED" Irrecoverable "An answer was wanted from a run that is paused or was interrupted. Answer its question, or resume it.",
     RolledBack "ERR_ROLLED_BACK" Irrecoverable "The run was rolled back before it finished, and cannot go on.",
+    Cancelled "ERR_CANCELLED" Irrecoverable "Someone cancelled the run. What it had done stands; `alc rollback` undoes it.",
+    NotCancellable "ERR_NOT_CANCELLABLE" Irrecoverable "The run has finished, or a side effect of it has an unknown outcome, which a person must settle first.",
+    UnknownAgent "ERR_UNKNOWN_AGENT" Irrecoverable "The server has no agent or workflow of that name. `GET /v1/agents` lists those it has.",
+    UnknownSession "ERR_UNKNOWN_SESSION" Irrecoverable "No run has used that session, or it was deleted.",
+    UnknownRoute "ERR_UNKNOWN_ROUTE" Irrecoverable "The server has no such path, or the path takes another method. `/openapi.json` lists them.",
+    SessionBusy "ERR_SESSION_BUSY" Irrecoverable "A session runs one run at a time, and its last is running or paused. Wait for it, answer it or cancel it.",
+    KeyReused "ERR_IDEMPOTENCY_KEY_REUSED" Irrecoverable "That `Idempotency-Key` came before with another request. Give each request a key of its own.",
+    BodyTooLarge "ERR_BODY_TOO_LARGE" Irrecoverable "A request's body is at most 8 MiB.",
+    TooManyRuns "ERR_TOO_MANY_RUNS" Irrecoverable "The server is advancing as many runs as `--max-runs` allows. Nothing was started; send the request again.",
+    Draining "ERR_DRAINING" Irrecoverable "The server is stopping. An unfinished run goes on when it starts again.",
+    Unauthorized "ERR_UNAUTHORIZED" Irrecoverable "The server wants `Authorization: Bearer TOKEN`, and got no token that it knows.",
+    Forbidden "ERR_FORBIDDEN" Irrecoverable "The token may not do that, or the request came from another origin or names a foreign `Host`.",
     Diverged "ERR_REPLAY_DIVERGED" Irrecoverable "The program asked for another effect than the journal recorded. The message shows the first difference.",
 }
 

@@ -1,5 +1,6 @@
 //! The evaluator, the harness and the journal. It reaches the world only through [`ports`].
 
+mod cancel;
 mod context;
 mod eval;
 mod failure;
@@ -18,6 +19,7 @@ mod run;
 mod thread;
 pub mod trace;
 
+pub use cancel::cancel;
 pub use failure::{Code, Failure};
 pub use journal::{
     Answer, Fork, ForkPoint, History, JOURNAL_VERSION, Pending, Policy, Question, Start,

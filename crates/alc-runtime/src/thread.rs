@@ -53,6 +53,22 @@ impl Thread {
             Failure::new(Code::StoreDamaged, format!("the session `{id}` is damaged: {error}"))
         })
     }
+
+    /// What each run of the session was asked and what it answered, but for those left out.
+    pub fn exchanges(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.exchanges.iter().map(|exchange| (exchange.message.as_str(), exchange.answer.as_str()))
+    }
+
+    /// How many exchanges have been left out, and a model's summary of them.
+    pub fn dropped(&self) -> (usize, Option<&str>) {
+        (self.dropped, self.summary.as_deref())
+    }
+
+    pub async fn forget(memory: &dyn Memory, id: &str, now: u64) -> Result<(), Failure> {
+        let expired = MemoryLimits { expires_at: Some(now), capacity: None };
+        memory.remember(SPACE, id, &Value::empty_record(), expired).await?;
+        memory.recall(SPACE, id, now).await.map(drop)
+    }
 }
 
 impl Machine<'_> {

@@ -9,7 +9,7 @@ use crate::journal::{Event, History, Question, Record, parent, structural_order}
 use crate::{Amount, Failure};
 
 /// A turn while it is being put together.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Draft {
     turn: Turn,
     spent: Amount,
@@ -37,7 +37,7 @@ fn priced(mut usage: Usage, spent: Amount) -> Usage {
 }
 
 #[derive(Default)]
-struct Drafts<'a>(HashMap<&'a str, Draft>);
+pub(super) struct Drafts<'a>(HashMap<&'a str, Draft>);
 
 impl<'a> Drafts<'a> {
     fn turn(&mut self, path: &'a str, at: u64) -> &mut Draft {
@@ -80,7 +80,11 @@ impl<'a> Drafts<'a> {
         (call, &mut turn.usage)
     }
 
-    fn add(&mut self, Record { path, at, event, .. }: &'a Record) {
+    pub(super) fn as_it_stands(&self, path: &str, index: usize) -> Option<Turn> {
+        Some(self.0.get(path)?.clone().finish(index))
+    }
+
+    pub(super) fn add(&mut self, Record { path, at, event, .. }: &'a Record) {
         match event {
             Event::Reserved { agent, model, retry, worst } => {
                 let draft = self.turn(parent(path), *at);

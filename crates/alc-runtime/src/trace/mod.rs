@@ -1,12 +1,15 @@
 //! The trace: a run as people and tools read it. It is a pure function of the journal.
 
 mod build;
+mod updates;
 
 use alc_ir::{Bound, Value};
 use serde::Serialize;
 
 use crate::ports::Status;
 use crate::{Failure, Pending, Rollback};
+#[doc(hidden)]
+pub use updates::Update;
 
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]

@@ -1,0 +1,68 @@
+//! An entry point that is served.
+
+use std::sync::Arc;
+
+use alc_agent::internal::Prepared;
+use alc_agent::trace::Limit;
+use alc_agent::{Engine, Error};
+use alc_ir::{Bounds, Entry, Program};
+use serde_json::value::RawValue;
+
+/// An agent or a workflow.
+pub struct Agent {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) prepared: Prepared,
+}
+
+impl Agent {
+    pub(crate) fn new(engine: Arc<Engine>, program: Program, name: &str) -> Result<Agent, Error> {
+        let prepared = engine.prepare(program, Some(name))?;
+        engine.check(&prepared, false)?;
+        Ok(Agent { engine, prepared })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.entry().name
+    }
+
+    pub fn description(&self) -> &str {
+        &self.entry().description
+    }
+
+    /// JSON Schema, with its properties in the order in which the program declares them.
+    pub fn input_schema(&self) -> Box<RawValue> {
+        schema(&self.entry().input)
+    }
+
+    pub fn output_schema(&self) -> Box<RawValue> {
+        schema(&self.entry().output)
+    }
+
+    pub fn deps_schema(&self) -> Box<RawValue> {
+        schema(&self.entry().deps)
+    }
+
+    /// The most that one run can use.
+    pub fn bound(&self) -> Limit {
+        let bound = Bounds::new(self.program()).of(self.entry().function);
+        bound.within(self.prepared.policy.budget).into()
+    }
+
+    /// Whether a run of it can be part of a session.
+    pub fn takes_sessions(&self) -> bool {
+        let in_session = self.prepared.for_request(Some("any".to_owned()), String::new());
+        self.engine.check(&in_session, false).is_ok()
+    }
+
+    pub(crate) fn entry(&self) -> &Entry {
+        &self.prepared.entry
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        self.prepared.loaded.program()
+    }
+}
+
+fn schema(ty: &alc_ir::Type) -> Box<RawValue> {
+    RawValue::from_string(ty.json_schema()).expect("a schema is JSON")
+}

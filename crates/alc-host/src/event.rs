@@ -1,0 +1,33 @@
+//! What a follower of a run hears.
+
+use alc_agent::trace::Turn;
+use alc_agent::{Error, Pending, Trace};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Event {
+    /// Counts a run's events from 1, the same in every process. Only what the journal holds has one.
+    pub id: Option<u64>,
+    pub kind: EventKind,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum EventKind {
+    #[non_exhaustive]
+    Start {
+        agent_name: String,
+    },
+    /// More of a reply. It is a draft, and is heard only where the run is being advanced.
+    #[non_exhaustive]
+    Delta {
+        agent: String,
+        text: String,
+    },
+    Turn(Box<Turn>),
+    HumanRequired(Vec<Pending>),
+    /// The run has succeeded or failed.
+    Finished(Box<Trace>),
+    /// The run is sound, and cannot go on now: the store is away, or the server is stopping.
+    Stalled(Error),
+}

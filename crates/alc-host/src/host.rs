@@ -1,0 +1,81 @@
+//! Gathers what is to be served.
+
+use std::sync::Arc;
+
+use alc_agent::{Code, Engine, Error};
+use alc_ir::Program;
+
+use crate::runner::Direct;
+use crate::{Agent, Runner, Service};
+
+#[must_use]
+pub struct Host {
+    pub(crate) agents: Vec<Agent>,
+    pub(crate) max_runs: usize,
+    pub(crate) drafts: bool,
+    pub(crate) runner: Box<dyn Runner>,
+}
+
+impl Default for Host {
+    fn default() -> Host {
+        Host { agents: Vec::new(), max_runs: 1024, drafts: true, runner: Box::<Direct>::default() }
+    }
+}
+
+impl Host {
+    pub fn new() -> Host {
+        Host::default()
+    }
+
+    /// Serves every agent and workflow of a bundle, but for those that it imports. Generated code
+    /// gives both arguments. All runs are kept in the store of the first engine.
+    pub fn program(self, engine: Engine, bundle: &str) -> Result<Host, Error> {
+        let program = Program::from_bundle(bundle.as_bytes())?;
+        let own = program.entries.iter().filter(|entry| !entry.imported);
+        let names: Vec<String> = own.map(|entry| entry.name.clone()).collect();
+        self.add(engine, &program, &names)
+    }
+
+    /// Serves only the entry points with these names.
+    pub fn entries(self, engine: Engine, bundle: &str, names: &[&str]) -> Result<Host, Error> {
+        self.add(engine, &Program::from_bundle(bundle.as_bytes())?, names)
+    }
+
+    #[doc(hidden)]
+    pub fn add(
+        mut self,
+        engine: Engine,
+        program: &Program,
+        names: &[impl AsRef<str>],
+    ) -> Result<Host, Error> {
+        let engine = Arc::new(engine);
+        for name in names.iter().map(AsRef::as_ref) {
+            if self.agents.iter().any(|agent| agent.name() == name) {
+                let message = format!("two programs have an entry point `{name}`: rename one");
+                return Err(Error::new(Code::Usage, message));
+            }
+            self.agents.push(Agent::new(engine.clone(), program.clone(), name)?);
+        }
+        Ok(self)
+    }
+
+    /// How many runs this process advances at a time. A paused run does not count.
+    pub fn max_runs(self, max_runs: usize) -> Host {
+        Host { max_runs, ..self }
+    }
+
+    /// Whether a follower hears a model's text before the harness has accepted it.
+    pub fn drafts(self, drafts: bool) -> Host {
+        Host { drafts, ..self }
+    }
+
+    /// By default, runs are advanced in this process.
+    pub fn runner(self, runner: impl Runner) -> Host {
+        Host { runner: Box::new(runner), ..self }
+    }
+
+    /// Opens the store.
+    pub async fn open(self) -> Result<Service, Error> {
+        Service::open(self).await
+    }
+}

@@ -1,0 +1,139 @@
+//! One stretch of a run, from where it stands until it finishes, pauses or is stopped.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use alc_agent::internal::Held;
+use alc_agent::{Engine, Error, Outcome, Pending, Progress, Value};
+use tokio::sync::OwnedSemaphorePermit;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use crate::{Agent, Service};
+
+/// Where a job left its run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rest {
+    Finished,
+    /// Even with no answer it has something to do at `deadline`, in milliseconds since 1970.
+    Paused {
+        deadline: Option<u64>,
+    },
+    Interrupted,
+}
+
+impl Rest {
+    pub(crate) fn waiting_for(pending: &[Pending]) -> Rest {
+        Rest::Paused { deadline: pending.iter().filter_map(|pending| pending.deadline).min() }
+    }
+}
+
+/// All that a job needs, before it has its run.
+pub(crate) struct Ticket {
+    pub(crate) engine: Engine,
+    service: Service,
+    id: String,
+    interrupt: CancellationToken,
+    place: Option<OwnedSemaphorePermit>,
+    _awaited_by_drain: TaskTrackerToken,
+}
+
+impl Ticket {
+    pub(crate) fn new(
+        service: &Service,
+        agent: &Agent,
+        id: &str,
+        place: Option<OwnedSemaphorePermit>,
+        adjust: impl FnOnce(alc_agent::Options) -> alc_agent::Options,
+    ) -> Ticket {
+        let shared = &service.0;
+        let (hub, drafts, run) = (shared.hub.clone(), shared.drafts, id.to_owned());
+        let own = agent.engine.observer();
+        let observer = move |progress: Progress<'_>| {
+            match progress {
+                Progress::Text { agent, text, .. } if drafts => hub.draft(&run, agent, text),
+                Progress::Replied { agent, .. } | Progress::ModelFailed { agent, .. } => {
+                    hub.end_draft(&run, agent);
+                }
+                _ => {}
+            }
+            own.iter().for_each(|own| own.notice(progress));
+        };
+        let interrupt = shared.interrupt.child_token();
+        let engine = agent
+            .engine
+            .for_one_run(|options| adjust(options).observer(observer), interrupt.clone())
+            .with_store(Arc::clone(&shared.store));
+        Ticket {
+            engine,
+            service: service.clone(),
+            id: id.to_owned(),
+            interrupt,
+            place,
+            _awaited_by_drain: shared.jobs.token(),
+        }
+    }
+
+    /// `last_record` is the last that followers need not wait for.
+    pub(crate) fn holding(self, held: Held, last_record: u64) -> Job {
+        static JOBS: AtomicU64 = AtomicU64::new(0);
+        let number = JOBS.fetch_add(1, Ordering::Relaxed);
+        self.service.0.hub.begin(&self.id, number, last_record, self.interrupt.clone());
+        self.service.0.metrics.active.inc();
+        Job { held: Box::new(held), live: Box::new(Live { ticket: self, number, stalled: None }) }
+    }
+}
+
+struct Live {
+    ticket: Ticket,
+    number: u64,
+    stalled: Option<Error>,
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        let Ticket { service, id, place, .. } = &mut self.ticket;
+        drop(place.take());
+        service.0.metrics.active.dec();
+        service.0.hub.end(id, self.number, self.stalled.take());
+    }
+}
+
+/// A run that this process holds, and that has something to do.
+#[must_use]
+pub struct Job {
+    held: Box<Held>,
+    live: Box<Live>,
+}
+
+impl Job {
+    pub fn run_id(&self) -> &str {
+        &self.live.ticket.id
+    }
+
+    /// Cancelling it stops the job at a safe point, with [`Rest::Interrupted`].
+    pub fn interrupter(&self) -> CancellationToken {
+        self.live.ticket.interrupt.clone()
+    }
+
+    /// An error leaves the run as it was, to be taken again. Do not drop the future: interrupt it,
+    /// so that a side effect in flight ends on record.
+    pub async fn advance(self) -> Result<Rest, Error> {
+        let Job { held, mut live } = self;
+        let advanced = Box::pin(live.ticket.engine.advance_held::<Value>(*held)).await;
+        let run = advanced.inspect_err(|error| live.stalled = Some(error.clone()))?;
+        let rest = match &run.outcome {
+            Outcome::Done(_) | Outcome::Failed(_) => Rest::Finished,
+            Outcome::Paused(pending) => Rest::waiting_for(pending),
+            _ => return Ok(Rest::Interrupted),
+        };
+        live.ticket.service.0.metrics.stopped(&run.trace);
+        Ok(rest)
+    }
+
+    /// Lets the run go, for another process to advance.
+    pub async fn release(self) {
+        self.held.release().await;
+    }
+}

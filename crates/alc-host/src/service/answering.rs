@@ -1,0 +1,100 @@
+//! What a person can do to a run: answer it, or cancel it.
+
+use std::time::Duration;
+
+use alc_agent::{Answer, Code, Error, Trace};
+use alc_runtime::ports::{Clock, SystemClock};
+use tokio::time::Instant;
+
+use super::{Service, trace_of};
+use crate::Following;
+use crate::runner::Ticket;
+
+/// How long a call waits for a run to be let go.
+const PATIENCE: Duration = Duration::from_secs(30);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+
+pub(super) async fn patiently<T, E, F: Future<Output = Result<T, E>>>(
+    may_pass: impl Fn(&E) -> bool,
+    attempt: impl Fn() -> F,
+) -> Result<T, E> {
+    let (began, mut pause) = (Instant::now(), Duration::from_millis(2));
+    loop {
+        match attempt().await {
+            Err(error) if may_pass(&error) && began.elapsed() < PATIENCE => {}
+            result => return result,
+        }
+        tokio::time::sleep(pause).await;
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+}
+
+fn is_busy(error: &Error) -> bool {
+    error.code == Code::RunBusy
+}
+
+impl Service {
+    /// Answers the question with the id `question`, or the only one, in the name of `by`. The
+    /// answer is on record when this returns, and the run is followed from there.
+    pub async fn answer(
+        &self,
+        id: &str,
+        question: Option<&str>,
+        answer: Answer,
+        by: &str,
+    ) -> Result<Following, Error> {
+        // Named now, so that an answer which has to wait cannot land on the run's next question.
+        let question = self.history(id).await?.awaited(question)?.id;
+        let (id, by) = (id.to_owned(), by.to_owned());
+        self.carry_through(|service| async move {
+            patiently(is_busy, || service.try_answer(&id, &question, answer.clone(), &by)).await
+        })
+        .await
+    }
+
+    async fn try_answer(
+        &self,
+        id: &str,
+        question: &str,
+        answer: Answer,
+        by: &str,
+    ) -> Result<Following, Error> {
+        let (agent, heard) = {
+            let history = self.history(id).await?;
+            history.awaited(Some(question))?;
+            (self.agent(&history.start().entry)?, history.updates().len() as u64)
+        };
+        // A run that was let in goes on, even when the server is full.
+        let place = self.0.places.clone().try_acquire_owned().ok();
+        let ticket = Ticket::new(self, agent, id, place, |options| options.approver(by));
+        let held = ticket.engine.hold(id, Some((Some(question.to_owned()), answer))).await?;
+        let job = ticket.holding(held, crate::hub::ALL_RECORDS);
+        let following = Following::new(self, id, heard);
+        self.0.runner.wake(job).await?;
+        Ok(following)
+    }
+
+    /// Ends the run for good, as failed, once any side effect in flight has ended.
+    pub async fn cancel(&self, id: &str, by: &str) -> Result<Trace, Error> {
+        let (id, by) = (id.to_owned(), by.to_owned());
+        self.carry_through(|service| async move {
+            let (shared, id) = (&service.0, id.as_str());
+            let was_finished = shared.store.read(id).await?.summary.status.is_finished();
+            let attempt = || async {
+                shared.runner.halt(id).await?;
+                while shared.hub.is_live(id) {
+                    shared.hub.interrupt(id);
+                    tokio::time::sleep(Duration::from_millis(10)).await;
+                }
+                alc_runtime::cancel(&*shared.store, id, &by, SystemClock.now()).await
+            };
+            patiently(is_busy, attempt).await?;
+            let trace = trace_of(&service.history(id).await?);
+            if !was_finished {
+                shared.metrics.stopped(&trace);
+            }
+            Ok(trace)
+        })
+        .await
+    }
+}

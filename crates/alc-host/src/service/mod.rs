@@ -1,0 +1,177 @@
+//! Runs as a service, with no transport. The store is the truth: a run that is not being advanced
+//! or followed takes no memory here.
+
+mod answering;
+mod search;
+mod sessions;
+mod starting;
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use alc_agent::internal::served_request;
+use alc_agent::{Code, Error, RunSummary, Status, Trace};
+use alc_runtime::History;
+use alc_runtime::ports::Store;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::hub::{ALL_RECORDS, Hub};
+use crate::metrics::Metrics;
+use crate::runner::Ticket;
+use crate::watched_store::WatchedStore;
+use crate::{Agent, Following, Host, Job, Rest, Runner};
+pub use search::{Listed, Page, Search};
+pub use sessions::{Exchange, Session};
+pub use starting::Request;
+
+/// Its clones share everything. A call that changes a run is carried through even if its future is
+/// dropped.
+#[derive(Clone)]
+pub struct Service(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    agents: Vec<Agent>,
+    runner: Box<dyn Runner>,
+    places: Arc<Semaphore>,
+    /// The sessions in which a run is being started, or which are being deleted.
+    claimed_sessions: Mutex<HashSet<String>>,
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) hub: Arc<Hub>,
+    pub(crate) metrics: Metrics,
+    pub(crate) drafts: bool,
+    pub(crate) jobs: TaskTracker,
+    /// The three steps of a drain: take no more work, stop the jobs, and end the streams.
+    draining: CancellationToken,
+    pub(crate) interrupt: CancellationToken,
+    pub(crate) closed: CancellationToken,
+}
+
+pub(crate) fn draining() -> Error {
+    Error::new(Code::Draining, "the server is stopping")
+}
+
+/// With the content of the files in its answer.
+pub(crate) fn trace_of(history: &History) -> Trace {
+    let mut trace = history.trace();
+    trace.final_answer = history.with_content(&trace.final_answer);
+    trace
+}
+
+impl Service {
+    pub(crate) async fn open(host: Host) -> Result<Service, Error> {
+        let Host { agents, max_runs, drafts, runner } = host;
+        let nothing = || Error::new(Code::Usage, "there is no agent or workflow to serve");
+        let store = agents.first().ok_or_else(nothing)?.engine.open_store().await?;
+        let hub = Arc::<Hub>::default();
+        Ok(Service(Arc::new(Shared {
+            agents,
+            runner,
+            places: Arc::new(Semaphore::new(max_runs.min(Semaphore::MAX_PERMITS))),
+            claimed_sessions: Mutex::default(),
+            store: Arc::new(WatchedStore { store, hub: hub.clone() }),
+            hub,
+            metrics: Metrics::new(),
+            drafts,
+            jobs: TaskTracker::new(),
+            draining: CancellationToken::new(),
+            interrupt: CancellationToken::new(),
+            closed: CancellationToken::new(),
+        })))
+    }
+
+    /// From now until the drain, the runner takes up unfinished runs and keeps their deadlines.
+    pub fn tend(&self) {
+        let service = self.clone();
+        tokio::spawn(async move {
+            service.0.draining.run_until_cancelled(service.0.runner.tend(&service)).await;
+        });
+    }
+
+    pub fn agents(&self) -> &[Agent] {
+        &self.0.agents
+    }
+
+    pub fn agent(&self, name: &str) -> Result<&Agent, Error> {
+        self.agents().iter().find(|agent| agent.name() == name).ok_or_else(|| {
+            let names: Vec<&str> = self.agents().iter().map(Agent::name).collect();
+            let message = format!("this server has no `{name}`; it has: {}", names.join(", "));
+            Error::new(Code::UnknownAgent, message)
+        })
+    }
+
+    pub async fn trace(&self, id: &str) -> Result<Trace, Error> {
+        Ok(trace_of(&self.history(id).await?))
+    }
+
+    /// The run's events after the one with the id `after`; 0 gives them all.
+    pub async fn follow(&self, id: &str, after: u64) -> Result<Following, Error> {
+        self.0.store.read(id).await?;
+        Ok(Following::new(self, id, after))
+    }
+
+    /// For a runner: the runs of this service's agents that are running, stopped or paused.
+    pub async fn unfinished(&self) -> Result<Vec<RunSummary>, Error> {
+        let mut runs = self.0.store.list().await?;
+        runs.retain(|run| !run.status.is_finished() && self.agent(&run.agent_name).is_ok());
+        Ok(runs)
+    }
+
+    /// For a runner: where a run stands. [`Rest::Interrupted`] means that it has something to do.
+    /// `None` for a run that no server began, which is left to whoever did.
+    pub async fn rest(&self, id: &str) -> Result<Option<Rest>, Error> {
+        let history = self.history(id).await?;
+        Ok(served_request(&history).map(|_| match history.status() {
+            Status::Pending => Rest::Interrupted,
+            Status::HumanRequired => Rest::waiting_for(&history.pending()),
+            _ => Rest::Finished,
+        }))
+    }
+
+    /// For a runner: takes hold of a run, once this process has room for it.
+    pub async fn take(&self, id: &str) -> Result<Job, Error> {
+        let place = self.0.places.clone().acquire_owned().await.map_err(|_| draining())?;
+        let agent = self.agent(&self.0.store.read(id).await?.summary.agent_name)?;
+        let ticket = Ticket::new(self, agent, id, Some(place), |options| options);
+        let held = ticket.engine.hold(id, None).await?;
+        Ok(ticket.holding(held, ALL_RECORDS))
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.0.draining.is_cancelled()
+    }
+
+    /// Takes no more work, and gives the runs in this process `grace` to finish or pause. The rest
+    /// stop at a safe point, which waits for a side effect in flight. Then every follower is told.
+    pub async fn drain(&self, grace: Duration) {
+        self.0.draining.cancel();
+        self.0.places.close();
+        self.0.jobs.close();
+        let _ = tokio::time::timeout(grace, self.0.jobs.wait()).await;
+        self.0.interrupt.cancel();
+        self.0.jobs.wait().await;
+        self.0.closed.cancel();
+    }
+
+    pub(crate) async fn history(&self, id: &str) -> Result<History, Error> {
+        History::decode(&self.0.store.read(id).await?.records)
+    }
+
+    async fn carry_through<T, E, F>(&self, work: impl FnOnce(Service) -> F) -> Result<T, E>
+    where
+        F: Future<Output = Result<T, E>> + Send + 'static,
+        T: Send + 'static,
+        E: From<Error> + Send + 'static,
+    {
+        if self.is_draining() {
+            return Err(draining().into());
+        }
+        match self.0.jobs.spawn(work(self.clone())).await {
+            Ok(result) => result,
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            Err(_) => Err(draining().into()),
+        }
+    }
+}

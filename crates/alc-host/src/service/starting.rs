@@ -1,0 +1,121 @@
+//! Starts a run, at most once for each idempotency key.
+
+use alc_agent::internal::{fresh_run_id, served_request};
+use alc_agent::{Code, Value};
+use alc_ir::{Type, sha256_hex};
+
+use super::Service;
+use super::answering::patiently;
+use crate::runner::Ticket;
+use crate::{Following, Refusal};
+
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Request {
+    agent: String,
+    inputs: Value,
+    deps: Value,
+    session: Option<String>,
+    key: Option<String>,
+}
+
+impl Request {
+    pub fn new(agent: impl Into<String>, inputs: Value) -> Request {
+        let deps = Value::empty_record();
+        Request { agent: agent.into(), inputs, deps, session: None, key: None }
+    }
+
+    pub fn deps(self, deps: Value) -> Request {
+        Request { deps, ..self }
+    }
+
+    pub fn session(self, id: impl Into<String>) -> Request {
+        Request { session: Some(id.into()), ..self }
+    }
+
+    /// The same request with the same key gives the same run, for as long as the store keeps it.
+    pub fn idempotency_key(self, key: impl Into<String>) -> Request {
+        Request { key: Some(key.into()), ..self }
+    }
+
+    fn hash(&self) -> String {
+        let session = self.session.as_deref().map_or(Value::Null, Value::from);
+        let parts = [self.agent.as_str().into(), self.inputs.clone(), self.deps.clone(), session];
+        sha256_hex(Value::list(parts).to_json())
+    }
+}
+
+fn conform(ty: &Type, value: &Value, name: &str) -> Result<Value, Refusal> {
+    if !value.within_limits() {
+        return Err(Refusal::of_field(name, "it passes 64 MiB, or 100 levels of nesting"));
+    }
+    ty.conform(value)
+        .map_err(|mismatch| Refusal::of_field(format!("{name}{}", mismatch.path), mismatch.problem))
+}
+
+impl Service {
+    /// The run is on record when this returns, and is followed from its start.
+    pub async fn start(&self, mut request: Request) -> Result<Following, Refusal> {
+        let entry = self.agent(&request.agent)?.entry();
+        request.inputs = conform(&entry.input, &request.inputs, "inputs")?;
+        request.deps = conform(&entry.deps, &request.deps, "deps")?;
+        self.carry_through(|service| async move {
+            let Some(key) = &request.key else {
+                return service.begin(&request, &fresh_run_id()).await;
+            };
+            let id = format!("key-{}", &sha256_hex(key)[..32]);
+            // A twin of this request may be putting the run on record just now.
+            let is_twin = |refusal: &Refusal| refusal.error.code == Code::RunExists;
+            patiently(is_twin, || service.begin_once(&request, &id)).await
+        })
+        .await
+    }
+
+    async fn begin_once(&self, request: &Request, id: &str) -> Result<Following, Refusal> {
+        match self.history(id).await {
+            Err(error) if error.code == Code::UnknownRun => self.begin(request, id).await,
+            Err(error) => Err(error.into()),
+            Ok(earlier) if served_request(&earlier) == Some(request.hash()) => {
+                Ok(Following::new(self, id, 0))
+            }
+            Ok(_) => Err(Refusal::new(
+                Code::KeyReused,
+                format!("this idempotency key began the run {id}, with another request"),
+            )),
+        }
+    }
+
+    async fn begin(&self, request: &Request, id: &str) -> Result<Following, Refusal> {
+        let agent = self.agent(&request.agent)?;
+        let prepared = agent.prepared.for_request(request.session.clone(), request.hash());
+        let claim = match &request.session {
+            Some(session) => {
+                agent.engine.check(&prepared, false).map_err(|error| match error.code {
+                    Code::Usage => Refusal::of_field("session_id", error.message),
+                    _ => error.into(),
+                })?;
+                Some(self.claim_session(session, Some(id)).await?)
+            }
+            None => None,
+        };
+        let place = self.0.places.clone().try_acquire_owned().map_err(|_| {
+            if self.is_draining() {
+                return super::draining().into();
+            }
+            Refusal::new(Code::TooManyRuns, "the server is advancing as many runs as it may")
+        })?;
+        let deps = serde_json::from_str(&request.deps.to_json()).unwrap_or_default();
+        let ticket = Ticket::new(self, agent, id, Some(place), |options| options.deps(deps));
+        if let Some(claim) = &claim {
+            claim.give_to(id).await?;
+        }
+        let creating = ticket.engine.create(&prepared, request.inputs.clone(), Some(id.to_owned()));
+        let held = Box::pin(creating).await?;
+        drop(claim);
+        let job = ticket.holding(held, 0);
+        self.0.metrics.started(agent.name());
+        let following = Following::new(self, id, 0);
+        self.0.runner.wake(job).await?;
+        Ok(following)
+    }
+}
