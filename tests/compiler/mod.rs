@@ -6,6 +6,7 @@ mod check;
 mod drift;
 mod explain;
 mod flags;
+mod fmt;
 mod generated;
 mod output;
 

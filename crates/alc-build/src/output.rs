@@ -36,7 +36,7 @@ pub fn write_output(
     match read(path)? {
         Some(old) if alc_emit::same_text(&old, text) => Ok(Written::Unchanged),
         Some(old) if !force && alc_emit::inspect(&old) == Seal::Broken => Err(drifted(path)),
-        _ => replace(path, text).map(|()| Written::Changed).map_err(unwritable),
+        _ => replace_file(path, text).map(|()| Written::Changed).map_err(unwritable),
     }
 }
 
@@ -77,7 +77,7 @@ fn read(path: &Path) -> Result<Option<String>, Error> {
 }
 
 /// A link stays a link, and a file keeps its permissions.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     let mut path = std::path::absolute(path)?;
     // This ends: reading the file would have failed on a cycle.
     while let Ok(target) = path.read_link() {

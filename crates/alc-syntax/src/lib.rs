@@ -4,6 +4,7 @@ mod balance;
 mod datum;
 mod decode;
 mod diagnostic;
+mod format;
 mod json;
 mod lexer;
 mod literal;
@@ -15,6 +16,7 @@ mod source;
 
 pub use datum::{Datum, Kind, Mark, Symbol};
 pub use diagnostic::{Diagnostic, Fix, Label, Severity};
+pub use format::format;
 pub use json::render_json;
 pub use literal::is_symbol_name;
 pub use print::print;

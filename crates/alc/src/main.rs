@@ -30,6 +30,8 @@ struct Cli {
 enum Command {
     /// Check sources and bundles
     Check(compiler::CheckArgs),
+    /// Indent sources, and keep their comments
+    Fmt(compiler::FmtArgs),
     /// Explain an error code, or list them all
     Explain(compiler::ExplainArgs),
     /// Print the most that a run can use
@@ -76,6 +78,7 @@ fn main() -> ExitCode {
     let result = match cli.command {
         None => return compiler::compile(cli.compile),
         Some(Command::Check(args)) => return compiler::check(args),
+        Some(Command::Fmt(args)) => return compiler::fmt(&args),
         Some(Command::Explain(args)) => return compiler::explain(args),
         Some(Command::Cost(args)) => authoring::cost(&args),
         Some(Command::Describe(args)) => authoring::describe(&args),

@@ -1,3 +1,4 @@
+mod formatting;
 mod properties;
 mod reading;
 mod rendering;

@@ -21,7 +21,11 @@ pub(crate) struct CheckArgs {
 pub(crate) fn check(args: CheckArgs) -> ExitCode {
     let mut report = Report::new(args.style);
     for path in &args.paths {
-        let files = if path.is_dir() { programs_in(path, &mut report) } else { vec![path.clone()] };
+        let files = if path.is_dir() {
+            files_in(path, &["al", "alb"], &mut report)
+        } else {
+            vec![path.clone()]
+        };
         if files.is_empty() {
             report.usage(&format!("`{}` holds no `.al` or `.alb` file", path.display()));
         }
@@ -33,10 +37,10 @@ pub(crate) fn check(args: CheckArgs) -> ExitCode {
 }
 
 /// In order of name, without what is hidden or what git ignores.
-fn programs_in(folder: &Path, report: &mut Report) -> Vec<PathBuf> {
+pub(super) fn files_in(folder: &Path, extensions: &[&str], report: &mut Report) -> Vec<PathBuf> {
     let walk = ignore::WalkBuilder::new(folder).sort_by_file_name(Ord::cmp).build();
     walk.filter_map(|entry| entry.map_err(|error| report.io("read", folder, error)).ok())
         .map(ignore::DirEntry::into_path)
-        .filter(|path| (has_extension(path, "al") || has_extension(path, "alb")) && !path.is_dir())
+        .filter(|path| extensions.iter().any(|one| has_extension(path, one)) && !path.is_dir())
         .collect()
 }

@@ -28,11 +28,16 @@ const OUTPUT_CODES: [(ErrorKind, &str); 3] = [
     (ErrorKind::Missing, "`--check-output-drift` found no file at `-o`. Compile its source."),
 ];
 
+const UNFORMATTED: (&str, &str) = (
+    "ERR_UNFORMATTED",
+    "`alc fmt --check` found a file that `alc fmt` would change. Run `alc fmt`.",
+);
+
 /// Each code, with its page in Markdown.
 fn pages() -> Vec<(&'static str, String)> {
     let checks = alc_check::codes().filter_map(|code| Some((code, alc_check::explain(code)?)));
     let outputs = OUTPUT_CODES.iter().filter_map(|(kind, text)| Some((kind.code()?, *text)));
-    let mut pages: Vec<_> = (checks.chain(outputs))
+    let mut pages: Vec<_> = (checks.chain(outputs).chain([UNFORMATTED]))
         .map(|(code, text)| (code, text.trim_start_matches(&format!("# {code}")).trim().to_owned()))
         .collect();
     for code in Code::ALL {

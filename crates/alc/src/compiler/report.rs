@@ -62,15 +62,7 @@ impl Report {
         let wanted = all.iter().filter(|one| one.is_error() || !self.hide_warnings);
         let new: Vec<_> = wanted.filter(|one| !self.shown.contains(&key(one))).cloned().collect();
         self.shown.extend(new.iter().map(key));
-        if self.style.json_errors {
-            self.add_json(sources, &new);
-        } else if !new.is_empty() {
-            let color = io::stderr().is_terminal()
-                && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-            // Not `note`, which would disarm the colours. With stderr closed, there is nobody to tell.
-            let _ =
-                io::stderr().write_all(alc_syntax::render_text(sources, &new, color).as_bytes());
-        }
+        self.show(sources, &new);
 
         let exit = if all.iter().any(|one| one.is_error() && one.malformed) {
             Exit::Malformed
@@ -86,6 +78,23 @@ impl Report {
         };
         self.exit = self.exit.max(exit);
         exit == Exit::Done
+    }
+
+    fn show(&mut self, sources: &Sources, diagnostics: &[Diagnostic]) {
+        if self.style.json_errors {
+            self.add_json(sources, diagnostics);
+        } else if !diagnostics.is_empty() {
+            let color = io::stderr().is_terminal()
+                && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+            let text = alc_syntax::render_text(sources, diagnostics, color);
+            // Not `note`, which would disarm the colours. With stderr closed, there is nobody to tell.
+            let _ = io::stderr().write_all(text.as_bytes());
+        }
+    }
+
+    pub(super) fn unreadable(&mut self, sources: &Sources, errors: &[Diagnostic]) {
+        self.show(sources, errors);
+        self.exit = self.exit.max(Exit::Malformed);
     }
 
     /// An error that concerns a whole file, or none.
