@@ -7,7 +7,7 @@ use super::control::{Action, Site};
 use super::prompt::{labelled, transcript};
 use crate::context::Context;
 use crate::eval::rejection;
-use crate::journal::{Answer, Event, Question, Scope};
+use crate::journal::{Answer, Event, Question, Scope, parent};
 use crate::ledger::Reservation;
 use crate::machine::{Flow, Machine, Mode, Request, Stop, short_hash};
 use crate::ports::{Durability, ModelError, ModelRequest, Ports, Progress, Reply, Throttle};
@@ -186,9 +186,10 @@ impl Session<'_> {
             worst,
         };
         machine.append(&request, reserved, Durability::Synced).await?;
-        machine.notice(Progress::Calling { agent, turn: self.control.progress, model: &model });
+        let (path, turn) = (parent(at.path()), self.control.progress);
+        machine.notice(Progress::Calling { agent, path, turn, model: &model });
 
-        let (event, durability) = match self.send(ports, &sent).await? {
+        let (event, durability) = match self.send(ports, &sent, path).await? {
             Ok(reply) => {
                 let spent = reply.tokens.map_or(worst, |t| {
                     Amount::of_call(t.input, t.output, price.map(|price| price.of(t)))
@@ -227,9 +228,10 @@ impl Session<'_> {
         &self,
         ports: &Ports,
         request: &ModelRequest<'_>,
+        path: &str,
     ) -> Flow<Result<Reply, ModelError>> {
         let on_text =
-            |text: &str| self.machine.notice(Progress::Text { agent: request.agent, text });
+            |text: &str| self.machine.notice(Progress::Text { agent: request.agent, path, text });
         let millis = self.tuning.timeout_millis();
         tokio::select! {
             biased;

@@ -44,11 +44,12 @@ impl<F: Fn(Progress<'_>) + Send + Sync> Observer for F {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Progress<'a> {
+    /// `path` is the turn's address, as in the trace.
     #[non_exhaustive]
-    Calling { agent: &'a str, turn: u32, model: &'a str },
+    Calling { agent: &'a str, path: &'a str, turn: u32, model: &'a str },
     /// A piece of a reply. It is a draft: the reply may yet be rejected.
     #[non_exhaustive]
-    Text { agent: &'a str, text: &'a str },
+    Text { agent: &'a str, path: &'a str, text: &'a str },
     /// `spent` is the whole run's, so far.
     #[non_exhaustive]
     Replied { agent: &'a str, spent: Amount },
