@@ -3,6 +3,7 @@
 mod bad_input;
 mod bound;
 mod budgets;
+mod channels;
 mod concurrency;
 mod constructs;
 mod cost;

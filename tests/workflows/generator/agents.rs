@@ -89,6 +89,13 @@ impl Generator {
     }
 
     pub(super) fn agent(&mut self, output: Type, place: &Place) -> String {
+        let twice =
+            "(:wrap (lambda (next input) (next input) (llm :prompt \"Muse.\" input) (next input)))";
+        let wrapper = if self.rarely(6) { twice } else { "" };
+        self.agent_with(output, place, wrapper)
+    }
+
+    pub(super) fn agent_with(&mut self, output: Type, place: &Place, blocks: &str) -> String {
         let name = self.name("agent");
         let model = if self.one_in(2) { self.model() } else { String::new() };
         let context = match self.rng.u32(..6) {
@@ -97,14 +104,8 @@ impl Generator {
             _ => "",
         };
         let (tools, harness) = (self.tools(place), self.harness());
-        let wrapper = match self.rarely(6) {
-            true => {
-                "(:wrap (lambda (next input) (next input) (llm :prompt \"Muse.\" input) (next input)))"
-            }
-            false => "",
-        };
         self.definitions.push(format!(
-            "(define-agent {name} :input ((q string)) :output {}\n  {model} {tools} {context}\n  {harness} {wrapper})",
+            "(define-agent {name} :input ((q string)) :output {}\n  {model} {tools} {context}\n  {harness} {blocks})",
             output.written()
         ));
         name

@@ -27,10 +27,19 @@ const OTHERS: &[Construct] = &[
     Generator::small_effect,
     Generator::tool,
     Generator::other_model,
+    Generator::channel,
+    Generator::channel,
+    Generator::shared_memory,
+    Generator::team,
+    Generator::patterned,
+    Generator::patterned,
 ];
 
 impl Generator {
     pub(super) fn expression(&mut self, ty: Type, place: &Place) -> String {
+        if place.depth > 0 && !place.channels.is_empty() && self.one_in(4) {
+            return self.exchange(ty, place);
+        }
         if place.depth == 0 {
             return match self.rng.u32(..4) {
                 0 => format!("({} {})", self.callable(ty, place), self.atom(Type::Text, place)),

@@ -5,6 +5,7 @@
 
 mod agents;
 mod expressions;
+mod teams;
 
 pub(crate) const INPUT: &str = r#"{"topic": "kettles"}"#;
 
@@ -12,6 +13,7 @@ pub(crate) const INPUT: &str = r#"{"topic": "kettles"}"#;
 pub(crate) enum Dialect {
     /// Agents, workers, `llm`, composition, `parallel`, `map` and `loop`, whose bound can be met.
     Exact,
+    /// Every construct of a workflow, with channels, teams and patterns.
     Whole,
 }
 
@@ -45,12 +47,14 @@ const PRELUDE: &str = "(define-type mood (enum calm cross glad))
 (define-tool look :input ((n int)) :output string :effect read :unused-ok #t)
 (define-tool stamp :input ((n int)) :output string :effect revertible :unused-ok #t)
 (define-tool pay :input ((n int)) :output string :unused-ok #t)
+(define (passages query) (list (record (id \"a\") (text query))))
 ";
 
 /// What an expression may use where it stands.
 #[derive(Clone, Default)]
 struct Place {
     variables: Vec<(String, Type)>,
+    channels: Vec<String>,
     depth: u32,
     /// Within a `race`, where nothing may be done that cannot be undone.
     is_raced: bool,
@@ -59,6 +63,11 @@ struct Place {
 impl Place {
     fn deeper(&self) -> Place {
         Place { depth: self.depth.saturating_sub(1), ..self.clone() }
+    }
+
+    /// In a definition of its own.
+    fn apart(&self) -> Place {
+        Place { variables: Vec::new(), channels: Vec::new(), ..self.deeper() }
     }
 
     fn with(&self, name: &str, ty: Type) -> Place {
@@ -142,7 +151,7 @@ impl Generator {
             self.payments += u32::from(chosen.may_pay);
             return chosen.name;
         }
-        let (before, inner) = (self.payments, Place { variables: Vec::new(), ..place.deeper() });
+        let (before, inner) = (self.payments, place.apart());
         let name = match self.rng.u32(..6) {
             0 if place.depth > 0 => self.function(output, &inner),
             1 if place.depth > 0 => self.workflow(output, &inner),

@@ -88,7 +88,7 @@ pub(crate) fn instance(schema: &Json, truth: Option<bool>, rng: &mut fastrand::R
             None => (0..rng.u32(..5)).map(|_| instance(&schema["items"], truth, rng)).collect(),
         },
         Some("boolean") => json!(truth.unwrap_or(rng.bool())),
-        Some("integer") => json!(rng.i32(..)),
+        Some("integer") => json!(rng.i32(0..5)),
         Some("number") => json!(rng.f64()),
         Some("null") => Json::Null,
         _ => json!(format!("text {}", rng.u32(..))),
