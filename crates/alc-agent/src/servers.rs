@@ -1,17 +1,21 @@
 //! Links the tools of MCP servers into a program, so that they are fixed for a run.
 
-use alc_ir::{AgentId, FnId, Program, Tool, ToolBody};
+use std::collections::BTreeSet;
+
+use alc_ir::{AgentId, FnId, Program, Server, Test, Tool, ToolBody};
 use alc_runtime::Code;
 use alc_tools::Toolbox;
 
 use crate::Error;
+
+const ANY_OBJECT: &str = r#"{"properties":{},"type":"object"}"#;
 
 /// The agents with servers that `function` can reach.
 pub(crate) fn importers(program: &Program, function: FnId) -> Vec<AgentId> {
     let reached = program.reach(function).agents.into_iter().map(|found| found.0);
     reached
         .filter(|agent| !program[*agent].servers.is_empty())
-        .collect::<std::collections::BTreeSet<_>>()
+        .collect::<BTreeSet<_>>()
         .into_iter()
         .collect()
 }
@@ -68,6 +72,35 @@ fn check_approvals(program: &Program) -> Result<(), Error> {
             );
             return Err(Error::new(Code::Usage, message));
         }
+    }
+    Ok(())
+}
+
+/// A test starts no server, so each has the tools that the program or the test's stubs name.
+pub(crate) fn link_for_test(program: &mut Program, test: &Test) -> Result<(), Error> {
+    let mut unknown: Vec<&str> = test.stubs.iter().map(|stub| stub.0.as_str()).collect();
+    unknown.retain(|name| !program.tools.iter().any(|tool| tool.answers_to(name)));
+    for agent in importers(program, test.run) {
+        let servers = &program[agent].servers;
+        let named = |server: &Server| server.only.clone().unwrap_or(server.read_only.clone());
+        let mut names: Vec<BTreeSet<String>> =
+            servers.iter().map(|server| named(server).into_iter().collect()).collect();
+        for stub in &unknown {
+            let owners = servers.iter().zip(&mut names).filter_map(|(server, names)| {
+                let name = stub.strip_prefix(&server.prefix)?;
+                let is_named = names.contains(name);
+                (is_named || server.only.is_none()).then_some((is_named, name, names))
+            });
+            // A server that names it; else the one with the longest prefix.
+            if let Some((_, name, names)) = owners.min_by_key(|it| (!it.0, it.1.len())) {
+                names.insert(name.to_owned());
+            }
+        }
+        let tools = servers.iter().zip(&names).flat_map(|(server, names)| {
+            names.iter().map(|name| server.tool(name, String::new(), ANY_OBJECT.to_owned()))
+        });
+        let tools = tools.collect();
+        add(program, agent, tools)?;
     }
     Ok(())
 }

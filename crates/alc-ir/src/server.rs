@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Template;
+use crate::{Effect, Template, Tool, ToolBody, Type};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +30,24 @@ impl Server {
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         let values = self.env.iter().chain(&self.headers).map(|pair| &pair.1);
         values.chain([&self.url]).flat_map(Template::secrets)
+    }
+
+    /// The tool that the server calls `name`.
+    pub fn tool(&self, name: &str, description: String, schema: String) -> Tool {
+        let only_reads = self.read_only.iter().any(|listed| listed == name);
+        let remote = ServerTool { server: self.clone(), name: name.to_owned(), schema };
+        Tool {
+            name: format!("{}{name}", self.prefix),
+            description,
+            input: Type::Dict,
+            output: Type::Any,
+            effect: if only_reads { Effect::Read } else { Effect::NonRevertible },
+            body: ToolBody::Mcp(Box::new(remote)),
+            idempotent: false,
+            compensate: None,
+            timeout_millis: self.timeout_millis,
+            untrusted: true,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use alc_ir::{Effect, Server, ServerTool, Tool, ToolBody, Type, Value};
+use alc_ir::{Server, Tool, Value};
 use alc_runtime::{Code, Failure, Redactor};
 use rmcp::model;
 
@@ -29,27 +29,13 @@ pub(super) fn tools(
 }
 
 fn tool(server: &Server, listed: &model::Tool, redactor: &Redactor) -> Result<Tool, Failure> {
-    let name = listed.name.to_string();
+    let name = &listed.name;
     let schema = schema(listed).ok_or_else(|| {
         failed(format!("{} gives `{name}` a schema that nests too deeply", super::name(server)))
     })?;
     let description = listed.description.as_deref().or(listed.title.as_deref());
-    Ok(Tool {
-        name: format!("{}{name}", server.prefix),
-        description: redactor.text(description.unwrap_or_default()).into_owned(),
-        input: Type::Dict,
-        output: Type::Any,
-        effect: if server.read_only.contains(&name) { Effect::Read } else { Effect::NonRevertible },
-        body: ToolBody::Mcp(Box::new(ServerTool {
-            server: server.clone(),
-            name,
-            schema: redactor.value(&schema).to_json(),
-        })),
-        idempotent: false,
-        compensate: None,
-        timeout_millis: server.timeout_millis,
-        untrusted: true,
-    })
+    let description = redactor.text(description.unwrap_or_default()).into_owned();
+    Ok(server.tool(name, description, redactor.value(&schema).to_json()))
 }
 
 /// A [`Value`] sorts its keys.
