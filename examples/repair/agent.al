@@ -15,5 +15,5 @@ END
     (:constrain :workspace-root "."
                 ;; Changing a test would also make it pass, so a person sees any other edit first.
                 :require-human-approval ((edit-file :when (not (= path "src/lib.rs")))))
-    (:verify :test-runner "cargo test --quiet --offline --target-dir target")
+    (:verify :test-runner "RUST_BACKTRACE=0 cargo test --quiet --offline --target-dir target")
     (:correct :max-retries 3)))

@@ -26,7 +26,10 @@ fn program(lines: usize) -> PathBuf {
         let parent = (number / 2).to_string();
         source += &DEPARTMENT.replace('@', &number.to_string()).replace('%', &parent);
     }
-    source.extend((0..(lines - front) % each).map(|n| format!("(define limit-{n} (* {n} 2))\n")));
+    source.extend(
+        (0..(lines - front) % each)
+            .map(|n| format!("(define-workflow fee-{n} ((x int)) (* x {n}))\n")),
+    );
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("lines-{lines}.al"));
     std::fs::write(&path, source).unwrap();
     path
