@@ -1,1 +1,23 @@
-//! Runs that crash, pause, replay and roll back.
+//! Runs that survive a crash, wait for people, and replay.
+
+// The tools here are shell lines, and the crashes are signals.
+#![cfg(unix)]
+
+mod batch;
+mod boundaries;
+mod crashing;
+mod faulty_store;
+mod fork;
+mod from_rust;
+mod halved_batch;
+mod killing;
+mod kills;
+mod outcomes;
+mod pausing;
+mod policy;
+mod replay;
+mod rollback;
+mod sharing;
+mod store_faults;
+mod till;
+mod transfer;

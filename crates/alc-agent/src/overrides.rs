@@ -145,7 +145,15 @@ fn apply_to_agent(program: &mut Program, name: &str, change: &Change) -> Result<
         let mut harness = program[program.agents[index].harness].clone();
         match change {
             Change::Model(with) => replace(&mut config, with),
-            Change::Tuning(set) => set(&mut config.tuning),
+            Change::Tuning(set) => {
+                // Tuning is inherited whole or not at all, so keep what was set for every agent.
+                if let Some(all) = program.default_model
+                    && config.tuning == Tuning::default()
+                {
+                    config.tuning = program[all].tuning.clone();
+                }
+                set(&mut config.tuning);
+            }
             Change::Harness(set) => set(&mut harness),
         }
         program.agents[index].model = Some(program.add_model(config));

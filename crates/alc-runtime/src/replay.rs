@@ -124,9 +124,11 @@ pub async fn replay(
     let (_, before) = pass(stored, history, ignore_prompts, None).await;
     let (ending, after) = pass(edited, history, ignore_prompts, None).await;
     let result = if let Advanced::Done(result) = ending { Some(result) } else { None };
+    let was_cut_short =
+        |failure: &Failure| matches!(failure.code, Code::RolledBack | Code::Cancelled);
+    let finished = history.result().filter(|result| !result.as_ref().is_err_and(was_cut_short));
     // An unfinished run's journal just ends, for both programs alike.
-    let ends_here =
-        |stop: &&(String, String)| history.result().is_none() && before.stops.contains(stop);
+    let ends_here = |stop: &&(String, String)| finished.is_none() && before.stops.contains(stop);
     let stop = after
         .stops
         .iter()
@@ -144,9 +146,6 @@ pub async fn replay(
             _ => (path, Some(path), NOTHING.to_owned()),
         },
         (None, None) => {
-            let finished = history.result().filter(
-                |result| !matches!(result, Err(failure) if failure.code == Code::RolledBack),
-            );
             let (recorded, replayed) = (show(finished), show(result.as_ref()));
             let differs = finished.is_some() && recorded != replayed;
             let difference =

@@ -50,6 +50,13 @@ fn result_if_committed(outcome: Option<&ToolOutcome>) -> Option<Value> {
 }
 
 impl History {
+    fn outcome(&self, path: &str) -> Option<&ToolOutcome> {
+        self.at(path).iter().find_map(|record| match &record.event {
+            Event::Tool(outcome) => Some(outcome),
+            _ => None,
+        })
+    }
+
     fn committed(&self) -> Vec<Committed> {
         let mut seen = std::collections::HashSet::new();
         let mut undoing = false;
@@ -57,10 +64,7 @@ impl History {
         for (position, record) in self.records.iter().enumerate() {
             undoing |= matches!(record.event, Event::RollbackBegan);
             let Event::Intent(call) = &record.event else { continue };
-            let outcome = self.at(&record.path).iter().find_map(|record| match &record.event {
-                Event::Tool(outcome) => Some(outcome),
-                _ => None,
-            });
+            let outcome = self.outcome(&record.path);
             if let Some(result) =
                 result_if_committed(outcome).filter(|_| !undoing && seen.insert(&record.path))
             {
@@ -136,17 +140,13 @@ impl Machine<'_> {
                     confinement: done.call.confinement.clone(),
                     ..Context::outermost(self)
                 };
-                caught(
-                    self.call_tool(
-                        tool,
-                        args,
-                        Caller::Rollback,
-                        at.enter(&self.program[tool].name),
-                        &cx,
-                    )
-                    .await,
-                )?
-                .map(drop)
+                let at = at.enter(&self.program[tool].name);
+                let path = at.path().to_owned();
+                let result = caught(self.call_tool(tool, args, Caller::Rollback, at, &cx).await)?;
+                // Nothing uses its result, and to report a failure would have it run again.
+                let history = self.journal.history();
+                let ran = history.outcome(&path).is_some_and(|outcome| outcome.unfit.is_some());
+                if ran { Ok(()) } else { result.map(drop) }
             }
             (None, Some(snapshot)) => {
                 ports.tools.restore(&self.tool_request(&done.call), snapshot).await

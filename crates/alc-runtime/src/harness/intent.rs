@@ -123,12 +123,10 @@ impl Machine<'_> {
             outcome.args = call.args.clone();
         }
         let result = outcome.result.clone();
-        self.append(
-            request,
-            Event::Tool(outcome),
-            if has_intent { Durability::Synced } else { Durability::Written },
-        )
-        .await?;
+        // In an agent, the sync of the next intent or model call covers this record too.
+        let durability =
+            if has_intent && !call.for_model { Durability::Synced } else { Durability::Written };
+        self.append(request, Event::Tool(outcome), durability).await?;
         self.notice(Progress::ToolFinished { tool: &call.name, outcome: &result });
         Ok(result)
     }

@@ -178,7 +178,8 @@ impl History {
     pub fn awaited(&self, id: Option<&str>) -> Result<Pending, Failure> {
         let mut pending = self.pending();
         let ids = pending.iter().map(|pending| pending.id.as_str()).collect::<Vec<_>>().join(", ");
-        pending.retain(|pending| id.is_none_or(|id| id.eq_ignore_ascii_case(&pending.id)));
+        let is_named = |asked: &Pending| id.is_none_or(|id| id.eq_ignore_ascii_case(&asked.id));
+        pending.retain(is_named);
         if pending.len() > 1 {
             return Err(Failure::new(
                 Code::Usage,
@@ -186,7 +187,7 @@ impl History {
             ));
         }
         pending.pop().ok_or_else(|| {
-            let earlier = self.answered().filter(|(asked, ..)| id.is_none_or(|id| id == asked.id)).last();
+            let earlier = self.answered().filter(|(asked, ..)| is_named(asked)).last();
             let message = match (earlier, id) {
                 (Some((asked, _, by)), _) => {
                     format!("{} was already answered, by {by}; a fork of the run can try another answer", asked.id)

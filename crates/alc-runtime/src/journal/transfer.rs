@@ -98,7 +98,9 @@ impl History {
             ForkPoint::Answer(id) => {
                 let position = self.records.iter().rposition(|record| {
                     matches!(record.event, Event::Answered { .. })
-                        && id.as_ref().is_none_or(|id| *id == question_id(&record.path))
+                        && id
+                            .as_ref()
+                            .is_none_or(|id| id.eq_ignore_ascii_case(&question_id(&record.path)))
                 });
                 (position, "the run has no such answer to go back to; name a turn".to_owned())
             }

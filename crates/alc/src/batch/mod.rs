@@ -7,6 +7,7 @@ mod limits;
 mod results;
 mod rows;
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
@@ -54,6 +55,7 @@ struct Batch<'a> {
     limits: &'a Limits,
     /// The runs of this batch that the store had at the start.
     begun: &'a HashMap<String, Status>,
+    busy: Cell<usize>,
 }
 
 impl Batch<'_> {
@@ -76,6 +78,11 @@ impl Batch<'_> {
             }
             Ok(run) => Ok(Some(Line::of(row, &run.trace))),
             Err(error) if error.code == Code::InvalidInput => Ok(Some(Line::refused(row, &error))),
+            // Someone is answering it, or a killed batch's lease has yet to run out.
+            Err(error) if error.code == Code::RunBusy => {
+                self.busy.set(self.busy.get() + 1);
+                Ok(None)
+            }
             Err(error) => Err(error),
         }
     }
@@ -128,8 +135,8 @@ pub(crate) async fn run(args: Args) -> Ended {
         args.program.deps_text()
     );
     let prefix = format!("batch-{}-", &sha256_hex(identity)[..12]);
-    let text = std::fs::read_to_string(&args.inputs).map_err(io_error("read", &args.inputs))?;
-    let rows = rows::read(&text, &prefix, &prepared.entry.input);
+    let bytes = std::fs::read(&args.inputs).map_err(io_error("read", &args.inputs))?;
+    let rows = rows::read(&bytes, &prefix, &prepared.entry.input);
     results.take_over(&prefix, &rows)?;
 
     let runs = engine.runs().await?.into_iter().filter(|run| run.id.starts_with(&prefix));
@@ -145,7 +152,13 @@ pub(crate) async fn run(args: Args) -> Ended {
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar =
         ProgressBar::new(rows.len() as u64).with_style(style).with_position(results.len() as u64);
-    let batch = Batch { engine: &engine, prepared: &prepared, limits: &limits, begun: &begun };
+    let batch = Batch {
+        engine: &engine,
+        prepared: &prepared,
+        limits: &limits,
+        begun: &begun,
+        busy: Cell::new(0),
+    };
     let ran = interruptible(
         &engine,
         batch.run_all(&left, args.concurrency.get() as usize, &mut results, &bar),
@@ -154,25 +167,30 @@ pub(crate) async fn run(args: Args) -> Ended {
     bar.finish_and_clear();
     ran??;
     results.rewrite()?;
-    summarise(&results, rows.len(), &limits)
+    summarise(&results, rows.len(), batch.busy.get(), &limits)
 }
 
-fn summarise(results: &Results, rows: usize, limits: &Limits) -> Ended {
+fn summarise(results: &Results, rows: usize, busy: usize, limits: &Limits) -> Ended {
     let with = |status| results.lines().filter(|line| line.status == status).count();
     let (failed, paused, left) =
         (with(Status::Failed), with(Status::HumanRequired), rows - results.len());
     let usd = results.lines().map(|line| line.usage.usd).sum::<Option<f64>>();
     let (all, succeeded) = (count(rows as u64, "row"), with(Status::Success));
     note(format!(
-        "{all}: {succeeded} succeeded, {failed} failed, {paused} paused, {left} not begun; {}",
+        "{all}: {succeeded} succeeded, {failed} failed, {paused} paused, {left} left; {}",
         dollars(usd)
     ));
     if limits.ran_out() {
         note("the budget ran out; the same command with a larger `--budget-usd` does what is left");
         Err(Exit::paused())
-    } else if left > 0 {
+    } else if left > busy {
         note("interrupted; the same command does what is left");
         Err(Exit::interrupted())
+    } else if busy > 0 {
+        let rows = count(busy as u64, "row");
+        let message =
+            format!("another process holds {rows}; later, the same command does what is left");
+        Err(Error::new(Code::RunBusy, message).into())
     } else if paused > 0 {
         note(
             "`alc resume RUN_ID` shows what a paused row waits for; once it is answered, run the same command again",

@@ -1,11 +1,11 @@
 //! A batch's output: appended to as rows finish, and put in the input's order at the end.
 
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use alc_agent::{Error, Status, Trace, Usd, Value};
+use alc_agent::{Code, Error, Status, Trace, Usd, Value};
 use alc_runtime::ports::{Clock, SystemClock};
 use serde::{Deserialize, Serialize};
 
@@ -88,23 +88,39 @@ impl Line {
     }
 }
 
+fn is_newer(text: &str) -> bool {
+    let line = Value::from_json(text).unwrap_or_default();
+    line.get("run_id").is_some()
+        && line.get("version").and_then(Value::as_int) > Some(VERSION.into())
+}
+
 pub(super) struct Results {
     path: PathBuf,
     lines: HashMap<String, Line>,
-    file: Option<File>,
+    file: File,
+}
+
+/// Two copies of a batch would each spend its whole budget. On Windows a lock keeps readers out too.
+fn claim(file: &File) -> bool {
+    cfg!(windows) || !matches!(file.try_lock(), Err(TryLockError::WouldBlock))
 }
 
 impl Results {
     /// However the path is spelled, it names the same batch.
     pub(super) fn locate(path: &Path) -> Result<Results, Error> {
-        File::options().create(true).append(true).open(path).map_err(io_error("write", path))?;
+        let file = File::options().create(true).append(true).open(path);
+        let file = file.map_err(io_error("write", path))?;
         let path = path.canonicalize().map_err(io_error("write", path))?;
         if !path.is_file() {
             return Err(usage(
                 "`--out` must be a regular file, as a batch reads it to see what is left",
             ));
         }
-        Ok(Results { path, lines: HashMap::new(), file: None })
+        if !claim(&file) {
+            let message = format!("another batch is writing {}", path.display());
+            return Err(Error::new(Code::RunBusy, message));
+        }
+        Ok(Results { path, lines: HashMap::new(), file })
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -136,6 +152,10 @@ impl Results {
                     }
                 }
                 Err(_) if was_cut => {}
+                _ if is_newer(text) => {
+                    let message = format!("a newer alc wrote {}: upgrade alc", self.path.display());
+                    return Err(Error::new(Code::NewerFormat, message));
+                }
                 _ => {
                     let path = self.path.display();
                     return Err(usage(format!(
@@ -156,17 +176,15 @@ impl Results {
             fresh.write_all(lines.iter().map(|line| line.text()).collect::<String>().as_bytes())?;
             fresh.as_file().set_permissions(self.path.metadata()?.permissions())?;
             fresh.as_file().sync_all()?;
+            claim(fresh.as_file());
             Ok(fresh.persist(&self.path)?)
         };
-        self.file = Some(write().map_err(io_error("write", &self.path))?);
+        self.file = write().map_err(io_error("write", &self.path))?;
         Ok(())
     }
 
     pub(super) fn add(&mut self, line: Line) -> Result<(), Error> {
-        self.file
-            .iter_mut()
-            .try_for_each(|file| file.write_all(line.text().as_bytes()))
-            .map_err(io_error("write", &self.path))?;
+        self.file.write_all(line.text().as_bytes()).map_err(io_error("write", &self.path))?;
         self.lines.insert(line.run_id.clone(), line);
         Ok(())
     }

@@ -15,15 +15,19 @@ pub(super) struct Row {
     pub(super) input: Result<Value, Error>,
 }
 
-pub(super) fn read(text: &str, prefix: &str, wanted: &Type) -> Vec<Row> {
+pub(super) fn read(bytes: &[u8], prefix: &str, wanted: &Type) -> Vec<Row> {
     let mut copies = HashMap::<String, usize>::new();
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
-    let rows = lines.filter(|(text, _)| !text.is_empty()).map(|(text, line)| {
-        let input = Value::from_json(text).map_err(|error| {
-            Error::new(Code::InvalidInput, format!("line {line} is not JSON: {error}"))
-        });
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let lines = bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).zip(1..);
+    let rows = lines.filter(|(bytes, _)| !bytes.is_empty()).map(|(bytes, line)| {
+        let invalid = |problem| Error::new(Code::InvalidInput, format!("line {line} is {problem}"));
+        let input =
+            str::from_utf8(bytes).map_err(|_| invalid("not UTF-8".to_owned())).and_then(|text| {
+                Value::from_json(text).map_err(|error| invalid(format!("not JSON: {error}")))
+            });
         let hash =
-            sha256_hex(input.as_ref().map_or(text.to_owned(), Value::to_json))[..16].to_owned();
+            input.as_ref().map_or_else(|_| sha256_hex(bytes), |value| sha256_hex(value.to_json()));
+        let hash = hash[..16].to_owned();
         let copy = copies.entry(hash.clone()).and_modify(|copy| *copy += 1).or_default();
         let input =
             input.map(|value| value.as_str().map_or(value.clone(), |text| from_text(text, wanted)));

@@ -1,0 +1,184 @@
+//! `alc batch`.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::halved_batch::{self, CONCURRENCY};
+use super::till::{alc, ctrl_c, ended, kill, ledger, spawn, till, wait_until, wait_until_held};
+use crate::support::Project;
+use crate::support::loopback::{Server, openai};
+
+const BATCH: &str = "batch agent.al --inputs rows.jsonl --out out.jsonl";
+
+fn payroll(rows: &str) -> Project {
+    let project = till(
+        r#"(define-workflow main ((to string))
+             (:harness (:constrain :allow (hold) :require-human-approval ((pay :when (= to "boss")))))
+             (when (= to "nobody") (fail "no such payee"))
+             (when (= to "slow") (hold))
+             (pay to))"#,
+    );
+    project.write("rows.jsonl", rows);
+    project
+}
+
+fn column(project: &Project, pointer: &str) -> Value {
+    let line = |text| serde_json::from_str::<Value>(text).unwrap().pointer(pointer).cloned();
+    let out = project.read("out.jsonl");
+    out.lines().map(|text| line(text).unwrap_or_default()).collect()
+}
+
+#[test]
+fn a_batch_killed_halfway_gives_each_row_once_and_keeps_its_rate() {
+    let (rows, rpm) = (40, 1200);
+    let halved = halved_batch::run(rows, rpm);
+    assert!(halved.is_exact && halved.rows_at_the_kill < rows);
+    assert!(halved.arrivals.len() <= rows + CONCURRENCY);
+    for (arrival, before) in halved.arrivals.iter().zip(0..) {
+        assert!(*arrival >= Duration::from_secs(60) * before / rpm as u32, "{:?}", halved.arrivals);
+    }
+}
+
+#[test]
+fn a_row_that_fails_or_is_not_valid_is_a_row_of_the_output() {
+    let project =
+        payroll("\u{feff}{\"to\": \"a\"}\r\n\r\n{oops\r\n{\"to\": 7}\r\n\"nobody\"\r\n\"李\"");
+    for _ in 0..2 {
+        alc(&project, BATCH).exits(1).says("5 rows: 2 succeeded, 3 failed");
+        assert_eq!(column(&project, "/line"), json!([1, 3, 4, 5, 6]));
+        let codes = json!([null, "ERR_INVALID_INPUT", "ERR_INVALID_INPUT", "ERR_FAILED", null]);
+        assert_eq!(column(&project, "/error/code"), codes);
+        assert_eq!(ledger(&project).len(), 2);
+    }
+}
+
+#[test]
+fn a_line_that_is_not_utf_8_fails_alone() {
+    let project = payroll("");
+    project.write("rows.jsonl", b"\"a\"\n\"caf\xe9\"\n");
+    alc(&project, BATCH).exits(1);
+    assert_eq!(column(&project, "/error/code"), json!([null, "ERR_INVALID_INPUT"]));
+}
+
+#[test]
+fn moving_or_adding_rows_or_losing_the_output_repeats_no_run() {
+    let project = payroll("\"a\"\n\"b\"\n");
+    alc(&project, BATCH).exits(0);
+    project.write("rows.jsonl", "\"b\"\n\"c\"\n\"a\"\n\"a\"\n");
+    let whole = project.read("out.jsonl");
+    for out in [&whole[..whole.len() - 20], ""] {
+        project.write("out.jsonl", out);
+        alc(&project, BATCH).exits(0);
+        assert_eq!(
+            column(&project, "/final_answer"),
+            json!(["paid b", "paid c", "paid a", "paid a"])
+        );
+        assert_eq!(ledger(&project).len(), 4);
+    }
+}
+
+#[test]
+fn a_paused_row_holds_up_no_other_and_is_collected_once_it_is_answered() {
+    let project = payroll("\"boss\"\n\"a\"\n");
+    alc(&project, BATCH).exits(4);
+    assert_eq!(column(&project, "/status"), json!(["human_required", "success"]));
+    alc(&project, &format!("approve {}", column(&project, "/run_id")[0].as_str().unwrap()))
+        .exits(0);
+    alc(&project, BATCH).exits(0);
+    assert_eq!(column(&project, "/final_answer"), json!(["paid boss", "paid a"]));
+    assert_eq!(ledger(&project), ["a", "boss"]);
+}
+
+#[test]
+fn an_output_that_holds_something_else_is_left_alone() {
+    let project = payroll("\"a\"\n");
+    alc(&project, "batch agent.al --inputs rows.jsonl --out rows.jsonl")
+        .exits(2)
+        .says("left alone");
+    alc(&project, BATCH).exits(0);
+    let out = project.read("out.jsonl");
+    project.write("out.jsonl", out.replace("\"version\":1", "\"version\":2"));
+    alc(&project, BATCH).exits(1).says("ERR_NEWER_FORMAT");
+    project
+        .write("out.jsonl", &out)
+        .write("agent.al", project.read("agent.al").replace("such", "known"));
+    alc(&project, BATCH).exits(2).says("left alone");
+    assert_eq!(
+        (project.read("out.jsonl"), project.read("rows.jsonl")),
+        (out, "\"a\"\n".to_owned())
+    );
+}
+
+#[test]
+fn a_comment_added_to_the_program_does_not_make_another_batch() {
+    let project = payroll("\"a\"\n");
+    alc(&project, BATCH).exits(0);
+    project.write("agent.al", project.read("agent.al") + "\n; Reviewed.\n");
+    alc(&project, BATCH).exits(0);
+    assert_eq!(ledger(&project), ["a"]);
+}
+
+#[test]
+fn ctrl_c_stops_a_batch_and_a_second_copy_of_it_is_refused() {
+    let project = payroll("\"slow\"\n\"a\"\n");
+    let line = format!("{BATCH} --concurrency 1");
+    let mut running = spawn(&project, &line);
+    wait_until_held(&project);
+    alc(&project, &line).exits(1).says("another batch is writing");
+    ctrl_c(&running);
+    let said = std::io::BufReader::new(running.stderr.take().unwrap());
+    assert!(std::io::BufRead::lines(said).any(|line| line.unwrap().contains("stopping")));
+    project.write("go", "");
+    ended(running).exits(130);
+    assert_eq!(ledger(&project), ["held"]);
+    alc(&project, &line).exits(0);
+    assert_eq!(ledger(&project), ["held", "slow", "a"]);
+}
+
+#[test]
+fn a_row_that_a_dead_process_still_holds_on_redis_holds_up_no_other() {
+    let redis = crate::support::redis_server::RedisServer::start();
+    let project = payroll("\"slow\"\n\"a\"\n");
+    let line = format!("{BATCH} --concurrency 1 --store {}?lease=5min&timeout=1min", redis.url());
+    let running = spawn(&project, &line);
+    wait_until_held(&project);
+    kill(running);
+    alc(&project, &line).exits(1).says("1 succeeded").says("ERR_RUN_BUSY");
+    assert_eq!(ledger(&project), ["held", "a"]);
+}
+
+/// A call costs $0.01, and may cost $0.02.
+fn priced(server: &Server, rows: usize) -> Project {
+    let project = Project::new(&format!(
+        r#"(define-agent worker (:model :provider "openai" :name "own" :base-url "{}"
+             :max-tokens 20 :price (:input 0 :output 1000)))"#,
+        server.url()
+    ));
+    project.write("rows.jsonl", (0..rows).map(|n| format!("{n}\n")).collect::<String>());
+    project
+}
+
+#[test]
+fn one_budget_holds_over_every_start_of_a_batch() {
+    let server = Server::answering(|_| openai::text("ok"));
+    let project = priced(&server, 10);
+    for _ in 0..2 {
+        alc(&project, &format!("{BATCH} --budget-usd 0.055")).exits(4).says("budget ran out");
+        assert_eq!(server.requests().len(), 4);
+    }
+    alc(&project, &format!("{BATCH} --budget-usd 1")).exits(0).says("10 succeeded");
+    assert_eq!(server.requests().len(), 10);
+}
+
+#[test]
+fn a_limit_on_tokens_holds_back_the_call_that_would_pass_it() {
+    let server = Server::answering(|_| openai::text("ok"));
+    let project = priced(&server, 3);
+    let running = spawn(&project, &format!("{BATCH} --tpm 120"));
+    wait_until(|| project.read("out.jsonl").ends_with('\n'));
+    ctrl_c(&running);
+    ended(running).exits(130);
+    let requests = server.requests();
+    assert!(requests.windows(2).all(|two| two[1].at - two[0].at >= Duration::from_secs(60)));
+}

@@ -1,0 +1,95 @@
+//! A fault at every write of a journal, before it and after it.
+
+use serde_json::json;
+
+use super::crashing::Subject;
+
+const EVERYTHING: &str = r#"
+(define-tool look :input ((what string)) :output string :effect read)
+(define-tool unpay :input ((to string)) :output string)
+(define-tool pay :input ((to string)) :output string :compensate unpay)
+(define-tool untag :input ((name string)) :output string :idempotent #t)
+(define-tool tag :input ((name string)) :output string :idempotent #t :compensate untag)
+
+(define-agent boss
+  :input ((task string))
+  (:tools look pay)
+  (:harness (:constrain :require-human-approval (pay)))
+  (:multiagent :workers ((scoped-worker clerk (:tools tag) (:harness (:constrain :allow (tag)))))))
+
+(define-workflow main ()
+  (:harness (:constrain :allow (pay tag)))
+  (list
+    (loop ((n 0) (said "")) :max 3
+      (if (= n 2)
+          said
+          (recur (+ n 1) (string-append said (llm :name counter :prompt "Count." "next")
+                                             (pay (format "round {n}"))))))
+    (parallel (pay "left") (ask-human "Go on?") (begin (tag "right") (boss "settle up")))
+    (race (llm :name tortoise :prompt "Run." "go") (llm :name hare :prompt "Run." "go"))
+    (with-timeout 1h (with-memory notes (remember "k" (pay "in time")) (recall "k")))
+    (try (with-timeout 1ms (sleep 1h) "woke") (catch timeout "late"))))
+"#;
+
+/// No entry repeats, so a finished call that was sent again would find no reply.
+fn everything() -> Subject {
+    let script = json!([
+        {"agent": "counter", "text": "one "},
+        {"agent": "counter", "error": 429},
+        {"agent": "counter", "text": " two "},
+        {"agent": "boss", "calls": [
+            {"tool": "look", "args": {"what": "bill"}},
+            {"tool": "clerk", "args": {"task": "file it"}},
+            {"tool": "pay", "args": {"to": "grocer"}},
+        ]},
+        {"agent": "clerk", "tool": "tag", "args": {"name": "filed"}},
+        {"agent": "clerk", "text": "filed"},
+        {"agent": "boss", "text": "settled"},
+        {"agent": "tortoise", "text": "tortoise", "delay_ms": 3_600_000},
+        {"agent": "hare", "text": "hare"},
+    ]);
+    Subject::new(EVERYTHING, &script)
+}
+
+#[tokio::test]
+async fn a_run_stopped_at_any_boundary_ends_the_same_and_repeats_nothing() {
+    let ending = everything().survives_every_boundary().await;
+    assert_eq!(
+        ending.result.unwrap().to_json(),
+        r#"["one done two done",["done","yes","settled"],"hare","done","late"]"#
+    );
+    assert_eq!((ending.effects.len(), ending.finished_model_calls), (7, 7));
+}
+
+#[tokio::test]
+async fn a_run_and_its_rollback_survive_one_fault_after_another() {
+    assert!(everything().then_rolled_back().survives_storms(0..12).await > 100);
+}
+
+#[tokio::test]
+async fn a_rollback_stopped_at_any_boundary_undoes_each_effect_once() {
+    let source = r#"
+        (define-tool unpay :input ((to string)) :output string)
+        (define-tool pay :input ((to string)) :output string :compensate unpay)
+        (define-workflow main () (:harness (:constrain :allow (pay))) (pay "a") (pay "b"))"#;
+    let ending =
+        Subject::new(source, &json!([])).then_rolled_back().survives_every_boundary().await;
+    let calls =
+        [r#"pay {"to":"a"}"#, r#"pay {"to":"b"}"#, r#"unpay {"to":"a"}"#, r#"unpay {"to":"b"}"#];
+    assert_eq!(ending.effects, calls);
+}
+
+#[tokio::test]
+async fn a_failure_and_its_retries_are_the_same_after_a_stop_at_any_boundary() {
+    let source = r#"
+        (define-tool pay :input ((to string)) :output string)
+        (define-agent sum :output int)
+        (define-workflow main ()
+          (:harness (:constrain :allow (pay)))
+          (try (parallel (ask-human "Well?") (begin (pay "first") (fail "no"))) (catch any null))
+          (map (lambda (to) (pay to)) (list "a" "b" "c") :max 3 :concurrency 2)
+          (guard (sum "add") :check (lambda (n) (> n 5)) :retries 1))"#;
+    let ending = Subject::new(source, &json!(["three", "3", "4"])).survives_every_boundary().await;
+    assert_eq!(ending.result, Err(alc_agent::Code::GuardFailed));
+    assert_eq!((ending.effects.len(), ending.finished_model_calls), (4, 3));
+}
