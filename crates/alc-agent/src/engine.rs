@@ -409,6 +409,11 @@ impl Engine {
         tools: std::collections::BTreeSet<alc_ir::ToolId>,
         settings: &Settings,
     ) -> Result<(), Error> {
+        if !tools.is_empty() && !settings.workspace.is_dir() {
+            let folder = settings.workspace.display();
+            let message = format!("the run's workspace {folder} is gone: give `--workspace`");
+            return Err(Error::new(Code::Io, message));
+        }
         let is_bound =
             |name: &str| settings.bindings.contains_key(name) || self.externals.has(name);
         preflight::check_tools(

@@ -88,9 +88,11 @@ impl Settings {
         let moved = |given: &Option<PathBuf>, stored| given.as_deref().map_or(Ok(stored), absolute);
         let mut bindings = self.bindings;
         bindings.extend(options.bindings.clone());
+        let workspace = moved(&options.workspace, self.workspace)?;
+        let program_dir = moved(&options.program_dir, self.program_dir)?;
         Ok(Settings {
-            workspace: moved(&options.workspace, self.workspace)?,
-            program_dir: moved(&options.program_dir, self.program_dir)?,
+            program_dir: if program_dir.is_dir() { program_dir } else { workspace.clone() },
+            workspace,
             state_dir: state_dir(options.store_location()),
             bindings,
             ..self
