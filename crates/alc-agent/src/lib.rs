@@ -35,7 +35,7 @@ pub use {serde, serde_json};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::engine::Prepared;
-    pub use crate::engine::held::{Held, served_request};
+    pub use crate::engine::held::{Held, served_request, session_of};
     pub use crate::testing::{TestReport, run_test};
 
     pub fn fresh_run_id() -> String {

@@ -1,7 +1,7 @@
 //! What a follower of a run hears.
 
 use alc_agent::trace::Turn;
-use alc_agent::{Error, Pending, Trace};
+use alc_agent::{Error, Pending, Trace, Value};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -17,17 +17,28 @@ pub enum EventKind {
     #[non_exhaustive]
     Start {
         agent_name: String,
+        inputs: Value,
+        session_id: Option<String>,
     },
     /// More of a reply. It is a draft, and is heard only where the run is being advanced.
-    #[non_exhaustive]
-    Delta {
-        agent: String,
-        text: String,
-    },
+    Delta(Draft),
     Turn(Box<Turn>),
     HumanRequired(Vec<Pending>),
     /// The run has succeeded or failed.
     Finished(Box<Trace>),
     /// The run is sound, and cannot go on now: the store is away, or the server is stopping.
     Stalled(Error),
+}
+
+/// A piece of a reply that the harness has not judged yet.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Draft {
+    pub agent: String,
+    /// The address of the turn.
+    pub path: String,
+    /// How many characters of the reply come before `text`. A reply that is asked for again
+    /// starts at 0.
+    pub offset: usize,
+    pub text: String,
 }

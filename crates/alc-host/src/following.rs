@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use alc_agent::internal::session_of;
 use alc_agent::trace::Update;
 use alc_agent::{Error, Status, Trace};
 use alc_runtime::History;
@@ -62,8 +63,8 @@ impl Following {
                 return None;
             }
             let looked = match self.signal().await {
-                Signal::Draft { agent, text } => {
-                    return Some(Event { id: None, kind: EventKind::Delta { agent, text } });
+                Signal::Draft(draft) => {
+                    return Some(Event { id: None, kind: EventKind::Delta(draft) });
                 }
                 Signal::Look(record) => self.look(record).await,
                 Signal::Stalled(error) => match self.look(ALL_RECORDS).await {
@@ -84,7 +85,7 @@ impl Following {
             let stalled = match self.signal().await {
                 Signal::Stalled(error) => Some(error),
                 Signal::Look(_) if !self.service.0.hub.is_live(&self.id) => None,
-                Signal::Look(_) | Signal::Draft { .. } => continue,
+                Signal::Look(_) | Signal::Draft(_) => continue,
             };
             let history = self.service.history(&self.id).await?;
             if history.status() != Status::Pending {
@@ -130,7 +131,11 @@ impl Following {
         for ((record, update), id) in updates.into_iter().zip(1..) {
             let kind = match update {
                 _ if id <= self.last_event => continue,
-                Update::Started => EventKind::Start { agent_name: history.start().entry.clone() },
+                Update::Started => EventKind::Start {
+                    agent_name: history.start().entry.clone(),
+                    inputs: history.start().input.clone(),
+                    session_id: session_of(&history),
+                },
                 Update::Turn(turn) => EventKind::Turn(turn),
                 Update::Paused(pending) => EventKind::HumanRequired(pending),
                 Update::Finished => EventKind::Finished(Box::new(trace_of(&history))),

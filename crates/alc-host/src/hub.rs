@@ -7,6 +7,8 @@ use alc_agent::Error;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
+use crate::Draft;
+
 /// A follower that is further behind than this misses drafts.
 const MAX_DRAFT_BYTES: usize = 256 << 10;
 
@@ -16,10 +18,7 @@ pub(crate) const ALL_RECORDS: u64 = u64::MAX;
 pub(crate) enum Signal {
     /// The journal has the records up to this one.
     Look(u64),
-    Draft {
-        agent: String,
-        text: String,
-    },
+    Draft(Draft),
     Stalled(Error),
 }
 
@@ -31,22 +30,26 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 struct Signals {
     queue: VecDeque<Signal>,
     draft_bytes: usize,
+    has_gap: bool,
 }
 
 impl Signals {
     fn push(&mut self, signal: &Signal) {
-        if let Signal::Draft { text, .. } = signal {
+        let mut after_gap = false;
+        if let Signal::Draft(Draft { text, .. }) = signal {
             if self.draft_bytes > MAX_DRAFT_BYTES {
+                self.has_gap = true;
                 return;
             }
             self.draft_bytes += text.len();
+            after_gap = std::mem::take(&mut self.has_gap);
         }
         match (self.queue.back_mut(), signal) {
             (Some(Signal::Look(last)), Signal::Look(next)) => *last = *next,
-            (Some(Signal::Draft { agent, text }), Signal::Draft { agent: same, text: more })
-                if agent == same =>
+            (Some(Signal::Draft(last)), Signal::Draft(next))
+                if last.path == next.path && next.offset > 0 && !after_gap =>
             {
-                text.push_str(more);
+                last.text.push_str(&next.text);
             }
             _ => self.queue.push_back(signal.clone()),
         }
@@ -54,7 +57,7 @@ impl Signals {
 
     fn pop(&mut self) -> Option<Signal> {
         let signal = self.queue.pop_front()?;
-        if let Signal::Draft { text, .. } = &signal {
+        if let Signal::Draft(Draft { text, .. }) = &signal {
             self.draft_bytes -= text.len();
         }
         Some(signal)
@@ -84,7 +87,9 @@ struct Live {
     interrupt: CancellationToken,
     /// What a follower who joins now has missed: the last record, and the replies under way.
     last_record: u64,
-    drafts: Signals,
+    /// Each with its length in characters.
+    drafts: Vec<(Draft, usize)>,
+    calls_in_flight: usize,
 }
 
 #[derive(Default)]
@@ -125,7 +130,9 @@ impl Hub {
         self.with(id, |entry| {
             let (live, mut signals) = (entry.live.as_ref(), lock(&mailbox.signals));
             signals.push(&Signal::Look(live.map_or(ALL_RECORDS, |live| live.last_record)));
-            live.iter().flat_map(|live| &live.drafts.queue).for_each(|draft| signals.push(draft));
+            for (draft, _) in live.iter().flat_map(|live| &live.drafts) {
+                signals.push(&Signal::Draft(draft.clone()));
+            }
             entry.mailboxes.push(mailbox.clone());
         });
         mailbox
@@ -136,7 +143,7 @@ impl Hub {
     }
 
     pub(crate) fn begin(&self, id: &str, job: u64, last_record: u64, interrupt: CancellationToken) {
-        let live = Live { job, interrupt, last_record, drafts: Signals::default() };
+        let live = Live { job, interrupt, last_record, drafts: Vec::new(), calls_in_flight: 0 };
         self.with(id, |entry| entry.live = Some(live));
     }
 
@@ -169,21 +176,38 @@ impl Hub {
         });
     }
 
-    pub(crate) fn draft(&self, id: &str, agent: &str, text: &str) {
-        let draft = Signal::Draft { agent: agent.to_owned(), text: text.to_owned() };
+    pub(crate) fn begin_reply(&self, id: &str, path: &str) {
         self.with(id, |entry| {
-            entry.live.iter_mut().for_each(|live| live.drafts.push(&draft));
-            entry.tell(&draft);
+            let Some(live) = &mut entry.live else { return };
+            live.calls_in_flight += 1;
+            live.drafts.retain(|(draft, _)| draft.path != path);
         });
     }
 
-    pub(crate) fn end_draft(&self, id: &str, agent: &str) {
+    pub(crate) fn draft(&self, id: &str, agent: &str, path: &str, text: &str) {
+        let (agent, path, text) = (agent.to_owned(), path.to_owned(), text.to_owned());
+        let (length, mut piece) = (text.chars().count(), Draft { agent, path, offset: 0, text });
         self.with(id, |entry| {
             let Some(live) = &mut entry.live else { return };
-            for draft in std::mem::take(&mut live.drafts).queue {
-                if !matches!(&draft, Signal::Draft { agent: own, .. } if own == agent) {
-                    live.drafts.push(&draft);
+            match live.drafts.iter_mut().find(|(draft, _)| draft.path == piece.path) {
+                Some((draft, so_far)) => {
+                    piece.offset = std::mem::replace(so_far, *so_far + length);
+                    if draft.text.len() < MAX_DRAFT_BYTES {
+                        draft.text.push_str(&piece.text);
+                    }
                 }
+                None => live.drafts.push((piece.clone(), length)),
+            }
+            entry.tell(&Signal::Draft(piece));
+        });
+    }
+
+    pub(crate) fn end_reply(&self, id: &str) {
+        self.with(id, |entry| {
+            let Some(live) = &mut entry.live else { return };
+            live.calls_in_flight = live.calls_in_flight.saturating_sub(1);
+            if live.calls_in_flight == 0 {
+                live.drafts.clear();
             }
         });
     }

@@ -1,12 +1,14 @@
 //! Serves alc programs.
 //!
 //! A [`Host`] gathers programs and opens a [`Service`], which starts, follows, answers and cancels
-//! runs, and knows no transport. A [`Runner`] decides where a run is advanced.
+//! runs, and knows no transport. A [`Runner`] decides where a run is advanced. A [`Gateway`]
+//! puts the service on HTTP, with its console.
 
 mod agent;
 mod event;
 mod following;
 mod host;
+mod http;
 mod hub;
 mod metrics;
 mod refusal;
@@ -15,9 +17,10 @@ mod service;
 mod watched_store;
 
 pub use agent::Agent;
-pub use event::{Event, EventKind};
+pub use event::{Draft, Event, EventKind};
 pub use following::Following;
 pub use host::Host;
+pub use http::{Gateway, Listening};
 pub use refusal::Refusal;
 pub use runner::{Job, Rest, Runner};
 pub use service::{Exchange, Listed, Page, Request, Search, Service, Session};

@@ -1,6 +1,7 @@
 //! Why the service did not do as it was asked.
 
 use alc_agent::{Code, Error};
+use alc_ir::{Mismatch, Type, Value};
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
@@ -22,6 +23,15 @@ impl Refusal {
         let field = field.into();
         let error = Error::new(Code::InvalidInput, format!("`{field}`: {}", problem.as_ref()));
         Refusal { error, field: Some(field) }
+    }
+
+    /// The value as its type holds it.
+    pub(crate) fn unless_fits(field: &str, ty: &Type, value: &Value) -> Result<Value, Refusal> {
+        if !value.within_limits() {
+            return Err(Refusal::of_field(field, "it passes 64 MiB, or 100 levels of nesting"));
+        }
+        let refuse = |at: Mismatch| Refusal::of_field(format!("{field}{}", at.path), at.problem);
+        ty.conform(value).map_err(refuse)
     }
 }
 

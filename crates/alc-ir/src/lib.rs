@@ -11,6 +11,7 @@ mod context;
 mod eval;
 mod expr;
 mod gate;
+mod graph;
 mod hash;
 mod model;
 mod money;
@@ -37,6 +38,7 @@ pub use context::{Context, ContextTool, Layer, MarkdownMemory, MemoryScope, Skil
 pub use eval::Eval;
 pub use expr::{Catch, Each, ErrorClass, Expr, Hook, HookPoint, Node};
 pub use gate::Gate;
+pub use graph::{Graph, Shape};
 pub use hash::sha256_hex;
 pub use model::{Endpoint, ModelConfig, ModelScope, NETWORK_RETRIES, ToolProtocol, Tuning};
 pub use money::{Price, Tokens, Usd};

@@ -6,6 +6,7 @@ mod compiler;
 mod console;
 mod eval;
 mod running;
+mod serving;
 
 use std::process::ExitCode;
 
@@ -68,6 +69,8 @@ enum Command {
     Trace(running::TraceArgs),
     /// List, prune, export and import runs
     Runs(running::RunsArgs),
+    /// Serve agents over HTTP, with a console
+    Serve(serving::ServeArgs),
 }
 
 fn main() -> ExitCode {
@@ -97,6 +100,7 @@ fn main() -> ExitCode {
         Some(Command::Replay(args)) => alc_agent::block_on(running::replay(args)),
         Some(Command::Trace(args)) => alc_agent::block_on(running::trace(args)),
         Some(Command::Runs(args)) => alc_agent::block_on(running::runs(args)),
+        Some(Command::Serve(args)) => serving::serve(&args),
     };
     result.map_or_else(|exit| exit.0, |()| ExitCode::SUCCESS)
 }

@@ -41,6 +41,10 @@ pub fn served_request(history: &History) -> Option<String> {
     stored_settings(history).ok()?.request
 }
 
+pub fn session_of(history: &History) -> Option<String> {
+    stored_settings(history).ok()?.session
+}
+
 impl Engine {
     /// An engine for one run, with this one's store, connections and tools.
     #[doc(hidden)]

@@ -52,10 +52,10 @@ impl Ticket {
         let own = agent.engine.observer();
         let observer = move |progress: Progress<'_>| {
             match progress {
-                Progress::Text { agent, text, .. } if drafts => hub.draft(&run, agent, text),
-                Progress::Replied { agent, .. } | Progress::ModelFailed { agent, .. } => {
-                    hub.end_draft(&run, agent);
-                }
+                _ if !drafts => {}
+                Progress::Calling { path, .. } => hub.begin_reply(&run, path),
+                Progress::Text { agent, path, text, .. } => hub.draft(&run, agent, path, text),
+                Progress::Replied { .. } | Progress::ModelFailed { .. } => hub.end_reply(&run),
                 _ => {}
             }
             own.iter().for_each(|own| own.notice(progress));

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use alc_agent::internal::served_request;
+use alc_agent::trace::Update;
 use alc_agent::{Code, Error, RunSummary, Status, Trace};
 use alc_runtime::History;
 use alc_runtime::ports::Store;
@@ -106,10 +107,12 @@ impl Service {
         Ok(trace_of(&self.history(id).await?))
     }
 
-    /// The run's events after the one with the id `after`; 0 gives them all.
-    pub async fn follow(&self, id: &str, after: u64) -> Result<Following, Error> {
-        self.0.store.read(id).await?;
-        Ok(Following::new(self, id, after))
+    /// The run's events after the one with the id `after`; 0 gives them all. `None` if the run
+    /// has finished, and no event is left.
+    pub async fn follow(&self, id: &str, after: u64) -> Result<Option<Following>, Error> {
+        let updates = self.history(id).await?.updates();
+        let is_over = matches!(updates.last(), Some((_, Update::Finished)));
+        Ok((!is_over || after < updates.len() as u64).then(|| Following::new(self, id, after)))
     }
 
     /// For a runner: the runs of this service's agents that are running, stopped or paused.

@@ -2,7 +2,7 @@
 
 use alc_agent::internal::{fresh_run_id, served_request};
 use alc_agent::{Code, Value};
-use alc_ir::{Type, sha256_hex};
+use alc_ir::sha256_hex;
 
 use super::Service;
 use super::answering::patiently;
@@ -45,20 +45,12 @@ impl Request {
     }
 }
 
-fn conform(ty: &Type, value: &Value, name: &str) -> Result<Value, Refusal> {
-    if !value.within_limits() {
-        return Err(Refusal::of_field(name, "it passes 64 MiB, or 100 levels of nesting"));
-    }
-    ty.conform(value)
-        .map_err(|mismatch| Refusal::of_field(format!("{name}{}", mismatch.path), mismatch.problem))
-}
-
 impl Service {
     /// The run is on record when this returns, and is followed from its start.
     pub async fn start(&self, mut request: Request) -> Result<Following, Refusal> {
         let entry = self.agent(&request.agent)?.entry();
-        request.inputs = conform(&entry.input, &request.inputs, "inputs")?;
-        request.deps = conform(&entry.deps, &request.deps, "deps")?;
+        request.inputs = Refusal::unless_fits("inputs", &entry.input, &request.inputs)?;
+        request.deps = Refusal::unless_fits("deps", &entry.deps, &request.deps)?;
         self.carry_through(|service| async move {
             let Some(key) = &request.key else {
                 return service.begin(&request, &fresh_run_id()).await;

@@ -8,7 +8,7 @@ use alc_ir::Program;
 use crate::compiler::load;
 use crate::console::{Ended, quoted, usage};
 
-pub(super) fn pair(text: &str) -> Result<(String, String), String> {
+pub(crate) fn pair(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.trim().to_owned(), value.to_owned()))
 }

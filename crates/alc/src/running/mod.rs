@@ -14,7 +14,7 @@ mod tree;
 
 pub(crate) use answering::{ApproveArgs, RejectArgs, ResumeArgs, approve, reject, resume};
 pub(crate) use chat::{ChatArgs, chat};
-pub(crate) use flags::{Continue, ProgramFlags, TuningFlags};
+pub(crate) use flags::{Continue, ProgramFlags, StoreFlag, TuningFlags, pair};
 pub(crate) use input::from_text;
 pub(crate) use inspect::{RunsArgs, TraceArgs, runs, trace};
 pub(crate) use revisit::{ForkArgs, ReplayArgs, fork, replay, rollback};

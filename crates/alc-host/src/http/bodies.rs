@@ -1,0 +1,176 @@
+//! Reads the JSON of a request, naming the field that is at fault.
+
+use std::collections::BTreeMap;
+
+use alc_agent::{Answer, Budget, Code, Question, Usd, Value};
+use axum::body::Body;
+use axum::http::HeaderMap;
+use futures_util::StreamExt;
+
+use crate::{Agent, Refusal, Request};
+
+const MAX_BODY_BYTES: usize = 8 << 20;
+/// A client that is still sending cannot read a refusal, so this much is read and thrown away.
+const MAX_DISCARDED_BYTES: usize = 64 << 20;
+const MAX_NAME_BYTES: usize = 255;
+
+/// The fields of a JSON object. A null is as good as a field left out.
+pub(super) struct Fields(BTreeMap<String, Value>);
+
+async fn bytes_of(body: Body) -> Result<Vec<u8>, Refusal> {
+    let (mut chunks, mut bytes, mut length) = (body.into_data_stream(), Vec::new(), 0);
+    while length <= MAX_DISCARDED_BYTES
+        && let Some(chunk) = chunks.next().await
+    {
+        let chunk = chunk
+            .map_err(|error| Refusal::new(Code::Usage, format!("the body broke off: {error}")))?;
+        length += chunk.len();
+        if length <= MAX_BODY_BYTES {
+            bytes.extend_from_slice(&chunk);
+        }
+    }
+    if length > MAX_BODY_BYTES {
+        return Err(Refusal::new(Code::BodyTooLarge, "the body is over 8 MiB"));
+    }
+    Ok(bytes)
+}
+
+fn name(field: &str, text: &str) -> Result<String, Refusal> {
+    if text.is_empty() || text.len() > MAX_NAME_BYTES || text.contains(char::is_control) {
+        let problem = format!("expected 1 to {MAX_NAME_BYTES} bytes of printable text");
+        return Err(Refusal::of_field(field, problem));
+    }
+    Ok(text.to_owned())
+}
+
+impl Fields {
+    pub(super) async fn read(body: Body, known: &[&str]) -> Result<Fields, Refusal> {
+        let malformed = |why: String| Refusal::new(Code::Usage, format!("the body is not {why}"));
+        let text = String::from_utf8(bytes_of(body).await?);
+        let text = text.map_err(|_| malformed("UTF-8".to_owned()))?;
+        let value = match text.trim_start_matches('\u{feff}').trim() {
+            "" => Value::empty_record(),
+            json => Value::from_json(json).map_err(|error| malformed(format!("JSON: {error}")))?,
+        };
+        Fields::of(&value, "", known)
+    }
+
+    fn of(value: &Value, within: &str, known: &[&str]) -> Result<Fields, Refusal> {
+        let expected = || format!("expected an object with any of: {}", known.join(", "));
+        let Some(fields) = value.as_record() else {
+            return Err(match within.trim_end_matches('.') {
+                "" => Refusal::new(Code::InvalidInput, format!("the body: {}", expected())),
+                field => Refusal::of_field(field, expected()),
+            });
+        };
+        if let Some(unknown) = fields.keys().find(|name| !known.contains(&name.as_str())) {
+            let problem = format!("no such field; {}", expected());
+            return Err(Refusal::of_field(format!("{within}{unknown}"), problem));
+        }
+        Ok(Fields(fields.clone()))
+    }
+
+    fn get(&self, field: &str) -> Option<&Value> {
+        self.0.get(field).filter(|value| !value.is_null())
+    }
+
+    pub(super) fn text(&self, field: &str) -> Result<Option<&str>, Refusal> {
+        let wrong = |value: &Value| {
+            Refusal::of_field(field, format!("expected string, got {}", value.preview()))
+        };
+        self.get(field).map(|value| value.as_str().ok_or_else(|| wrong(value))).transpose()
+    }
+
+    /// Whom the journal is to name.
+    pub(super) fn by(&self) -> Result<String, Refusal> {
+        name("by", self.text("by")?.unwrap_or("a client of the gateway"))
+    }
+
+    pub(super) const RUN: &[&str] = &["inputs", "deps", "session_id"];
+
+    pub(super) fn request(&self, agent: &Agent, headers: &HeaderMap) -> Result<Request, Refusal> {
+        let is_record = matches!(agent.entry().input, alc_ir::Type::Record { .. });
+        let none = || if is_record { Value::empty_record() } else { Value::Null };
+        let inputs = self.get("inputs").cloned().unwrap_or_else(none);
+        let mut request = Request::new(agent.name(), inputs);
+        if let Some(deps) = self.get("deps") {
+            request = request.deps(deps.clone());
+        }
+        if let Some(session) = self.text("session_id")? {
+            request = request.session(name("session_id", session)?);
+        }
+        if let Some(key) = headers.get("idempotency-key") {
+            let key = std::str::from_utf8(key.as_bytes()).unwrap_or_default();
+            request = request.idempotency_key(name("Idempotency-Key", key)?);
+        }
+        Ok(request)
+    }
+
+    pub(super) const APPROVE: &[&str] =
+        &["id", "by", "args", "answer", "budget", "outcome", "result"];
+
+    pub(super) fn approval(&self, question: &Question) -> Result<Answer, Refusal> {
+        let takes: &[&str] = match question {
+            Question::Approval { .. } => &["args"],
+            Question::Budget { .. } => &["budget"],
+            Question::Outcome { .. } => &["outcome", "result"],
+            _ => &["answer"],
+        };
+        let is_stray = |field: &&&str| self.get(field).is_some() && !takes.contains(field);
+        if let Some(stray) = Fields::APPROVE[2..].iter().find(is_stray) {
+            return Err(Refusal::of_field(*stray, format!("this question takes `{}`", takes[0])));
+        }
+        Ok(match (question, self.get(takes[0])) {
+            (Question::Approval { args, input, .. }, Some(changes)) => {
+                Answer::Edit(edited(args, input, changes)?)
+            }
+            (Question::Budget { .. }, budget) => {
+                Answer::Grant(grant(budget.unwrap_or(&Value::Null))?)
+            }
+            (Question::Outcome { .. }, _) => match self.text("outcome")? {
+                Some("happened") => Answer::Happened(self.get("result").cloned()),
+                Some("run_again") if self.get("result").is_none() => Answer::RunAgain,
+                _ => {
+                    let problem = "expected `run_again`, or `happened` with any `result`";
+                    return Err(Refusal::of_field("outcome", problem));
+                }
+            },
+            (Question::Input { output: alc_ir::Type::Bool, .. }, None) => Answer::Approve,
+            (Question::Input { output, .. }, answer) => {
+                let answer = answer.unwrap_or(&Value::Null);
+                Answer::Reply(Refusal::unless_fits("answer", output, answer)?)
+            }
+            (_, Some(advice)) => Answer::Reply(advice.clone()),
+            (_, None) => Answer::Approve,
+        })
+    }
+}
+
+/// The arguments that `changes` leaves out stay as they are.
+fn edited(args: &Value, input: &alc_ir::Type, changes: &Value) -> Result<Value, Refusal> {
+    let changes =
+        changes.as_record().ok_or_else(|| Refusal::of_field("args", "expected an object"))?;
+    let is_unknown = |name: &&String| *input != alc_ir::Type::Dict && input.field(name).is_none();
+    if let Some(name) = changes.keys().find(is_unknown) {
+        return Err(Refusal::of_field(format!("args.{name}"), "the tool has no such argument"));
+    }
+    let fields = args.as_record().into_iter().flatten().chain(changes);
+    let args = Value::record(fields.map(|(name, value)| (name.clone(), value.clone())));
+    Refusal::unless_fits("args", input, &args)
+}
+
+fn grant(budget: &Value) -> Result<Budget, Refusal> {
+    let fields = Fields::of(budget, "budget.", &["usd", "tokens", "calls"])?;
+    let wrong = |field| Refusal::of_field(format!("budget.{field}"), "expected 0 or more");
+    let count = |field| {
+        let read = |value: &Value| value.as_int().and_then(|count| count.try_into().ok());
+        fields.get(field).map(|value| read(value).ok_or_else(|| wrong(field))).transpose()
+    };
+    let usd = fields.get("usd").map(|usd| usd.as_number().and_then(Usd::from_dollars));
+    let usd = usd.map(|usd| usd.ok_or_else(|| wrong("usd"))).transpose()?;
+    let budget = Budget { usd, tokens: count("tokens")?, calls: count("calls")? };
+    if budget == Budget::default() {
+        return Err(Refusal::of_field("budget", "expected `usd`, `tokens` or `calls`"));
+    }
+    Ok(budget)
+}

@@ -1,0 +1,25 @@
+//! The console's files, which are part of the binary. They hold no data, so they need no token.
+
+use axum::Router;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+
+use crate::Service;
+
+macro_rules! files {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../console/", $name)))),*] };
+}
+
+const FILES: &[(&str, &str)] = files!["index.html"];
+
+pub(super) fn routes() -> Router<Service> {
+    FILES.iter().fold(Router::new(), |router, &(name, content)| {
+        let (path, media_type) = match name.rsplit('.').next() {
+            Some("html") => ("/".to_owned(), "text/html; charset=utf-8"),
+            Some("css") => (format!("/console/{name}"), "text/css; charset=utf-8"),
+            Some("svg") => (format!("/console/{name}"), "image/svg+xml"),
+            _ => (format!("/console/{name}"), "text/javascript; charset=utf-8"),
+        };
+        router.route(&path, get(move || async move { ([(CONTENT_TYPE, media_type)], content) }))
+    })
+}

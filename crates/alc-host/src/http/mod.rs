@@ -1,0 +1,103 @@
+//! The HTTP gateway.
+
+mod bodies;
+mod console;
+mod guard;
+mod openapi;
+mod replies;
+mod routes;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use alc_agent::{Code, Error};
+use axum::serve::ListenerExt;
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::Service;
+use guard::Guard;
+
+/// How long a client that does not read may keep a drained server from ending.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+const BACKLOG: u32 = 4096;
+
+#[must_use]
+pub struct Gateway {
+    service: Service,
+    guard: Guard,
+    grace: Duration,
+}
+
+/// A gateway that has its port.
+#[must_use]
+pub struct Listening {
+    gateway: Gateway,
+    listener: TcpListener,
+    address: SocketAddr,
+}
+
+impl Gateway {
+    pub fn new(service: Service) -> Gateway {
+        Gateway { service, guard: Guard::default(), grace: Duration::from_secs(20) }
+    }
+
+    /// Asks every caller for a bearer token. `run` may do all but answer a run's questions;
+    /// `approve` may do that too.
+    pub fn tokens(mut self, run: &str, approve: &str) -> Result<Gateway, Error> {
+        self.guard.set_tokens(run, approve)?;
+        Ok(self)
+    }
+
+    /// A name by which clients reach the server, other than `localhost` and its IP addresses.
+    pub fn allow_host(mut self, name: &str) -> Result<Gateway, Error> {
+        self.guard.allow_host(name)?;
+        Ok(self)
+    }
+
+    /// How long runs get to finish once the server is told to stop. By default, 20 seconds.
+    pub fn grace(self, grace: Duration) -> Gateway {
+        Gateway { grace, ..self }
+    }
+
+    /// Any address but loopback needs [`Gateway::tokens`]. Port 0 takes any that is free.
+    pub async fn bind(mut self, address: SocketAddr) -> Result<Listening, Error> {
+        self.guard.listen_on(address.ip())?;
+        let listen = || {
+            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+            // On Windows it would let a second server take the same port.
+            socket.set_reuseaddr(cfg!(unix))?;
+            socket.bind(address)?;
+            let listener = socket.listen(BACKLOG)?;
+            std::io::Result::Ok((listener.local_addr()?, listener))
+        };
+        let (address, listener) = listen().map_err(|error| {
+            Error::new(Code::Io, format!("cannot listen on {address}: {error}"))
+        })?;
+        Ok(Listening { gateway: self, listener, address })
+    }
+}
+
+impl Listening {
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Takes up unfinished runs, and serves until `stop` is ready. Then it drains.
+    pub async fn serve(self, stop: impl Future<Output = ()>) {
+        let Gateway { service, guard, grace } = self.gateway;
+        service.tend();
+        let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let serving = axum::serve(listener, routes::router(service.clone(), Arc::new(guard)))
+            .with_graceful_shutdown(service.0.closed.clone().cancelled_owned());
+        let draining = async {
+            stop.await;
+            service.drain(grace).await;
+            tokio::time::sleep(LAST_WORDS).await;
+        };
+        tokio::select! {
+            _ = serving => {}
+            () = draining => {}
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The OpenAPI 3.1 document. Each agent has a path of its own, with its own types.
+
+mod schemas;
+
+use serde_json::{Map, Value, json};
+
+use crate::Agent;
+use schemas::{named, object};
+
+fn body(description: &str, schema: Value) -> Value {
+    json!({"description": description, "content": {"application/json": {"schema": schema}}})
+}
+
+fn parameter(place: &str, name: &str, schema: Value, description: &str) -> Value {
+    let required = place == "path";
+    json!({"in": place, "name": name, "required": required, "schema": schema, "description": description})
+}
+
+fn text() -> Value {
+    json!({"type": "string"})
+}
+
+fn events() -> Value {
+    let description = "Server-sent events: start, delta, turn, human_required, done and error.";
+    json!({"schema": {"type": "string", "description": description}})
+}
+
+fn operation(id: &str, summary: &str, mut responses: Value, refusals: &[u16]) -> Value {
+    for code in refusals {
+        let meaning = match code {
+            404 => "There is no such thing.",
+            409 => "The run or the session is in no state for that.",
+            413 => "The body is over 8 MiB.",
+            422 => "A value does not fit its type; `field` names it.",
+            _ => "The server is full; try again after `Retry-After` seconds.",
+        };
+        responses[code.to_string()] = body(meaning, named("Refusal"));
+    }
+    responses["default"] = body("Any other refusal.", named("Refusal"));
+    json!({"operationId": id, "summary": summary, "responses": responses})
+}
+
+fn with(mut operation: Value, key: &str, value: Value) -> Value {
+    operation[key] = value;
+    operation
+}
+
+/// An operation that sets a run going.
+fn advancing(id: &str, summary: &str, request: Value, trace: Value, refusals: &[u16]) -> Value {
+    let mut done = body("The trace, once the run has finished or paused; or its events.", trace);
+    done["content"]["text/event-stream"] = events();
+    let accepted = body("It is on record.", object(json!({"run_id": text()})));
+    let prefer = json!({"enum": ["respond-async"], "type": "string"});
+    let prefer = parameter("header", "Prefer", prefer, "Reply at once, with 202.");
+    let operation = operation(id, summary, json!({"200": done, "202": accepted}), refusals);
+    with(with(operation, "requestBody", body(summary, request)), "parameters", json!([prefer]))
+}
+
+fn request(properties: Value) -> Value {
+    json!({"type": "object", "properties": properties, "additionalProperties": false})
+}
+
+fn run_of(agent: &Agent) -> Value {
+    let mut properties = json!({"inputs": agent.input_schema(), "deps": agent.deps_schema()});
+    if agent.takes_sessions() {
+        properties["session_id"] = json!({"type": "string", "minLength": 1, "maxLength": 255});
+    }
+    let needs_deps = properties["deps"]["required"].get(0).is_some();
+    let required = if needs_deps { json!(["inputs", "deps"]) } else { json!(["inputs"]) };
+    let answer = json!({"anyOf": [agent.output_schema(), {"type": "null"}]});
+    let trace = json!({"allOf": [named("Trace"), {"properties": {"final_answer": answer}}]});
+    let (id, summary) = (format!("run_{}", agent.name()), format!("Run {}", agent.name()));
+    let schema = with(request(properties), "required", required);
+    let mut post = advancing(&id, &summary, schema, trace, &[409, 413, 422, 429]);
+    post["description"] = agent.description().into();
+    post["requestBody"]["required"] = true.into();
+    let key = "The same request with the same key gives the same run.";
+    json!({"post": post, "parameters": [parameter("header", "Idempotency-Key", text(), key)]})
+}
+
+fn reading(id: &str, summary: &str, schema: &str, refusals: &[u16]) -> Value {
+    operation(id, summary, json!({"200": body(summary, named(schema))}), refusals)
+}
+
+fn run_paths() -> Value {
+    let id = json!([parameter("path", "id", text(), "The run's id.")]);
+    let question =
+        json!({"type": "string", "description": "The question; by default the only one."});
+    let by = json!({"type": "string", "description": "Whom the journal names."});
+    let count = json!({"type": "integer", "minimum": 0});
+    let approval = request(json!({
+        "id": question,
+        "by": by,
+        "args": {"type": "object", "description": "Changes these arguments of the call."},
+        "answer": {"description": "For an `ask-human`, or advice for an agent that is stuck."},
+        "budget": request(json!({"usd": {"type": "number"}, "tokens": count, "calls": count})),
+        "outcome": {"type": "string", "enum": ["happened", "run_again"]},
+        "result": {"description": "What a call that happened gave."},
+    }));
+    let rejection = request(json!({"id": question, "by": by, "reason": text()}));
+    let answering = |id, summary, request| {
+        advancing(id, summary, request, named("Trace"), &[404, 409, 413, 422])
+    };
+    let limit = json!({"type": "integer", "minimum": 1, "maximum": 200, "default": 50});
+    let search = json!([
+        parameter("query", "q", text(), "Words in the id, the agent, the input or the outcome."),
+        parameter("query", "agent", text(), "Only this agent's runs."),
+        parameter("query", "status", named("Status"), "Only runs with this status."),
+        parameter("query", "limit", limit, "The most runs on a page."),
+        parameter("query", "cursor", text(), "The `next_cursor` of the page before."),
+    ]);
+    let stream = json!({
+        "200": {"description": "The run's events.", "content": {"text/event-stream": events()}},
+        "204": {"description": "The run has finished, and no event follows that one."},
+    });
+    let last = parameter("header", "Last-Event-ID", count, "Only the events after this one.");
+    let follow = operation("follow_run", "Follow a run", stream, &[404, 422]);
+    let cancel = reading("cancel_run", "End a run for good", "Trace", &[404, 409]);
+    let cancel = with(cancel, "requestBody", body("Who cancels.", request(json!({"by": by}))));
+    json!({
+        "/v1/runs": {"parameters": search, "get": reading("list_runs", "Search runs", "Page", &[422])},
+        "/v1/runs/{id}": {"parameters": id, "get": reading("get_run", "A run's trace", "Trace", &[404])},
+        "/v1/runs/{id}/events": {"parameters": id, "get": with(follow, "parameters", json!([last]))},
+        "/v1/runs/{id}/approve": {"parameters": id, "post": answering("approve", "Say yes", approval)},
+        "/v1/runs/{id}/reject": {"parameters": id, "post": answering("reject", "Say no", rejection)},
+        "/v1/runs/{id}/cancel": {"parameters": id, "post": cancel},
+    })
+}
+
+fn other_paths() -> Value {
+    let health = object(json!({"status": {"enum": ["ok", "draining"]}, "version": text()}));
+    let health =
+        json!({"200": body("It serves.", health.clone()), "503": body("It is stopping.", health)});
+    let health = with(operation("health", "Health", health, &[]), "security", json!([]));
+    let metrics = json!({"application/openmetrics-text": {"schema": text()}});
+    let metrics = json!({"200": {"description": "For Prometheus.", "content": metrics}});
+    let deleted = json!({"204": {"description": "Its next run starts afresh."}});
+    json!({
+        "/health": {"get": health},
+        "/metrics": {"get": operation("metrics", "Metrics", metrics, &[])},
+        "/v1/agents": {"get": reading("list_agents", "What is served", "Agents", &[])},
+        "/v1/agents/{name}/graph": {
+            "parameters": [parameter("path", "name", text(), "An agent or a workflow.")],
+            "get": reading("get_graph", "What calls what", "Graph", &[404]),
+        },
+        "/v1/sessions/{id}": {
+            "parameters": [parameter("path", "id", text(), "The session's id.")],
+            "get": reading("get_session", "A session's thread", "Session", &[404]),
+            "delete": operation("delete_session", "Forget a session", deleted, &[404, 409]),
+        },
+    })
+}
+
+pub(super) fn document(agents: &[Agent], has_tokens: bool) -> Value {
+    let mut paths = Map::new();
+    for group in [other_paths(), run_paths()] {
+        paths.extend(group.as_object().cloned().unwrap_or_default());
+    }
+    for agent in agents {
+        let path = format!("/v1/agents/{}/run", super::replies::segment(agent.name()));
+        paths.insert(path, run_of(agent));
+    }
+    json!({
+        "openapi": "3.1.0",
+        "info": {"title": "alc", "version": env!("CARGO_PKG_VERSION")},
+        "security": if has_tokens { json!([{"token": []}]) } else { json!([]) },
+        "paths": paths,
+        "components": {
+            "schemas": schemas::all(),
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    })
+}

@@ -1,0 +1,95 @@
+//! The shapes that every server has. A test holds real replies to them.
+
+use serde_json::{Value, json};
+
+pub(super) fn named(name: &str) -> Value {
+    json!({"$ref": format!("#/components/schemas/{name}")})
+}
+
+/// Every one of the properties is always there.
+pub(super) fn object(properties: Value) -> Value {
+    let required: Vec<&String> =
+        properties.as_object().into_iter().flat_map(|p| p.keys()).collect();
+    json!({"type": "object", "required": required, "properties": properties})
+}
+
+fn list(item: Value) -> Value {
+    json!({"type": "array", "items": item})
+}
+
+fn or_null(schema: Value) -> Value {
+    json!({"anyOf": [schema, {"type": "null"}]})
+}
+
+pub(super) fn all() -> Value {
+    let (text, flag) = (json!({"type": "string"}), json!({"type": "boolean"}));
+    let (count, any) = (json!({"type": "integer", "minimum": 0}), json!({}));
+    let (maybe_text, usd) =
+        (json!({"type": ["string", "null"]}), json!({"type": ["number", "null"]}));
+    let time = json!({"type": "string", "format": "date-time"});
+    let schema = json!({"type": "object", "description": "A JSON Schema."});
+    let call = object(json!({
+        "path": text, "action": text, "action_input": any, "observation": maybe_text,
+        "is_error": flag, "duration_ms": count,
+    }));
+    let agent = object(json!({
+        "name": text, "kind": {"enum": ["agent", "workflow"]}, "description": text,
+        "input_schema": schema, "output_schema": schema, "deps_schema": schema,
+        "takes_sessions": flag, "bound": named("Bound"),
+    }));
+    let listed = object(json!({
+        "run_id": text, "agent_name": text, "status": named("Status"), "started_at": time,
+        "duration_ms": count, "preview": text, "usage": named("Usage"),
+        "error": or_null(named("Error")),
+    }));
+    json!({
+        "Status": {"type": "string", "enum": ["pending", "success", "failed", "human_required"]},
+        "Error": {
+            "type": "object",
+            "required": ["code", "message"],
+            "properties": {"code": text, "message": text, "at": text, "field": text},
+        },
+        "Refusal": object(json!({"error": named("Error")})),
+        "Usage": object(json!({
+            "model_calls": count, "retries": count, "tool_calls": count, "input_tokens": count,
+            "cached_tokens": count, "output_tokens": count, "usd": usd,
+        })),
+        "Bound": object(json!({
+            "model_calls": count, "tool_calls": count, "input_tokens": count,
+            "output_tokens": count, "usd": usd,
+        })),
+        "Turn": object(json!({
+            "index": count, "path": text, "agent": maybe_text, "model": maybe_text,
+            "thought": maybe_text, "action": maybe_text, "action_input": any,
+            "observation": maybe_text, "answer": any, "calls": list(call),
+            "usage": named("Usage"), "duration_ms": count,
+        })),
+        "Pending": {
+            "type": "object",
+            "required": ["id", "path", "kind"],
+            "properties": {
+                "id": text, "path": text, "kind": text, "deadline": count,
+                "tool": text, "args": any, "question": text, "agent": text, "reason": text,
+            },
+        },
+        "Trace": object(json!({
+            "run_id": text, "agent_name": text, "status": named("Status"), "started_at": time,
+            "finished_at": or_null(time.clone()), "duration_ms": count,
+            "error": or_null(named("Error")), "final_answer": any, "unverified": flag,
+            "usage": named("Usage"), "bound": or_null(named("Bound")),
+            "bound_with_retries": or_null(named("Bound")),
+            "events": list(object(json!({"kind": text, "path": text, "value": any}))),
+            "turns": list(named("Turn")), "pending": list(named("Pending")),
+        })),
+        "Page": object(json!({"runs": list(listed), "next_cursor": maybe_text})),
+        "Agents": object(json!({"agents": list(agent)})),
+        "Graph": object(json!({
+            "nodes": list(object(json!({"kind": {"enum": ["workflow", "agent", "tool"]}, "name": text}))),
+            "edges": list(object(json!({"from": count, "to": count, "label": text}))),
+        })),
+        "Session": object(json!({
+            "session_id": text, "active_run": maybe_text, "dropped": count, "summary": maybe_text,
+            "exchanges": list(object(json!({"message": text, "answer": text}))),
+        })),
+    })
+}

@@ -1,0 +1,237 @@
+//! Each route, and the role that it needs.
+
+use std::sync::Arc;
+
+use alc_agent::trace::Limit;
+use alc_agent::{Answer, Code};
+use axum::Router;
+use axum::body::Body;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::extract::{Extension, Path, Query, Request, State};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use serde::Serialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::bodies::Fields;
+use super::guard::{Guard, Role};
+use super::replies::{json, progress, stream};
+use super::{console, openapi};
+use crate::{Agent, Refusal, Search, Service};
+
+type Reply = Result<Response, Refusal>;
+type Name = Result<Path<String>, PathRejection>;
+
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
+    img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; \
+    frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
+
+pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
+    let has_tokens = guard.has_tokens();
+    let describe = move |State(service): State<Service>| async move {
+        json(&openapi::document(service.agents(), has_tokens))
+    };
+    let for_approvers = Router::new()
+        .route("/v1/runs/{id}/approve", post(approve))
+        .route("/v1/runs/{id}/reject", post(reject))
+        .route_layer(from_fn_with_state(Role::Approver, require));
+    let for_runners = Router::new()
+        .route("/openapi.json", get(describe))
+        .route("/metrics", get(metrics))
+        .route("/v1/agents", get(agents))
+        .route("/v1/agents/{name}/graph", get(graph))
+        .route("/v1/agents/{name}/run", post(start))
+        .route("/v1/sessions/{id}", get(session).delete(delete_session))
+        .route("/v1/runs", get(runs))
+        .route("/v1/runs/{id}", get(run))
+        .route("/v1/runs/{id}/events", get(events))
+        .route("/v1/runs/{id}/cancel", post(cancel))
+        .route_layer(from_fn_with_state(Role::Runner, require));
+    Router::new()
+        .route("/health", get(health))
+        .merge(console::routes())
+        .merge(for_runners)
+        .merge(for_approvers)
+        .fallback(unknown)
+        .method_not_allowed_fallback(|method, uri| async {
+            (StatusCode::METHOD_NOT_ALLOWED, unknown(method, uri).await)
+        })
+        .layer(from_fn_with_state((service.clone(), guard), admit))
+        .with_state(service)
+}
+
+async fn admit(
+    State((service, guard)): State<(Service, Arc<Guard>)>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    let mut response = match guard.admit(request.method(), request.headers()) {
+        Ok(role) => {
+            request.extensions_mut().insert(role);
+            next.run(request).await
+        }
+        Err(error) => Refusal::from(error).into_response(),
+    };
+    for (name, value) in [
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
+        (header::CACHE_CONTROL, "no-store"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    service.0.metrics.responded(response.status().as_u16());
+    response
+}
+
+async fn require(
+    State(needed): State<Role>,
+    Extension(role): Extension<Role>,
+    request: Request,
+    next: Next,
+) -> Reply {
+    role.may(needed)?;
+    Ok(next.run(request).await)
+}
+
+fn named(name: Name) -> Result<String, Refusal> {
+    name.map(|name| name.0).map_err(|rejection| Refusal::new(Code::Usage, rejection.body_text()))
+}
+
+async fn unknown(method: Method, uri: Uri) -> Refusal {
+    Refusal::new(Code::UnknownRoute, format!("there is no {method} {}", uri.path()))
+}
+
+async fn health(State(service): State<Service>) -> Response {
+    let (code, status) = if service.is_draining() {
+        (StatusCode::SERVICE_UNAVAILABLE, "draining")
+    } else {
+        (StatusCode::OK, "ok")
+    };
+    (code, json(&json!({"status": status, "version": env!("CARGO_PKG_VERSION")}))).into_response()
+}
+
+async fn metrics(State(service): State<Service>) -> Response {
+    let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    ([(header::CONTENT_TYPE, format)], service.0.metrics.text()).into_response()
+}
+
+/// Not `json!`, which would sort the schemas' properties.
+#[derive(Serialize)]
+struct Described<'a> {
+    name: &'a str,
+    kind: alc_ir::EntryKind,
+    description: &'a str,
+    input_schema: Box<RawValue>,
+    output_schema: Box<RawValue>,
+    deps_schema: Box<RawValue>,
+    takes_sessions: bool,
+    bound: Limit,
+}
+
+#[derive(Serialize)]
+struct Agents<'a> {
+    agents: Vec<Described<'a>>,
+}
+
+fn described(agent: &Agent) -> Described<'_> {
+    Described {
+        name: agent.name(),
+        kind: agent.entry().kind,
+        description: agent.description(),
+        input_schema: agent.input_schema(),
+        output_schema: agent.output_schema(),
+        deps_schema: agent.deps_schema(),
+        takes_sessions: agent.takes_sessions(),
+        bound: agent.bound(),
+    }
+}
+
+async fn agents(State(service): State<Service>) -> Response {
+    json(&Agents { agents: service.agents().iter().map(described).collect() })
+}
+
+async fn graph(State(service): State<Service>, name: Name) -> Reply {
+    let agent = service.agent(&named(name)?)?;
+    let graph = alc_ir::Graph::of(agent.program(), std::iter::once(agent.entry()));
+    let nodes = graph.nodes.iter().map(|(kind, name)| json!({"kind": kind, "name": name}));
+    let edges =
+        graph.edges.iter().map(|(from, to, label)| json!({"from": from, "to": to, "label": label}));
+    Ok(json(&json!({"nodes": Vec::from_iter(nodes), "edges": Vec::from_iter(edges)})))
+}
+
+async fn start(
+    State(service): State<Service>,
+    name: Name,
+    headers: HeaderMap,
+    body: Body,
+) -> Reply {
+    let request = {
+        let fields = Fields::read(body, Fields::RUN).await;
+        let agent = service.agent(&named(name)?)?;
+        fields?.request(agent, &headers)?
+    };
+    Ok(progress(service.start(request).await?, &headers).await)
+}
+
+async fn session(State(service): State<Service>, id: Name) -> Reply {
+    Ok(json(&service.session(&named(id)?).await?))
+}
+
+async fn delete_session(State(service): State<Service>, id: Name) -> Reply {
+    service.delete_session(&named(id)?).await?;
+    Ok(StatusCode::NO_CONTENT.into_response())
+}
+
+async fn runs(
+    State(service): State<Service>,
+    search: Result<Query<Search>, QueryRejection>,
+) -> Reply {
+    let search = search.map_err(|why| Refusal::new(Code::InvalidInput, why.body_text()))?;
+    Ok(json(&service.runs(&search).await?))
+}
+
+async fn run(State(service): State<Service>, id: Name) -> Reply {
+    Ok(json(&service.trace(&named(id)?).await?))
+}
+
+async fn events(State(service): State<Service>, id: Name, headers: HeaderMap) -> Reply {
+    let id = named(id)?;
+    let last = headers.get("last-event-id").filter(|last| !last.is_empty()).map(|last| {
+        let last = last.to_str().ok().and_then(|last| last.parse().ok());
+        last.ok_or_else(|| Refusal::of_field("Last-Event-ID", "expected the id of an event"))
+    });
+    Ok(match service.follow(&id, last.transpose()?.unwrap_or(0)).await? {
+        Some(following) => stream(following),
+        // It is how an `EventSource` is told not to connect again.
+        None => StatusCode::NO_CONTENT.into_response(),
+    })
+}
+
+async fn approve(
+    State(service): State<Service>,
+    id: Name,
+    headers: HeaderMap,
+    body: Body,
+) -> Reply {
+    let (id, fields) = (named(id)?, Fields::read(body, Fields::APPROVE).await?);
+    let pending = service.history(&id).await?.awaited(fields.text("id")?)?;
+    let answer = fields.approval(&pending.question)?;
+    let following = service.answer(&id, Some(&pending.id), answer, &fields.by()?).await?;
+    Ok(progress(following, &headers).await)
+}
+
+async fn reject(State(service): State<Service>, id: Name, headers: HeaderMap, body: Body) -> Reply {
+    let (id, fields) = (named(id)?, Fields::read(body, &["id", "by", "reason"]).await?);
+    let answer = Answer::Reject(fields.text("reason")?.unwrap_or_default().to_owned());
+    let following = service.answer(&id, fields.text("id")?, answer, &fields.by()?).await?;
+    Ok(progress(following, &headers).await)
+}
+
+async fn cancel(State(service): State<Service>, id: Name, body: Body) -> Reply {
+    let (id, fields) = (named(id)?, Fields::read(body, &["by"]).await?);
+    Ok(json(&service.cancel(&id, &fields.by()?).await?))
+}
