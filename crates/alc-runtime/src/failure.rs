@@ -57,6 +57,8 @@ codes! {
     Rejected "ERR_REJECTED" PolicyViolation "A person said no. The message holds their reason.",
     ToolFailed "ERR_TOOL_FAILED" RuntimeError "A tool ran and reported an error, such as an exit status or an HTTP status outside 2xx.",
     ToolTimeout "ERR_TOOL_TIMEOUT" Timeout "A tool passed its `:timeout`, and its processes were ended.",
+    SandboxUnavailable "ERR_SANDBOX_UNAVAILABLE" Irrecoverable "A sandbox was asked for and cannot be enforced here. The message says why. Nothing runs on the host in its place.",
+    SandboxLimit "ERR_SANDBOX_LIMIT" ResourceExhausted "A command passed its sandbox's limit on memory, CPU time, processes or output, and was ended. The message names the limit, which `:sandbox` can raise.",
     LintFailed "ERR_LINT_FAILED" CompilationError "The `:linter-check` failed for every answer that `:max-retries` allows.",
     VerifyFailed "ERR_VERIFY_FAILED" RuntimeError "The test runner, the reviewer or a hook turned down every answer that `:max-retries` allows.",
     MaxTurns "ERR_MAX_TURNS" ResourceExhausted "The agent reached `:max-turns` without an accepted answer. Its last words are not an answer.",
