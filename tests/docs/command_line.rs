@@ -48,7 +48,9 @@ fn the_reference_ends_with_the_table_of_run_time_codes() {
         wanted += &format!("| `{code}` | `{}` | {} |\n", code.class().name(), code.explanation());
     }
     if std::env::var_os("ALC_UPDATE_DOCS").is_some() {
-        return std::fs::write(path, wanted).unwrap();
+        // Other tests are reading the page.
+        let next = path.with_extension("new");
+        return std::fs::write(&next, wanted).and_then(|()| std::fs::rename(next, path)).unwrap();
     }
     assert!(page == wanted, "docs/cli.md is out of date: run the tests with ALC_UPDATE_DOCS=1");
 }
