@@ -100,6 +100,9 @@ pub struct Constraints {
     pub workspace_root: Option<String>,
     pub forbidden_commands: Vec<String>,
     pub approvals: Vec<Approval>,
+    /// An approval that nobody answers in this time is a rejection.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval_timeout_millis: Option<u64>,
     /// Tools that may run unattended, by the author's word.
     pub allow: Vec<String>,
 }

@@ -14,6 +14,7 @@ pub(crate) struct Context {
     /// The innermost, which alone says whether a tool may run unattended.
     pub(crate) harness: Option<HarnessId>,
     pub(crate) approvals: Vec<Approval>,
+    pub(crate) approval_timeout_millis: Option<u64>,
     pub(crate) confinement: Confinement,
     pub(crate) accounts: Vec<String>,
     /// Outermost first.
@@ -55,6 +56,7 @@ impl Context {
                 .iter()
                 .map(|tool| Approval { tool: tool.clone(), when: None })
                 .collect(),
+            approval_timeout_millis: None,
             confinement: Confinement {
                 roots: Vec::new(),
                 forbidden_commands: policy.forbidden_commands.clone(),
@@ -81,6 +83,9 @@ impl Context {
             let harness = &machine.program[id];
             inner.harness = Some(id);
             inner.approvals.extend(harness.constrain.approvals.iter().cloned());
+            let timeouts =
+                [self.approval_timeout_millis, harness.constrain.approval_timeout_millis];
+            inner.approval_timeout_millis = timeouts.into_iter().flatten().min();
             inner.confinement.roots.extend(harness.constrain.workspace_root.clone());
             inner
                 .confinement

@@ -220,11 +220,22 @@ impl<'a> Machine<'a> {
         if cx.cancel.is_cancelled() {
             return Err(Stop::Cancelled);
         }
+        let patience =
+            cx.approval_timeout_millis.filter(|_| matches!(question, Question::Approval { .. }));
         if asked.is_none() {
-            self.live(&request, cx)?;
-            let event =
-                Event::Asked { question: Box::new(question.clone()), deadline: cx.deadline };
+            let now = self.live(&request, cx)?.clock.now();
+            let lapses = patience.map(|millis| now.saturating_add(millis));
+            let deadline = cx.deadline.into_iter().chain(lapses).min();
+            let event = Event::Asked { question: Box::new(question.clone()), deadline };
             self.append(&request, event, Durability::Written).await?;
+        } else if let (Some(_), Mode::Live(ports)) = (patience, &self.mode) {
+            let deadline = self.journal.history().question(path).and_then(|asked| asked.deadline);
+            if deadline.is_some_and(|deadline| deadline <= ports.clock.now()) {
+                let answer = Answer::Reject("nobody answered in time".to_owned());
+                let event = Event::Answered { answer: answer.clone(), by: "timeout".to_owned() };
+                self.append_at(path, "", event, Durability::Synced).await?;
+                return Ok(answer);
+            }
         }
         Err(Stop::Paused(vec![path.to_owned()]))
     }
