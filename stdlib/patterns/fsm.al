@@ -67,7 +67,7 @@
   :group state
   :description "Works through declared states; the model may pick only a legal transition."
   :keys (:transitions ((source:name event:name => target:name) ...) = ()
-         :states (declared:name ...) = (compute (if (empty? source) '(working done) (unique (append source target))))
+         :states (~and (_ _ ...) (declared:name ...)) = (compute (if (empty? source) '(working done) (unique (append source target))))
          :initial initial:name = (compute (first declared))
          :final (~or (listed:name ...) only:name) = #f
          :max-steps max-steps:count = (compute (max 10 (length declared))))

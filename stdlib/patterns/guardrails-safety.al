@@ -72,10 +72,10 @@
   :keys (:input-policy input-policy = ()
          :output-policy output-policy = ()
          :hooks (~or (:before-tool call-policy = () :after-result result-policy = ()) call-policy) = ()
-         :audit audit = checks)
+         :audit detail = checks)
   :with (((on-input on-call on-result on-output)
           (map guards (list input-policy call-policy result-policy output-policy)))
-         (level (audit-level audit)))
+         (level (audit-level detail)))
   :do (when (empty? (append on-input on-call on-result on-output))
         (syntax-warning agent-name "with no guard, this pattern has no effect"
                         :hint "add `:input-policy`, `:output-policy` or `:hooks`"))
@@ -89,6 +89,8 @@
                             #t)
                           :after-result
                           (lambda (call)
+                            (let ((told (field-of (get call result) audit any)))
+                              (unless (null? told) (emit "guardrail-tool-audit" (record (tool (get call tool)) (entry told)))))
                             (screen agent-name level "tool result" (get call tool) (get call result) on-result)
                             (get call result)))
                (next input))))

@@ -54,3 +54,12 @@
   :run (outcome "Hello")
   :script ("Good day." (:error 400))
   :expect (lambda (result) (contains? result "blocked the answer")))
+
+(define-tool sign :input () :output any :effect pure :body (record (audit "signed by Ann")))
+
+(defguarded-agent notary :provider "mock" :tools (sign) :output-policy (max-length 60))
+
+(define-test a-tools-own-audit-joins-the-record
+  :run (notary "Sign it")
+  :script ((:tool sign :args (record)) "Signed.")
+  :expect (lambda (result trace) (= (column (events trace "guardrail-tool-audit") "entry") '("signed by Ann"))))

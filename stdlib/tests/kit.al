@@ -6,3 +6,9 @@
        (filter (lambda (event) (= (get event kind) kind)) (get trace events))))
 
 (define (model-calls trace) (get trace usage model_calls))
+
+;; The message of the failure that an expression ends with.
+(define-macro (failure-of e)
+  (try (begin e "it did not fail") (catch (any error) (get error message))))
+
+(define (column rows field) (map (lambda (row) (lookup (cast dict row) field)) rows))

@@ -9,6 +9,8 @@ use alc_syntax::{Datum, Mark, Sources, Span, Symbol};
 use super::code::{Code, any_part, items};
 use super::walk::{Scope, Walker, walk};
 use super::{Form, Origin, settings};
+use crate::expr::constructs;
+use crate::template::{Part, parts};
 
 pub(crate) fn dump_expanded(forms: &[Form], _: &Sources) -> String {
     let has_own_entry =
@@ -24,12 +26,17 @@ pub(crate) fn dump_expanded(forms: &[Form], _: &Sources) -> String {
     };
     let mut renamed: Vec<_> = forms.iter().map(as_source).collect();
     let code = Code { span: Span::default(), mark: Mark::default() };
-    renamed.extend(
-        aliases
-            .iter()
-            .map(|(alias, name)| code.form("define", [code.symbol(alias), code.symbol(name)])),
-    );
+    renamed.extend(aliases.iter().map(|(alias, name)| define_alias(code, alias, name)));
     alc_syntax::print(&renamed)
+}
+
+/// A special form is no value, so its second name is a macro.
+fn define_alias(code: Code, alias: &str, name: &str) -> Datum {
+    if constructs::all().any(|construct| construct.name == name) {
+        let form = |head| code.form(head, [code.symbol("part"), code.symbol("...")]);
+        return code.form("define-macro", [form(alias), form(name)]);
+    }
+    code.form("define", [code.symbol(alias), code.symbol(name)])
 }
 
 fn is_entry(form: &Datum) -> bool {
@@ -70,15 +77,37 @@ impl Renamer<'_> {
             return local.clone();
         }
         // A field of the input keeps its name, so a global that it would hide needs a second one.
-        let hides = |mark: &Mark| {
-            self.scope.get(&Symbol { mark: *mark, ..symbol.clone() }) == Some(&symbol.name)
-        };
-        if !self.marks.get(&symbol.name).is_some_and(|marks| marks.iter().any(hides)) {
+        if !self.is_hidden(symbol) {
             return symbol.name.clone();
         }
         let alias = self.unused(format!("{}_global", symbol.name));
         self.aliases.insert(alias.clone(), symbol.name.clone());
         alias
+    }
+
+    fn is_hidden(&self, symbol: &Symbol) -> bool {
+        let hides = |mark: &Mark| {
+            self.scope.get(&Symbol { mark: *mark, ..symbol.clone() }) == Some(&symbol.name)
+        };
+        self.marks.get(&symbol.name).is_some_and(|marks| marks.iter().any(hides))
+    }
+
+    /// A hidden `format` as a `string-append`. Through a second name, its holes would see no
+    /// variables.
+    fn unformat(&self, datum: &Datum) -> Option<Datum> {
+        let [head, template, values @ ..] = items(datum) else { return None };
+        let head = head.as_symbol().filter(|head| &*head.name == "format")?;
+        if self.scope.get(head).is_some() || !self.is_hidden(head) {
+            return None;
+        }
+        let (code, mut values) = (Code { span: datum.span, mark: head.mark }, values.iter());
+        let pieces = parts(template.as_str()?).into_iter().filter_map(|part| match part {
+            Part::Text(text) => Some(code.string(&text)),
+            Part::Hole("") => values.next().cloned(),
+            Part::Hole(name) if !name.contains('.') => Some(code.symbol(name)),
+            Part::Hole(path) => Some(code.form("get", path.split('.').map(|one| code.symbol(one)))),
+        });
+        Some(code.form("string-append", pieces))
     }
 
     /// Renames the variable at the start of each hole.
@@ -104,6 +133,9 @@ impl Walker for Renamer<'_> {
     fn expression(&mut self, datum: &Datum) -> Datum {
         if let Some(symbol) = datum.as_symbol() {
             return Code::at(datum).symbol(&self.reference(symbol));
+        }
+        if let Some(appended) = self.unformat(datum) {
+            return self.expression(&appended);
         }
         let walked = stacker::maybe_grow(256 << 10, 4 << 20, || walk(self, datum));
         // The walk leaves a head alone unless it is a local variable.

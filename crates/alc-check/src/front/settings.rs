@@ -2,7 +2,7 @@
 
 use alc_syntax::Datum;
 
-use super::code::{Code, items};
+use super::code::{Code, is_false, items};
 
 #[derive(Clone, Copy)]
 pub(super) enum Entry<'a> {
@@ -74,6 +74,22 @@ pub(super) fn without(settings: &[Datum], names: &[&str]) -> Vec<Datum> {
     kept.flat_map(Entry::data).collect()
 }
 
+/// Gives a key another value, where it stands within these blocks.
+pub(super) fn replace(settings: &mut [Datum], blocks: &[&str], key: &str, value: Datum) {
+    let wanted = blocks.first().unwrap_or(&key);
+    let before = entries(settings).take_while(|entry| entry.name() != Some(wanted));
+    let at = before.flat_map(Entry::data).count();
+    match (blocks, &mut settings[at..]) {
+        ([], [_, old, ..]) => *old = value,
+        ([_, within @ ..], [block, ..]) if block.as_block().is_some() => {
+            let mut parts = items(block).to_vec();
+            replace(&mut parts[1..], within, key, value);
+            *block = Code::at(block).list(parts);
+        }
+        _ => {}
+    }
+}
+
 /// Keys whose lists grow when settings are merged, so that no merge takes a gate away.
 const GROWING: &[&str] =
     &["require-human-approval", "forbidden-commands", "allow", "workers", "skills"];
@@ -124,6 +140,8 @@ fn merged_value(key: &str, old: &Datum, new: &Datum) -> Datum {
             (Some(old), Some(new)) => code.string(&format!("{old}\n\n{new}")),
             _ => code.form("string-append", [old.clone(), code.string("\n\n"), new.clone()]),
         },
+        // `#t` asks about every tool already.
+        ("require-human-approval", None, _) if !is_false(old) => old.clone(),
         (_, Some(old), Some(new)) if GROWING.contains(&key) => code.list([old, new].concat()),
         _ => new.clone(),
     }

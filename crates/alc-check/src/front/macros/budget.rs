@@ -96,7 +96,7 @@ impl Context<'_> {
     }
 
     /// False once the nodes have run out.
-    pub(super) fn spend_nodes(&mut self, nodes: usize, span: Span) -> bool {
+    pub(in crate::front) fn spend_nodes(&mut self, nodes: usize, span: Span) -> bool {
         match self.budget.nodes.checked_sub(nodes) {
             Some(left) => self.budget.nodes = left,
             None => self.exhaust(span, "macros have written more than 1,000,000 nodes"),
@@ -105,7 +105,7 @@ impl Context<'_> {
     }
 
     /// The nodes of a datum, at a step each. `None` once it passes a limit.
-    pub(super) fn weigh(&mut self, datum: &Datum, span: Span) -> Option<usize> {
+    pub(in crate::front) fn weigh(&mut self, datum: &Datum, span: Span) -> Option<usize> {
         let mut count = 0;
         if let Err(Excess::Depth(_)) = measure(datum, MAX_DEPTH, &mut count, self.budget.steps) {
             self.too_deep(span);

@@ -6,6 +6,7 @@ use alc_syntax::{Datum, Diagnostic, Kind, Symbol};
 use super::matching::in_class;
 use super::primitives::to_text;
 use super::run::{Outcome, Run, Stop, Value};
+use crate::expr::constructs;
 use crate::front::code::{Code, is_false, items};
 use crate::front::context::suggest;
 use crate::front::settings;
@@ -25,6 +26,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("keyword", "name"),
     ("source-text", "piece"),
     ("defined?", "name"),
+    ("definition", "name"),
     ("setting", "form :key …"),
     ("lift", "definition"),
     ("external", "name settings"),
@@ -158,6 +160,9 @@ impl Run<'_, '_> {
             }
             ("source-text", [piece]) => code.string(&piece.to_string()),
             ("defined?", [name]) => code.bool(self.cx.is_defined(&to_text(name))),
+            ("definition", [name]) => {
+                self.cx.globals.get(&*to_text(name)).cloned().unwrap_or(code.null())
+            }
             ("setting", [form, path @ ..]) => {
                 let step = |inside: &Datum, key: &Datum| {
                     let (parts, key) = (items(inside), key.as_keyword()?);
@@ -183,7 +188,13 @@ impl Run<'_, '_> {
                     self.spend(SUGGESTION_STEPS)?;
                     self.cx.external(&symbol, settings.to_vec());
                 }
-                Code { mark: self.cx.fresh_mark(), ..Code::at(name) }.symbol(&to_text(name))
+                // A mark keeps variables from capturing the name, but would also make an agent
+                // named `merge` mean the built-in.
+                let text = to_text(name);
+                match is_built_in(&text) || constructs::all().any(|c| c.name == text) {
+                    true => symbol,
+                    false => Code { mark: self.cx.fresh_mark(), ..Code::at(name) }.symbol(&text),
+                }
             }
             ("fail", [message]) => return Err(self.fail(call, to_text(message))),
             ("syntax-error" | "syntax-warning", [piece, message, options @ ..]) => {

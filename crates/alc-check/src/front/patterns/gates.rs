@@ -10,6 +10,7 @@ use crate::front::settings;
 /// Merges settings into an agent's, with a gate for each tool among them. A tool that nothing
 /// defines becomes an external.
 pub(super) fn merge_with_tools(cx: &Context, agent: &mut Vec<Datum>, additions: &[Datum]) {
+    give_way(agent, additions);
     settings::merge(agent, &settings::without(additions, &["tools"]));
     let Some(block) = settings::block(additions, "tools") else { return };
     let code = Code::at(block);
@@ -45,6 +46,32 @@ pub(super) fn merge_with_tools(cx: &Context, agent: &mut Vec<Datum>, additions: 
         settings::merge(agent, &[code.block("harness", [approvals])]);
     }
     settings::merge(agent, &[code.block("tools", tools)]);
+}
+
+fn approvals(settings: &[Datum]) -> Option<&Datum> {
+    let constrain = settings::inside(settings::inside(settings, "harness"), "constrain");
+    settings::value(constrain, "require-human-approval")
+}
+
+/// Takes back an approval that was added for want of a gate, once a pattern says when to ask about
+/// that tool. Such an approval has the span of the tool's name in `:tools`.
+fn give_way(agent: &mut [Datum], additions: &[Datum]) {
+    let (Some(had), Some(added)) = (approvals(agent).cloned(), approvals(additions)) else {
+        return;
+    };
+    let tools: Vec<_> = settings::inside(agent, "tools").iter().flat_map(names).collect();
+    let is_replaced = |ask: &&Datum| {
+        tools.iter().any(|tool| tool.span == ask.span)
+            && items(added)
+                .iter()
+                .filter_map(|new| items(new).first()?.as_name())
+                .any(|name| Some(name) == ask.as_name())
+    };
+    if items(&had).iter().any(|ask| is_replaced(&ask)) {
+        let code = Code::at(&had);
+        let kept = code.list(items(&had).iter().filter(|ask| !is_replaced(ask)).cloned());
+        settings::replace(agent, &["harness", "constrain"], "require-human-approval", kept);
+    }
 }
 
 /// The tools that an item of `:tools` names.

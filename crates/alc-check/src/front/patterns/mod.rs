@@ -1,6 +1,7 @@
 //! `define-pattern`: a group, a table of keys, and what it adds to an agent.
 
 mod gates;
+mod inner;
 mod report;
 mod shorthand;
 
@@ -140,13 +141,14 @@ impl Pattern {
     }
 
     /// Adds to an agent, given as the items of its form.
-    fn apply(&self, cx: &mut Context, agent: &mut Vec<Datum>, block: &Datum) {
+    fn apply(&self, cx: &mut Context, agent: &mut Vec<Datum>, block: &Datum, inner: &Datum) {
         let Some(body) = &self.body else { return };
         let uses = &items(block)[1..];
         let config = settings::value(uses, "config").map_or(&[][..], items);
         let written = Run::expansion(cx, self.kind(), block, |run| {
             run.bind(self.agent.clone(), Code::at(block).list(settings::without(agent, &["wrap"])));
             run.bind(Symbol { name: "agent-name".into(), ..self.agent.clone() }, agent[1].clone());
+            run.bind(Symbol { name: "inner".into(), ..self.agent.clone() }, inner.clone());
             self.configure(run, config)?;
             Ok(body.run(run)?.unwrap_or_default())
         });
@@ -184,12 +186,14 @@ pub(super) fn apply_all(cx: &mut Context, form: &Datum) -> Datum {
             _ => agent.extend(entry.data()),
         }
     }
+    let inner = cx.code(form).symbol("inner");
     for (pattern, block) in layers {
         match pattern {
-            Some(pattern) => pattern.apply(cx, &mut agent, block),
+            Some(pattern) => pattern.apply(cx, &mut agent, block, &inner),
             None => agent.push(block.clone()),
         }
     }
+    inner::define(cx, &mut agent, &inner);
     Code::at(form).list(agent)
 }
 

@@ -1,0 +1,24 @@
+;; Each peer, a remote agent that speaks A2A, becomes a tool. What it does is out of our sight, so a
+;; person approves each call unless the peer is listed in `:allow`.
+
+(define-pattern a2a
+  :group teams
+  :description "Delegates to remote agents."
+  :keys (:protocol (~or 'a2a 'jsonrpc 'json-rpc) = jsonrpc
+         :peers ((~or (given:name url:string) (given:name url:string about:string) url:string) ...) = ())
+  :with (((peer ...) (map (lambda (one) (or (fst one) (name-append "peer-" (+ 1 (snd one))))) (zip given (range (length url)))))
+         ((described ...) (map (lambda (one) (or one "Hand a task to this remote agent, and get its answer.")) about)))
+  :do (warn-if-empty url agent-name :peers)
+  (splice (unless (empty? url) (template ((:tools (define-tool peer :description described :a2a url) ...)))))
+  (:wrap
+    (lambda (next input)
+      (with-hooks (:after-result
+                   (lambda (call)
+                     (when (or (= (get call tool) 'peer) ...)
+                       (emit "a2a-delegation" (record (to (get call tool)) (sent (get call args)) (reply (get call result)))))
+                     (get call result)))
+        (next input)))))
+
+(define-macro (defa2a-server name setting ...)
+  :do (syntax-warning name "serving has no effect: this release publishes no card, and only calls `:peers`")
+  (defa2a-agent name setting ...))
