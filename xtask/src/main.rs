@@ -12,7 +12,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 
-use prerequisites::{CURL, NPM, REDIS};
+use prerequisites::{CURL, LEAN, NPM, PYTHON, REDIS, Z3};
 use process::{cargo, run};
 
 const USAGE: &str = "usage: cargo xtask CHORE
@@ -43,9 +43,9 @@ fn test() -> Result<()> {
     run(&mut cargo("test --package alc-store --no-default-features without_redis"))
 }
 
-/// Runs `command` with Redis, the MCP servers and the local models at hand.
+/// Runs `command` with Redis, the executors' programs, the MCP servers and the local models at hand.
 fn with_services(command: &mut Command) -> Result<()> {
-    command.env("PATH", prerequisites::path_to(&[REDIS, CURL, NPM])?);
+    command.env("PATH", prerequisites::path_to(&[REDIS, CURL, NPM, Z3, LEAN, PYTHON])?);
     command.envs(mcp_servers::env()?);
     let models = local_model::start()?;
     run(command.envs(models.env()))

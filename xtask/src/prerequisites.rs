@@ -20,6 +20,9 @@ pub(crate) const REDIS: Program =
     Program { name: "redis-server", apt: Some("redis-server"), conda: Some("redis-server") };
 pub(crate) const CURL: Program = Program { name: "curl", apt: Some("curl"), conda: Some("curl") };
 pub(crate) const NPM: Program = Program { name: "npm", apt: Some("npm"), conda: Some("nodejs") };
+pub(crate) const Z3: Program = Program { name: "z3", apt: Some("z3"), conda: None };
+pub(crate) const LEAN: Program = Program { name: "lean", apt: None, conda: Some("lean4=4.33.0") };
+pub(crate) const PYTHON: Program = Program { name: "python3", apt: Some("python3"), conda: None };
 pub(crate) const LUACHECK: Program =
     Program { name: "luacheck", apt: Some("lua-check"), conda: None };
 pub(crate) const LUA_TYPES: Program =

@@ -115,6 +115,8 @@ prims! {
     Values "values" 1..=1,
     ToJson "to-json" 1..=1,
     ParseJson "parse-json" 1..=1,
+    /// In hex, of a string's bytes or of any other value's JSON.
+    Sha256 "sha256" 1..=1,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -400,6 +402,7 @@ impl Prim {
             (Keys, [record]) => Value::list(fields(record)?.map(|field| field.0.into())),
             (Values, [record]) => Value::list(fields(record)?.map(|field| field.1)),
             (ToJson, [a]) => a.to_json().into(),
+            (Sha256, [a]) => crate::sha256_hex(a.to_text()).into(),
             (ParseJson, [a]) => {
                 Value::from_json(text(a)?).map_err(|e| PrimError::NotJson(e.to_string()))?
             }

@@ -41,6 +41,7 @@ codes! {
     MissingKey "ERR_MISSING_KEY" Irrecoverable "An API key or a secret that the run can need is not set. Set the variable that the message names.",
     NoModel "ERR_NO_MODEL" Irrecoverable "An agent names no model. Give it `(:model :provider … :name …)`, pass `--model`, or set `ALC_MODEL`.",
     UnboundTool "ERR_UNBOUND_TOOL" Irrecoverable "A tool has no body. Give it one, pass `--bind NAME=COMMAND`, or implement it in the generated Rust's trait.",
+    MissingProgram "ERR_MISSING_PROGRAM" Irrecoverable "An executor needs a program, such as `z3`, `python3` or `lean`, that is not on the `PATH` or does not run. Install it.",
     UnknownPrice "ERR_UNKNOWN_PRICE" Irrecoverable "A budget in dollars cannot be kept for a model with no known price. Give the model `:price (:input USD :output USD)`, or budget `:tokens`.",
     LayerViolation "ERR_LAYER_VIOLATION" Irrecoverable "An override would loosen a gate, or pass a cap of the operator's policy. `--set` changes only tuning; a gate changes in the source.",
     ModelRejected "ERR_MODEL_REJECTED" RuntimeError "The vendor refused the request, as with HTTP 400 or 401. It is not sent again. The message is the vendor's.",

@@ -32,9 +32,6 @@ pub(crate) struct Construct {
     build: Build,
 }
 
-/// Constructs of the language that this release lacks.
-pub(super) const LATER: &[&str] = &["solve"];
-
 const MANY: usize = usize::MAX;
 const MAX: Key = key("max", "count", "");
 const ELSE: Key = key("else", "expression", "");

@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
                 };
                 (vec![Any, part], if op == Length { Int } else { Bool })
             }
-            Concat | ToJson => (vec![Any], String),
+            Concat | ToJson | Sha256 => (vec![Any], String),
             Substring => (vec![String, Int], String),
             Split => (vec![String], Ty::list(String)),
             Join => (vec![Ty::list(Any), String], String),

@@ -101,8 +101,6 @@ impl<'a> Checker<'a> {
     ) -> Option<T> {
         if let Some((worker, defined)) = self.names.private.get(name) {
             self.report(context_leakage::reference(name, span, worker, *defined));
-        } else if constructs::LATER.contains(&name) {
-            self.report(unknown_name::later(span, &format!("`{name}`")));
         } else if !self.names.damaged {
             self.report(self.unknown(what, name, span, known));
         }

@@ -12,8 +12,3 @@ pub(crate) fn unknown(what: &str, name: &str, at: Span, meant: Option<&str>) -> 
         None => diagnostic,
     }
 }
-
-pub(crate) fn later(at: Span, what: &str) -> Diagnostic {
-    Diagnostic::new(CODE, at, format!("this release of alc lacks {what}"))
-        .label("not available yet")
-}
