@@ -67,11 +67,26 @@ fn arguments_that_miss_the_schema_reach_neither_a_person_nor_the_server() {
 }
 
 #[test]
+fn a_test_stubs_a_servers_tools_behind_their_gates_and_starts_no_server() {
+    let rules = ":allow (box-book) :require-human-approval (box-count)";
+    let project = gated(r#":prefix "box-" :read-only (count)"#, rules);
+    let test = r#"(define-test t :run (a "go") :answers (#t)
+        :script ((:tool box-count) (:tool box-book) (:text "done"))
+        :stubs ((box-count "1") (box-book "booked"))
+        :expect (lambda (result trace) (= (get trace usage tool_calls) 2)))"#;
+    project.write("agent.al", project.read("agent.al") + test);
+    project.alc(&["test", "agent.al"]).exits(0);
+    assert!(!project.path("servers").exists());
+}
+
+#[test]
 fn a_server_keeps_its_state_while_a_person_at_hand_answers() {
     use alc_agent::{Answer, Engine, Options, Run};
     let project = gated("", ":require-human-approval (count)");
     project.write("script.json", calling(&["count", "count"]).to_string());
-    let options = Options::new().store(":memory:").workspace(project.path(""));
+    let options = Options::new()
+        .store(project.path("runs.db").display().to_string())
+        .workspace(project.path(""));
     let engine = Engine::new(options.script(project.path("script.json")).run_id("r"));
     let (engine, program) =
         (engine.keeping_servers(), crate::support::compile(&project.read("agent.al")));

@@ -347,10 +347,11 @@ impl Engine {
             if servers::importers(loaded.program(), entry.function).is_empty() {
                 return Ok(loaded.clone());
             }
-            Loaded::new(
-                servers::link(loaded.program().clone(), entry.function, &tools.toolbox).await?,
-            )
-            .map(Arc::new)
+            let linking = servers::link(loaded.program().clone(), entry.function, &tools.toolbox);
+            let program = self.interrupt.run_until_cancelled(linking).await.ok_or_else(|| {
+                Error::new(Code::Paused, "interrupted while MCP servers started; no run began")
+            })?;
+            Loaded::new(program?).map(Arc::new)
         };
         let loaded = linked.get_or_try_init(link).await?;
         let history = History::open(loaded, start, SystemClock.now())?;

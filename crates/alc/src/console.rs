@@ -37,6 +37,7 @@ impl From<Error> for Exit {
         Exit(ExitCode::from(match error.code {
             Code::Usage | Code::InvalidInput | Code::InvalidBundle | Code::Script => 2,
             Code::Io | Code::Store | Code::StoreDamaged => 3,
+            Code::Paused => return Exit::interrupted(),
             _ => 1,
         }))
     }
