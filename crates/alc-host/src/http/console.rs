@@ -10,7 +10,27 @@ macro_rules! files {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../console/", $name)))),*] };
 }
 
-const FILES: &[(&str, &str)] = files!["index.html"];
+const FILES: &[(&str, &str)] = files![
+    "api.js",
+    "dom.js",
+    "format.js",
+    "forms.js",
+    "graph.js",
+    "icon.svg",
+    "index.html",
+    "json.js",
+    "main.js",
+    "meters.js",
+    "page.css",
+    "questions.js",
+    "run-list.js",
+    "run-view.js",
+    "run.css",
+    "sign-in.js",
+    "start-view.js",
+    "timeline.js",
+    "values.js",
+];
 
 pub(super) fn routes() -> Router<Service> {
     FILES.iter().fold(Router::new(), |router, &(name, content)| {

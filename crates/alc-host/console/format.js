@@ -1,0 +1,61 @@
+// Numbers, times and statuses, as people read them.
+
+/** @import { Status } from './types.js' */
+import { h } from './dom.js';
+
+/** @type {Record<Status, string>} */
+export const STATUS_NAMES = {
+  pending: 'Running',
+  human_required: 'Waiting',
+  success: 'Done',
+  failed: 'Failed',
+};
+
+/** @param {{status: Status, error: {code: string} | null}} run */
+export function statusPill({ status, error }) {
+  return error?.code === 'ERR_CANCELLED'
+    ? h('span', 'pill', 'Cancelled')
+    : h('span', `pill ${status}`, STATUS_NAMES[status]);
+}
+
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+
+/** @param {number} number */
+export function count(number) {
+  return number < 10_000 ? number.toLocaleString('en') : compact.format(number);
+}
+
+/** @param {number} number @param {string} noun */
+export function counted(number, noun) {
+  return `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+/** @param {number | null} usd */
+export function dollars(usd) {
+  if (usd === null) return 'no price';
+  if (usd > 0 && usd < 0.0001) return '<$0.0001';
+  return `$${Number(usd).toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}
+
+/** @param {number} millis */
+export function duration(millis) {
+  if (millis < 1000) return `${millis} ms`;
+  if (millis < 60_000) return `${(millis / 1000).toFixed(1)} s`;
+  const minutes = Math.floor(millis / 60_000);
+  return minutes < 60
+    ? `${minutes} min ${Math.floor(millis / 1000) % 60} s`
+    : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** @param {string | number} moment */
+export function time(moment) {
+  const date = new Date(moment);
+  const isToday = date.toDateString() === new Date().toDateString();
+  const day = /** @type {const} */ ({ month: 'short', day: 'numeric' });
+  const text = date.toLocaleString([], {
+    hour: 'numeric',
+    minute: '2-digit',
+    ...(!isToday && day),
+  });
+  return h('time', { title: date.toLocaleString() }, text);
+}

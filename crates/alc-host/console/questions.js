@@ -1,0 +1,134 @@
+// What a paused run asks of a person.
+
+/** @import { Pending } from './types.js' */
+import { post, runPath } from './api.js';
+import { button, h } from './dom.js';
+import { time } from './format.js';
+import { field, fields, focusFirst, onSubmit, schemaOf } from './forms.js';
+import { isRecord, stringify } from './json.js';
+import { block, inert, show } from './values.js';
+
+/**
+ * `yes` is each way to agree: its button, and what it sends.
+ * @typedef {{title: (string | Node)[], body: HTMLElement[], yes: [string, () => object][],
+ *   more?: HTMLElement, no?: string}} Question
+ */
+
+/** @param {Extract<Pending, {kind: 'approval'}>} pending @returns {Question} */
+function approval({ tool, args, input }) {
+  const shown = show(args, true);
+  const editor = fields('Arguments', schemaOf(input), 'args', args);
+  const edit = button('Edit', '', () => {
+    const isEditing = editor.element.isConnected;
+    (isEditing ? editor.element : shown).replaceWith(isEditing ? shown : editor.element);
+    edit.textContent = isEditing ? 'Edit' : 'Discard edits';
+    focusFirst(editor.element);
+  });
+  const changes = () => {
+    const edited = editor.element.isConnected ? editor.read() : args;
+    if (!isRecord(edited)) return { args: edited };
+    const differs = (/** @type {[string, unknown]} */ [name, value]) =>
+      stringify(value) !== stringify(args[name] ?? null);
+    const changed = Object.entries(edited).filter(differs);
+    return changed.length ? { args: Object.fromEntries(changed) } : {};
+  };
+  const title = ['Allow the call of ', h('code', '', inert(tool)), '?'];
+  return { title, body: [shown], yes: [['Approve', changes]], more: edit };
+}
+
+/** @param {Extract<Pending, {kind: 'budget'}>} pending @returns {Question} */
+function budget({ limit }) {
+  const now = {
+    usd: limit.usd === null ? null : Number(limit.usd) / 1e9,
+    tokens: limit.tokens,
+    calls: limit.calls,
+  };
+  const limits = Object.entries(now).filter(([, value]) => value !== null);
+  const schemas = limits.map(([name, value]) => {
+    const description = `The new limit, in all. It is now ${value}.`;
+    return [name, { type: name === 'usd' ? 'number' : 'integer', description }];
+  });
+  const doubled = Object.fromEntries(limits.map(([name, value]) => [name, Number(value) * 2]));
+  const form = fields('Budget', { properties: Object.fromEntries(schemas) }, 'budget', doubled);
+  const title = ['The next model call does not fit the budget'];
+  return {
+    title,
+    body: [form.element],
+    yes: [['Raise the budget', () => ({ budget: form.read() })]],
+  };
+}
+
+/** @param {Pending} pending @returns {Question} */
+function question(pending) {
+  switch (pending.kind) {
+    case 'approval':
+      return approval(pending);
+    case 'budget':
+      return budget(pending);
+    case 'input': {
+      const form = fields('Answer', schemaOf(pending.output), 'answer');
+      const body = [block(inert(pending.question), '', true), form.element];
+      return { title: ['The run asks'], body, yes: [['Answer', () => ({ answer: form.read() })]] };
+    }
+    case 'stuck': {
+      const advice = field('Advice', { anyOf: [{ type: 'string' }] }, 'answer');
+      return {
+        title: [`${pending.agent} is out of retries`],
+        body: [block(inert(pending.failure.message), 'code'), advice.element],
+        yes: [['Let it go on', () => ({ answer: advice.read() })]],
+      };
+    }
+    case 'outcome': {
+      const description = pending.needs_result ? 'If it happened, the run needs this.' : '';
+      const schema = { anyOf: [schemaOf(pending.output)], description };
+      const result = field('What it gave', schema, 'result');
+      return {
+        title: ['Did the call of ', h('code', '', inert(pending.tool)), ' happen?'],
+        body: [h('p', 'muted', inert(pending.reason)), show(pending.args, true), result.element],
+        yes: [
+          ['It happened', () => ({ outcome: 'happened', result: result.read() })],
+          ['It did not: run it again', () => ({ outcome: 'run_again' })],
+        ],
+        no: 'It did not: skip it',
+      };
+    }
+  }
+}
+
+/** @param {string} run @param {Pending} pending @param {() => void} answered */
+export function questionCard(run, pending, answered) {
+  const { title, body, yes, more, no = 'Reject' } = question(pending);
+  /** @param {string} verb @param {object} answer */
+  const send = (verb, answer) =>
+    post(`${runPath(run)}/${verb}`, { id: pending.id, by: 'the console', ...answer }).then(
+      answered,
+    );
+
+  /** @param {boolean} isRejecting */
+  const turnTo = (isRejecting) => {
+    [rejecting.hidden, choices.hidden] = [!isRejecting, isRejecting];
+    if (isRejecting) focusFirst(rejecting);
+    else reject.focus();
+  };
+  const reject = button(`${no}…`, 'danger', () => turnTo(true));
+  const agree = yes.map(([label], index) =>
+    h('button', { class: index ? 'button' : 'button primary', value: `${index}` }, label),
+  );
+  const choices = h('div', 'actions', ...agree, more, reject);
+  const agreeing = h('form', 'stack', ...body, choices);
+  onSubmit(agreeing, (index) => send('approve', yes[Number(index)][1]()));
+
+  const reason = field(
+    'Reason',
+    { anyOf: [{ type: 'string' }], description: 'The model sees it.' },
+    'reason',
+  );
+  const back = button('Back', '', () => turnTo(false));
+  const actions = h('div', 'actions', h('button', 'button danger', no), back);
+  const rejecting = h('form', { class: 'stack', hidden: true }, reason.element, actions);
+  onSubmit(rejecting, () => send('reject', { reason: reason.read() }));
+
+  const lapses = pending.deadline ? h('span', 'meta', 'Until ', time(pending.deadline)) : null;
+  const heading = h('div', 'line wrap', h('h2', '', ...title), lapses);
+  return h('section', 'card question stack', heading, agreeing, rejecting);
+}

@@ -1,0 +1,108 @@
+// Starts a run, from a form made from the agent's types.
+
+/** @import { Agent, Start } from './types.js' */
+import { follow, post } from './api.js';
+import { fill, h } from './dom.js';
+import { count, dollars } from './format.js';
+import { field, fields, onSubmit } from './forms.js';
+import { graphCard } from './graph.js';
+import { stringify } from './json.js';
+
+/** @param {string} id @param {AbortSignal} signal @returns {Promise<Start>} */
+function startOf(id, signal) {
+  const heard = new AbortController();
+  return new Promise((resolve, reject) => {
+    const hear = (/** @type {string} */ _, /** @type {unknown} */ data) => {
+      resolve(/** @type {Start} */ (data));
+      heard.abort();
+    };
+    follow(id, '', AbortSignal.any([signal, heard.signal]), hear).catch(reject);
+  });
+}
+
+/** @param {Agent} agent */
+function boundCard({ bound }) {
+  const rows = [
+    ['Cost', dollars(bound.usd)],
+    ['Model calls', count(bound.model_calls)],
+    ['Tool calls', count(bound.tool_calls)],
+    ['Input tokens', count(bound.input_tokens)],
+    ['Output tokens', count(bound.output_tokens)],
+  ].flatMap(([name, value]) => [h('dt', '', name), h('dd', '', value)]);
+  return h(
+    'section',
+    'card',
+    h('h2', '', 'A run uses at most'),
+    h('dl', 'fields figures', ...rows),
+  );
+}
+
+/** @param {Agent} agent @param {Start | undefined} like */
+function startForm(agent, like) {
+  const inputs = fields('Input', agent.input_schema, 'inputs', like?.inputs);
+  const hasDeps = Object.keys(agent.deps_schema.properties ?? {}).length > 0;
+  const deps = hasDeps ? field('Deps', agent.deps_schema, 'deps') : undefined;
+  const description = 'Runs with the same name here share one conversation.';
+  const named = { anyOf: [{ type: 'string' }], description };
+  const session = agent.takes_sessions
+    ? field('Session', named, 'session_id', like?.session_id ?? undefined)
+    : undefined;
+  const form = h(
+    'form',
+    'card stack',
+    inputs.element,
+    deps?.element,
+    session?.element,
+    h(
+      'div',
+      'actions',
+      h('button', 'button primary', 'Start run'),
+      h('span', 'keys', h('span', '', h('kbd', '', 'Ctrl'), ' ', h('kbd', '', 'Enter'))),
+    ),
+  );
+  let sent = { json: '', key: '' };
+  onSubmit(form, async () => {
+    const body = { inputs: inputs.read(), deps: deps?.read(), session_id: session?.read() };
+    // If a reply is lost, sending the form again starts no second run.
+    if (stringify(body) !== sent.json) {
+      sent = { json: stringify(body), key: crypto.getRandomValues(new Uint32Array(4)).join('-') };
+    }
+    const path = `v1/agents/${encodeURIComponent(agent.name)}/run`;
+    const { run_id } = await post(path, body, { 'idempotency-key': sent.key });
+    location.assign(`#/runs/${encodeURIComponent(run_id)}`);
+  });
+  return form;
+}
+
+/**
+ * @param {HTMLElement} view @param {Agent[]} agents @param {string} name
+ * @param {string | null} like A run whose input fills the form.
+ * @param {AbortSignal} signal
+ */
+export async function showStart(view, agents, name, like, signal) {
+  const named = (/** @type {string} */ wanted) => agents.find((agent) => agent.name === wanted);
+  const agent = name ? named(name) : (named('main') ?? agents[0]);
+  if (!agent) throw new Error(`This server has no agent named “${name}”.`);
+  const earlier = like ? await startOf(like, signal) : undefined;
+  const tabs = agents.map(({ name: other }) => {
+    const href = `#/new/${encodeURIComponent(other)}`;
+    return h('a', { href, 'aria-current': other === agent.name && 'page' }, other);
+  });
+  document.title = `${agent.name} · alc`;
+  fill(
+    view,
+    agents.length > 1 && h('nav', { class: 'tabs', 'aria-label': 'Agents' }, ...tabs),
+    h(
+      'header',
+      'heading start',
+      h('div', 'title', h('h1', '', agent.name), h('span', 'tag', agent.kind)),
+      agent.description && h('p', 'muted', agent.description),
+    ),
+    h(
+      'div',
+      'columns',
+      startForm(agent, earlier),
+      h('div', 'stack', boundCard(agent), graphCard(agent.name, signal).element),
+    ),
+  );
+}

@@ -1,0 +1,41 @@
+// The gateway's replies, as `/openapi.json` describes them. Only the type checker reads this file.
+
+/**
+ * @typedef {'pending' | 'success' | 'failed' | 'human_required'} Status
+ * @typedef {{code: string, message: string, field?: string}} Problem
+ * @typedef {{type?: string, description?: string, enum?: string[], anyOf?: Schema[],
+ *   properties?: Record<string, Schema>, required?: string[], items?: Schema}} Schema
+ * @typedef {string | {list?: Type, optional?: Type, tuple?: Type[], enum?: {cases: string[]},
+ *   record?: {fields: {name: string, type: Type, doc?: string}[]}}} Type
+ * @typedef {{model_calls: number, tool_calls: number, input_tokens: number,
+ *   output_tokens: number, usd: number | null}} Bound
+ * @typedef {Bound & {retries: number, cached_tokens: number}} Usage
+ * @typedef {{name: string, kind: string, description: string, input_schema: Schema,
+ *   deps_schema: Schema, takes_sessions: boolean, bound: Bound}} Agent
+ * @typedef {{path: string, action: string, action_input: unknown, observation: string | null,
+ *   is_error: boolean, duration_ms: number}} Call
+ * @typedef {{path: string, agent: string | null, model: string | null, thought: string | null,
+ *   observation: string | null, answer: unknown, calls: Call[], usage: Usage,
+ *   duration_ms: number}} Turn
+ * @typedef {{kind: string, path: string, value: unknown}} Note
+ * @typedef {{usd: number | null, tokens: number | null, calls: number | null}} Budget
+ * @typedef {{id: string, path: string, deadline?: number} & (
+ *   {kind: 'approval', tool: string, args: Record<string, unknown>, input: Type} |
+ *   {kind: 'input', question: string, output: Type} |
+ *   {kind: 'stuck', agent: string, failure: Problem} |
+ *   {kind: 'budget', limit: Budget} |
+ *   {kind: 'outcome', tool: string, args: unknown, reason: string, output: Type,
+ *     needs_result: boolean})} Pending
+ * @typedef {{run_id: string, agent_name: string, status: Status, started_at: string,
+ *   duration_ms: number, usage: Usage, error: Problem | null}} Summary
+ * @typedef {Summary & {preview: string}} Listed
+ * @typedef {{runs: Listed[], next_cursor: string | null}} Page
+ * @typedef {Summary & {final_answer: unknown, unverified: boolean, bound: Bound | null,
+ *   turns: Turn[], events: Note[], pending: Pending[]}} Trace
+ * @typedef {{agent: string, path: string, offset: number, text: string}} Draft
+ * @typedef {{agent_name: string, inputs: unknown, session_id: string | null}} Start
+ * @typedef {{nodes: {kind: string, name: string}[],
+ *   edges: {from: number, to: number, label: string}[]}} Graph
+ */
+
+export {};
