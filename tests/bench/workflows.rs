@@ -70,6 +70,11 @@ fn bound(report: &mut Report) {
         &format!("of {} programs with a tight bound, those in which it was not met", PROGRAMS / 5),
         exact.filter_map(|subject| subject.meets_its_bound().err()).collect(),
     );
+    let crashed = trial::programs(Dialect::Whole).take(PROGRAMS / 5);
+    none_of(
+        &format!("of {} programs, those that did not resume cleanly after a crash", PROGRAMS / 5),
+        crashed.filter_map(|subject| subject.survives_crashes().err()).collect(),
+    );
     report.figure(
         "hostile runs",
         format!("{runs}, of which {answered} gave an answer; {calls} model calls"),

@@ -81,6 +81,13 @@ fn the_results_of_a_map_stop_at_the_cap_together() {
 }
 
 #[test]
+fn a_timeout_ends_a_few_steps_on_a_large_value() {
+    let body = r#"(let ((big (loop ((s "x")) :max 25 :else s (recur (string-append s s)))))
+                    (with-timeout 10ms (loop ((n 0)) :max 1000 :else n (recur (length big)))))"#;
+    failing(body, "ERR_TIMEOUT");
+}
+
+#[test]
 fn a_loop_of_a_hundred_thousand_rounds_needs_no_stack() {
     assert_eq!(value_of("(loop ((n 0)) :max 100000 :else n (recur (+ n 1)))"), 100_000);
 }

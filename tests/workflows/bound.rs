@@ -8,7 +8,7 @@ use super::trial::programs;
 #[test]
 fn no_hostile_model_takes_a_run_past_its_bound_or_into_a_type_error() {
     let mut endings = BTreeSet::new();
-    for subject in programs(Dialect::Whole).take(60) {
+    for subject in programs(Dialect::Whole).take(40) {
         let runs = subject.stays_within_its_bound().unwrap_or_else(|problem| panic!("{problem}"));
         endings
             .extend(runs.iter().map(|ran| ran.trace.error.as_ref().map_or("", |e| e.code.name())));
@@ -16,6 +16,13 @@ fn no_hostile_model_takes_a_run_past_its_bound_or_into_a_type_error() {
     for ending in ["", "ERR_MAX_TURNS", "ERR_CIRCUIT_OPEN", "ERR_VERIFY_FAILED", "ERR_BUDGET_SPENT"]
     {
         assert!(endings.contains(ending), "no run ended with `{ending}`: {endings:?}");
+    }
+}
+
+#[test]
+fn a_generated_run_resumes_from_any_record_and_repeats_nothing_finished() {
+    for subject in programs(Dialect::Whole).skip(40).take(20) {
+        subject.survives_crashes().unwrap_or_else(|problem| panic!("{problem}"));
     }
 }
 

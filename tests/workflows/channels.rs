@@ -109,6 +109,12 @@ fn a_wait_under_a_timeout_times_out_and_takes_no_later_value() {
 }
 
 #[test]
+fn a_race_of_two_receives_takes_one_value_and_leaves_the_other() {
+    let body = "(send c 1) (send d 2) (race (receive c) (receive d)) (receive d)";
+    assert_eq!(value_of(&with_channels(body)), 2);
+}
+
+#[test]
 fn a_failure_cancels_a_sibling_that_waits() {
     failing(
         &with_channels(r#"(parallel (receive c) (begin (sleep 5ms) (send c (fail "no"))))"#),

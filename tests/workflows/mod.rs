@@ -11,7 +11,7 @@ pub(crate) mod generator;
 mod limits;
 mod reading;
 mod testing;
-mod trial;
+pub(crate) mod trial;
 
 use serde_json::Value;
 

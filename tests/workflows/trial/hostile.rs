@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use alc_ir::{Harness, NETWORK_RETRIES, Tokens, Value};
+use alc_ir::{Harness, NETWORK_RETRIES, Tokens, Type, Value};
 use alc_runtime::ports::{
     CheckRequest, Clock, Finish, Message, Model, ModelError, ModelRequest, Reply, ToolCall,
     ToolError, ToolRequest, Tools, Truth, Verdict,
@@ -25,6 +25,8 @@ pub(crate) enum Temper {
     /// Takes every turn, calls the most tools, and answers at the last moment and at full length.
     /// A model that has a fallback is down.
     Dearest,
+    /// Answers at once, so that the whole of a program runs.
+    Obliging,
     /// Any of those from call to call, and replies that are cut off, and tools that fail.
     Erratic,
 }
@@ -93,6 +95,11 @@ pub(crate) fn instance(schema: &Json, truth: Option<bool>, rng: &mut fastrand::R
         Some("null") => Json::Null,
         _ => json!(format!("text {}", rng.u32(..))),
     }
+}
+
+pub(crate) fn value_of(ty: &Type, rng: &mut fastrand::Rng) -> Value {
+    let schema = serde_json::from_str(&ty.json_schema()).unwrap();
+    Value::from_json(&instance(&schema, None, rng).to_string()).unwrap()
 }
 
 impl Hostile {
@@ -249,11 +256,10 @@ impl Tools for Hostile {
         if self.temper == Temper::Erratic && rng.u8(..8) == 0 {
             return Err(Failure::new(Code::ToolFailed, "it broke").into());
         }
-        if request.tool.output == alc_ir::Type::String {
+        if request.tool.output == Type::String {
             return Ok("r".repeat(rng.usize(..1200)).into());
         }
-        let schema = serde_json::from_str(&request.tool.output.json_schema()).unwrap();
-        Ok(Value::from_json(&instance(&schema, None, rng).to_string()).unwrap())
+        Ok(value_of(&request.tool.output, rng))
     }
 
     async fn restore(&self, _: &ToolRequest<'_>, _: &Value) -> Result<(), Failure> {

@@ -1,18 +1,20 @@
 //! Runs a generated program under hostile models, and holds each run to the program's bound.
 
+mod crash;
 mod hostile;
 mod time;
 
 use std::sync::Arc;
 
 use alc_ir::{Bounds, Budget, Usd, Value};
-use alc_runtime::ports::{Clock, Ports};
+use alc_runtime::ports::{Clock, Ports, Store, StoredRecord};
 use alc_runtime::trace::{Limit, Trace};
 use alc_runtime::{Advanced, Answer, Code, History, Loaded, Pending, Question, Run, Start};
 use alc_store::MemoryStore;
-pub(crate) use hostile::Temper;
-use hostile::{Hostile, Tally, instance};
-use time::Time;
+#[allow(unused_imports, reason = "the bench does not use it")]
+pub(crate) use hostile::instance;
+use hostile::{Hostile, Tally, Temper, value_of};
+pub(crate) use time::Time;
 use tokio_util::sync::CancellationToken;
 
 use super::generator::{self, Dialect};
@@ -42,6 +44,7 @@ pub(crate) struct Ran {
     tally: Tally,
     /// The line of the bound that applies.
     limit: Limit,
+    records: Vec<StoredRecord>,
 }
 
 fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), String> {
@@ -52,16 +55,14 @@ fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), String> 
 fn answer(pending: &Pending, so_far: u32, rng: &mut fastrand::Rng) -> Answer {
     match &pending.question {
         _ if so_far > 30 || rng.u8(..6) == 0 => Answer::Reject("no".to_owned()),
-        Question::Input { output, .. } => {
-            let schema = serde_json::from_str(&output.json_schema()).unwrap();
-            Answer::Reply(Value::from_json(&instance(&schema, None, rng).to_string()).unwrap())
-        }
+        Question::Input { output, .. } => Answer::Reply(value_of(output, rng)),
         Question::Budget { spent, needed, .. } if so_far < 4 => Answer::Grant(Budget {
             calls: Some(spent.calls + 2),
             tokens: Some(spent.tokens() + 2 * needed.tokens()),
             usd: Some(Usd(spent.usd.0 + 2 * needed.usd.0)),
         }),
         Question::Stuck { .. } if so_far < 3 => Answer::Approve,
+        Question::Outcome { output, .. } => Answer::Happened(Some(value_of(output, rng))),
         Question::Approval { .. } => Answer::Approve,
         _ => Answer::Reject("enough".to_owned()),
     }
@@ -73,13 +74,14 @@ impl Subject {
     }
 
     /// Takes a run to its end, through every pause, and replays it.
-    async fn finish(&self, ports: &Ports, time: &Time) -> Result<Trace, String> {
+    async fn finish(
+        &self,
+        history: History,
+        ports: &Ports,
+        time: &Time,
+    ) -> Result<(Trace, Vec<StoredRecord>), String> {
         let text = |failure: alc_runtime::Failure| failure.to_string();
-        let (input, deps) = (Value::from_json(generator::INPUT).unwrap(), Value::empty_record());
-        let start =
-            Start { run_id: "r".into(), entry: "main".into(), input, deps, ..Start::default() };
-        let (store, history) =
-            (MemoryStore::default(), History::open(&self.loaded, start, 0).map_err(text)?);
+        let store = MemoryStore::default();
         let mut run = Run::adopt(&store, self.loaded.clone(), history).await.map_err(text)?;
         let (mut rng, mut pauses) = (fastrand::Rng::with_seed(self.seed), 0);
         let result = loop {
@@ -107,12 +109,12 @@ impl Subject {
         require(replay.difference.is_none() && replay.result == Some(result), || {
             format!("{replay:?}")
         })?;
-        Ok(history.trace())
+        Ok((history.trace(), store.read("r").await.map_err(text)?.records))
     }
 
-    /// One run, which must stay within the bound and meet no type error.
-    pub(crate) fn run(&self, temper: Temper, has_faults: bool) -> Result<Ran, String> {
+    fn go_on(&self, history: History, temper: Temper, has_faults: bool) -> Result<Ran, String> {
         let time = Arc::new(Time::default());
+        time.skip_to(history.trace().duration_ms);
         let world = Arc::new(Hostile::new(
             (temper, has_faults),
             self.seed,
@@ -127,14 +129,25 @@ impl Subject {
             observer: None,
             throttle: None,
         };
-        let judged = || {
-            let trace = time.block_on(self.finish(&ports, &time)).ok_or("the run hangs")??;
-            let limit = if has_faults { trace.bound_with_retries } else { trace.bound };
-            let ran =
-                Ran { limit: limit.ok_or("the run has no bound")?, tally: world.tally(), trace };
-            ran.check_bound().and(ran.check_types()).map(|()| ran)
-        };
-        judged().map_err(|problem| self.blame(temper, has_faults, &problem))
+        let (trace, records) =
+            time.block_on(self.finish(history, &ports, &time)).ok_or("the run hangs")??;
+        let limit = if has_faults { trace.bound_with_retries } else { trace.bound };
+        Ok(Ran {
+            limit: limit.ok_or("the run has no bound")?,
+            tally: world.tally(),
+            trace,
+            records,
+        })
+    }
+
+    /// One run, which must stay within the bound and meet no type error.
+    fn run(&self, temper: Temper, has_faults: bool) -> Result<Ran, String> {
+        let (input, deps) = (Value::from_json(generator::INPUT).unwrap(), Value::empty_record());
+        let start =
+            Start { run_id: "r".into(), entry: "main".into(), input, deps, ..Start::default() };
+        self.go_on(History::open(&self.loaded, start, 0).unwrap(), temper, has_faults)
+            .and_then(|ran| ran.check_bound().and(ran.check_types()).map(|()| ran))
+            .map_err(|problem| self.blame(temper, has_faults, &problem))
     }
 
     fn blame(&self, temper: Temper, has_faults: bool, problem: &str) -> String {
@@ -150,6 +163,7 @@ impl Subject {
             (Temper::NeverAnswers, false),
             (Temper::FailsChecks, false),
             (Temper::Dearest, false),
+            (Temper::Obliging, false),
             (Temper::Erratic, false),
             (if self.seed % 2 == 0 { Temper::Dearest } else { Temper::Erratic }, true),
         ];
@@ -159,7 +173,7 @@ impl Subject {
     /// Both lines of the bound, in model calls, tool calls and output tokens.
     pub(crate) fn meets_its_bound(&self) -> Result<(), String> {
         [false, true].into_iter().try_for_each(|has_faults| {
-            let Ran { trace, tally, limit } = self.run(Temper::Dearest, has_faults)?;
+            let Ran { trace, tally, limit, .. } = self.run(Temper::Dearest, has_faults)?;
             let used = (tally.attempts, trace.usage.tool_calls, tally.output_tokens);
             require(used == (limit.model_calls, limit.tool_calls, limit.output_tokens), || {
                 let problem =
@@ -172,7 +186,7 @@ impl Subject {
 
 impl Ran {
     fn check_bound(&self) -> Result<(), String> {
-        let Ran { tally, limit, trace: Trace { usage, .. } } = self;
+        let Ran { tally, limit, trace: Trace { usage, .. }, .. } = self;
         let dollars = Usd(tally.billionths).dollars().max(usage.usd.ok_or("a price is unknown")?);
         let is_within = tally.attempts.max(usage.model_calls + usage.retries) <= limit.model_calls
             && tally.tool_calls.max(usage.tool_calls) <= limit.tool_calls

@@ -54,6 +54,8 @@ async fn judge(
     let load = || {
         if let Some((_, bundle)) = &recording {
             crate::servers::relink(&mut program, &Program::from_bundle(bundle.as_bytes())?)?;
+        } else {
+            crate::servers::link_for_test(&mut program, test)?;
         }
         Loaded::new(program)
     };

@@ -9,7 +9,7 @@ mod repetition;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use alc_ir::{Catch, Expr, ExprId, FnId, PrimError, Value};
+use alc_ir::{Catch, Expr, ExprId, FnId, Prim, PrimError, Type, Value};
 pub(crate) use branches::merge_stops;
 use deep::Deep;
 pub(crate) use effects::{reading, rejection};
@@ -154,7 +154,9 @@ impl Machine<'_> {
             Expr::Prim { op, args } => {
                 let args = self.all(args, frame, at, cx).await?;
                 let result = op.apply(&args).map_err(|error| prim_failure(op.name(), &error))?;
-                let bytes = if op.reads_all() {
+                let counts_characters =
+                    matches!((op, &*args), (Prim::Length | Prim::IsEmpty, [Value::Str(_)]));
+                let bytes = if op.reads_all() || counts_characters {
                     args.iter().map(Value::bytes).sum::<usize>() + result.bytes()
                 } else {
                     0
@@ -164,6 +166,9 @@ impl Machine<'_> {
             }
             Expr::Cast { value, to } => {
                 let value = self.eval(*value, frame, at, cx).await?;
+                if !matches!(to, Type::Any | Type::String) {
+                    self.step((value.bytes() / BYTES_PER_STEP) as u64, cx).await?;
+                }
                 Ok(to
                     .conform(&value)
                     .map_err(|mismatch| Failure::new(Code::TypeMismatch, mismatch.to_string()))?)
