@@ -163,6 +163,7 @@ fn secret_variables(program: &Program) -> BTreeSet<String> {
     // With the gateway's token, a tool could approve its own run.
     let named = keys
         .chain(["ALC_RUN_TOKEN", "ALC_APPROVE_TOKEN"])
+        .chain(["TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"])
         .chain(of_servers)
         .chain(program.tools.iter().flat_map(alc_ir::Tool::secrets))
         .map(str::to_owned);

@@ -14,6 +14,8 @@ mod metrics;
 mod refusal;
 mod runner;
 mod service;
+#[cfg(feature = "temporal")]
+mod temporal;
 mod watched_store;
 
 pub use agent::Agent;
@@ -24,3 +26,5 @@ pub use http::{Gateway, Listening};
 pub use refusal::Refusal;
 pub use runner::{Job, Rest, Runner};
 pub use service::{Exchange, Listed, Page, Request, Search, Service, Session};
+#[cfg(feature = "temporal")]
+pub use temporal::Temporal;

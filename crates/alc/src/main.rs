@@ -10,7 +10,7 @@ mod serving;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Compiles and runs LLM agents that end, stay within their bound, and survive a crash.
 #[derive(Parser)]
@@ -29,6 +29,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make a folder with a program that runs, and its test
+    New(authoring::NewArgs),
     /// Check sources and bundles
     Check(compiler::CheckArgs),
     /// Indent sources, and keep their comments
@@ -69,8 +71,12 @@ enum Command {
     Trace(running::TraceArgs),
     /// List, prune, export and import runs
     Runs(running::RunsArgs),
+    /// Print the script that completes alc's commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Serve agents over HTTP, with a console
     Serve(serving::ServeArgs),
+    /// Advance the runs of `alc serve --runner temporal`
+    Worker(serving::WorkerArgs),
 }
 
 fn main() -> ExitCode {
@@ -83,6 +89,12 @@ fn main() -> ExitCode {
         Some(Command::Check(args)) => return compiler::check(args),
         Some(Command::Fmt(args)) => return compiler::fmt(&args),
         Some(Command::Explain(args)) => return compiler::explain(args),
+        Some(Command::New(args)) => authoring::new(&args),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "alc", &mut script);
+            console::print(String::from_utf8_lossy(&script))
+        }
         Some(Command::Cost(args)) => authoring::cost(&args),
         Some(Command::Describe(args)) => authoring::describe(&args),
         Some(Command::Graph(args)) => authoring::graph(&args),
@@ -101,6 +113,7 @@ fn main() -> ExitCode {
         Some(Command::Trace(args)) => alc_agent::block_on(running::trace(args)),
         Some(Command::Runs(args)) => alc_agent::block_on(running::runs(args)),
         Some(Command::Serve(args)) => serving::serve(&args),
+        Some(Command::Worker(args)) => serving::worker(&args),
     };
     result.map_or_else(|exit| exit.0, |()| ExitCode::SUCCESS)
 }

@@ -29,6 +29,11 @@ impl StoreFlag {
         self.store.as_deref() == Some("memory")
     }
 
+    #[cfg(feature = "temporal")]
+    pub(crate) fn is_redis(&self) -> bool {
+        self.store.as_ref().is_some_and(|store| store.to_ascii_lowercase().starts_with("redis://"))
+    }
+
     /// For a command that we print. A URL with a password in it is not repeated.
     pub(crate) fn suffix(&self) -> String {
         match &self.store {

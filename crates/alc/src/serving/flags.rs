@@ -44,7 +44,7 @@ pub(crate) struct HostFlags {
     #[arg(long = "bind", value_name = "NAME=COMMAND", value_parser = pair)]
     bindings: Vec<(String, String)>,
     #[command(flatten)]
-    store: StoreFlag,
+    pub(super) store: StoreFlag,
     /// How many runs to advance at a time
     #[arg(long, value_name = "N", default_value = "1024")]
     max_runs: NonZeroUsize,

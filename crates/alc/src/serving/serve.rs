@@ -6,12 +6,16 @@ use std::time::Duration;
 use alc_host::{Agent, Gateway};
 
 use super::flags::HostFlags;
-use crate::console::{Ended, Exit, io_error, note, stop_signal, usage};
+use super::lifetime::{on_every_core, until_stopped};
+use super::runner::RunnerFlags;
+use crate::console::{Ended, usage};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct ServeArgs {
     #[command(flatten)]
     flags: HostFlags,
+    #[command(flatten)]
+    runner: RunnerFlags,
     /// The port; 0 takes any that is free
     #[arg(long, value_name = "N", default_value = "8000")]
     port: u16,
@@ -35,31 +39,13 @@ fn address(text: &str) -> Result<IpAddr, String> {
     parsed.map_err(|_| "expected an IP address, such as 127.0.0.1 or 0.0.0.0".to_owned())
 }
 
-/// A streaming run takes three descriptors, and a shell's soft limit is often 256 or 1,024.
-fn allow_many_files() {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-        let Rlimit { current: Some(current), maximum } = getrlimit(Resource::Nofile) else {
-            return;
-        };
-        // macOS refuses more than 10,240, whatever its hard limit says.
-        let mut wanted = [65_536, 10_240].into_iter().map(|n| maximum.map_or(n, |max| max.min(n)));
-        let raise = |n| setrlimit(Resource::Nofile, Rlimit { current: Some(n), maximum }).is_ok();
-        wanted.any(|n| n <= current || raise(n));
-    }
-}
-
 pub(crate) fn serve(args: &ServeArgs) -> Ended {
-    allow_many_files();
-    let runtime = tokio::runtime::Runtime::new().map_err(io_error("start", "the server"))?;
-    let ended = runtime.block_on(serve_until_stopped(args));
-    runtime.shutdown_background();
-    ended
+    on_every_core(serve_until_stopped(args))
 }
 
 async fn serve_until_stopped(args: &ServeArgs) -> Ended {
-    let service = args.flags.host()?.drafts(!args.no_drafts).open().await?;
+    let host = args.runner.apply(args.flags.host()?, &args.flags).await?;
+    let service = host.drafts(!args.no_drafts).open().await?;
     let mut gateway = Gateway::new(service.clone()).grace(Duration::from_secs(args.grace.into()));
     gateway = args.allow_host.iter().try_fold(gateway, |gateway, name| gateway.allow_host(name))?;
     let token = |name| std::env::var_os(name).map(|token| token.to_string_lossy().into_owned());
@@ -71,21 +57,9 @@ async fn serve_until_stopped(args: &ServeArgs) -> Ended {
     let listening = gateway.bind(SocketAddr::new(args.host, args.port)).await?;
     let names: Vec<&str> = service.agents().iter().map(Agent::name).collect();
     let greeting = format!("serving {} at http://{}", names.join(", "), listening.address());
-    let (stop, stopped) = tokio::sync::oneshot::channel();
-    let signals = async {
-        stop_signal().await;
-        note(format!("stopping: runs have {} s to finish; Ctrl-C again stops now", args.grace));
-        let _ = stop.send(());
-        stop_signal().await;
-    };
-    // The greeting comes once a signal would be heard.
-    let serving = async {
-        note(greeting);
-        listening.serve(async { drop(stopped.await) }).await;
-    };
-    tokio::select! {
-        biased;
-        () = signals => Err(Exit::interrupted()),
-        () = serving => Ok(()),
-    }
+    until_stopped(greeting, args.grace, async |stop| {
+        listening.serve(async { drop(stop.await) }).await;
+        Ok(())
+    })
+    .await
 }
