@@ -15,6 +15,7 @@ pub(crate) fn all() -> Result<()> {
     ensure_component("clippy", "clippy")?;
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
+    crate::console::lint()?;
     run(Command::new(SHELLCHECK.ensure()?).args(SHELL_SCRIPTS).current_dir(root()))?;
 
     let (lua, scratch) = (root().join("crates/alc-store/src/redis"), target_folder()?.join("lua"));

@@ -1,9 +1,11 @@
 //! The project's chores: `cargo xtask CHORE`.
 
+mod console;
 mod install_check;
 mod lint;
 mod local_model;
 mod mcp_servers;
+mod npm;
 mod prerequisites;
 mod process;
 mod repair;
@@ -12,7 +14,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 
-use prerequisites::{CURL, LEAN, NPM, PYTHON, REDIS, Z3};
+use prerequisites::{CHROMEDRIVER, CURL, LEAN, NPM, PRE_COMMIT, PYTHON, REDIS, Z3};
 use process::{cargo, run};
 
 const USAGE: &str = "usage: cargo xtask CHORE
@@ -45,8 +47,11 @@ fn test() -> Result<()> {
 
 /// Runs `command` with Redis, the executors' programs, the MCP servers and the local models at hand.
 fn with_services(command: &mut Command) -> Result<()> {
-    command.env("PATH", prerequisites::path_to(&[REDIS, CURL, NPM, Z3, LEAN, PYTHON])?);
-    command.envs(mcp_servers::env()?);
+    command.env(
+        "PATH",
+        prerequisites::path_to(&[CHROMEDRIVER, REDIS, CURL, NPM, Z3, LEAN, PYTHON, PRE_COMMIT])?,
+    );
+    command.envs(mcp_servers::env()?).envs(console::env()?);
     let models = local_model::start()?;
     run(command.envs(models.env()))
 }

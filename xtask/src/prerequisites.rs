@@ -23,6 +23,11 @@ pub(crate) const NPM: Program = Program { name: "npm", apt: Some("npm"), conda: 
 pub(crate) const Z3: Program = Program { name: "z3", apt: Some("z3"), conda: None };
 pub(crate) const LEAN: Program = Program { name: "lean", apt: None, conda: Some("lean4=4.33.0") };
 pub(crate) const PYTHON: Program = Program { name: "python3", apt: Some("python3"), conda: None };
+pub(crate) const PRE_COMMIT: Program =
+    Program { name: "pre-commit", apt: Some("pre-commit"), conda: None };
+/// Debian's package brings Chromium with it.
+pub(crate) const CHROMEDRIVER: Program =
+    Program { name: "chromedriver", apt: Some("chromium-driver"), conda: None };
 pub(crate) const LUACHECK: Program =
     Program { name: "luacheck", apt: Some("lua-check"), conda: None };
 pub(crate) const LUA_TYPES: Program =

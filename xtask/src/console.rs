@@ -1,0 +1,40 @@
+//! The console's formatter, linter and type checker, and the validator of the OpenAPI document.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::npm;
+use crate::prerequisites::{NPM, path_to};
+use crate::process::{root, run};
+
+const PACKAGES: [&str; 6] = [
+    "@eslint/js@9.39.5",
+    "@seriousme/openapi-schema-validator@2.11.0",
+    "eslint@9.39.5",
+    "globals@17.15.1",
+    "prettier@3.10.3",
+    "typescript@5.9.3",
+];
+
+pub(crate) fn lint() -> Result<()> {
+    let modules = npm::install("console", &PACKAGES)?;
+    for (program, args) in [
+        ("prettier", "--check ."),
+        ("eslint", "--max-warnings 0 ."),
+        ("tsc", "--checkJs --noEmit --project ."),
+    ] {
+        run(Command::new(modules.join(".bin").join(program))
+            .args(args.split(' '))
+            .env("PATH", path_to(&[NPM])?)
+            .env("NODE_PATH", &modules)
+            .current_dir(root().join("crates/alc-host/console")))?;
+    }
+    Ok(())
+}
+
+/// The variable that tells a test the folder of their programs.
+pub(crate) fn env() -> Result<[(&'static str, PathBuf); 1]> {
+    Ok([("ALC_TEST_CONSOLE_BIN", npm::install("console", &PACKAGES)?.join(".bin"))])
+}
