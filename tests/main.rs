@@ -3,6 +3,7 @@
 mod compiler;
 mod context;
 mod docs;
+mod editor;
 mod eval;
 mod harness;
 mod journal;

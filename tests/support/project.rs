@@ -9,6 +9,13 @@ pub(crate) fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
+/// For a program that runs `alc` by name.
+pub(crate) fn path_with_alc() -> std::ffi::OsString {
+    let own = Path::new(env!("CARGO_BIN_EXE_alc")).with_file_name("");
+    let rest = std::env::var_os("PATH").unwrap_or_default();
+    std::env::join_paths([own].into_iter().chain(std::env::split_paths(&rest))).unwrap()
+}
+
 pub(crate) struct Project(tempfile::TempDir);
 
 #[derive(Debug)]

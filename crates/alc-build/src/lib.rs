@@ -23,7 +23,7 @@ pub use target::Emit;
 // The command line shares these. They are no part of the stable API.
 #[doc(hidden)]
 pub use {
-    output::{Written, check_output, replace_file, write_output},
+    output::{Written, check_if_generated, check_output, replace_file, write_output},
     source::{Compiled, compile_file, has_extension},
     target::Target,
 };

@@ -58,6 +58,14 @@ pub fn check_output(path: &Path, fresh: Option<&str>) -> Result<(), Error> {
     }
 }
 
+/// Fails if alc wrote `path`, and it was edited since.
+pub fn check_if_generated(path: &Path) -> Result<(), Error> {
+    match read(path)?.map(|text| alc_emit::inspect(&text)) {
+        Some(Seal::Absent) => Ok(()),
+        _ => check_output(path, None),
+    }
+}
+
 fn refusal(kind: ErrorKind, path: &Path, problem: &str) -> Error {
     Error::new(kind, format!("`{}` {problem}", path.display()))
 }

@@ -4,10 +4,12 @@ mod cost;
 mod describe;
 mod graph;
 mod index;
+mod new;
 mod test;
 
 pub(crate) use cost::{CostArgs, cost};
 pub(crate) use describe::{DescribeArgs, describe};
 pub(crate) use graph::{GraphArgs, graph};
 pub(crate) use index::{IndexArgs, index};
+pub(crate) use new::{NewArgs, new};
 pub(crate) use test::{TestArgs, test};

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use alc_build::has_extension;
 
 use super::load::load_program;
-use super::report::{Report, Style};
+use super::report::{Exit, Report, Style};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct CheckArgs {
-    /// Sources, bundles, and folders to search for both
+    /// Sources, bundles, folders to search for both, and Rust files to check for drift
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
 
@@ -30,7 +30,11 @@ pub(crate) fn check(args: CheckArgs) -> ExitCode {
             report.usage(&format!("`{}` holds no `.al` or `.alb` file", path.display()));
         }
         for file in files {
-            load_program(&file, &mut report);
+            if !has_extension(&file, "rs") {
+                load_program(&file, &mut report);
+            } else if let Err(error) = alc_build::check_if_generated(&file) {
+                report.output_error(&file, &error, Exit::Failed);
+            }
         }
     }
     report.finish()

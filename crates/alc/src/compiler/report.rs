@@ -27,9 +27,20 @@ pub(super) struct Style {
     #[arg(long)]
     pub(super) json_errors: bool,
 
+    /// How diagnostics are printed; `github` makes annotations in GitHub Actions
+    #[arg(long, value_enum, default_value = "text", conflicts_with = "json_errors")]
+    format: Format,
+
     /// Fail on a warning
     #[arg(long)]
     deny_warnings: bool,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq)]
+enum Format {
+    #[default]
+    Text,
+    Github,
 }
 
 #[derive(Default)]
@@ -83,6 +94,8 @@ impl Report {
     fn show(&mut self, sources: &Sources, diagnostics: &[Diagnostic]) {
         if self.style.json_errors {
             self.add_json(sources, diagnostics);
+        } else if self.style.format == Format::Github && !diagnostics.is_empty() {
+            self.print(&alc_syntax::render_github(sources, diagnostics));
         } else if !diagnostics.is_empty() {
             let color = io::stderr().is_terminal()
                 && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
@@ -100,11 +113,11 @@ impl Report {
     /// An error that concerns a whole file, or none.
     pub(super) fn problem(&mut self, code: &'static str, path: &Path, message: &str, exit: Exit) {
         self.exit = self.exit.max(exit);
-        if self.style.json_errors {
+        if self.style.json_errors || self.style.format == Format::Github {
             let mut sources = Sources::default();
             let file = sources.add(path.to_string_lossy(), "");
             let diagnostic = Diagnostic::new(code, Span { file, ..Span::default() }, message);
-            self.add_json(&sources, &[diagnostic]);
+            self.show(&sources, &[diagnostic]);
         } else {
             note(format!("error[{code}]: {message}"));
         }
