@@ -69,7 +69,7 @@
 ;; Who takes the task next, or `done`. `latest` is the task at first, and then the last answer.
 (define-macro next-holder
   ((_ owner 'model (name ...) (end ...) task history latest)
-   :with ((dispatcher (helper-agent owner "selector"
+   :with ((dispatcher (helper-agent owner (if (empty? end) "selector" "next-selector")
                         "You pass a task between agents. Name the one that should take it next. Once an answer settles the task, say `done`."
                         (template (record (next (enum name ... end ...)))))))
    (get (dispatcher (format "The agents:\n{}\nThe task: {}{}" (roster name ...) task history)) next))
