@@ -55,7 +55,8 @@ fn a_call_that_does_not_fit_yet_waits_for_those_in_flight_to_settle() {
 #[test]
 fn a_larger_budget_takes_every_waiting_branch_on_and_repeats_no_call() {
     let (project, server) = (branches(""), billing(100));
-    served(&project, &server, &["--budget-usd", "1.3"]).exits(4).says("--budget-usd");
+    let paused = served(&project, &server, &["--budget-usd", "1.3"]).exits(4);
+    assert_eq!(paused.stderr.matches("alc resume r --budget-usd").count(), 1);
     let trace = project.alc(&["resume", "r", "--budget-usd", "2.5", "--json"]).exits(4).json();
     assert_eq!((server.requests().len(), &trace["bound"]["usd"]), (20, &json!(2.5)));
     let trace = project.alc(&["resume", "r", "--budget-usd", "9", "--json"]).exits(0).json();

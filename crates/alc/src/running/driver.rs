@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use alc_agent::{Code, Engine, Error, Options, Outcome, Pending, Rollback, Run, Value};
+use alc_agent::{Code, Engine, Error, Options, Outcome, Pending, Question, Rollback, Run, Value};
 
 use super::asking;
 use super::flags::{OutputFlags, StoreFlag};
@@ -88,7 +88,13 @@ impl<'a> Driver<'a> {
         }
         match (&run.outcome, &trace.rollback) {
             (Outcome::Paused(pending), _) => {
-                pending.iter().for_each(|pending| self.explain(&run.id, pending));
+                // One larger budget serves every branch that waits on it.
+                let mut budgets = std::collections::HashSet::new();
+                let news = pending.iter().filter(|pending| match &pending.question {
+                    Question::Budget { accounts, .. } => budgets.insert(accounts),
+                    _ => true,
+                });
+                news.for_each(|pending| self.explain(&run.id, pending));
                 Err(Exit::paused())
             }
             (Outcome::Done(_) | Outcome::Failed(_), Some(rollback)) => {
