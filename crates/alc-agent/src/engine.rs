@@ -17,6 +17,7 @@ use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use crate::outcome::{from_value, to_value};
+use crate::sandboxes::Sandboxes;
 use crate::wiring::{HostTools, Settings, redactor, uses_mock};
 use crate::{Error, Externals, Options, Run, Trace, policy, preflight, servers};
 use held::Held;
@@ -343,11 +344,14 @@ impl Engine {
                 Some(Thread::load(&*self.store(true).await?, session, SystemClock.now()).await?);
         }
         let tools = Arc::new(settings.tools(loaded.program(), &self.options, &self.externals));
+        let sandboxes = Sandboxes::of(loaded.program(), entry.function, policy);
+        sandboxes.check(&tools.toolbox).await?;
         let link = || async {
             if servers::importers(loaded.program(), entry.function).is_empty() {
                 return Ok(loaded.clone());
             }
-            let linking = servers::link(loaded.program().clone(), entry.function, &tools.toolbox);
+            let linking =
+                servers::link(loaded.program().clone(), entry.function, &sandboxes, &tools.toolbox);
             let program = self.interrupt.run_until_cancelled(linking).await.ok_or_else(|| {
                 Error::new(Code::Paused, "interrupted while MCP servers started; no run began")
             })?;
@@ -470,6 +474,8 @@ impl Engine {
                 false,
                 &*self.providers(program, settings)?,
             )?;
+            let sandboxes = run.history(|it| Sandboxes::of(program, function, &it.start().policy));
+            sandboxes.check(&settings.tools(program, &self.options, &self.externals).toolbox).await?;
         }
         let env = self.options.environment();
         let by = self

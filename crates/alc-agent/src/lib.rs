@@ -13,6 +13,7 @@ mod outcome;
 mod overrides;
 mod policy;
 mod preflight;
+mod sandboxes;
 mod servers;
 mod testing;
 mod wiring;

@@ -7,6 +7,7 @@ use alc_runtime::Code;
 use alc_tools::Toolbox;
 
 use crate::Error;
+use crate::sandboxes::Sandboxes;
 
 const ANY_OBJECT: &str = r#"{"properties":{},"type":"object"}"#;
 
@@ -39,11 +40,13 @@ fn add(program: &mut Program, agent: AgentId, tools: Vec<Tool>) -> Result<(), Er
 pub(crate) async fn link(
     mut program: Program,
     function: FnId,
+    sandboxes: &Sandboxes,
     toolbox: &Toolbox,
 ) -> Result<Program, Error> {
     for agent in importers(&program, function) {
+        let confinement = sandboxes.around(agent);
         let listed = futures_util::future::try_join_all(
-            program[agent].servers.iter().map(|server| toolbox.list_tools(server)),
+            program[agent].servers.iter().map(|server| toolbox.list_tools(server, &confinement)),
         )
         .await?;
         add(&mut program, agent, listed.concat())?;

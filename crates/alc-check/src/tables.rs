@@ -203,7 +203,7 @@ pub(crate) const CONSTRAIN: Table = table(
         key(
             "sandbox",
             "`none`, a policy or keys",
-            "This release sandboxes nothing, so anything but `none` warns and is no gate.",
+            "Isolates the processes that tools and checks start. A policy alone is on `local`.",
         ),
         key("taint", "`warn` or `strict`", "With `strict`, `WARN_UNTRUSTED_FLOW` is an error."),
     ],
@@ -221,8 +221,14 @@ pub(crate) const APPROVAL: Table = table(
 pub(crate) const SANDBOX: Table = table(
     "`:sandbox`",
     &[
-        key("backend", "name", "`none`, `local`, `docker` or `e2b`."),
+        key("backend", "name", "`local`, which is the default, `docker`, `e2b` or `none`."),
         key("policy", "name", "`strict`, `default` or `permissive`."),
+        key("image", "string", "Docker's image, or E2B's template."),
+        key("read", "`(\"path\" …)`", "More files and folders that a command may read."),
+        key("memory-mb", "int", "For one command, in place of the policy's limit."),
+        key("cpu-seconds", "int", "For one command, in place of the policy's limit."),
+        key("processes", "int", "With threads, at one time, in place of the policy's limit."),
+        key("output-bytes", "int", "For one command, in place of the policy's limit."),
     ],
 );
 

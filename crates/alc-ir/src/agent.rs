@@ -91,8 +91,8 @@ pub struct Budget {
     pub calls: Option<u64>,
 }
 
-/// Approvals, forbidden commands and the root also bind all that runs within the harness, workers
-/// included. Whether a tool may run unattended is decided by the innermost harness alone.
+/// Approvals, forbidden commands, the root and the sandbox also bind all that runs within the
+/// harness, workers included. Whether a tool may run unattended is decided by the innermost alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Constraints {
@@ -105,6 +105,8 @@ pub struct Constraints {
     pub approval_timeout_millis: Option<u64>,
     /// Tools that may run unattended, by the author's word.
     pub allow: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<crate::Sandbox>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ pub enum Gate {
     /// It has no side effect.
     NotNeeded,
     Approval,
+    Sandbox,
     ForbiddenCommands,
     WorkspaceRoot,
     Allowed,
@@ -21,6 +22,7 @@ impl Gate {
         match self {
             Gate::NotNeeded => "no side effect",
             Gate::Approval => "approval",
+            Gate::Sandbox => "sandbox",
             Gate::ForbiddenCommands => "forbidden commands",
             Gate::WorkspaceRoot => "workspace root",
             Gate::Allowed => "allowed to run unattended",
@@ -38,6 +40,10 @@ impl Harness {
             Gate::Approval
         } else if !tool.effect.is_side_effect() {
             Gate::NotNeeded
+        } else if constrain.sandbox.is_some()
+            && builtin.is_some_and(|builtin| builtin == Builtin::Bash || builtin.is_file_tool())
+        {
+            Gate::Sandbox
         } else if builtin == Some(Builtin::Bash) && !constrain.forbidden_commands.is_empty() {
             Gate::ForbiddenCommands
         } else if builtin.is_some_and(Builtin::is_file_tool) && constrain.workspace_root.is_some() {

@@ -52,6 +52,12 @@ impl Sandbox {
         Sandbox { backend, policy, limits: policy.limits(), image: None, read: Vec::new() }
     }
 
+    pub fn is_image_name(name: &str) -> bool {
+        name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@".contains(c))
+            && !name.contains("..")
+    }
+
     /// What holds when `inner` is asked for within this one. It can tighten, and never loosen.
     pub fn tightened(&self, inner: &Sandbox) -> Sandbox {
         let (a, b) = (self.limits, inner.limits);

@@ -57,10 +57,7 @@ impl Context {
                 .map(|tool| Approval { tool: tool.clone(), when: None })
                 .collect(),
             approval_timeout_millis: None,
-            confinement: Confinement {
-                roots: Vec::new(),
-                forbidden_commands: policy.forbidden_commands.clone(),
-            },
+            confinement: Confinement::of(policy),
             accounts: vec![String::new()],
             hooks: Vec::new(),
             memory: None,
@@ -86,11 +83,7 @@ impl Context {
             let timeouts =
                 [self.approval_timeout_millis, harness.constrain.approval_timeout_millis];
             inner.approval_timeout_millis = timeouts.into_iter().flatten().min();
-            inner.confinement.roots.extend(harness.constrain.workspace_root.clone());
-            inner
-                .confinement
-                .forbidden_commands
-                .extend(harness.constrain.forbidden_commands.iter().cloned());
+            inner.confinement = self.confinement.within(&harness.constrain);
             if harness.budget != Budget::default() {
                 machine.ledger.open(path, harness.budget);
                 inner.accounts.push(path.to_owned());

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use alc_runtime::Failure;
-use alc_runtime::ports::{CheckKind, CheckRequest, Exit, Launch, Spawner, Truth, Verdict};
+use alc_runtime::ports::{
+    CheckKind, CheckRequest, Enclosure, Exit, Launch, Spawner, Truth, Verdict,
+};
 
 use crate::files::{self, Jail};
 use crate::output::DETAIL_BYTES;
 use crate::process::{self, Streams};
 use crate::request::blocking;
-use crate::{Config, shell};
+use crate::{Config, sandbox, shell};
 
 const COMPILE_PYTHON: &str =
     "import sys; sys.tracebacklimit = 0; compile(sys.stdin.buffer.read(), 'source', 'exec')";
@@ -79,6 +81,9 @@ impl Checker<'_> {
                 Err(error) => {
                     verdict(Truth::Unknown, format!("`{program}` could not start: {error}"))
                 }
+                Ok(_) if let Some(limit) = streams.excess(launch) => {
+                    verdict(on_timeout, format!("it passed {limit}"))
+                }
                 Ok(None) => verdict(
                     on_timeout,
                     format!("timed out after {} ms", self.request.timeout_millis),
@@ -97,8 +102,9 @@ impl Checker<'_> {
 
     async fn command(&self, line: &str) -> Result<Verdict, Failure> {
         let root = files::root(self.config, self.request.confinement)?;
-        let (ran, streams) =
-            self.run(&process::shell(line, &root, self.request.key), &[], Truth::False).await;
+        let mut launch = process::shell(line, &root, self.request.key);
+        sandbox::enclose(&mut launch, self.request.confinement, self.config)?;
+        let (ran, streams) = self.run(&launch, &[], Truth::False).await;
         let detail = format!("{}\n{}", ran.detail, streams.last_words(&self.config.redactor));
         Ok(verdict(ran.truth, detail.trim()))
     }
@@ -140,7 +146,8 @@ impl Checker<'_> {
         let mut first = None;
         for argv in parsers {
             // Outside the workspace, whose files could configure the tool or choose its version.
-            let launch = Launch::new(argv[0], argv[1..].iter().copied(), "/", self.request.key);
+            let mut launch = Launch::new(argv[0], argv[1..].iter().copied(), "/", self.request.key);
+            launch.enclosure = self.request.confinement.sandbox.clone().map(Enclosure::new);
             let (ran, streams) = self.run(&launch, source, Truth::Unknown).await;
             if ran.truth != Truth::False {
                 return ran;

@@ -10,7 +10,7 @@ use crate::git_push::Push;
 use crate::output::{Capture, DETAIL_BYTES};
 use crate::process::{self, Streams};
 use crate::request::{self, failed, fill, hole, refused, timed_out};
-use crate::{Config, files, shell};
+use crate::{Config, files, sandbox, shell};
 
 /// What to start, unless it is forbidden.
 pub(crate) fn plan(request: &ToolRequest<'_>, config: &Config) -> Result<Launch, Failure> {
@@ -65,6 +65,10 @@ pub(crate) fn plan(request: &ToolRequest<'_>, config: &Config) -> Result<Launch,
     };
     if request.tool.builtin().is_none() {
         launch.env.push(("ALC_DEPS".to_owned(), request.deps.to_json()));
+    }
+    // A binding is the operator's own line, which no program chose.
+    if request.tool.body != ToolBody::External {
+        sandbox::enclose(&mut launch, request.confinement, config)?;
     }
     Ok(launch)
 }
@@ -129,16 +133,14 @@ pub(crate) async fn call(
         (String::new(), Streams::new(cap, redactor))
     } else {
         let stdout = Capture::for_type(&tool.output, cap, redactor);
-        (
-            request.args.to_json() + "\n",
-            Streams { stdout, stderr: Capture::new(DETAIL_BYTES, redactor) },
-        )
+        (request.args.to_json() + "\n", Streams { stdout, ..Streams::new(DETAIL_BYTES, redactor) })
     };
     let exit =
         process::run(spawner, &launch, input.as_bytes(), request::timeout(request), &mut streams)
             .await
             .map_err(|error| {
-                failed(format!("`{}` could not start: {error}", launch.program.display()))
+                let why = format!("`{}` could not start: {error}", launch.program.display());
+                sandbox::refusal(&error).unwrap_or(failed(why))
             })?;
     let saying = |mut failure: Failure, words: String| {
         if !words.is_empty() {
@@ -147,6 +149,14 @@ pub(crate) async fn call(
         failure
     };
     let stderr = || streams.stderr.end(redactor);
+    if let Some(limit) = streams.excess(&launch) {
+        let failure = Failure::new(Code::SandboxLimit, format!("`{}` passed {limit}", tool.name));
+        return Err(if is_builtin {
+            saying(failure, streams.last_words(redactor)).into()
+        } else {
+            ToolError::Unknown(saying(failure, stderr()))
+        });
+    }
     match exit {
         None if is_builtin => Err(saying(timed_out(request), streams.last_words(redactor)).into()),
         Some(exit) if is_builtin => Ok(streams.record(exit, cap, redactor)),

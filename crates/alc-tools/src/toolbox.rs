@@ -3,19 +3,21 @@
 use std::sync::Arc;
 
 use alc_ir::{Builtin, HttpBody, Server, ServerTool, Tool, ToolBody, Value};
-use alc_runtime::ports::{CheckRequest, Spawner, ToolError, ToolRequest, Tools, Verdict};
+use alc_runtime::ports::{
+    CheckRequest, Confinement, Spawner, ToolError, ToolRequest, Tools, Verdict,
+};
 use alc_runtime::{Code, Failure};
 use async_trait::async_trait;
 
 use crate::output::{DETAIL_BYTES, cut};
-use crate::process::Host;
 use crate::request::{self, blocking, failed};
+use crate::sandbox::Sandboxes;
 use crate::{Config, calculator, check, command, files, http, mcp};
 
 /// Runs every tool that is not a function of the program.
 pub struct Toolbox {
     config: Arc<Config>,
-    spawner: Arc<dyn Spawner>,
+    spawner: Arc<Sandboxes>,
     clients: http::Clients,
     servers: mcp::Servers,
 }
@@ -54,11 +56,8 @@ fn kind<'a>(request: &ToolRequest<'a>) -> Kind<'a> {
 impl Toolbox {
     /// It touches neither the disk nor the network.
     pub fn new(config: Config) -> Toolbox {
-        let host = Host {
-            hidden_variables: config.hidden_variables.clone(),
-            state_dir: config.state_dir.clone(),
-        };
-        let (config, spawner) = (Arc::new(config), Arc::new(host));
+        let config = Arc::new(config);
+        let spawner = Arc::new(Sandboxes::new(config.clone()));
         let servers = mcp::Servers::new(config.clone(), spawner.clone());
         Toolbox { config, spawner, clients: http::Clients::default(), servers }
     }
@@ -69,8 +68,17 @@ impl Toolbox {
     }
 
     /// Sorted by name. The server stays connected, for the calls that follow.
-    pub async fn list_tools(&self, server: &Server) -> Result<Vec<Tool>, Failure> {
-        self.servers.list(server).await.map_err(|failure| self.cleaned(failure))
+    pub async fn list_tools(
+        &self,
+        server: &Server,
+        confinement: &Confinement,
+    ) -> Result<Vec<Tool>, Failure> {
+        self.servers.list(server, confinement).await.map_err(|failure| self.cleaned(failure))
+    }
+
+    /// Fails, and says why, if the sandbox cannot be enforced here.
+    pub async fn check_sandbox(&self, sandbox: &alc_ir::Sandbox) -> Result<(), Failure> {
+        self.spawner.check(sandbox).await.map_err(|failure| self.cleaned(failure))
     }
 
     /// Lets MCP servers end in good order. Dropping the toolbox ends them at once.

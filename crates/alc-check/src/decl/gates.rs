@@ -1,20 +1,15 @@
 //! `(:constrain …)`.
 
-use alc_ir::{Approval, Builtin, FnId, Slot};
+use alc_ir::{Approval, Builtin, FnId, SandboxPolicy, Slot};
 use alc_syntax::{Datum, Kind, Span};
 
 use super::harness::Settings;
 use super::toolbox::Toolbox;
 use crate::checker::Checker;
 use crate::expr::Typed;
-use crate::rules::{context_leakage, invalid_value, no_effect};
+use crate::rules::{context_leakage, invalid_value};
 use crate::tables;
 use crate::types::Ty;
-
-const POLICIES: &[(&str, bool)] =
-    &[("none", false), ("strict", true), ("default", true), ("permissive", true)];
-const BACKENDS: &[(&str, bool)] =
-    &[("none", false), ("local", true), ("docker", true), ("e2b", true)];
 
 /// An approval, whose test waits for the tool's input type.
 #[derive(Clone)]
@@ -75,21 +70,10 @@ impl<'a> Checker<'a> {
             self.read(&keys, "taint", |c, d| c.choice(d, &[("warn", false), ("strict", true)]));
         settings.is_strict = taint.unwrap_or(settings.is_strict);
         if let Some(datum) = keys.get("sandbox") {
-            settings.sandboxed = self.sandbox(datum) == Some(true);
-            if settings.sandboxed {
-                self.report(no_effect::sandbox(datum.span));
-            }
+            let sandbox = self.sandbox(datum, SandboxPolicy::Default);
+            settings.damaged |= sandbox.is_none();
+            constrain.sandbox = sandbox.flatten();
         }
-    }
-
-    /// Whether it asks for one.
-    fn sandbox(&mut self, datum: &'a Datum) -> Option<bool> {
-        if datum.as_list().is_none() {
-            return self.choice(datum, POLICIES);
-        }
-        let keys = self.nested(&tables::SANDBOX, datum)?;
-        self.read(&keys, "policy", |c, datum| c.choice(datum, &POLICIES[1..]));
-        Some(self.read(&keys, "backend", |c, datum| c.choice(datum, BACKENDS)) != Some(false))
     }
 
     fn ask(&self, datum: &'a Datum) -> Option<Ask<'a>> {

@@ -24,7 +24,6 @@ pub(crate) struct Settings<'a> {
     pub harness: Harness,
     pub asks: Vec<Ask<'a>>,
     pub reviewer: Option<&'a Datum>,
-    pub sandboxed: bool,
     pub is_strict: bool,
     /// Something in it was reported, so what it lacks proves nothing.
     pub damaged: bool,
@@ -40,7 +39,7 @@ pub(crate) struct Settings<'a> {
 impl Settings<'_> {
     /// `harness` is these settings, completed.
     pub(super) fn gate_facts(&self, harness: &Harness) -> GateFacts {
-        let has_checks = !harness.is_bare() || self.sandboxed || self.reviewer.is_some();
+        let has_checks = !harness.is_bare() || self.reviewer.is_some();
         GateFacts {
             block: self.at,
             is_bare: !has_checks,

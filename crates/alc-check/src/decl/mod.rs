@@ -11,6 +11,7 @@ mod harness;
 mod knowledge;
 mod model;
 mod reviewer;
+mod sandbox;
 mod servers;
 mod test;
 mod tool;

@@ -12,9 +12,3 @@ pub(crate) fn later(at: Span, what: &str) -> Diagnostic {
 pub(crate) fn here(at: Span, what: &str, why: &str) -> Diagnostic {
     Diagnostic::new(CODE, at, format!("{what} has no effect here")).label(why)
 }
-
-pub(crate) fn sandbox(at: Span) -> Diagnostic {
-    Diagnostic::new(CODE, at, "nothing is sandboxed: this release of alc cannot enforce a sandbox")
-        .label("tools run on the host, and this counts as no gate")
-        .hint("run alc inside a container if its tools must be isolated")
-}

@@ -138,6 +138,8 @@ pub struct Policy {
     /// The host has applied it to the program.
     pub max_turns: Option<u32>,
     pub budget: Budget,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<alc_ir::Sandbox>,
 }
 
 /// A side effect about to run. It holds all that is needed to run it again, or to undo it.

@@ -1,10 +1,10 @@
 //! Whatever runs tools and checks. No secret leaves it, in a result or in an error.
 
-use alc_ir::{Tool, Value};
+use alc_ir::{Constraints, Sandbox, Tool, Value};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
+use crate::{Failure, Policy};
 
 /// Dropping one of these futures ends every process that it started.
 #[async_trait]
@@ -55,6 +55,32 @@ pub struct Confinement {
     pub roots: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub forbidden_commands: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<Sandbox>,
+}
+
+impl Confinement {
+    /// Around the whole program.
+    pub fn of(policy: &Policy) -> Confinement {
+        Confinement::default().within(&Constraints {
+            forbidden_commands: policy.forbidden_commands.clone(),
+            sandbox: policy.sandbox.clone(),
+            ..Constraints::default()
+        })
+    }
+
+    /// Inside a harness with these constraints.
+    pub fn within(&self, constraints: &Constraints) -> Confinement {
+        let mut inner = self.clone();
+        inner.roots.extend(constraints.workspace_root.clone());
+        inner.forbidden_commands.extend(constraints.forbidden_commands.iter().cloned());
+        inner.sandbox = Sandbox::nested(self.sandbox.as_ref(), constraints.sandbox.as_ref());
+        // A root that is named further in must not widen the sandbox.
+        if inner.sandbox.is_some() && inner.roots.is_empty() {
+            inner.roots.push(".".to_owned());
+        }
+        inner
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -22,6 +22,7 @@ use edit::Change;
 pub(crate) use jail::{Jail, root};
 use jail::{MAX_FILE_BYTES, io_failure};
 use protect::Access;
+pub(crate) use protect::protected;
 pub(crate) use snapshot::restore;
 
 use crate::output::cut;

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
-use alc_ir::{Server, sha256_hex};
-use alc_runtime::ports::{Exit, Launch, Process, ProcessGroup, Spawner};
+use alc_ir::{SandboxLimits, Server, sha256_hex};
+use alc_runtime::ports::{Confinement, Exit, Launch, Process, ProcessGroup, Spawner};
 use alc_runtime::{Failure, Redactor};
 use rmcp::RoleClient;
 use rmcp::transport::Transport;
@@ -18,7 +18,7 @@ use tokio::time::timeout;
 use super::{MAX_MESSAGE, fill, name};
 use crate::output::{Capture, DETAIL_BYTES};
 use crate::request::{failed, refused};
-use crate::{Config, command};
+use crate::{Config, command, sandbox};
 
 /// How long a server whose input or output has closed may take to exit.
 const GRACE: Duration = Duration::from_secs(2);
@@ -26,6 +26,7 @@ const GRACE: Duration = Duration::from_secs(2);
 /// Dropping it ends the server, and all that the server started.
 pub(super) struct Child {
     key: String,
+    limits: Option<SandboxLimits>,
     group: Mutex<Box<dyn ProcessGroup>>,
     stderr: watch::Receiver<Capture>,
 }
@@ -41,6 +42,7 @@ impl Child {
     pub(super) async fn start(
         program: &str,
         server: &Server,
+        confinement: &Confinement,
         config: &Config,
         spawner: &dyn Spawner,
     ) -> Result<(Child, impl Transport<RoleClient> + use<>), Failure> {
@@ -54,11 +56,17 @@ impl Child {
             let pieces = value.0.iter().map(|piece| fill(piece, config));
             launch.env.push((name.clone(), pieces.collect::<Result<_, _>>()?));
         }
+        sandbox::enclose(&mut launch, confinement, config)?;
+        if let Some(enclosure) = &mut launch.enclosure {
+            // It prints for as long as the run lasts, and each message has a cap of its own.
+            enclosure.sandbox.limits.output_bytes = u64::MAX;
+        }
         let Process { stdin, stdout, mut stderr, group } =
             spawner.spawn(&launch).await.map_err(|error| {
                 let has_args = error.kind() == io::ErrorKind::NotFound && program.contains(' ');
                 let hint = if has_args { "; a program's arguments go in `:args`" } else { "" };
-                failed(format!("{} could not start: {error}{hint}", name(server)))
+                let why = format!("{} could not start: {error}{hint}", name(server));
+                sandbox::refusal(&error).unwrap_or(failed(why))
             })?;
         let (log, logged) = watch::channel(Capture::new(DETAIL_BYTES, &config.redactor));
         tokio::spawn(async move {
@@ -68,7 +76,8 @@ impl Child {
             }
         });
         let transport = AsyncRwTransport::new(stdout, stdin).with_max_line_length(MAX_MESSAGE);
-        Ok((Child { key, group: Mutex::new(group), stderr: logged }, transport))
+        let limits = launch.enclosure.map(|enclosure| enclosure.sandbox.limits);
+        Ok((Child { key, limits, group: Mutex::new(group), stderr: logged }, transport))
     }
 
     /// How it exited, if it does so soon. Its last words are then whole.
@@ -80,6 +89,11 @@ impl Child {
         };
         timeout(GRACE, ended).await.ok();
         exit
+    }
+
+    /// The limit for which its sandbox ended it, in words. It is known after [`Child::exit`].
+    pub(super) async fn excess(&self) -> Option<String> {
+        Some(self.group.lock().await.exceeded()?.describe(&self.limits?))
     }
 
     pub(super) fn last_words(&self, redactor: &Redactor) -> String {

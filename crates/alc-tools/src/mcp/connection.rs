@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use alc_ir::Server;
 use alc_runtime::Failure;
-use alc_runtime::ports::Spawner;
+use alc_runtime::ports::{Confinement, Spawner};
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, RunningService, serve_client_with_lifecycle,
@@ -30,6 +30,7 @@ pub(super) struct Connection {
 impl Connection {
     pub(super) async fn open(
         server: &Server,
+        confinement: &Confinement,
         config: &Config,
         spawner: &dyn Spawner,
     ) -> Result<Connection, Failure> {
@@ -42,7 +43,8 @@ impl Connection {
         loop {
             let (child, greeted) = match url.strip_prefix("stdio://") {
                 Some(program) => {
-                    let (child, transport) = Child::start(program, server, config, spawner).await?;
+                    let (child, transport) =
+                        Child::start(program, server, confinement, config, spawner).await?;
                     (Some(child), greet(transport, mode, server).await)
                 }
                 None => (None, greet(remote::transport(server, config)?, mode, server).await),

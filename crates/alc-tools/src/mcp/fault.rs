@@ -106,11 +106,17 @@ impl Fault {
             Fault::TooLarge => format!("sent a message of over {} MiB", MAX_MESSAGE >> 20),
             Fault::Garbled(why) => format!("gave no usable answer: {why}"),
         };
+        let mut code =
+            if let Fault::Silent(_) = self { Code::ToolTimeout } else { Code::ToolFailed };
+        if let (Fault::Closed, Some(child)) = (&self, child)
+            && let Some(limit) = child.excess().await
+        {
+            (code, what) = (Code::SandboxLimit, format!("passed {limit}"));
+        }
         if let (Fault::Closed | Fault::Silent(_), Some(child)) = (&self, child) {
             let words = child.last_words(redactor);
             what.extend((!words.is_empty()).then(|| format!(": {words}")));
         }
-        let code = if let Fault::Silent(_) = self { Code::ToolTimeout } else { Code::ToolFailed };
         let failure = Failure::new(code, format!("{} {what}", name(server)));
         match self {
             Fault::Declined(_) | Fault::TurnedAway(_) => ToolError::Failed(failure),

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use alc_ir::{Piece, Server, ServerTool, Tool, Value};
-use alc_runtime::ports::{Spawner, ToolError, ToolRequest};
+use alc_runtime::ports::{Confinement, Spawner, ToolError, ToolRequest};
 use alc_runtime::{Code, Failure};
 pub(crate) use arguments::screen;
 pub(crate) use child::reap;
@@ -29,13 +29,15 @@ const MAX_MESSAGE: usize = 32 << 20;
 /// A server's cursors may never end.
 const MAX_PAGES: usize = 1000;
 
+/// A server, and what confines its process.
+type Identity = (Server, Confinement);
 type Slot = tokio::sync::Mutex<Option<Arc<Connection>>>;
 
 /// Dropping it ends every server that it started.
 pub(crate) struct Servers {
     config: Arc<Config>,
     spawner: Arc<dyn Spawner>,
-    slots: Mutex<Vec<(Server, Arc<Slot>)>>,
+    slots: Mutex<Vec<(Identity, Arc<Slot>)>>,
 }
 
 impl Servers {
@@ -44,9 +46,17 @@ impl Servers {
     }
 
     /// Imports that differ only in which tools they take share one server, and so its state.
-    fn slot(&self, server: &Server) -> Arc<Slot> {
+    /// Those in different sandboxes do not.
+    fn slot(&self, server: &Server, confinement: &Confinement) -> Arc<Slot> {
         let Server { url, args, env, headers, .. } = server.clone();
-        let identity = Server { url, args, env, headers, ..Server::default() };
+        let mut confined = Confinement::default();
+        if confinement.sandbox.is_some() {
+            confined.sandbox.clone_from(&confinement.sandbox);
+            confined.roots.clone_from(&confinement.roots);
+            confined.roots.sort();
+            confined.roots.dedup();
+        }
+        let identity = (Server { url, args, env, headers, ..Server::default() }, confined);
         let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, slot)) = slots.iter().find(|known| known.0 == identity) {
             return slot.clone();
@@ -56,24 +66,29 @@ impl Servers {
         slot
     }
 
-    async fn connect(&self, server: &Server) -> Result<Arc<Connection>, Failure> {
-        let slot = self.slot(server);
+    async fn connect(
+        &self,
+        server: &Server,
+        confinement: &Confinement,
+    ) -> Result<Arc<Connection>, Failure> {
+        let slot = self.slot(server, confinement);
         let mut slot = slot.lock().await;
         if let Some(open) = slot.take().filter(|known| !known.peer().is_transport_closed()) {
             return Ok(slot.insert(open).clone());
         }
-        let opened = Connection::open(server, &self.config, &*self.spawner).await?;
+        let opened = Connection::open(server, confinement, &self.config, &*self.spawner).await?;
         Ok(slot.insert(Arc::new(opened)).clone())
     }
 
     /// No new call will use the connection. It ends with the last call in flight on it.
-    async fn retire(&self, server: &Server, connection: &Arc<Connection>) {
-        self.slot(server).lock().await.take_if(|current| Arc::ptr_eq(current, connection));
+    async fn retire(&self, slot: &Slot, connection: &Arc<Connection>) {
+        slot.lock().await.take_if(|current| Arc::ptr_eq(current, connection));
     }
 
     async fn ask<T>(
         &self,
         server: &Server,
+        confinement: &Confinement,
         connection: &Arc<Connection>,
         question: impl Future<Output = Result<T, ServiceError>>,
     ) -> Result<T, ToolError> {
@@ -83,16 +98,20 @@ impl Servers {
             Err(_) => ServiceError::Timeout { timeout: patience(server) },
         };
         if !fault::is_reply(&error) {
-            self.retire(server, connection).await;
+            self.retire(&self.slot(server, confinement), connection).await;
         }
         let fault = fault::of_request(error);
         Err(fault.explain(server, connection.child(), &self.config.redactor).await)
     }
 
-    pub(crate) async fn list(&self, server: &Server) -> Result<Vec<Tool>, Failure> {
-        let connection = self.connect(server).await?;
+    pub(crate) async fn list(
+        &self,
+        server: &Server,
+        confinement: &Confinement,
+    ) -> Result<Vec<Tool>, Failure> {
+        let connection = self.connect(server, confinement).await?;
         let listing = connection.peer().list_all_tools_with_max_pages(MAX_PAGES);
-        let listed = self.ask(server, &connection, listing).await?;
+        let listed = self.ask(server, confinement, &connection, listing).await?;
         catalog::tools(server, listed.items, &self.config.redactor)
     }
 
@@ -103,15 +122,21 @@ impl Servers {
     ) -> Result<Value, ToolError> {
         let mut params = CallToolRequestParams::new(tool.name.clone());
         params.arguments = arguments::json(request.args).as_object().cloned();
-        let connection = self.connect(&tool.server).await?;
+        let connection = self.connect(&tool.server, request.confinement).await?;
         let _note = match connection.child() {
             Some(child) if request.tool.effect.is_side_effect() => {
                 child.note_call(request.key, &self.config)?
             }
             _ => None,
         };
-        let reply =
-            self.ask(&tool.server, &connection, connection.peer().call_tool(params)).await?;
+        let reply = self
+            .ask(
+                &tool.server,
+                request.confinement,
+                &connection,
+                connection.peer().call_tool(params),
+            )
+            .await?;
         Ok(result::value(reply, &tool.name, request::cap(request), &self.config.redactor)?)
     }
 

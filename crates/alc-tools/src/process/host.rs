@@ -1,10 +1,11 @@
-//! The spawner that starts children on this machine, with no sandbox.
+//! Starts children on this machine.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use alc_runtime::ports::{Exit, Launch, Process, ProcessGroup, Spawner};
+use alc_runtime::ports::{Exit, Launch, Process, ProcessGroup};
 use async_trait::async_trait;
 use tokio::process::{Child, Command};
 
@@ -21,27 +22,31 @@ pub(crate) fn is_named_like_a_key(name: &str) -> bool {
         || ["_KEY", "_TOKEN", "_SECRET"].iter().any(|end| name.ends_with(end))
 }
 
-#[async_trait]
-impl Spawner for Host {
-    async fn spawn(&self, launch: &Launch) -> io::Result<Process> {
-        if launch.enclosure.is_some() {
-            return Err(io::Error::new(io::ErrorKind::Unsupported, "the host is no sandbox"));
-        }
+impl Host {
+    /// Of this process's variables, the child gets those that are `inherited` and are no secret.
+    pub(crate) fn command(&self, launch: &Launch, inherited: impl Fn(&OsStr) -> bool) -> Command {
         let mut command = Command::new(&launch.program);
         command.args(&launch.args).current_dir(&launch.dir).kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let names = std::env::vars_os().map(|variable| variable.0);
-        let keys = names.filter(|name| is_named_like_a_key(&name.to_string_lossy()));
-        for name in keys.chain(self.hidden_variables.iter().map(Into::into)) {
+        let withheld =
+            names.filter(|name| !inherited(name) || is_named_like_a_key(&name.to_string_lossy()));
+        for name in withheld.chain(self.hidden_variables.iter().map(Into::into)) {
             command.env_remove(name);
         }
         command.envs(launch.env.iter().cloned()).env(CALL_KEY, &launch.key);
         #[cfg(unix)]
         command.process_group(0);
+        command
+    }
 
+    pub(crate) fn spawn(&self, launch: &Launch) -> io::Result<Process> {
+        self.start(self.command(launch, |_| true), &launch.key)
+    }
+
+    pub(crate) fn start(&self, mut command: Command, key: &str) -> io::Result<Process> {
         // The note comes first, so that no crash leaves a child that nothing records.
-        let note =
-            self.state_dir.as_deref().map(|dir| note::Note::begin(dir, &launch.key)).transpose()?;
+        let note = self.state_dir.as_deref().map(|dir| note::Note::begin(dir, key)).transpose()?;
         let mut child = command.spawn()?;
         let (Some(id), Some(stdin), Some(stdout), Some(stderr)) =
             (child.id(), child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -59,7 +64,7 @@ impl Spawner for Host {
         })
     }
 
-    async fn reap(&self, key: &str) {
+    pub(crate) async fn reap(&self, key: &str) {
         if let Some(dir) = &self.state_dir {
             note::reap(dir, key).await;
         }

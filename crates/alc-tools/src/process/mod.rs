@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use alc_ir::Value;
 use alc_runtime::Redactor;
-use alc_runtime::ports::{Exit, Launch, Process, Spawner};
+use alc_runtime::ports::{Exit, Launch, Limit, Process, Spawner};
 pub(crate) use host::Host;
 #[cfg(test)]
 pub(crate) use host::is_named_like_a_key;
+pub(crate) use note::CALL_KEY;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::output::Capture;
@@ -23,11 +24,19 @@ const LAST_OUTPUT: Duration = Duration::from_millis(250);
 pub(crate) struct Streams {
     pub stdout: Capture,
     pub stderr: Capture,
+    /// The limit for which its sandbox ended the child.
+    pub exceeded: Option<Limit>,
 }
 
 impl Streams {
     pub(crate) fn new(cap: usize, redactor: &Redactor) -> Streams {
-        Streams { stdout: Capture::new(cap, redactor), stderr: Capture::new(cap, redactor) }
+        let [stdout, stderr] = [(); 2].map(|()| Capture::new(cap, redactor));
+        Streams { stdout, stderr, exceeded: None }
+    }
+
+    /// The limit that the child passed, in words.
+    pub(crate) fn excess(&self, launch: &Launch) -> Option<String> {
+        Some(self.exceeded?.describe(&launch.enclosure.as_ref()?.sandbox.limits))
     }
 
     /// A record whose JSON fits in `cap` bytes. A stream that needs less than half leaves the rest
@@ -84,11 +93,13 @@ pub(crate) async fn run(
         // A program need not read its input.
         stdin.write_all(input).await.ok();
     };
+    let Streams { stdout: out, stderr: err, exceeded } = streams;
     let mut pipes = std::pin::pin!(async {
-        tokio::join!(feed, drain(stdout, &mut streams.stdout), drain(stderr, &mut streams.stderr));
+        tokio::join!(feed, drain(stdout, out), drain(stderr, err));
     });
     let mut waited = std::pin::pin!(async move {
         let exit = tokio::time::timeout(timeout, group.wait()).await;
+        *exceeded = group.exceeded();
         // Its background children end here, and so let go of the pipes.
         drop(group);
         exit.ok().and_then(Result::ok)

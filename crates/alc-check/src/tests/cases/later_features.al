@@ -1,7 +1,7 @@
 (define-agent a
   (:tools (import-builtin bash))
   (:context :status-bar (:mood #t))
-  (:harness (:constrain :sandbox strict))
+  (:harness (:constrain :sandbox (:policy strict :image "node:22")))
   (:multiagent :max-hops 2))
 (define-workflow w ((q string))
   (:harness :max-turns 3)

@@ -1,0 +1,76 @@
+//! Finds the sandboxes that a run can enter, and refuses the run if one cannot be enforced.
+
+use std::collections::{BTreeMap, HashSet};
+
+use alc_ir::{AgentId, Expr, FnId, HarnessId, Program, Sandbox};
+use alc_runtime::Policy;
+use alc_runtime::ports::Confinement;
+use alc_tools::Toolbox;
+
+use crate::Error;
+
+#[derive(Default)]
+pub(crate) struct Sandboxes {
+    all: Vec<Sandbox>,
+    /// For each agent that can run in a sandbox, the first in which it can.
+    of_agents: BTreeMap<AgentId, Confinement>,
+}
+
+impl Sandboxes {
+    pub(crate) fn of(program: &Program, function: FnId, policy: &Policy) -> Sandboxes {
+        let mut found = Sandboxes::default();
+        let is_bare = |harness: &alc_ir::Harness| harness.constrain.sandbox.is_none();
+        if policy.sandbox.is_none() && program.harnesses.iter().all(is_bare) {
+            return found;
+        }
+        let mut places = vec![Confinement::of(policy)];
+        let mut seen = HashSet::new();
+        let mut stack = vec![(program[function].body, 0)];
+        while let Some((id, outer)) = stack.pop() {
+            let expr = &program[id].expr;
+            let mut enter = |harness: HarnessId| {
+                let mut inner = places[outer].within(&program[harness].constrain);
+                // Paths that differ only in these are walked once.
+                inner.forbidden_commands.clear();
+                let mut roots = HashSet::new();
+                inner.roots.retain(|root| roots.insert(root.clone()));
+                places.iter().position(|place| *place == inner).unwrap_or_else(|| {
+                    places.push(inner);
+                    places.len() - 1
+                })
+            };
+            let (inner, of_children) = match expr {
+                Expr::Agent { agent, .. } => {
+                    let inner = enter(program[*agent].harness);
+                    if places[inner].sandbox.is_some() {
+                        found.of_agents.entry(*agent).or_insert_with(|| places[inner].clone());
+                    }
+                    (inner, outer)
+                }
+                Expr::Scoped { harness: Some(harness), .. } => [enter(*harness); 2].into(),
+                _ => (outer, outer),
+            };
+            stack.extend(expr.children().into_iter().rev().map(|child| (child, of_children)));
+            let callees = program.callees(expr).into_iter().filter(|f| seen.insert((*f, inner)));
+            stack.extend(callees.map(|callee| (program[callee].body, inner)));
+        }
+        for sandbox in places.into_iter().filter_map(|place| place.sandbox) {
+            if !found.all.contains(&sandbox) {
+                found.all.push(sandbox);
+            }
+        }
+        found
+    }
+
+    /// Where the agent's servers start, in order to list their tools.
+    pub(crate) fn around(&self, agent: AgentId) -> Confinement {
+        self.of_agents.get(&agent).cloned().unwrap_or_default()
+    }
+
+    pub(crate) async fn check(&self, toolbox: &Toolbox) -> Result<(), Error> {
+        for sandbox in &self.all {
+            toolbox.check_sandbox(sandbox).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,37 @@
+//! Puts a tool's child in the sandbox of the harnesses around its call.
+
+use alc_runtime::Failure;
+use alc_runtime::ports::{Confinement, Enclosure, Launch};
+
+use crate::request::refused;
+use crate::{Config, files};
+
+/// The child has the part of the workspace that is inside every root.
+pub(crate) fn enclose(
+    launch: &mut Launch,
+    confinement: &Confinement,
+    config: &Config,
+) -> Result<(), Failure> {
+    let Some(sandbox) = &confinement.sandbox else { return Ok(()) };
+    let (mut name, mut shared) = (".", None::<std::path::PathBuf>);
+    for root in &confinement.roots {
+        let alone = Confinement { roots: vec![root.clone()], ..Confinement::default() };
+        let path = files::root(config, &alone)?;
+        match &shared {
+            Some(shared) if shared.starts_with(&path) => {}
+            Some(shared) if !path.starts_with(shared) => {
+                return Err(refused(format!("the root `{root}` is outside the sandbox")));
+            }
+            _ => (name, shared) = (root, Some(path)),
+        }
+    }
+    let mut enclosure = Enclosure::new(sandbox.clone());
+    let writes = sandbox.policy.writes_workspace();
+    let list = if writes { &mut enclosure.writable } else { &mut enclosure.inputs };
+    list.push(config.workspace.join(name));
+    if launch.program.starts_with(&config.program_dir) && launch.program.is_file() {
+        enclosure.inputs.push(launch.program.clone());
+    }
+    launch.enclosure = Some(enclosure);
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! The spawner that a run uses: it starts each child on the host, or in the sandbox that it names.
+
+#[cfg(unix)]
+mod docker;
+#[cfg(unix)]
+mod e2b;
+mod enclose;
+#[cfg(target_os = "linux")]
+mod local;
+mod meter;
+#[cfg(unix)]
+mod rented;
+mod view;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use alc_ir::{Sandbox, SandboxBackend};
+use alc_runtime::ports::{Enclosure, Exit, Launch, Process, Spawner};
+use alc_runtime::{Code, Failure};
+use async_trait::async_trait;
+pub(crate) use enclose::enclose;
+
+use crate::Config;
+use crate::process::Host;
+
+const KILLED: Exit = Exit::Signal(9);
+
+fn unavailable(why: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::Unsupported, why.into())
+}
+
+fn naming(backend: SandboxBackend, error: io::Error) -> io::Error {
+    match error.kind() {
+        io::ErrorKind::Unsupported => {
+            unavailable(format!("the `{backend}` sandbox cannot be enforced: {error}"))
+        }
+        _ => error,
+    }
+}
+
+/// The failure for a child that did not start, if its sandbox is the reason.
+pub(crate) fn refusal(error: &io::Error) -> Option<Failure> {
+    let is_refusal = error.kind() == io::ErrorKind::Unsupported;
+    is_refusal.then(|| Failure::new(Code::SandboxUnavailable, error.to_string()))
+}
+
+pub(crate) struct Sandboxes {
+    host: Host,
+    config: Arc<Config>,
+}
+
+impl Sandboxes {
+    pub(crate) fn new(config: Arc<Config>) -> Sandboxes {
+        let (hidden_variables, state_dir) =
+            (config.hidden_variables.clone(), config.state_dir.clone());
+        Sandboxes { host: Host { hidden_variables, state_dir }, config }
+    }
+
+    /// With what the sandbox's own `:read` adds.
+    fn completed(&self, enclosure: &Enclosure) -> Enclosure {
+        let mut enclosure = enclosure.clone();
+        enclosure.inputs.extend(enclosure.sandbox.read.iter().map(|path| {
+            match (PathBuf::from(path).strip_prefix("~"), std::env::home_dir()) {
+                (Ok(rest), Some(home)) => home.join(rest),
+                _ => self.config.workspace.join(path),
+            }
+        }));
+        enclosure
+    }
+
+    async fn start(&self, launch: &Launch, enclosure: &Enclosure) -> io::Result<Process> {
+        match enclosure.sandbox.backend {
+            #[cfg(target_os = "linux")]
+            SandboxBackend::Local => local::spawn(launch, enclosure, &self.host, &self.config),
+            #[cfg(not(target_os = "linux"))]
+            SandboxBackend::Local => Err(unavailable("it needs Linux; try `:backend docker`")),
+            #[cfg(unix)]
+            SandboxBackend::Docker => docker::spawn(launch, enclosure, &self.config).await,
+            #[cfg(unix)]
+            SandboxBackend::E2b => e2b::spawn(launch, enclosure, &self.config).await,
+            #[cfg(not(unix))]
+            _ => Err(unavailable("it needs Linux or macOS")),
+        }
+    }
+
+    /// It starts nothing that costs money.
+    pub(crate) async fn check(&self, sandbox: &Sandbox) -> Result<(), Failure> {
+        let enclosure = self.completed(&Enclosure::new(sandbox.clone()));
+        let checked = async {
+            view::mounts(&enclosure, Vec::new(), &self.config)?;
+            match sandbox.backend {
+                #[cfg(unix)]
+                SandboxBackend::Docker => docker::check(sandbox, &self.config).await,
+                #[cfg(unix)]
+                SandboxBackend::E2b => e2b::check(&self.config).await,
+                _ => self.try_out(&enclosure).await,
+            }
+        };
+        checked.await.map_err(|error| {
+            let error = naming(sandbox.backend, unavailable(error.to_string()));
+            Failure::new(Code::SandboxUnavailable, error.to_string())
+        })
+    }
+
+    async fn try_out(&self, enclosure: &Enclosure) -> io::Result<()> {
+        // With no state folder, a run that is refused leaves no file behind.
+        let trial = Sandboxes::new(Arc::new(Config { state_dir: None, ..(*self.config).clone() }));
+        let launch = Launch::new("/bin/sh", ["-c", ":"], "/", "");
+        let mut group = trial.start(&launch, enclosure).await?.group;
+        match (group.wait().await?, group.exceeded()) {
+            (Exit::Code(0), _) | (_, Some(_)) => Ok(()),
+            (exit, None) => Err(unavailable(format!("a shell in it ended with {exit:?}"))),
+        }
+    }
+}
+
+#[async_trait]
+impl Spawner for Sandboxes {
+    async fn spawn(&self, launch: &Launch) -> io::Result<Process> {
+        let Some(enclosure) = &launch.enclosure else { return self.host.spawn(launch) };
+        let started = self.start(launch, &self.completed(enclosure)).await;
+        let process = started.map_err(|error| naming(enclosure.sandbox.backend, error))?;
+        Ok(meter::metered(process, enclosure.sandbox.limits.output_bytes))
+    }
+
+    async fn reap(&self, key: &str) {
+        self.host.reap(key).await;
+        #[cfg(unix)]
+        if let Some(note) = rented::Note::left_by(key, &self.config) {
+            let removal = match note.backend {
+                SandboxBackend::E2b => e2b::removal(&note.id, &self.config),
+                _ => docker::removal(&note.id, &self.config),
+            };
+            if let Ok(removal) = removal {
+                rented::Lease::new(note, removal, key, &self.config).end().await;
+            }
+        }
+    }
+}
