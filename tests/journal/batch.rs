@@ -111,12 +111,14 @@ fn an_output_that_holds_something_else_is_left_alone() {
 }
 
 #[test]
-fn a_comment_added_to_the_program_does_not_make_another_batch() {
+fn a_moved_output_is_the_same_batch_and_a_new_output_is_another() {
     let project = payroll("\"a\"\n");
     alc(&project, BATCH).exits(0);
-    project.write("agent.al", project.read("agent.al") + "\n; Reviewed.\n");
-    alc(&project, BATCH).exits(0);
+    project.write("moved.jsonl", project.read("out.jsonl"));
+    alc(&project, &BATCH.replace("out.jsonl", "moved.jsonl")).exits(0);
     assert_eq!(ledger(&project), ["a"]);
+    alc(&project, &BATCH.replace("out.jsonl", "new.jsonl")).exits(0);
+    assert_eq!(ledger(&project), ["a", "a"]);
 }
 
 #[test]

@@ -93,3 +93,71 @@ async fn a_failure_and_its_retries_are_the_same_after_a_stop_at_any_boundary() {
     assert_eq!(ending.result, Err(alc_agent::Code::GuardFailed));
     assert_eq!((ending.effects.len(), ending.finished_model_calls), (4, 3));
 }
+
+#[tokio::test]
+async fn channels_and_shared_memory_survive_every_boundary() {
+    let source = r#"
+        (define-tool pay :input ((to string)) :output string)
+        (define-workflow main ()
+          (:harness (:constrain :require-human-approval ((pay :when (= to "b")))))
+          (let ((line (channel string)))
+            (with-memory (shared-memory string :append-only #t)
+              (parallel
+                (remember "sent" (to-json (map (lambda (to) (send line to)) (list "a" "b" "c") :max 3)))
+                (remember "paid" (string-join
+                  (map (lambda (n) (let ((to (receive line))) (pay to) to)) (range 3) :max 3) "")))
+              (list (recall "paid") (try (receive line) (catch (any e) (get e code)))))))"#;
+    let ending = Subject::new(source, &json!([])).survives_every_boundary().await;
+    assert_eq!(ending.result.unwrap().to_json(), r#"["abc","ERR_DEADLOCK"]"#);
+    assert_eq!(ending.effects.len(), 3);
+}
+
+/// In each team, the member `payer` pays once, with approval.
+async fn team_survives(main: &str, others: serde_json::Value) {
+    let source = format!(
+        r#"(define-tool pay :input ((to string)) :output string)
+           (define-agent payer :input ((task string))
+             (:tools pay) (:harness (:constrain :require-human-approval (pay))))
+           (define-agent talker :input ((task string)))
+           (define-agent judge :output bool)
+           (define (chooser text) (if (contains? text "Paid") "talker" "payer"))
+           {main}"#
+    );
+    let mut script = vec![
+        json!({"agent": "payer", "tool": "pay", "args": {"to": "ann"}}),
+        json!({"agent": "payer", "text": "Paid."}),
+        json!({"agent": "talker", "text": "Paid, I see."}),
+    ];
+    script.extend(others.as_array().unwrap().clone());
+    let ending = Subject::new(&source, &json!(script)).survives_every_boundary().await;
+    assert!(ending.result.is_ok(), "{main}: {ending:?}");
+    assert_eq!((ending.effects.len(), ending.finished_model_calls), (1, script.len()), "{main}");
+}
+
+#[tokio::test]
+async fn a_group_chat_and_a_handoff_survive_every_boundary() {
+    for team in
+        ["group-chat (payer talker) :max-rounds 2", "handoff chooser (payer talker) :max-hops 3"]
+    {
+        team_survives(&format!("(define-workflow main () ({team} \"Settle up.\"))"), json!([]))
+            .await;
+    }
+}
+
+#[tokio::test]
+async fn each_topology_survives_every_boundary() {
+    let lead = |harness: &str, topology: &str| {
+        format!(
+            "(define-agent main {harness} (:multiagent :topology {topology} :workers (payer talker)))"
+        )
+    };
+    let delegate = |worker| json!({"agent": "main", "tool": worker, "args": {"task": "Go."}});
+    let (payer, talker) = (delegate("payer"), delegate("talker"));
+    team_survives(&lead("", "orchestration"), json!([payer, talker, "End."])).await;
+    let verdict = |verdict| json!({"agent": "judge", "text": verdict});
+    let judged = json!([verdict(false), verdict(true), payer, "Early.", talker, "End."]);
+    team_survives(&lead("(:harness (:verify :reviewer-agent judge))", "judge-driven"), judged)
+        .await;
+    team_survives(&lead("", "peer :max-rounds 2"), json!(["End."])).await;
+    team_survives(&lead("", "decentralised :selector chooser :max-hops 3"), json!(["End."])).await;
+}

@@ -1,18 +1,16 @@
 //! Takes a program to its end through faults of its store, and holds it to the journal's promises.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use alc_agent::{
-    Answer, Call, Code, Engine, Error, Externals, Options, Outcome, Pending, Progress, Question,
-    Run, Value,
+    Call, Code, Engine, Error, Externals, Options, Outcome, Pending, Progress, Run, Value,
 };
-use alc_ir::{Program, Tool, ToolBody};
+use alc_ir::{Program, ToolBody};
 use alc_runtime::ports::Store;
-use serde_json::json;
 
 use super::faulty_store::{FAULTS, FaultyStore};
+use super::world::{Ending, World};
 use crate::support::{Project, compile};
 
 /// A program whose entry point is `main`. Each of its external tools gives `"done"`.
@@ -21,23 +19,6 @@ pub(super) struct Subject {
     program: Program,
     project: Project,
     rolls_back: bool,
-}
-
-/// What the world outside the journal saw.
-#[derive(Default)]
-struct World {
-    /// The tool and its arguments, by idempotency key, once for each time that it ran.
-    effects: Mutex<BTreeMap<String, Vec<String>>>,
-    unrecorded: AtomicUsize,
-    model_calls: AtomicUsize,
-}
-
-#[derive(Debug, PartialEq)]
-pub(super) struct Ending {
-    pub(super) result: Result<Value, Code>,
-    /// Sorted, with each idempotency key once.
-    pub(super) effects: Vec<String>,
-    pub(super) finished_model_calls: usize,
 }
 
 impl Subject {
@@ -57,7 +38,7 @@ impl Subject {
         let expected = self.finish(&sound, "no fault").await;
         for boundary in 0..sound.writes() {
             for fault in FAULTS {
-                let store = FaultyStore::new(move |write| (write == boundary).then_some(fault));
+                let store = FaultyStore::once(fault, boundary);
                 let case = format!("{fault:?} at write {boundary} of\n{}", self.source);
                 assert_eq!(self.finish(&store, &case).await, expected, "{case}");
                 assert_eq!(store.faults(), 1, "{case}");
@@ -66,13 +47,12 @@ impl Subject {
         expected
     }
 
-    /// One write in five fails, so recovery itself is cut short too. Gives how many did.
+    /// Gives the number of faults.
     pub(super) async fn survives_storms(&self, seeds: std::ops::Range<u64>) -> usize {
         let expected = self.finish(&FaultyStore::new(|_| None), "no fault").await;
         let mut faults = 0;
         for seed in seeds {
-            let mut random = fastrand::Rng::with_seed(seed);
-            let store = FaultyStore::new(move |_| FAULTS.get(random.usize(..20)).copied());
+            let store = FaultyStore::storm(seed);
             let case = format!("storm {seed} in\n{}", self.source);
             assert_eq!(self.finish(&store, &case).await, expected, "{case}");
             faults += store.faults();
@@ -80,30 +60,13 @@ impl Subject {
         faults
     }
 
-    fn side_effects(&self) -> impl Iterator<Item = &Tool> {
-        self.program.tools.iter().filter(|tool| tool.effect.is_side_effect())
-    }
-
     fn engine(&self, store: &FaultyStore, world: &Arc<World>) -> Engine {
         let mut externals = Externals::new();
         for tool in self.program.tools.iter().filter(|tool| tool.body == ToolBody::External) {
-            let name = tool.effect.is_side_effect().then(|| tool.name.clone());
-            let (store, world) = (store.clone(), world.clone());
+            let shared = (store.clone(), world.clone(), tool.clone());
             externals = externals.tool(&tool.name, move |args: Value, call: Call| {
-                let (store, world, name) = (store.clone(), world.clone(), name.clone());
-                async move {
-                    tokio::task::yield_now().await;
-                    if let Some(name) = name {
-                        let records = store.read("r").await?.records;
-                        let is_on_record = records.iter().any(|it| it.body.contains(call.key()));
-                        world.unrecorded.fetch_add(usize::from(!is_on_record), Ordering::Relaxed);
-                        let mut effects = world.effects.lock().unwrap();
-                        let runs = effects.entry(call.key().to_owned()).or_default();
-                        runs.push(format!("{name} {}", args.to_json()));
-                    }
-                    tokio::task::yield_now().await;
-                    Ok("done")
-                }
+                let (store, world, tool) = shared.clone();
+                async move { Ok(world.perform(&store, &tool, &args, call.key()).await) }
             });
         }
         let world = world.clone();
@@ -150,60 +113,13 @@ impl Subject {
                 }
                 _ if self.rolls_back && !std::mem::replace(&mut undoing, true) => continue,
                 Outcome::Done(answer) => Ok(answer),
-                Outcome::Failed(error) => Err(error.code),
+                Outcome::Failed(error) => Err(error),
                 other => panic!("{other:?}: {case}"),
             };
             assert_eq!(engine.replay("r", None).await.unwrap().difference, None, "{case}");
             assert_eq!(engine.runs().await.unwrap()[0].status, run.trace.status, "{case}");
-            let finished_model_calls = finished_model_calls(store, &world, case).await;
-            return Ending { result, effects: self.effects(&world, case), finished_model_calls };
+            return world.ending(store, result, case).await;
         }
         panic!("the run never ends: {case}");
     }
-
-    fn effects(&self, world: &World, case: &str) -> Vec<String> {
-        assert_eq!(world.unrecorded.load(Ordering::Relaxed), 0, "no intent on record: {case}");
-        let mut effects = Vec::new();
-        for runs in world.effects.lock().unwrap().values() {
-            let name = runs[0].split(' ').next().unwrap();
-            let may_repeat = self.side_effects().any(|tool| tool.name == name && tool.idempotent);
-            assert!(runs.len() == 1 || may_repeat, "{runs:?} ran twice: {case}");
-            assert!(runs.iter().all(|run| *run == runs[0]), "{runs:?} share a key: {case}");
-            effects.push(runs[0].clone());
-        }
-        effects.sort();
-        effects
-    }
-}
-
-impl World {
-    /// As a person would, who looks up whether a call arrived.
-    fn answer(&self, question: &Question) -> Answer {
-        match question {
-            Question::Outcome { key, .. } if self.effects.lock().unwrap().contains_key(key) => {
-                Answer::Happened(Some("done".into()))
-            }
-            Question::Outcome { .. } => Answer::RunAgain,
-            Question::Input { .. } => Answer::Reply("yes".into()),
-            _ => Answer::Approve,
-        }
-    }
-}
-
-/// Every call was reserved first, and none was sent once its reply was on record.
-async fn finished_model_calls(store: &FaultyStore, world: &World, case: &str) -> usize {
-    let (mut reserved, mut finished) = (0, BTreeSet::new());
-    for record in store.read("r").await.unwrap().records {
-        let record: serde_json::Value = serde_json::from_str(&record.body).unwrap();
-        let path = record["path"].to_string();
-        if record["event"]["reserved"] != json!(null) {
-            reserved += 1;
-            assert!(!finished.contains(&path), "{path} was sent again: {case}");
-        } else if record["event"]["replied"] != json!(null) {
-            finished.insert(path);
-        }
-    }
-    let sent = world.model_calls.load(Ordering::Relaxed);
-    assert!((finished.len()..=reserved).contains(&sent), "{sent} calls were sent: {case}");
-    finished.len()
 }

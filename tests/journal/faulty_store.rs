@@ -49,6 +49,16 @@ impl FaultyStore {
         }
     }
 
+    pub(super) fn once(fault: Fault, at: usize) -> FaultyStore {
+        FaultyStore::new(move |write| (write == at).then_some(fault))
+    }
+
+    /// One write in five fails, so recovery itself is cut short too.
+    pub(super) fn storm(seed: u64) -> FaultyStore {
+        let mut random = fastrand::Rng::with_seed(seed);
+        FaultyStore::new(move |_| FAULTS.get(random.usize(..20)).copied())
+    }
+
     pub(super) fn writes(&self) -> usize {
         self.state.lock().unwrap().writes
     }

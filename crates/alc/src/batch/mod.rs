@@ -127,14 +127,9 @@ pub(crate) async fn run(args: Args) -> Ended {
     engine.check(&prepared, budget.is_some())?;
 
     let mut results = Results::locate(&args.out)?;
-    let identity = format!(
-        "{}\n{}\n{}\n{}",
-        prepared.loaded.bundle(),
-        prepared.entry.name,
-        results.path().display(),
-        args.program.deps_text()
-    );
-    let prefix = format!("batch-{}-", &sha256_hex(identity)[..12]);
+    let (bundle, deps) = (prepared.loaded.bundle(), args.program.deps_text());
+    let identity = format!("{bundle}\n{}\n{deps}", prepared.entry.name);
+    let prefix = results.prefix(&format!("batch-{}-", &sha256_hex(identity)[..8]));
     let bytes = std::fs::read(&args.inputs).map_err(io_error("read", &args.inputs))?;
     let rows = rows::read(&bytes, &prefix, &prepared.entry.input);
     results.take_over(&prefix, &rows)?;

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::fs::{File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use alc_agent::{Code, Error, Status, Trace, Usd, Value};
+use alc_ir::sha256_hex;
 use alc_runtime::ports::{Clock, SystemClock};
 use serde::{Deserialize, Serialize};
 
@@ -123,8 +124,16 @@ impl Results {
         Ok(Results { path, lines: HashMap::new(), file })
     }
 
-    pub(super) fn path(&self) -> &Path {
-        &self.path
+    /// How this batch's run ids begin: with `program`, and then a hash of the output's path. An
+    /// output that has moved keeps the hash that it began with.
+    pub(super) fn prefix(&self, program: &str) -> String {
+        let earlier = || {
+            let first = BufReader::new(File::open(&self.path).ok()?).lines().next()?.ok()?;
+            let line: Line = serde_json::from_str(first.trim_start_matches('\u{feff}')).ok()?;
+            Some(line.run_id.strip_prefix(program)?.split_once('-')?.0.to_owned())
+        };
+        let here = || sha256_hex(self.path.as_os_str().as_encoded_bytes())[..8].to_owned();
+        format!("{program}{}-", earlier().unwrap_or_else(here))
     }
 
     /// Keeps the finished rows that an earlier start of this batch wrote.
