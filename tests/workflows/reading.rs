@@ -39,11 +39,20 @@ fn describe_gives_types_secrets_models_and_the_gate_of_each_tool() {
         "  sort: one call of the model of --model",
         "  clerk: up to 4 turns of openai/gpt-4o, then openai/gpt-4o-mini",
         "    tool refund (http, non-revertible): approval when its test holds",
+        "    tool finder (in the program, read): whatever it calls passes its own gate",
         "    check: reviewer critic",
+        "  critic: up to 5 turns of openai/gpt-4o, then openai/gpt-4o-mini",
         "  finder: up to 2 turns of openai/gpt-4o, then openai/gpt-4o-mini",
     ] {
         assert!(text.lines().any(|found| found == line), "no `{line}` in\n{text}");
     }
+}
+
+#[test]
+fn describe_lists_a_part_once_however_often_it_is_used() {
+    let project = super::workflow(r#"(llm :prompt "a" (llm :prompt "b" "c"))"#);
+    let text = project.alc(&["describe", "agent.al"]).exits(0).stdout;
+    assert_eq!(text.matches("llm: one call").count(), 1, "{text}");
 }
 
 #[test]

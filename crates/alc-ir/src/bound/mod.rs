@@ -50,6 +50,11 @@ impl<'a> Bounds<'a> {
         self.function(function, ModelScope::outermost(self.program)).bound
     }
 
+    /// How many turns an agent can take. `scope` is its own.
+    pub fn most_turns(&self, agent: AgentId, scope: ModelScope) -> u64 {
+        self.turns(agent, scope).all
+    }
+
     fn function(&mut self, id: FnId, scope: ModelScope) -> Cost {
         if let Some(cost) = self.known.get(&(id, scope)) {
             return *cost;

@@ -36,18 +36,18 @@ struct Described<'a> {
     parts: Vec<Part<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 struct Part<'a> {
     name: &'a str,
     models: Vec<String>,
-    max_turns: Option<u32>,
+    max_turns: Option<u64>,
     checks: Vec<String>,
     /// Their tools are known only once a run has started them.
     mcp_servers: usize,
     tools: Vec<ToolUse<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 struct ToolUse<'a> {
     name: &'a str,
     body: &'static str,
@@ -72,6 +72,9 @@ fn tool_use<'a>(tool: &'a Tool, harness: &Harness) -> ToolUse<'a> {
         .any(|approval| approval.when.is_none() && tool.answers_to(&approval.tool));
     let gate = match harness.gate(tool) {
         Gate::Approval if !always => "approval when its test holds",
+        Gate::NotNeeded if matches!(tool.body, ToolBody::Function(_)) => {
+            "whatever it calls passes its own gate"
+        }
         gate => gate.describe(),
     };
     ToolUse { name: &tool.name, body, effect: tool.effect.name(), gate }
@@ -142,7 +145,7 @@ fn parts<'a>(program: &'a Program, entry: &'a Entry) -> Vec<Part<'a>> {
                 parts[owner].0.models =
                     scope.endpoints(program).iter().map(|model| model.label()).collect();
                 parts[owner].0.mcp_servers = program[*agent].servers.len();
-                parts[owner].0.max_turns = Some(parts[owner].1.max_turns);
+                parts[owner].0.max_turns = Some(Bounds::new(program).most_turns(*agent, scope));
                 program[*agent].tools.iter().for_each(|tool| add_tool(&mut parts[owner], *tool));
             }
             Expr::Tool { tool, .. } => add_tool(&mut parts[owner], *tool),
@@ -161,12 +164,14 @@ fn parts<'a>(program: &'a Program, entry: &'a Entry) -> Vec<Part<'a>> {
         let (scope, owner) = if let Expr::Agent { .. } = expr { outer } else { (scope, owner) };
         stack.extend(expr.children().into_iter().rev().map(|child| (child, scope, owner)));
     }
+    let mut shown = std::collections::HashSet::new();
     parts
         .into_iter()
         .map(|part| part.0)
         .filter(|part| {
             part.max_turns.is_some() || !part.tools.is_empty() || !part.checks.is_empty()
         })
+        .filter(|part| shown.insert(part.clone()))
         .collect()
 }
 
