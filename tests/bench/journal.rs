@@ -53,7 +53,7 @@ fn long_run(turns: usize) -> Project {
     let project = Project::new(
         r#"(define-tool finish :command ("true"))
            (define-agent scribe
-             (:model :max-history-tokens 900000 :context-window 1000000)
+             (:model :provider "mock" :max-history-tokens 900000 :context-window 1000000)
              (:tools (import-builtin write-file) finish)
              (:harness :max-turns 2000
                (:constrain :workspace-root "." :require-human-approval (finish))))"#,
