@@ -26,6 +26,7 @@ pub const FILES: &[File] = files! {
     "harnesses.al" => "read-only" "supervised" "coding",
     "shorthands.al" => "defmemory-agent" "defmultiagent",
     "teams.al" => "group-chat" "handoff" "peer-topology" "decentralised-topology" "roster",
+    "solve.al" => "solve",
     "skills.al" => "define-skill" "define-skill-pack" "skill-agent",
     "pattern-kit.al" => "agent-output" "helper-agent" "worker-agent" "worker-named" "critic-of"
         "briefed" "briefed-only" "task-of" "items-of" "field-of" "outcome-of" "watching-results"

@@ -419,6 +419,8 @@ impl Engine {
             let message = format!("the run's workspace {folder} is gone: give `--workspace`");
             return Err(Error::new(Code::Io, message));
         }
+        let toolbox = settings.tools(program, &self.options, &self.externals).toolbox;
+        tools.iter().try_for_each(|tool| toolbox.check_tool(&program[*tool]))?;
         let is_bound =
             |name: &str| settings.bindings.contains_key(name) || self.externals.has(name);
         preflight::check_tools(

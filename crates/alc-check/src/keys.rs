@@ -24,12 +24,10 @@ pub(crate) struct Key {
     /// Written `(:name …)` rather than `:name value`.
     pub block: bool,
     pub repeats: bool,
-    /// Checked, but this release does not act on it.
-    pub later: bool,
 }
 
 pub(crate) const fn key(name: &'static str, value: &'static str, doc: &'static str) -> Key {
-    Key { name, value, doc, block: false, repeats: false, later: false }
+    Key { name, value, doc, block: false, repeats: false }
 }
 
 pub(crate) const fn block(name: &'static str, doc: &'static str) -> Key {
@@ -41,10 +39,6 @@ pub(crate) const fn table(title: &'static str, keys: &'static [Key]) -> Table {
 }
 
 impl Key {
-    pub(crate) const fn later(self) -> Key {
-        Key { later: true, ..self }
-    }
-
     pub(crate) fn spelling(&self) -> String {
         if self.block { format!("(:{} …)", self.name) } else { format!(":{}", self.name) }
     }
@@ -128,9 +122,6 @@ impl<'a> Checker<'a> {
                     self.report(duplicate_name::key_twice(&key.spelling(), at, first.at));
                 }
                 (Some(value), _) if key.block == is_block => {
-                    if key.later {
-                        self.report(no_effect::later(at, &format!("`:{name}`")));
-                    }
                     keys.given.push(Given { key, at, value });
                 }
                 _ => {

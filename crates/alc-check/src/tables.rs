@@ -344,9 +344,48 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),
     key("timeout", "duration", "By default 120 s."),
     key("unused-ok", "bool", "Silences `WARN_UNUSED`."),
-    key("sql", "text", "A query. The tool is external meanwhile.").later(),
+    key("sql", "template", "One SQLite statement, whose holes are [bound parameters](solve.md#tools-with-a-sql-body)."),
+    key("database", "file", "The database of `:sql`."),
+    key("executor", "name, or `(name key …)`", "[Runs an artifact](solve.md#an-executor-as-a-tool), whose value has the type `:output`."),
     UNTRUSTED,
 ]).positional();
+
+const EXECUTOR_TIMEOUT: Key = key("timeout", "duration", "For one artifact. By default 10 s.");
+const EXECUTOR_SANDBOX: Key = key("sandbox", "policy or keys", "By default `strict`.");
+const PRELUDE: Key = key("prelude", "text", "Comes before each artifact. The model is shown it.");
+
+pub(crate) const CALCULATOR: Table = table("the `calculator` executor", &[]);
+
+pub(crate) const SQL: Table = table(
+    "the `sql` executor",
+    &[
+        key("database", "file", "A SQLite database, which is opened read-only."),
+        key("tables", "`(name …)`", "The tables and views that a query may read."),
+        key("max-rows", "count", "By default 1,000."),
+        key("max-steps", "count", "Of SQLite's virtual machine. By default 10 million."),
+        EXECUTOR_TIMEOUT,
+    ],
+);
+
+pub(crate) const SMT: Table = table(
+    "the `smt` executor",
+    &[PRELUDE, EXECUTOR_TIMEOUT, Key { doc: "By default `none`.", ..EXECUTOR_SANDBOX }],
+);
+
+pub(crate) const PYTHON: Table = table(
+    "the `python` executor",
+    &[key("inputs", "`(file …)`", "What a program may read."), EXECUTOR_TIMEOUT, EXECUTOR_SANDBOX],
+);
+
+pub(crate) const LEAN: Table = table(
+    "the `lean` executor",
+    &[
+        key("imports", "`(module …)`", "By default none."),
+        PRELUDE,
+        Key { doc: "For one artifact. By default 60 s.", ..EXECUTOR_TIMEOUT },
+        Key { doc: "By default `strict`, with 2,048 MB and 600 s of CPU time.", ..EXECUTOR_SANDBOX },
+    ],
+);
 
 pub(crate) const HTTP: Table = table(
     "`:http`",

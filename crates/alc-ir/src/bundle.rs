@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Expr, Program};
+use crate::{Expr, Program, Tool, ToolBody};
 
 /// The newest version that this release reads, and the one that it writes.
 pub const BUNDLE_VERSION: u32 = 1;
@@ -13,8 +13,19 @@ pub const BUNDLE_VERSION: u32 = 1;
 const FORMAT: &str = "alc-bundle";
 
 /// A reader that lacks a feature would misread the program, so it refuses by name.
-const FEATURES: &[&str] =
-    &["agents", "channels", "concurrency", "context", "hooks", "mcp", "memory", "people", "time"];
+const FEATURES: &[&str] = &[
+    "agents",
+    "channels",
+    "concurrency",
+    "context",
+    "hooks",
+    "mcp",
+    "memory",
+    "people",
+    "solve",
+    "sql",
+    "time",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum BundleError {
@@ -73,14 +84,23 @@ fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
     }
 }
 
+fn tool_feature(tool: &Tool) -> Option<&'static str> {
+    match tool.body {
+        ToolBody::Executor(_) => Some("solve"),
+        ToolBody::Sql { .. } => Some("sql"),
+        _ => None,
+    }
+}
+
 impl Program {
     /// One line of JSON. The same program always gives the same bytes.
     pub fn to_bundle(&self) -> String {
         const ONLY_STRING_KEYS: &str = "a program has only string keys";
+        let of_nodes = self.nodes.iter().filter_map(|node| feature(self, &node.expr));
         let envelope = Envelope {
             format: FORMAT,
             version: BUNDLE_VERSION,
-            features: self.nodes.iter().filter_map(|node| feature(self, &node.expr)).collect(),
+            features: of_nodes.chain(self.tools.iter().filter_map(tool_feature)).collect(),
             program: &serde_json::value::to_raw_value(self).expect(ONLY_STRING_KEYS),
         };
         serde_json::to_string(&envelope).expect(ONLY_STRING_KEYS)

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::is_default;
-use crate::{Builtin, ContextTool, FnId, ServerTool, ToolId, Type};
+use crate::{Builtin, ContextTool, Executor, FnId, ServerTool, ToolId, Type};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tool {
@@ -107,6 +107,13 @@ pub enum ToolBody {
     /// Only a run adds these, as it begins.
     Mcp(Box<ServerTool>),
     Context(ContextTool),
+    /// Runs an artifact that a model wrote.
+    Executor(Box<Executor>),
+    /// One statement, whose holes are bound parameters. The path is from the program's folder.
+    Sql {
+        database: String,
+        query: Template,
+    },
     /// A remote agent. It takes the string `message`, and gives a string. The headers hold only
     /// text, deps and secrets.
     A2a {

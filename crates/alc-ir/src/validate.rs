@@ -185,7 +185,11 @@ impl Program {
             ToolBody::Function(_) => {
                 ensure(!tool.effect.is_side_effect(), || problem("misstates its effect"))?
             }
+            ToolBody::Executor(executor) => {
+                ensure(tool.effect == executor.effect(), || problem("misstates its effect"))?
+            }
             ToolBody::Context(_)
+            | ToolBody::Sql { .. }
             | ToolBody::Http(_)
             | ToolBody::External
             | ToolBody::Mcp(_)

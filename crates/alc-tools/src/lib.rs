@@ -1,9 +1,9 @@
 //! Built-in, command, HTTP and MCP tools for the alc runtime.
 
-mod calculator;
 mod check;
 mod command;
 mod config;
+mod executors;
 mod files;
 mod git_push;
 mod http;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alc_ir::{Builtin, HttpBody, Server, ServerTool, Tool, ToolBody, Value};
+use alc_ir::{Builtin, Executor, HttpBody, Server, ServerTool, Template, Tool, ToolBody, Value};
 use alc_runtime::ports::{
     CheckRequest, Confinement, Spawner, ToolError, ToolRequest, Tools, Verdict,
 };
@@ -12,7 +12,7 @@ use async_trait::async_trait;
 use crate::output::{DETAIL_BYTES, cut};
 use crate::request::{self, blocking, failed};
 use crate::sandbox::Sandboxes;
-use crate::{Config, calculator, check, command, files, http, mcp};
+use crate::{Config, check, command, executors, files, http, mcp};
 
 /// Runs every tool that is not a function of the program.
 pub struct Toolbox {
@@ -29,6 +29,8 @@ enum Kind<'a> {
     HttpGet,
     Mcp(&'a ServerTool),
     Calculator,
+    Executor(&'a Executor),
+    Sql(&'a str, &'a Template),
     /// The runtime handles it.
     Internal,
 }
@@ -46,6 +48,8 @@ fn kind<'a>(request: &ToolRequest<'a>) -> Kind<'a> {
         ToolBody::Builtin(HttpGet) => Kind::HttpGet,
         ToolBody::Mcp(tool) => Kind::Mcp(tool),
         ToolBody::Builtin(Calculator) => Kind::Calculator,
+        ToolBody::Executor(executor) => Kind::Executor(executor),
+        ToolBody::Sql { database, query } => Kind::Sql(database, query),
         ToolBody::Builtin(Terminate)
         | ToolBody::Function(_)
         | ToolBody::Context(_)
@@ -65,6 +69,11 @@ impl Toolbox {
     /// For the children of others, which must not inherit this run's secrets either.
     pub fn spawner(&self) -> Arc<dyn Spawner> {
         self.spawner.clone()
+    }
+
+    /// Finds a program, a database or an input that the tool would lack.
+    pub fn check_tool(&self, tool: &Tool) -> Result<(), Failure> {
+        executors::check(tool, &self.config).map_err(|failure| self.cleaned(failure))
     }
 
     /// Sorted by name. The server stays connected, for the calls that follow.
@@ -105,11 +114,17 @@ impl Toolbox {
             Kind::Http(body) => http::call(body, request, config, &self.clients).await,
             Kind::HttpGet => Ok(http::get(request, config, &self.clients).await?),
             Kind::Mcp(tool) => self.servers.call(tool, request).await,
+            Kind::Executor(executor) => {
+                Ok(executors::call(executor, request, config, &*self.spawner).await?)
+            }
+            Kind::Sql(database, query) => {
+                Ok(executors::sql::call(database, query, request, config).await?)
+            }
             Kind::Calculator => {
                 let expression = request::text(request.args, "expression")?.to_owned();
                 let arithmetic = |why| Failure::new(Code::Arithmetic, why);
                 let number =
-                    blocking(move || calculator::evaluate(&expression).map_err(arithmetic)).await?;
+                    blocking(move || executors::evaluate(&expression).map_err(arithmetic)).await?;
                 Ok(cut(&config.redactor.text(&number), request::cap(request)).into())
             }
             Kind::Internal => {
@@ -131,7 +146,7 @@ impl Tools for Toolbox {
             Kind::Http(body) => http::plan(body, request, config).map(drop),
             Kind::HttpGet => http::plan_get(request, config).map(drop),
             Kind::Mcp(tool) => mcp::screen(tool, request),
-            Kind::Calculator | Kind::Internal => Ok(()),
+            Kind::Calculator | Kind::Executor(_) | Kind::Sql(..) | Kind::Internal => Ok(()),
         };
         screened.map_err(|failure| self.cleaned(failure))
     }

@@ -255,13 +255,13 @@ impl Tools for Stubbed {
         let tool = request.tool;
         let is_local = match &tool.body {
             ToolBody::Builtin(builtin) => builtin.is_file_tool() || *builtin == Builtin::Calculator,
-            ToolBody::Command { .. } => !tool.effect.is_side_effect(),
+            ToolBody::Command { .. } | ToolBody::Sql { .. } => !tool.effect.is_side_effect(),
             // A test leaves the memory of real runs as it is.
             ToolBody::Context(ContextTool::AppendMemory(_)) => return Ok(Value::Null),
             ToolBody::Context(ContextTool::SaveSkill(_)) => {
                 return Ok(request.args.get("name").cloned().unwrap_or_default());
             }
-            ToolBody::Context(_) => true,
+            ToolBody::Context(_) | ToolBody::Executor(_) => true,
             _ => false,
         };
         match self.stub(request) {

@@ -14,6 +14,7 @@ fn templates(tool: &Tool) -> Vec<&Template> {
         ToolBody::Command { argv, env } => (&argv[..], env),
         ToolBody::Http(http) => (std::slice::from_ref(&http.url), &http.headers),
         ToolBody::A2a { headers, .. } => (&[][..], headers),
+        ToolBody::Sql { query, .. } => return vec![query],
         _ => return Vec::new(),
     };
     plain.iter().chain(named.iter().map(|pair| &pair.1)).collect()

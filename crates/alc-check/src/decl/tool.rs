@@ -6,6 +6,7 @@ use alc_ir::{Builtin, Effect, Slot, Tool, ToolBody, ToolId};
 use alc_syntax::{Datum, Span};
 
 use super::tool_body::Holes;
+use super::{executor, sql};
 use crate::checker::Checker;
 use crate::env::Env;
 use crate::expr::{Signature, Target, Typed, Want};
@@ -14,14 +15,17 @@ use crate::rules::{duplicate_name, invalid_value, no_effect, type_mismatch};
 use crate::tables;
 use crate::types::Ty;
 
+const BODIES: [&str; 6] = ["command", "http", "body", "sql", "executor", "a2a"];
 const EFFECTS: [Effect; 4] =
     [Effect::Pure, Effect::Read, Effect::Revertible, Effect::NonRevertible];
 
 impl<'a> Checker<'a> {
     /// A tool with every default.
     pub(super) fn plain_tool(&self, name: &str, input: &Ty, output: &Ty, body: ToolBody) -> Tool {
-        let effect = match body {
-            ToolBody::Function(function) if self.has_effect(function) => Effect::Read,
+        let effect = match &body {
+            ToolBody::Executor(executor) => executor.effect(),
+            ToolBody::Sql { query, .. } if sql::only_reads(query) => Effect::Read,
+            ToolBody::Function(function) if self.has_effect(*function) => Effect::Read,
             ToolBody::Function(_) => Effect::Pure,
             _ => Effect::NonRevertible,
         };
@@ -88,7 +92,7 @@ impl<'a> Checker<'a> {
             shape.filter(|_| !is_remote)
         });
         let unstated = if is_remote { Self::remote_input() } else { Ty::record([]) };
-        let input = input_datum.map_or(unstated, |datum| match self.shape(datum) {
+        let mut input = input_datum.map_or(unstated, |datum| match self.shape(datum) {
             ty @ (Ty::Record(_) | Ty::Dict | Ty::Unknown) => ty,
             _ => self.invalid(datum, "a list of fields: `((name type) …)`").unwrap_or(Ty::Unknown),
         });
@@ -104,10 +108,7 @@ impl<'a> Checker<'a> {
             c.broken(at)
         });
 
-        let mut bodies = keys
-            .given
-            .iter()
-            .filter(|given| ["command", "http", "body", "sql", "a2a"].contains(&given.key.name));
+        let mut bodies = keys.given.iter().filter(|given| BODIES.contains(&given.key.name));
         let (chosen, second) = (bodies.next(), bodies.next());
         if let (Some(first), Some(second)) = (chosen, second) {
             self.report(invalid_value::two_bodies(second.at, first.at));
@@ -118,12 +119,27 @@ impl<'a> Checker<'a> {
         if !is_remote {
             self.ignore(&keys, &["headers"], "they are for `:a2a`; a request's go inside `:http`");
         }
-        self.read(&keys, "sql", Self::text);
+        if keys.get("sql").is_none() {
+            self.ignore(&keys, &["database"], "it is for `:sql`; an executor's goes inside it");
+        }
+        let mut executor_timeout = 0;
         let mut output = declared.clone().unwrap_or(Ty::Any);
         let holes = Holes { input: Some(&input), secrets: true };
         let body = match chosen.map(|given| (given.key.name, given.value)) {
             Some(("command", datum)) => self.command(datum, keys.get("env"), &holes),
             Some(("http", datum)) => self.http(name, datum, &holes, &env),
+            Some(("sql", datum)) => self.sql(datum, &keys, &holes),
+            Some(("executor", datum)) => {
+                self.ignore(&keys, &["input", "effect"], "an executor has its own");
+                let found = self.executor(datum, output.lower());
+                (input, output) = found.as_ref().map_or((Ty::Unknown, Ty::Unknown), |found| {
+                    (Ty::lift(&found.0.input()), Ty::lift(&found.0.result()))
+                });
+                found.map(|(executor, timeout)| {
+                    executor_timeout = timeout;
+                    ToolBody::Executor(Box::new(executor))
+                })
+            }
             Some(("a2a", datum)) => {
                 output = Ty::String;
                 let holes = Holes { input: Some(&Ty::record([])), secrets: true };
@@ -145,13 +161,13 @@ impl<'a> Checker<'a> {
             }
             _ => None,
         };
-        let is_damaged =
-            keys.damaged || (body.is_none() && chosen.is_some_and(|given| !given.key.later));
+        let is_damaged = keys.damaged || (body.is_none() && chosen.is_some());
         let mut tool = self.plain_tool(name, &input, &output, body.unwrap_or(ToolBody::External));
         tool.description = description.unwrap_or_default();
         tool.timeout_millis = self.read(&keys, "timeout", Self::millis);
         tool.untrusted = self.read(&keys, "untrusted", Self::flag).unwrap_or(is_remote);
         tool.idempotent = self.read(&keys, "idempotent", Self::flag) == Some(true);
+        executor::complete(&mut tool, executor_timeout);
         self.tool_effect(&mut tool, &keys, is_damaged);
         let id = ToolId(self.program.tools.len() as u32);
         match keys.get("compensate") {
@@ -175,6 +191,7 @@ impl<'a> Checker<'a> {
             .get("effect")
             .map(|datum| (self.choice(datum, &EFFECTS.map(|e| (e.name(), e))), datum.span));
         match (declared, &tool.body) {
+            (_, ToolBody::Executor(_)) => {}
             (Some((Some(effect), at)), ToolBody::Function(_)) if effect.is_side_effect() => {
                 let warning = no_effect::here(
                     at,

@@ -26,6 +26,10 @@ const TABLES: &[&Table] = &[
     &MULTIAGENT,
     &TOOL,
     &HTTP,
+    &SQL,
+    &SMT,
+    &PYTHON,
+    &LEAN,
     &MCP,
     &INDEX,
     &FIELD,
@@ -45,16 +49,15 @@ fn page(name: &str) -> String {
 }
 
 fn key_reference() -> String {
-    let mut text = "\nA key marked † is checked, but draws `WARN_NO_EFFECT`: this release does not act on it.\n".to_owned();
+    let mut text = String::new();
     for table in TABLES {
         text += &format!(
             "\n### Keys of {}\n\n| Key | Value | Meaning |\n| --- | --- | --- |\n",
             table.title
         );
         for key in table.keys {
-            let (mark, value) =
-                (if key.later { " †" } else { "" }, if key.block { "block" } else { key.value });
-            text += &format!("| `{}`{mark} | {value} | {} |\n", key.spelling(), key.doc);
+            let value = if key.block { "block" } else { key.value };
+            text += &format!("| `{}` | {value} | {} |\n", key.spelling(), key.doc);
         }
     }
     text

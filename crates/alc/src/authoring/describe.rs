@@ -61,6 +61,8 @@ fn tool_use<'a>(tool: &'a Tool, harness: &Harness) -> ToolUse<'a> {
         ToolBody::Builtin(_) | ToolBody::Context(_) => "built-in",
         ToolBody::Command { .. } => "command",
         ToolBody::Http(_) => "http",
+        ToolBody::Sql { .. } => "sql",
+        ToolBody::Executor(_) => "executor",
         ToolBody::Function(_) => "in the program",
         ToolBody::External => "external",
         ToolBody::Mcp(_) => "MCP",

@@ -1,7 +1,10 @@
 //! Exact arithmetic on fractions.
 
+use alc_ir::{Status, Type, Value};
 use num_rational::BigRational;
 use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
+
+use super::{Fault, Outcome, fault, present};
 
 const MAX_LENGTH: usize = 4_096;
 const MAX_DEPTH: usize = 64;
@@ -10,22 +13,40 @@ const MAX_BITS: u64 = 1 << 14;
 /// Reducing a fraction takes time in the square of its size; this caps the sum of those squares.
 const MAX_WORK: u64 = 16 * MAX_BITS * MAX_BITS;
 
-type Sum = Result<BigRational, String>;
+type Sum = Result<BigRational, Fault>;
 
 /// An integer, a decimal if one is exact, and otherwise a fraction in lowest terms.
 pub(crate) fn evaluate(expression: &str) -> Result<String, String> {
+    work_out(expression).map(|value| show(&value)).map_err(|fault| fault.message)
+}
+
+pub(super) fn run(expression: &str, ty: &Type) -> Outcome {
+    Outcome::new(concat!("alc calculator ", env!("CARGO_PKG_VERSION")), typed(expression, ty))
+}
+
+/// The value is rounded only for the type `number`. What no number holds exactly is text.
+pub(super) fn typed(expression: &str, ty: &Type) -> Result<Value, Fault> {
+    let value = work_out(expression)?;
+    let (text, nearest) = (show(&value), value.to_f64());
+    let number = match (present(ty), text.parse()) {
+        (Type::String, _) => None,
+        (_, Ok(int)) => Some(Value::Int(int)),
+        (Type::Number, _) => nearest.and_then(Value::number),
+        _ if value.is_integer() => None,
+        _ => nearest.filter(|nearest| nearest.to_string() == text).and_then(Value::number),
+    };
+    Ok(number.unwrap_or_else(|| text.into()))
+}
+
+fn work_out(expression: &str) -> Sum {
     if expression.len() > MAX_LENGTH {
-        return Err(format!("the expression is longer than {MAX_LENGTH} bytes"));
+        return Err(refused(format!("the expression is longer than {MAX_LENGTH} bytes")));
     }
     let expression =
         expression.replace("**", "^").replace('×', "*").replace('÷', "/").replace('−', "-");
     let mut parser = Parser { rest: &expression, depth: 0, work: 0 };
     let value = parser.sum()?;
-    if parser.rest.trim().is_empty() {
-        Ok(show(&value))
-    } else {
-        Err(parser.expected("an operator"))
-    }
+    if parser.rest.trim().is_empty() { Ok(value) } else { Err(parser.expected("an operator")) }
 }
 
 struct Parser<'a> {
@@ -42,16 +63,15 @@ impl Parser<'_> {
         Some(symbol)
     }
 
-    fn expected(&self, what: &str) -> String {
+    fn expected(&self, what: &str) -> Fault {
         let found = self
             .rest
             .trim_start()
             .chars()
             .next()
             .map_or("the end".to_owned(), |c| format!("`{c}`"));
-        format!(
-            "expected {what}, and found {found}; there are only numbers, + - * / % ^ and brackets"
-        )
+        let rule = "there are only numbers, + - * / % ^ and brackets";
+        fault(Status::ParseError, format!("expected {what}, and found {found}; {rule}"))
     }
 
     fn checked(&mut self, value: BigRational) -> Sum {
@@ -74,7 +94,7 @@ impl Parser<'_> {
             let right = self.signed()?;
             value = self.checked(match symbol {
                 '*' => value * right,
-                _ if right.is_zero() => return Err("division by zero".to_owned()),
+                _ if right.is_zero() => return Err(by_zero()),
                 '/' => value / right,
                 _ => value % right,
             })?;
@@ -86,7 +106,7 @@ impl Parser<'_> {
     fn signed(&mut self) -> Sum {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return Err(format!("the expression nests more than {MAX_DEPTH} deep"));
+            return Err(refused(format!("the expression nests more than {MAX_DEPTH} deep")));
         }
         let value = match self.eat("+-") {
             Some('-') => -self.signed()?,
@@ -105,9 +125,10 @@ impl Parser<'_> {
 
     fn power(&mut self, base: BigRational, exponent: &BigRational) -> Sum {
         if !exponent.is_integer() {
-            return Err("a power must be a whole number, or the result may not be exact".to_owned());
+            let why = "a power must be a whole number, or the result may not be exact";
+            return Err(fault(Status::TypeError, why));
         } else if base.is_zero() && exponent.is_negative() {
-            return Err("division by zero".to_owned());
+            return Err(by_zero());
         }
         let exponent = exponent.to_i32().ok_or_else(too_large)?;
         if (bits(&base) - 1) * u64::from(exponent.unsigned_abs()) > MAX_BITS {
@@ -151,8 +172,16 @@ fn bits(value: &BigRational) -> u64 {
     value.numer().bits().max(value.denom().bits())
 }
 
-fn too_large() -> String {
-    "the numbers are too large to work with exactly".to_owned()
+fn refused(why: impl Into<String>) -> Fault {
+    fault(Status::PolicyViolation, why)
+}
+
+fn too_large() -> Fault {
+    refused("the numbers are too large to work with exactly")
+}
+
+fn by_zero() -> Fault {
+    fault(Status::RuntimeError, "division by zero")
 }
 
 fn show(value: &BigRational) -> String {
