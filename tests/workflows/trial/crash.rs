@@ -40,7 +40,7 @@ fn check(before: &Trace, after: &Ran) -> Result<(), String> {
 
 impl Subject {
     pub(crate) fn survives_crashes(&self) -> Result<(), String> {
-        let temper = if self.seed % 2 == 0 { Temper::Dearest } else { Temper::Erratic };
+        let temper = if self.seed.is_multiple_of(2) { Temper::Dearest } else { Temper::Erratic };
         let (records, mut rng) =
             (self.run(temper, false)?.records, fastrand::Rng::with_seed(self.seed));
         (0..CRASHES).try_for_each(|_| {

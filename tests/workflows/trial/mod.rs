@@ -165,7 +165,7 @@ impl Subject {
             (Temper::Dearest, false),
             (Temper::Obliging, false),
             (Temper::Erratic, false),
-            (if self.seed % 2 == 0 { Temper::Dearest } else { Temper::Erratic }, true),
+            (if self.seed.is_multiple_of(2) { Temper::Dearest } else { Temper::Erratic }, true),
         ];
         ways.into_iter().map(|(temper, has_faults)| self.run(temper, has_faults)).collect()
     }
