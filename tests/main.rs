@@ -10,6 +10,7 @@ mod journal;
 mod mcp;
 mod patterns;
 mod real_model;
+mod solve;
 mod support;
 mod teams;
 mod workflows;

@@ -1,7 +1,7 @@
 //! What a prefix that never moves is worth, by llama.cpp's own counts and a relay's stopwatch.
 
 #[path = "../real_model/server.rs"]
-mod server;
+pub(crate) mod server;
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;

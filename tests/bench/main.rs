@@ -4,6 +4,7 @@ mod cache;
 mod compiler;
 mod journal;
 mod retrieval;
+mod solve;
 #[path = "../support/mod.rs"]
 mod support;
 mod workflows;
@@ -32,7 +33,7 @@ impl Report {
 }
 
 fn main() -> ExitCode {
-    let all = [compiler::BENCHES, workflows::BENCHES, journal::BENCHES, retrieval::BENCHES, cache::BENCHES].concat();
+    let all = [compiler::BENCHES, workflows::BENCHES, journal::BENCHES, retrieval::BENCHES, cache::BENCHES, solve::BENCHES].concat();
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
     if let Some(unknown) = wanted.iter().find(|name| all.iter().all(|bench| bench.0 != *name)) {
         let names: Vec<&str> = all.iter().map(|bench| bench.0).collect();

@@ -94,10 +94,10 @@ fn printed(stdout: &str, ty: &Type) -> Result<Value, Fault> {
 /// The exception and its line, without the frames.
 fn raised(stderr: &str, code: i32) -> Fault {
     let lines: Vec<&str> = stderr.lines().collect();
-    let last_frame = lines.iter().rposition(|line| line.starts_with("  File \""));
-    let after = lines[last_frame.unwrap_or(0)..].iter().skip_while(|line| line.starts_with(' '));
-    let exception = after.copied().collect::<Vec<_>>().join("\n");
-    let place = lines.iter().rev().find_map(|line| line.strip_prefix("  File \"<stdin>\", "));
+    let last_frame = lines.iter().rposition(|line| line.trim_start().starts_with("File \""));
+    let after = lines[last_frame.map_or(0, |frame| frame + 1)..].iter().copied();
+    let exception = Vec::from_iter(after.skip_while(|line| line.starts_with(' '))).join("\n");
+    let place = lines.iter().rev().find_map(|line| line.trim().strip_prefix("File \"<stdin>\", "));
     let place = place.and_then(|place| place.split(',').next());
     let status = match exception.split(':').next().unwrap_or_default() {
         "SyntaxError" | "IndentationError" | "TabError" => Status::ParseError,

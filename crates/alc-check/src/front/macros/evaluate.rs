@@ -198,7 +198,10 @@ impl Run<'_, '_> {
             }
             ("route", [value, clauses @ ..]) => {
                 let value = self.data(value)?;
-                return self.choose(whole, clauses, |run, case| run.are_equal(case, &value));
+                return self.choose(whole, clauses, |run, case| {
+                    let cases = case.as_list().unwrap_or(std::slice::from_ref(case));
+                    cases.iter().try_fold(false, |is, case| Ok(is || run.are_equal(case, &value)?))
+                });
             }
             ("let" | "let*", [bindings, body @ ..]) if bindings.as_list().is_some() => {
                 self.bind_all(items(bindings), special == "let*")?;

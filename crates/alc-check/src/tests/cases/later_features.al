@@ -3,6 +3,3 @@
   (:context :status-bar (:mood #t))
   (:harness (:constrain :sandbox (:policy strict :image "node:22")))
   (:multiagent :max-hops 2))
-(define-workflow w ((q string))
-  (:harness :max-turns 3)
-  (solve q :executor calculator))

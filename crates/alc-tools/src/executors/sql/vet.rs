@@ -87,7 +87,7 @@ impl StandIn<'_> {
             let has = |parts: &[&str]| parts.iter().any(|part| words.contains(part));
             match words.strip_prefix("no such table: ") {
                 Some(table) => outside(table),
-                None if error == rusqlite::Error::MultipleStatement
+                None if matches!(error, rusqlite::Error::MultipleStatement)
                     || error.sqlite_error_code()
                         == Some(ErrorCode::AuthorizationForStatementDenied)
                     || has(&["not authorized"]) =>
