@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use alc_ir::{AgentId, Expr, FnId, HarnessId, Program, Sandbox};
+use alc_ir::{AgentId, Expr, FnId, HarnessId, Program, Sandbox, Tool, ToolBody};
 use alc_runtime::Policy;
 use alc_runtime::ports::Confinement;
 use alc_tools::Toolbox;
@@ -16,11 +16,18 @@ pub(crate) struct Sandboxes {
     of_agents: BTreeMap<AgentId, Confinement>,
 }
 
+fn own_sandbox(tool: &Tool) -> Option<&Sandbox> {
+    if let ToolBody::Executor(executor) = &tool.body { executor.sandbox.as_ref() } else { None }
+}
+
 impl Sandboxes {
     pub(crate) fn of(program: &Program, function: FnId, policy: &Policy) -> Sandboxes {
         let mut found = Sandboxes::default();
         let is_bare = |harness: &alc_ir::Harness| harness.constrain.sandbox.is_none();
-        if policy.sandbox.is_none() && program.harnesses.iter().all(is_bare) {
+        if policy.sandbox.is_none()
+            && program.harnesses.iter().all(is_bare)
+            && program.tools.iter().all(|tool| own_sandbox(tool).is_none())
+        {
             return found;
         }
         let mut places = vec![Confinement::of(policy)];
@@ -50,16 +57,25 @@ impl Sandboxes {
                 Expr::Scoped { harness: Some(harness), .. } => [enter(*harness); 2].into(),
                 _ => (outer, outer),
             };
+            let tools = match expr {
+                Expr::Agent { agent, .. } => &program[*agent].tools[..],
+                Expr::Tool { tool, .. } => std::slice::from_ref(tool),
+                _ => &[],
+            };
+            for own in tools.iter().filter_map(|tool| own_sandbox(&program[*tool])) {
+                found.add(Sandbox::nested(places[inner].sandbox.as_ref(), Some(own)));
+            }
             stack.extend(expr.children().into_iter().rev().map(|child| (child, of_children)));
             let callees = program.callees(expr).into_iter().filter(|f| seen.insert((*f, inner)));
             stack.extend(callees.map(|callee| (program[callee].body, inner)));
         }
-        for sandbox in places.into_iter().filter_map(|place| place.sandbox) {
-            if !found.all.contains(&sandbox) {
-                found.all.push(sandbox);
-            }
-        }
+        places.into_iter().for_each(|place| found.add(place.sandbox));
         found
+    }
+
+    fn add(&mut self, sandbox: Option<Sandbox>) {
+        let new = sandbox.filter(|sandbox| !self.all.contains(sandbox));
+        self.all.extend(new);
     }
 
     /// Where the agent's servers start, in order to list their tools.

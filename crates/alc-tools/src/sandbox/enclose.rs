@@ -1,5 +1,7 @@
 //! Puts a tool's child in the sandbox of the harnesses around its call.
 
+use std::path::{Component, PathBuf};
+
 use alc_runtime::Failure;
 use alc_runtime::ports::{Confinement, Enclosure, Launch};
 
@@ -13,7 +15,7 @@ pub(crate) fn enclose(
     config: &Config,
 ) -> Result<(), Failure> {
     let Some(sandbox) = &confinement.sandbox else { return Ok(()) };
-    let (mut name, mut shared) = (".", None::<std::path::PathBuf>);
+    let (mut name, mut shared) = (".", None::<PathBuf>);
     for root in &confinement.roots {
         let alone = Confinement { roots: vec![root.clone()], ..Confinement::default() };
         let path = files::root(config, &alone)?;
@@ -29,8 +31,13 @@ pub(crate) fn enclose(
     let writes = sandbox.policy.writes_workspace();
     let list = if writes { &mut enclosure.writable } else { &mut enclosure.inputs };
     list.push(config.workspace.join(name));
-    if launch.program.starts_with(&config.program_dir) && launch.program.is_file() {
-        enclosure.inputs.push(launch.program.clone());
+    let program = &launch.program;
+    let climbs = program.components().any(|part| part == Component::ParentDir);
+    if program.starts_with(&config.program_dir)
+        && !shared.is_some_and(|root| program.starts_with(root) && !climbs)
+        && program.is_file()
+    {
+        enclosure.inputs.push(program.clone());
     }
     launch.enclosure = Some(enclosure);
     Ok(())

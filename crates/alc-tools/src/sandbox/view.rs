@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use alc_ir::SandboxBackend::Local;
 use alc_runtime::ports::Enclosure;
 
 use super::unavailable;
@@ -21,7 +22,7 @@ pub(super) struct Mount {
     /// Where the child finds it.
     pub at: PathBuf,
     pub access: Access,
-    /// Free of links.
+    /// No link is on the way to it.
     pub source: PathBuf,
 }
 
@@ -98,10 +99,20 @@ fn protected(
         .writable
         .iter()
         .flat_map(|folder| RUN_BY_GIT.map(|name| (folder.join(name), Access::Read)));
+    // Only `local` can mount a link itself.
+    let named = config.protected.iter().filter(|_| enclosure.sandbox.backend == Local);
+    let links = named.flat_map(|path| links_to(path)).map(|link| (link, Access::Read));
     of_run
         .chain(of_git)
         .chain([(workspace.join(".alc"), Access::Hidden)])
         .filter_map(|(path, access)| Some((path.canonicalize().ok()?, access)))
+        .chain(links)
+}
+
+/// The links by which `path` is named. Whoever replaces one replaces the file.
+fn links_to(path: &Path) -> Vec<PathBuf> {
+    let own_path = |link: &Path| Some(link.parent()?.canonicalize().ok()?.join(link.file_name()?));
+    path.ancestors().filter(|part| part.is_symlink()).filter_map(own_path).collect()
 }
 
 /// What keeps `path` from being reached through `mount`.

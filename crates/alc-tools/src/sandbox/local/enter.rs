@@ -123,7 +123,8 @@ fn take(step: &Step) -> Result<()> {
         Step::Bind { source, at, attributes } => {
             let copy = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC;
             let whole = OpenTreeFlags::AT_EMPTY_PATH | OpenTreeFlags::AT_RECURSIVE;
-            let (source, at) = (open(source, OFlags::PATH)?, open(at, OFlags::PATH)?);
+            let itself = OFlags::PATH | OFlags::NOFOLLOW;
+            let (source, at) = (open(source, itself)?, open(at, itself)?);
             let tree = mount::open_tree(source, c"", copy | whole)?;
             calls::restrict_mount(tree.as_fd(), *attributes, true)?;
             let both =

@@ -64,7 +64,9 @@ pub(super) fn spawn(
     let mut command = host.command(launch, |name| {
         sandbox.policy == SandboxPolicy::Permissive || installed::is_harmless(name)
     });
-    command.env("TMPDIR", "/tmp");
+    if launch.env.iter().all(|variable| variable.0 != "TMPDIR") {
+        command.env("TMPDIR", "/tmp");
+    }
     let entered = plan.clone();
     calls::before_exec(&mut command, move || enter::enter(&entered));
     match host.start(command, &launch.key) {
