@@ -3,10 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
 use super::{Project, finish, here};
+use crate::serving::server::{Gateway, path_of};
+
+static USER_CRATE: Mutex<()> = Mutex::new(());
 
 const PROGRAMS: [&str; 4] = ["awkward", "constructs", "hello", "refund"];
 
@@ -22,13 +26,15 @@ impl UserCrate {
         let workspace = fs::read_to_string(root.join("Cargo.toml")).unwrap();
         let manifest = format!(
             "[package]\nname = \"generated\"\nedition = \"2024\"\n[workspace]\n\
-             [dependencies]\nalc-agent = {{ path = {:?} }}\n{}",
+             [dependencies]\nalc-agent = {{ path = {:?} }}\nalc-host = {{ path = {:?} }}\n{}",
             Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("alc-agent"),
+            Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("alc-host"),
             &workspace[workspace.find("[profile.").unwrap()..],
         );
         user.write("Cargo.toml", &manifest);
         user.write("Cargo.lock", &fs::read_to_string(root.join("Cargo.lock")).unwrap());
         user.write("src/main.rs", include_str!("driver/main.rs"));
+        user.write("src/bin/served.rs", include_str!("driver/served.rs"));
         let mut library = String::from(
             "//! Some lints see only public items.\n#![deny(warnings, missing_docs)]\n",
         );
@@ -111,7 +117,22 @@ fn command_line_traces(project: &Project, extension: &str) -> Value {
 }
 
 #[test]
+fn generated_rust_with_its_own_tools_can_be_served() {
+    let _turn = USER_CRATE.lock();
+    let project = Project::new();
+    finish(&mut UserCrate::of(&project).cargo("build --bin served"), 0);
+    let mut served = Command::new(target_folder().join("debug/served"));
+    let gateway = Gateway::of(served.current_dir(project.path("")));
+    let body = json!({"inputs": {"order": "A-1"}, "deps": {"shop": "corner"}});
+    let paused = gateway.post("/v1/agents/clerk/run", body).is(200);
+    let done = gateway.post(&format!("{}/approve", path_of(&paused)), json!({})).is(200);
+    assert_eq!(done["turns"][0]["observation"], r#"{"amount":9000,"order":"A-1 of corner"}"#);
+    assert_eq!(done["final_answer"], "Refunded.");
+}
+
+#[test]
 fn generated_rust_passes_clippy_and_runs_as_the_source_and_the_bundle_do() {
+    let _turn = USER_CRATE.lock();
     let project = Project::new();
     let user = UserCrate::of(&project);
     finish(&mut user.cargo("build --lib --bin generated"), 0);

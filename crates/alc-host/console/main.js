@@ -32,7 +32,7 @@ async function route() {
       /** @type {{agents: Agent[]}} */
       const { agents } = await get('v1/agents', signal);
       await showStart(view, agents, name, options.get('like'), signal);
-      if (!isList && matchMedia('(pointer: fine)').matches) focusFirst(view);
+      if (!isList && !matchMedia('(pointer: coarse)').matches) focusFirst(view);
     }
   } catch (error) {
     if (signal.aborted) return;

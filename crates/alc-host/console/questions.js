@@ -68,7 +68,11 @@ function question(pending) {
     case 'input': {
       const form = fields('Answer', schemaOf(pending.output), 'answer');
       const body = [block(inert(pending.question), '', true), form.element];
-      return { title: ['The run asks'], body, yes: [['Answer', () => ({ answer: form.read() })]] };
+      return {
+        title: ['The run asks'],
+        body,
+        yes: [['Send answer', () => ({ answer: form.read() })]],
+      };
     }
     case 'stuck': {
       const advice = field('Advice', { anyOf: [{ type: 'string' }] }, 'answer');

@@ -94,7 +94,7 @@ export async function showRun(view, id, signal, changed) {
   const status = h('span', { role: 'status' });
   const problem = h('p', { class: 'problem', role: 'alert' });
   const [elapsed, session, usage] = [h('span', ''), h('span', ''), h('dl', 'card meters')];
-  const [outcome, timeline] = [h('div', 'stack'), h('ol', 'timeline')];
+  const [outcome, timeline] = [h('div', 'stack outcome'), h('ol', 'timeline')];
   const input = h('section', { class: 'card', hidden: true }, h('h2', '', 'Input'));
   const graph = graphCard(trace.agent_name, signal);
   const cancel = cancelButton(id, problem, refresh);

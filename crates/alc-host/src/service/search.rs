@@ -1,7 +1,7 @@
 //! Lists and searches the store's runs, a page at a time.
 
 use alc_agent::trace::{Usage, timestamp};
-use alc_agent::{Code, Error, RunSummary, Status};
+use alc_agent::{Code, Error, RunSummary, Status, Value};
 use serde::{Deserialize, Serialize};
 
 use super::Service;
@@ -42,10 +42,22 @@ pub struct Listed {
     pub status: Status,
     pub started_at: String,
     pub duration_ms: u64,
-    /// The start of the input, as text.
+    /// The start of the input, for people: of a record, its texts come first.
     pub preview: String,
     pub usage: Usage,
     pub error: Option<Error>,
+}
+
+fn preview(input: &Value) -> String {
+    let fields = input.as_record().into_iter().flatten().filter(|field| !field.1.is_null());
+    let (texts, others): (Vec<_>, Vec<_>) = fields.partition(|field| field.1.as_str().is_some());
+    let texts = texts.into_iter().map(|(_, text)| text.to_text());
+    let others = others.into_iter().map(|(name, value)| format!("{name}: {}", value.to_json()));
+    let whole = match input.as_record() {
+        Some(_) => Vec::from_iter(texts.chain(others)).join(" · "),
+        None => input.to_text(),
+    };
+    whole.chars().take(PREVIEW_CHARS).collect()
 }
 
 impl Service {
@@ -92,7 +104,7 @@ impl Service {
         match self.history(&run.id).await {
             Ok(history) => {
                 let (trace, input) = (history.trace(), history.start().input.to_text());
-                listed.preview = input.chars().take(PREVIEW_CHARS).collect();
+                listed.preview = preview(&history.start().input);
                 (listed.status, listed.duration_ms) = (trace.status, trace.duration_ms);
                 (listed.usage, listed.error) = (trace.usage, trace.error);
                 text += &input;

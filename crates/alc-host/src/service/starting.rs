@@ -55,7 +55,7 @@ impl Service {
             let Some(key) = &request.key else {
                 return service.begin(&request, &fresh_run_id()).await;
             };
-            let id = format!("key-{}", &sha256_hex(key)[..32]);
+            let id = format!("key-{}", &sha256_hex(key)[..24]);
             // A twin of this request may be putting the run on record just now.
             let is_twin = |refusal: &Refusal| refusal.error.code == Code::RunExists;
             patiently(is_twin, || service.begin_once(&request, &id)).await
