@@ -101,7 +101,7 @@
               (tool (lifted-tool (name-append "solve-" kind) (template (:executor executor :output type)))))
          (built-in-plan tool executor type)))
       (else
-       (syntax-error kind (format "`{kind}` is neither an executor nor a tool")
+       (syntax-error kind (format "`{}` is neither an executor nor a tool" (source-text kind))
                      :code ERR_UNKNOWN_NAME :known kinds)
        #f))))
 

@@ -15,7 +15,7 @@ fn a_mistake_in_a_solve_is_one_error_that_names_it() {
         (":executor calculator :check (lambda (a b c) (+ c 1))", "ERR_TYPE_MISMATCH", "string"),
         (r#":executor (sql :database "a.db")"#, "ERR_INVALID_VALUE", ":tables"),
         (r#":executor (sql :database "a.db" :tables ())"#, "ERR_INVALID_VALUE", "one table"),
-        (":executor (python :input ())", "ERR_UNKNOWN_KEY", "inputs"),
+        (":executor (python :inptus ())", "ERR_UNKNOWN_KEY", "`:inputs`"),
     ] {
         let source = format!("{tools}\n(define-workflow main ((q string)) (solve q {keys}))");
         let output =
