@@ -10,6 +10,7 @@ mod journal;
 mod mcp;
 mod patterns;
 mod real_model;
+mod sandbox;
 mod serving;
 mod solve;
 mod support;

@@ -1,6 +1,6 @@
 //! Carries files to a remote sandbox as a tar archive, and its changes back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Read, Write};
@@ -58,9 +58,13 @@ impl Copy {
             header.set_mtime(modified.max(0) as u64);
             header
         };
-        if innermost(&mounts, dir).is_none() && dir.parent().is_some() && dir != Path::new("/tmp") {
-            let mut folder = header(EntryType::Directory, 0o755, 0, 0, 0);
-            archive.append_data(&mut folder, relative(dir), io::empty())?;
+        // The way to the files must be open, even through `/root`.
+        let parents = mounts.iter().filter_map(|mount| mount.at.parent());
+        let way: BTreeSet<_> = parents.chain([dir]).flat_map(Path::ancestors).collect();
+        let is_shared = |folder: &Path| folder.parent().is_none() || folder == Path::new("/tmp");
+        for folder in way.into_iter().filter(|f| !is_shared(f) && innermost(&mounts, f).is_none()) {
+            let mut header = header(EntryType::Directory, 0o755, 0, 0, 0);
+            archive.append_data(&mut header, relative(folder), io::empty())?;
         }
         for mount in mounts.iter().filter(|mount| mount.access != Access::Hidden) {
             let mut walk = ignore::WalkBuilder::new(&mount.source);

@@ -129,7 +129,8 @@ pub(super) async fn spawn(
 
     let envd = service.envd(&id, &created, config)?;
     envd.upload(ARCHIVE, &archive).await?;
-    envd.tar(&["--numeric-owner", "-xpf", ARCHIVE].map(str::to_owned)).await?;
+    envd.tar(&["--numeric-owner", "--keep-directory-symlink", "-xpf", ARCHIVE].map(str::to_owned))
+        .await?;
     let events = envd.start(process(launch, sandbox), true).await?;
     Ok(rented::process(lease, |input, mut output| async move {
         let ending = tokio::select! {
