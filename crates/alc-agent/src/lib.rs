@@ -15,7 +15,9 @@ mod policy;
 mod preflight;
 mod sandboxes;
 mod servers;
+mod telemetry;
 mod testing;
+mod typed_text;
 mod wiring;
 
 pub use alc_ir::{Budget, ErrorClass, Usd, Value};
@@ -30,6 +32,7 @@ pub use externals::{Call, Externals, ToolError};
 pub use file::File;
 pub use options::Options;
 pub use outcome::{Outcome, Run};
+pub use telemetry::flush_telemetry;
 pub use {serde, serde_json};
 
 /// What alc's own command line needs beyond the stable API. It may change in any release.
@@ -37,7 +40,9 @@ pub use {serde, serde_json};
 pub mod internal {
     pub use crate::engine::Prepared;
     pub use crate::engine::held::{Held, served_request, session_of};
+    pub use crate::telemetry::export_spans;
     pub use crate::testing::{TestReport, run_test};
+    pub use crate::typed_text::from_text;
 
     pub fn fresh_run_id() -> String {
         use alc_runtime::ports::{Clock, SystemClock};
@@ -58,5 +63,6 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     let runtime = runtime.expect("the system gives a process an event loop");
     let result = runtime.block_on(future);
     runtime.shutdown_background();
+    flush_telemetry();
     result
 }

@@ -2,14 +2,16 @@
 //!
 //! A [`Host`] gathers programs and opens a [`Service`], which starts, follows, answers and cancels
 //! runs, and knows no transport. A [`Runner`] decides where a run is advanced. A [`Gateway`]
-//! puts the service on HTTP, with its console.
+//! puts the service on HTTP, with its console and A2A. An [`McpServer`] offers it as tools.
 
 mod agent;
+mod asking;
 mod event;
 mod following;
 mod host;
 mod http;
 mod hub;
+mod mcp;
 mod metrics;
 mod refusal;
 mod runner;
@@ -23,6 +25,7 @@ pub use event::{Draft, Event, EventKind};
 pub use following::Following;
 pub use host::Host;
 pub use http::{Gateway, Listening};
+pub use mcp::McpServer;
 pub use refusal::Refusal;
 pub use runner::{Job, Rest, Runner};
 pub use service::{Exchange, Listed, Page, Request, Search, Service, Session};

@@ -85,6 +85,11 @@ impl Http {
     }
 }
 
+/// For another server that the operator has named, and whose headers may hold a key.
+pub fn client_for(url: &Url) -> Result<Client, Box<dyn Error>> {
+    build_client(url.scheme() == "https", base_url::is_loopback(url))
+}
+
 fn build_client(tls: bool, local: bool) -> Result<Client, Box<dyn Error>> {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
     let ring = Arc::new(rustls::crypto::ring::default_provider());

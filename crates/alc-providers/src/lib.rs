@@ -18,6 +18,7 @@ mod target;
 mod text_protocol;
 mod transcript;
 
+pub use http::client_for;
 pub use mock::Mock;
 pub use providers::Providers;
 pub use target::secret_variables;

@@ -87,7 +87,11 @@ impl Engine {
 
     #[doc(hidden)]
     pub async fn advance_held<O: DeserializeOwned>(&self, mut held: Held) -> Result<Run<O>, Error> {
+        let was_finished = held.run.history(History::status).is_finished();
         let result = self.advance(&mut held.run, &held.settings, held.tools).await;
+        if !was_finished && held.run.history(History::status).is_finished() {
+            held.run.history(crate::telemetry::export_spans);
+        }
         held.run.close().await;
         result
     }

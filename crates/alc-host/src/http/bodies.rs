@@ -17,7 +17,7 @@ const MAX_NAME_BYTES: usize = 255;
 /// The fields of a JSON object. A null is as good as a field left out.
 pub(super) struct Fields(BTreeMap<String, Value>);
 
-async fn bytes_of(body: Body) -> Result<Vec<u8>, Refusal> {
+pub(super) async fn bytes_of(body: Body) -> Result<Vec<u8>, Refusal> {
     let (mut chunks, mut bytes, mut length) = (body.into_data_stream(), Vec::new(), 0);
     while length <= MAX_DISCARDED_BYTES
         && let Some(chunk) = chunks.next().await
@@ -35,7 +35,7 @@ async fn bytes_of(body: Body) -> Result<Vec<u8>, Refusal> {
     Ok(bytes)
 }
 
-fn name(field: &str, text: &str) -> Result<String, Refusal> {
+pub(super) fn name(field: &str, text: &str) -> Result<String, Refusal> {
     if text.is_empty() || text.len() > MAX_NAME_BYTES || text.contains(char::is_control) {
         let problem = format!("expected 1 to {MAX_NAME_BYTES} bytes of printable text");
         return Err(Refusal::of_field(field, problem));
@@ -55,7 +55,7 @@ impl Fields {
         Fields::of(&value, "", known)
     }
 
-    fn of(value: &Value, within: &str, known: &[&str]) -> Result<Fields, Refusal> {
+    pub(super) fn of(value: &Value, within: &str, known: &[&str]) -> Result<Fields, Refusal> {
         let expected = || format!("expected an object with any of: {}", known.join(", "));
         let Some(fields) = value.as_record() else {
             return Err(match within.trim_end_matches('.') {

@@ -1,5 +1,6 @@
 //! The HTTP gateway.
 
+mod a2a;
 mod bodies;
 mod console;
 mod guard;
@@ -88,7 +89,9 @@ impl Listening {
         let Gateway { service, guard, grace } = self.gateway;
         service.tend();
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let serving = axum::serve(listener, routes::router(service.clone(), Arc::new(guard)))
+        // Given the router itself, axum would copy all its routes for each connection.
+        let routes = routes::router(service.clone(), Arc::new(guard)).into_make_service();
+        let serving = axum::serve(listener, routes)
             .with_graceful_shutdown(service.0.closed.clone().cancelled_owned());
         let draining = async {
             stop.await;

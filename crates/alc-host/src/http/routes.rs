@@ -19,11 +19,11 @@ use serde_json::value::RawValue;
 use super::bodies::Fields;
 use super::guard::{Guard, Role};
 use super::replies::{json, progress, stream};
-use super::{console, openapi};
+use super::{a2a, console, openapi};
 use crate::{Agent, Refusal, Search, Service};
 
-type Reply = Result<Response, Refusal>;
-type Name = Result<Path<String>, PathRejection>;
+pub(super) type Reply = Result<Response, Refusal>;
+pub(super) type Name = Result<Path<String>, PathRejection>;
 
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; \
@@ -49,6 +49,7 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         .route("/v1/runs/{id}", get(run))
         .route("/v1/runs/{id}/events", get(events))
         .route("/v1/runs/{id}/cancel", post(cancel))
+        .merge(a2a::routes(has_tokens))
         .route_layer(from_fn_with_state(Role::Runner, require));
     Router::new()
         .route("/health", get(health))
@@ -97,7 +98,7 @@ async fn require(
     Ok(next.run(request).await)
 }
 
-fn named(name: Name) -> Result<String, Refusal> {
+pub(super) fn named(name: Name) -> Result<String, Refusal> {
     name.map(|name| name.0).map_err(|rejection| Refusal::new(Code::Usage, rejection.body_text()))
 }
 

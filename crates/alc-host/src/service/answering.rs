@@ -89,8 +89,10 @@ impl Service {
                 alc_runtime::cancel(&*shared.store, id, &by, SystemClock.now()).await
             };
             patiently(is_busy, attempt).await?;
-            let trace = trace_of(&service.history(id).await?);
+            let history = service.history(id).await?;
+            let trace = trace_of(&history);
             if !was_finished {
+                alc_agent::internal::export_spans(&history);
                 shared.metrics.stopped(&trace);
             }
             Ok(trace)

@@ -27,6 +27,7 @@ use crate::{Agent, Following, Host, Job, Rest, Runner};
 pub use search::{Listed, Page, Search};
 pub use sessions::{Exchange, Session};
 pub use starting::Request;
+pub(crate) use starting::label_of;
 
 /// Its clones share everything. A call that changes a run is carried through even if its future is
 /// dropped.

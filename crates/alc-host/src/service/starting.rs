@@ -3,6 +3,7 @@
 use alc_agent::internal::{fresh_run_id, served_request};
 use alc_agent::{Code, Value};
 use alc_ir::sha256_hex;
+use alc_runtime::History;
 
 use super::Service;
 use super::answering::patiently;
@@ -17,12 +18,13 @@ pub struct Request {
     deps: Value,
     session: Option<String>,
     key: Option<String>,
+    label: Option<String>,
 }
 
 impl Request {
     pub fn new(agent: impl Into<String>, inputs: Value) -> Request {
         let deps = Value::empty_record();
-        Request { agent: agent.into(), inputs, deps, session: None, key: None }
+        Request { agent: agent.into(), inputs, deps, session: None, key: None, label: None }
     }
 
     pub fn deps(self, deps: Value) -> Request {
@@ -38,11 +40,21 @@ impl Request {
         Request { key: Some(key.into()), ..self }
     }
 
+    /// Kept with the run, for [`label_of`].
+    pub(crate) fn label(self, label: String) -> Request {
+        Request { label: Some(label), ..self }
+    }
+
     fn hash(&self) -> String {
         let session = self.session.as_deref().map_or(Value::Null, Value::from);
         let parts = [self.agent.as_str().into(), self.inputs.clone(), self.deps.clone(), session];
-        sha256_hex(Value::list(parts).to_json())
+        let hash = sha256_hex(Value::list(parts).to_json());
+        self.label.iter().fold(hash, |hash, label| format!("{hash} {label}"))
     }
+}
+
+pub(crate) fn label_of(history: &History) -> Option<String> {
+    Some(served_request(history)?.split_once(' ')?.1.to_owned())
 }
 
 impl Service {

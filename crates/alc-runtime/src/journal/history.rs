@@ -199,7 +199,7 @@ impl History {
         })
     }
 
-    pub(crate) fn result(&self) -> Option<&Result<Value, Failure>> {
+    pub fn result(&self) -> Option<&Result<Value, Failure>> {
         self.at("").iter().find_map(|record| match &record.event {
             Event::Finished(result) => Some(result),
             _ => None,

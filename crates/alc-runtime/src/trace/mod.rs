@@ -1,6 +1,7 @@
 //! The trace: a run as people and tools read it. It is a pure function of the journal.
 
 mod build;
+mod spans;
 mod updates;
 
 use alc_ir::{Bound, Value};
@@ -8,6 +9,8 @@ use serde::Serialize;
 
 use crate::ports::Status;
 use crate::{Failure, Pending, Rollback};
+#[doc(hidden)]
+pub use spans::{Span, SpanKind};
 #[doc(hidden)]
 pub use updates::Update;
 

@@ -2,9 +2,11 @@
 
 mod flags;
 mod lifetime;
+mod mcp;
 mod runner;
 mod serve;
 mod worker;
 
+pub(crate) use mcp::{McpArgs, mcp};
 pub(crate) use serve::{ServeArgs, serve};
 pub(crate) use worker::{WorkerArgs, worker};

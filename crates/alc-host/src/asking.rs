@@ -1,0 +1,20 @@
+//! A paused run's questions, for a client that shows only text.
+
+use alc_agent::{Pending, Question};
+
+pub(crate) fn in_words(pending: &[Pending]) -> String {
+    let words = |pending: &Pending| match &pending.question {
+        Question::Approval { tool, args, .. } => {
+            format!("May `{tool}` run with {}?", args.to_json())
+        }
+        Question::Input { question, .. } => question.clone(),
+        Question::Stuck { agent, failure, .. } => {
+            format!("`{agent}` is out of retries: {}. Should it go on?", failure.message)
+        }
+        Question::Outcome { tool, args, reason, .. } => {
+            format!("Did `{tool}` run with {}? It gave no result: {reason}", args.to_json())
+        }
+        _ => "The budget is spent. May the run have a larger one?".to_owned(),
+    };
+    Vec::from_iter(pending.iter().map(words)).join("\n")
+}

@@ -1,0 +1,90 @@
+//! JSON-RPC's errors, and A2A's.
+
+use alc_agent::{Code, Error};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value as Json, json};
+
+use crate::Refusal;
+use crate::http::replies::json;
+
+pub(super) struct Fault {
+    number: i32,
+    message: String,
+    status: StatusCode,
+}
+
+impl Fault {
+    fn new(number: i32, message: impl Into<String>) -> Fault {
+        Fault { number, message: message.into(), status: StatusCode::OK }
+    }
+
+    pub(super) fn not_json(error: &serde_json::Error) -> Fault {
+        Fault::new(-32700, format!("the body is not JSON: {error}"))
+    }
+
+    pub(super) fn not_a_request() -> Fault {
+        Fault::new(-32600, "expected one JSON-RPC 2.0 request, with a method and an id")
+    }
+
+    pub(super) fn unknown_method(method: &str) -> Fault {
+        Fault::new(-32601, format!("there is no method `{method}`"))
+    }
+
+    pub(super) fn invalid(message: impl Into<String>) -> Fault {
+        Fault::new(-32602, message)
+    }
+
+    pub(super) fn unknown_task(id: &str) -> Fault {
+        Fault::new(-32001, format!("this agent has no task `{id}`"))
+    }
+
+    pub(super) fn no_push() -> Fault {
+        Fault::new(-32003, "this server sends no push notifications")
+    }
+
+    pub(super) fn unsupported(message: impl Into<String>) -> Fault {
+        Fault::new(-32004, message)
+    }
+
+    pub(super) fn content_type() -> Fault {
+        Fault::new(-32005, "a message is text parts, or has one data part")
+    }
+
+    pub(super) fn other_version() -> Fault {
+        Fault::new(-32009, "this server speaks A2A 1.0")
+    }
+
+    pub(super) fn body(&self, id: &Json) -> Json {
+        json!({"jsonrpc": "2.0", "id": id, "error": {"code": self.number, "message": self.message}})
+    }
+
+    pub(super) fn response(&self, id: &Json) -> Response {
+        (self.status, json(&self.body(id))).into_response()
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Fault {
+        let (number, status) = match error.code {
+            Code::Usage | Code::InvalidInput | Code::KeyReused | Code::LayerViolation => {
+                (-32602, StatusCode::OK)
+            }
+            Code::UnknownRun => (-32001, StatusCode::OK),
+            Code::NotCancellable => (-32002, StatusCode::OK),
+            Code::NotPending | Code::SessionBusy => (-32004, StatusCode::OK),
+            // A2A has no error for these, and leaves them to the transport.
+            Code::Forbidden => (-32000, StatusCode::FORBIDDEN),
+            Code::TooManyRuns => (-32000, StatusCode::TOO_MANY_REQUESTS),
+            Code::Store | Code::Draining => (-32603, StatusCode::SERVICE_UNAVAILABLE),
+            _ => (-32603, StatusCode::OK),
+        };
+        Fault { number, message: format!("{}: {}", error.code, error.message), status }
+    }
+}
+
+impl From<Refusal> for Fault {
+    fn from(refusal: Refusal) -> Fault {
+        refusal.error.into()
+    }
+}

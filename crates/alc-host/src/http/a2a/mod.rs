@@ -1,0 +1,86 @@
+//! A2A 1.0 over JSON-RPC. Each agent has its own card and endpoint, and a task is a run.
+
+mod card;
+mod fault;
+mod listing;
+mod messages;
+mod methods;
+mod stream;
+mod task;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{Extension, State};
+use axum::http::HeaderMap;
+use axum::response::Response;
+use axum::routing::{get, post};
+use serde_json::{Value as Json, json};
+
+use super::bodies::bytes_of;
+use super::guard::Role;
+use super::replies::json;
+use super::routes::{Name, Reply, named};
+use crate::Service;
+use fault::Fault;
+use methods::{Caller, Outcome};
+
+pub(super) fn routes(has_tokens: bool) -> Router<Service> {
+    let first = move |State(service): State<Service>, headers: HeaderMap| async move {
+        let agent = service.agent("main").unwrap_or(&service.agents()[0]);
+        json(&card::of(agent, &headers, has_tokens))
+    };
+    let own = move |State(service): State<Service>, name: Name, headers: HeaderMap| async move {
+        Reply::Ok(json(&card::of(service.agent(&named(name)?)?, &headers, has_tokens)))
+    };
+    Router::new()
+        .route("/.well-known/agent-card.json", get(first))
+        .route("/a2a/{name}/.well-known/agent-card.json", get(own))
+        .route("/a2a/{name}", post(call))
+        .route("/a2a/{name}/", post(call))
+}
+
+async fn call(
+    State(service): State<Service>,
+    Extension(role): Extension<Role>,
+    name: Name,
+    headers: HeaderMap,
+    body: Body,
+) -> Reply {
+    let bytes = bytes_of(body).await?;
+    let caller = Caller { agent: service.agent(&named(name)?)?, service: &service, role };
+    let mut request: Json =
+        match serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)) {
+            Ok(request) => request,
+            Err(error) => return Ok(Fault::not_json(&error).response(&Json::Null)),
+        };
+    drop(bytes);
+    let id = request.get("id").filter(|id| id.is_string() || id.is_number()).cloned();
+    let params = request.get_mut("params").map_or(json!({}), Json::take);
+    let (Some(method), Some(id), true) =
+        (request["method"].as_str(), &id, request["jsonrpc"] == "2.0")
+    else {
+        return Ok(Fault::not_a_request().response(&id.unwrap_or_default()));
+    };
+    let outcome = async {
+        check_version(&headers, method)?;
+        caller.call(method, params).await
+    };
+    Ok(respond(outcome.await, id, &service))
+}
+
+fn respond(outcome: Result<Outcome, Fault>, id: &Json, service: &Service) -> Response {
+    match outcome {
+        Ok(Outcome::Result(result)) => json(&json!({"jsonrpc": "2.0", "id": id, "result": result})),
+        Ok(Outcome::Stream(task, following)) => {
+            stream::response(service.clone(), id.clone(), task, *following)
+        }
+        Err(fault) => fault.response(id),
+    }
+}
+
+/// With no header the specification assumes 0.3, whose methods all have a slash in their names.
+fn check_version(headers: &HeaderMap, method: &str) -> Result<(), Fault> {
+    let version = headers.get("a2a-version").and_then(|it| it.to_str().ok()).unwrap_or_default();
+    let is_ours = matches!(version, "" | "1.0") || version.starts_with("1.0.");
+    if is_ours && !method.contains('/') { Ok(()) } else { Err(Fault::other_version()) }
+}

@@ -1,0 +1,198 @@
+//! The service's agents as the tools of an MCP server.
+
+use std::sync::Arc;
+
+use alc_agent::{Code, Error, Status, Trace, Value};
+use alc_ir::{Field, Type};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use crate::asking::in_words;
+use crate::{Agent, EventKind, Refusal, Request, Service};
+
+/// What the strictest clients take, which is less than MCP allows.
+const MAX_NAME_CHARS: usize = 64;
+/// MCP's arguments are an object, so any other input is this field of one.
+const INPUT: &str = "input";
+
+/// No tool answers a run's question: the caller is a model, and a gate is there for a person.
+#[must_use]
+pub struct McpServer {
+    service: Service,
+    deps: Value,
+    store_flag: String,
+}
+
+fn tool_name(agent: &Agent) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+    let name = agent.name();
+    if name.len() <= MAX_NAME_CHARS && name.chars().all(is_plain) {
+        return name.to_owned();
+    }
+    let plain = name.chars().map(|c| if is_plain(c) { c } else { '_' });
+    let start: String = plain.take(MAX_NAME_CHARS - 9).collect();
+    format!("{start}-{}", &alc_ir::sha256_hex(name)[..8])
+}
+
+fn is_object(ty: &Type) -> bool {
+    matches!(ty, Type::Record { .. } | Type::Dict)
+}
+
+fn schema(ty: &Type) -> Arc<JsonObject> {
+    Arc::new(serde_json::from_str(&ty.json_schema()).expect("a schema is a JSON object"))
+}
+
+fn tool(agent: &Agent) -> Tool {
+    let entry = agent.entry();
+    let input = match &entry.input {
+        input if is_object(input) => input.clone(),
+        Type::Any => Type::record([Field::new(INPUT, Type::String, "")]),
+        input => Type::record([Field::new(INPUT, input.clone(), "")]),
+    };
+    let description = Some(agent.description()).filter(|it| !it.is_empty()).unwrap_or(agent.name());
+    let tool = Tool::new(tool_name(agent), description.to_owned(), schema(&input));
+    let tool = tool.with_title(agent.name());
+    if is_object(&entry.output) { tool.with_raw_output_schema(schema(&entry.output)) } else { tool }
+}
+
+fn failure(text: String) -> CallToolResult {
+    CallToolResult::error(vec![ContentBlock::text(text)])
+}
+
+impl McpServer {
+    pub fn new(service: Service) -> McpServer {
+        McpServer { service, deps: Value::empty_record(), store_flag: String::new() }
+    }
+
+    /// The `:deps` of every run, which the calling model neither sees nor sets.
+    pub fn deps(self, deps: Value) -> McpServer {
+        McpServer { deps, ..self }
+    }
+
+    /// What follows `alc approve ID` in the advice about a paused run.
+    #[doc(hidden)]
+    pub fn store_flag(self, store_flag: String) -> McpServer {
+        McpServer { store_flag, ..self }
+    }
+
+    /// Serves one client, until it closes `input`.
+    pub async fn serve(
+        self,
+        input: impl AsyncRead + Send + Unpin + 'static,
+        output: impl AsyncWrite + Send + Unpin + 'static,
+    ) -> Result<(), Error> {
+        for agent in self.service.agents() {
+            Refusal::unless_fits("deps", &agent.entry().deps, &self.deps)?;
+        }
+        match Handler(self).serve((input, output)).await {
+            Ok(running) => drop(running.waiting().await),
+            Err(ServerInitializeError::ConnectionClosed(_)) => {}
+            Err(error) => return Err(Error::new(Code::Usage, format!("the MCP client: {error}"))),
+        }
+        Ok(())
+    }
+
+    async fn run(
+        &self,
+        agent: &Agent,
+        arguments: JsonObject,
+        call: &RequestContext<RoleServer>,
+    ) -> Result<Trace, Error> {
+        let arguments: Value = serde_json::from_value(arguments.into())
+            .map_err(|error| Error::new(Code::InvalidInput, format!("the arguments: {error}")))?;
+        let input = match arguments.get(INPUT) {
+            _ if is_object(&agent.entry().input) => arguments,
+            Some(input) => input.clone(),
+            None if matches!(agent.entry().input, Type::Optional(_)) => Value::Null,
+            None => return Err(Refusal::of_field(INPUT, "it is missing").into()),
+        };
+        let request = Request::new(agent.name(), input).deps(self.deps.clone());
+        let mut following = self.service.start(request).await?;
+        let (id, mut turns) = (following.run_id().to_owned(), 0);
+        loop {
+            let Some(event) = call.ct.run_until_cancelled(following.next()).await else {
+                return self.service.cancel(&id, "the MCP client").await;
+            };
+            match (event.map(|event| event.kind), call.meta.get_progress_token()) {
+                (None, _) => return self.service.trace(&id).await,
+                (Some(EventKind::Stalled(error)), _) => return Err(error),
+                (Some(EventKind::Turn(turn)), Some(token)) => {
+                    turns += 1;
+                    let mut progress = ProgressNotificationParam::new(token, f64::from(turns));
+                    progress.message = turn.action.map(|tool| format!("Called {tool}."));
+                    // A client that has gone cancels the call.
+                    let _ = call.peer.notify_progress(progress).await;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn result(&self, agent: &Agent, trace: &Trace) -> CallToolResult {
+        let Trace { run_id, final_answer, .. } = trace;
+        match (trace.status, &trace.error) {
+            (Status::Success, _) => {
+                let mut content = vec![ContentBlock::text(final_answer.to_text())];
+                if trace.unverified {
+                    content.push(ContentBlock::text("A check failed, or could not judge this."));
+                }
+                let mut result = CallToolResult::success(content);
+                if is_object(&agent.entry().output) {
+                    result.structured_content = serde_json::to_value(final_answer).ok();
+                }
+                result
+            }
+            (_, Some(error)) => {
+                failure(format!("{}: {} (run {run_id})", error.code, error.message))
+            }
+            (_, None) => failure(format!(
+                "{}: the run waits for a person. {}\nDo not call the tool again, and do not answer \
+                 for them. They can answer, and see the result, with `alc approve {run_id}{store}` \
+                 or `alc reject {run_id}{store}`.",
+                Code::Paused,
+                in_words(&trace.pending),
+                store = self.store_flag,
+            )),
+        }
+    }
+}
+
+/// Keeps `rmcp` out of the public API.
+struct Handler(McpServer);
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("alc", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.0.service.agents().iter().map(tool).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        call: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Handler(server) = self;
+        let agent = server.service.agents().iter().find(|it| tool_name(it) == request.name);
+        let unknown = || format!("there is no tool `{}`", request.name);
+        let agent = agent.ok_or_else(|| ErrorData::invalid_params(unknown(), None))?;
+        let ran = server.run(agent, request.arguments.unwrap_or_default(), &call).await;
+        Ok(CallToolResponse::Complete(match ran {
+            Ok(trace) => server.result(agent, &trace),
+            Err(error) => failure(format!("{}: {}", error.code, error.message)),
+        }))
+    }
+}
