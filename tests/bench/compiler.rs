@@ -19,7 +19,7 @@ const FRONT_DESK: &str = r#"(define-workflow escalate-0 ((note string)) -> strin
 "#;
 
 /// A program of exactly so many lines, in which the departments call one another as a tree.
-fn program(lines: usize) -> PathBuf {
+pub(crate) fn program(lines: usize) -> PathBuf {
     let (front, each) = (FRONT_DESK.lines().count(), DEPARTMENT.lines().count());
     let mut source = FRONT_DESK.to_owned();
     for number in 1..=(lines - front) / each {

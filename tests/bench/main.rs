@@ -2,8 +2,12 @@
 
 mod cache;
 mod compiler;
+mod editor;
 mod journal;
+mod peers;
 mod retrieval;
+mod sandbox;
+mod serving;
 mod solve;
 #[path = "../support/mod.rs"]
 mod support;
@@ -33,7 +37,8 @@ impl Report {
 }
 
 fn main() -> ExitCode {
-    let all = [compiler::BENCHES, workflows::BENCHES, journal::BENCHES, retrieval::BENCHES, cache::BENCHES, solve::BENCHES].concat();
+    let mut all = [compiler::BENCHES, workflows::BENCHES, journal::BENCHES, retrieval::BENCHES, sandbox::BENCHES, editor::BENCHES, cache::BENCHES, solve::BENCHES, serving::BENCHES].concat();
+    all.extend(std::env::var_os(peers::PYTHON).map(|_| peers::BENCH));
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
     if let Some(unknown) = wanted.iter().find(|name| all.iter().all(|bench| bench.0 != *name)) {
         let names: Vec<&str> = all.iter().map(|bench| bench.0).collect();

@@ -1,4 +1,7 @@
 //! What surrounds the compiler on an author's machine: templates, the shell, hooks and the editor.
 
+mod client;
 mod hooks;
+mod neovim;
+mod server;
 mod templates;

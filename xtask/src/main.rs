@@ -1,11 +1,16 @@
 //! The project's chores: `cargo xtask CHORE`.
 
 mod console;
+mod deployment;
+mod editor;
 mod install_check;
+mod interop;
 mod lint;
 mod local_model;
 mod mcp_servers;
 mod npm;
+mod peers;
+mod pip;
 mod prerequisites;
 mod process;
 mod repair;
@@ -14,7 +19,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 
-use prerequisites::{CHROMEDRIVER, CURL, LEAN, NPM, PRE_COMMIT, PYTHON, REDIS, Z3};
+use prerequisites::{CHROMEDRIVER, CURL, LEAN, NPM, NVIM, PRE_COMMIT, PYTHON, REDIS, STRACE, Z3};
 use process::{cargo, run};
 
 const USAGE: &str = "usage: cargo xtask CHORE
@@ -22,7 +27,8 @@ const USAGE: &str = "usage: cargo xtask CHORE
   repair [FLAG…]  run examples/repair; a script plays the model, unless --model PROVIDER/NAME does
   test [FILTER]   install what the tests need, then run the linters and every test, or just some
   install-check   install alc from git and from its packages, and use it outside the checkout
-  bench [NAME…]   measure speed and memory in a release build";
+  bench [NAME…]   measure speed and memory in a release build
+  bench --peers   compare alc with LangGraph, Pydantic AI and the OpenAI Agents SDK";
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -30,9 +36,11 @@ fn main() -> Result<()> {
     match (chore.as_str(), rest) {
         ("repair", flags) => repair::show(flags),
         ("test", []) => test(),
-        ("test", filters) => with_services(cargo("test --workspace --").args(filters)),
+        ("test", filters) => with_services(cargo("test --workspace --features alc/temporal --").args(filters)),
         ("install-check", []) => install_check::check(),
+        ("bench", [flag]) if flag == "--peers" => peers::bench(),
         ("bench", names) => {
+            STRACE.ensure()?;
             with_services(cargo("bench --package alc --bench bench --").args(names))
         }
         _ => bail!(USAGE),
@@ -41,7 +49,7 @@ fn main() -> Result<()> {
 
 fn test() -> Result<()> {
     lint::all()?;
-    with_services(&mut cargo("test --workspace --no-fail-fast"))?;
+    with_services(&mut cargo("test --workspace --features alc/temporal --no-fail-fast"))?;
     run(&mut cargo("test --package alc-store --no-default-features without_redis"))
 }
 
@@ -49,9 +57,20 @@ fn test() -> Result<()> {
 fn with_services(command: &mut Command) -> Result<()> {
     command.env(
         "PATH",
-        prerequisites::path_to(&[CHROMEDRIVER, REDIS, CURL, NPM, Z3, LEAN, PYTHON, PRE_COMMIT])?,
+        prerequisites::path_to(&[
+            CHROMEDRIVER,
+            REDIS,
+            CURL,
+            NPM,
+            Z3,
+            LEAN,
+            PYTHON,
+            PRE_COMMIT,
+            NVIM,
+            prerequisites::TEMPORAL,
+        ])?,
     );
-    command.envs(mcp_servers::env()?).envs(console::env()?);
+    command.envs(mcp_servers::env()?).envs(console::env()?).envs(interop::env()?);
     let models = local_model::start()?;
     run(command.envs(models.env()))
 }

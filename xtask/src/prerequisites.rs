@@ -23,15 +23,24 @@ pub(crate) const NPM: Program = Program { name: "npm", apt: Some("npm"), conda: 
 pub(crate) const Z3: Program = Program { name: "z3", apt: Some("z3"), conda: None };
 pub(crate) const LEAN: Program = Program { name: "lean", apt: None, conda: Some("lean4=4.33.0") };
 pub(crate) const PYTHON: Program = Program { name: "python3", apt: Some("python3"), conda: None };
+pub(crate) const NVIM: Program = Program { name: "nvim", apt: None, conda: Some("nvim=0.12.2") };
+pub(crate) const UV: Program = Program { name: "uv", apt: None, conda: Some("uv") };
 pub(crate) const PRE_COMMIT: Program =
     Program { name: "pre-commit", apt: Some("pre-commit"), conda: None };
 /// Debian's package brings Chromium with it.
 pub(crate) const CHROMEDRIVER: Program =
     Program { name: "chromedriver", apt: Some("chromium-driver"), conda: None };
+pub(crate) const TEMPORAL: Program =
+    Program { name: "temporal", apt: None, conda: Some("temporalio-cli=1.7.0") };
+pub(crate) const ACTIONLINT: Program =
+    Program { name: "actionlint", apt: None, conda: Some("actionlint=1.7.12") };
+pub(crate) const COMPOSE: Program =
+    Program { name: "docker-compose", apt: None, conda: Some("docker-compose=5.5.1") };
 pub(crate) const LUACHECK: Program =
     Program { name: "luacheck", apt: Some("lua-check"), conda: None };
 pub(crate) const LUA_TYPES: Program =
     Program { name: "lua-language-server", apt: None, conda: Some("lua-language-server") };
+pub(crate) const STRACE: Program = Program { name: "strace", apt: Some("strace"), conda: None };
 pub(crate) const SHELLCHECK: Program =
     Program { name: "shellcheck", apt: Some("shellcheck"), conda: Some("shellcheck") };
 

@@ -42,6 +42,8 @@ pub(crate) struct Checker<'a> {
     /// Only grows, so comparing it tells whether a step went wrong.
     pub errors: Cell<usize>,
     pub suggestions: Cell<usize>,
+    /// Kept only for an editor.
+    pub mentions: Option<RefCell<Vec<crate::editor::Mention>>>,
     fuel: Option<usize>,
 }
 
@@ -115,6 +117,7 @@ impl<'a> Checker<'a> {
             settled: Vec::new(),
             errors: Cell::new(0),
             suggestions: Cell::new(0),
+            mentions: None,
             fuel: Some(fuel),
         }
     }

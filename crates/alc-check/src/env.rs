@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use alc_ir::{Slot, Value};
-use alc_syntax::{Mark, Symbol};
+use alc_syntax::{Mark, Span, Symbol};
 
 use crate::expr::{Callable, Signature};
 use crate::types::Ty;
@@ -39,16 +39,19 @@ impl Binding<'_> {
     }
 }
 
+/// With where the user wrote the name, if they did.
+type Entry<'a> = (Symbol, Binding<'a>, Option<Span>);
+
 /// A search tree ordered by hash, whose versions share their branches: a lambda keeps its scope
 /// for free, and a body with thousands of names stays fast.
 struct Tree<'a> {
     hash: u64,
-    entry: Rc<(Symbol, Binding<'a>)>,
+    entry: Rc<Entry<'a>>,
     branches: [Option<Rc<Tree<'a>>>; 2],
 }
 
 impl<'a> Tree<'a> {
-    fn insert(tree: Option<&Rc<Self>>, hash: u64, entry: Rc<(Symbol, Binding<'a>)>) -> Rc<Self> {
+    fn insert(tree: Option<&Rc<Self>>, hash: u64, entry: Rc<Entry<'a>>) -> Rc<Self> {
         let Some(tree) = tree else { return Rc::new(Tree { hash, entry, branches: [None, None] }) };
         let mut branches = tree.branches.clone();
         if tree.hash == hash && tree.entry.0 == entry.0 {
@@ -78,18 +81,26 @@ pub(crate) struct Env<'a> {
 }
 
 impl<'a> Env<'a> {
-    pub(crate) fn bind(&mut self, symbol: Symbol, binding: Binding<'a>) {
+    pub(crate) fn bind(&mut self, symbol: Symbol, at: Option<Span>, binding: Binding<'a>) {
         let hash = hash(&symbol.name, symbol.mark);
-        self.tree = Some(Tree::insert(self.tree.as_ref(), hash, Rc::new((symbol, binding))));
+        self.tree = Some(Tree::insert(self.tree.as_ref(), hash, Rc::new((symbol, binding, at))));
     }
 
     pub(crate) fn get(&self, name: &str, mark: Mark) -> Option<&Binding<'a>> {
+        self.entry(name, mark).map(|entry| &entry.1)
+    }
+
+    pub(crate) fn defined_at(&self, name: &str, mark: Mark) -> Option<Span> {
+        self.entry(name, mark)?.2
+    }
+
+    fn entry(&self, name: &str, mark: Mark) -> Option<&Entry<'a>> {
         let mut tree = self.tree.as_deref()?;
         let hash = hash(name, mark);
         loop {
-            let (symbol, binding) = &*tree.entry;
+            let symbol = &tree.entry.0;
             if tree.hash == hash && symbol.mark == mark && &*symbol.name == name {
-                return Some(binding);
+                return Some(&tree.entry);
             }
             tree = tree.branches[usize::from(hash >= tree.hash)].as_deref()?;
         }

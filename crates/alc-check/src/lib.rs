@@ -8,6 +8,7 @@ mod checker;
 mod compact;
 mod decl;
 mod dump;
+pub mod editor;
 mod env;
 mod evaluate;
 mod expr;
@@ -41,6 +42,8 @@ pub struct Compilation {
     pub diagnostics: Vec<Diagnostic>,
     /// `None` after any error.
     pub program: Option<Program>,
+    /// Only from [`compile_for_editor`].
+    pub mentions: Vec<editor::Mention>,
     forms: Vec<Form>,
 }
 
@@ -58,9 +61,23 @@ impl Compilation {
 
 /// Compiles `bytes`, the content of the file `main`.
 pub fn compile(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
+    compile_noting(main, bytes, files, None)
+}
+
+/// The same, and notes what each name refers to.
+pub fn compile_for_editor(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
+    compile_noting(main, bytes, files, Some(Vec::new()))
+}
+
+fn compile_noting(
+    main: &str,
+    bytes: &[u8],
+    files: &dyn Files,
+    mut mentions: Option<Vec<editor::Mention>>,
+) -> Compilation {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
     let forms = front::load(main, bytes, files, &mut sources, &mut diagnostics);
-    let program = check(&forms, &sources, files, &mut diagnostics);
+    let program = check(&forms, &sources, files, &mut diagnostics, &mut mentions);
 
     let mut seen = HashSet::new();
     diagnostics.retain(|d| seen.insert((d.code, d.primary.span, d.message.clone())));
@@ -68,7 +85,7 @@ pub fn compile(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
         let span = sources.user_span(diagnostic.primary.span);
         (span.file, span.start)
     });
-    Compilation { sources, diagnostics, program, forms }
+    Compilation { sources, diagnostics, program, mentions: mentions.unwrap_or_default(), forms }
 }
 
 fn check(
@@ -76,12 +93,18 @@ fn check(
     sources: &Sources,
     files: &dyn Files,
     diagnostics: &mut Vec<Diagnostic>,
+    mentions: &mut Option<Vec<editor::Mention>>,
 ) -> Option<Program> {
     // Room for a small program to inline and compute freely, and for any to be checked in full.
     let fuel = 500_000 + 10 * forms.iter().map(|form| size(&form.datum)).sum::<usize>();
     let mut checker = Checker::new(sources, files, fuel);
+    checker.mentions = mentions.take().map(Into::into);
     checker.program(forms);
     diagnostics.extend(checker.take_diagnostics());
+    if checker.mentions.is_some() {
+        checker.mention_definitions();
+        *mentions = checker.mentions.take().map(std::cell::RefCell::into_inner);
+    }
     if diagnostics.iter().any(Diagnostic::is_error) {
         return None;
     }

@@ -87,8 +87,8 @@ pub(crate) const MODEL: Table = table(
         key("timeout", "duration", "For one call. By default 600 s."),
         key(
             "tool-protocol",
-            "`native` or `text`",
-            "`text` is for a model with no tool calling of its own.",
+            "`native`, `text` or `both`",
+            "`text` is for a model with no tool calling of its own. `both` is `native`, and also takes a call written as text.",
         ),
         key("base-url", "URL", "Another server that speaks the provider's protocol."),
         key("api-key-env", "name", "The environment variable that holds the key."),
@@ -342,7 +342,7 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("headers", "`((name template) …)`", "Sent to that agent."),
     key("idempotent", "bool", "Running it twice does no more than running it once."),
     key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),
-    key("timeout", "duration", "By default 120 s."),
+    key("timeout", "duration", "By default 120 s. With `:body`, it is for each tool called there."),
     key("unused-ok", "bool", "Silences `WARN_UNUSED`."),
     key("sql", "template", "One SQLite statement, whose holes are [bound parameters](solve.md#tools-with-a-sql-body)."),
     key("database", "file", "The database of `:sql`."),
@@ -383,7 +383,10 @@ pub(crate) const LEAN: Table = table(
         key("imports", "`(module …)`", "By default none."),
         PRELUDE,
         Key { doc: "For one artifact. By default 60 s.", ..EXECUTOR_TIMEOUT },
-        Key { doc: "By default `strict`, with 2,048 MB and 600 s of CPU time.", ..EXECUTOR_SANDBOX },
+        Key {
+            doc: "By default `strict`, with 2,048 MB and 600 s of CPU time.",
+            ..EXECUTOR_SANDBOX
+        },
     ],
 );
 
@@ -473,3 +476,35 @@ pub(crate) const SCORE: Table = table(
         key("command", "`(template …)`", "A program that prints the verdict."),
     ],
 );
+
+/// In the order of the reference.
+pub(crate) const ALL: &[&Table] = &[
+    &AGENT,
+    &MODEL,
+    &PRICE,
+    &CONTEXT,
+    &STATUS_BAR,
+    &MEMORY_POLICY,
+    &HARNESS,
+    &BUDGET,
+    &CONSTRAIN,
+    &APPROVAL,
+    &SANDBOX,
+    &VERIFY,
+    &CORRECT,
+    &MULTIAGENT,
+    &TOOL,
+    &HTTP,
+    &SQL,
+    &SMT,
+    &PYTHON,
+    &LEAN,
+    &MCP,
+    &INDEX,
+    &FIELD,
+    &WORKFLOW,
+    &TEST,
+    &REPLY,
+    &EVAL,
+    &SCORE,
+];

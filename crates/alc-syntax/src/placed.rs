@@ -2,7 +2,7 @@
 
 use crate::{Diagnostic, ExpansionId, Label, Sources, Span};
 
-pub(crate) fn at_users_text(sources: &Sources, diagnostic: &Diagnostic) -> Diagnostic {
+pub fn at_users_text(sources: &Sources, diagnostic: &Diagnostic) -> Diagnostic {
     let mut placed = diagnostic.clone();
     let within = placed.primary.span;
     for label in placed.related.iter_mut().chain([&mut placed.primary]) {

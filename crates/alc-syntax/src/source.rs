@@ -83,7 +83,8 @@ impl Sources {
             text.remove(0);
         }
         if text.contains('\r') {
-            text = text.replace("\r\n", "\n");
+            // With CR alone ending its lines, a file would be one comment.
+            text = text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n");
         }
         let checkpoints = OnceLock::new();
         self.files.push(File { name: name.into(), text, library: false, checkpoints });

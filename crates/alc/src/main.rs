@@ -35,6 +35,10 @@ enum Command {
     Check(compiler::CheckArgs),
     /// Indent sources, and keep their comments
     Fmt(compiler::FmtArgs),
+    /// Write a lambdagent YAML configuration as `.al` source
+    Import(compiler::ImportArgs),
+    /// Find faults in lambdagent, CrewAI, AutoGen, LangChain and Dify configurations
+    Lint(compiler::LintArgs),
     /// Explain an error code, or list them all
     Explain(compiler::ExplainArgs),
     /// Print the most that a run can use
@@ -71,12 +75,20 @@ enum Command {
     Trace(running::TraceArgs),
     /// List, prune, export and import runs
     Runs(running::RunsArgs),
+    /// Serve an editor, over stdin and stdout
+    Lsp {
+        /// Some editors pass this; it is the only transport
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print the script that completes alc's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Serve agents over HTTP, with a console
     Serve(serving::ServeArgs),
     /// Advance the runs of `alc serve --runner temporal`
     Worker(serving::WorkerArgs),
+    /// Offer agents as the tools of an MCP server, on stdin and stdout
+    Mcp(serving::McpArgs),
 }
 
 fn main() -> ExitCode {
@@ -88,7 +100,11 @@ fn main() -> ExitCode {
         None => return compiler::compile(cli.compile),
         Some(Command::Check(args)) => return compiler::check(args),
         Some(Command::Fmt(args)) => return compiler::fmt(&args),
+        Some(Command::Import(args)) => return compiler::import(&args),
+        Some(Command::Lint(args)) => return compiler::lint(&args),
         Some(Command::Explain(args)) => return compiler::explain(args),
+        Some(Command::Lsp { .. }) => alc_lsp::serve()
+            .map_err(|error| console::io_error("read", "the editor's messages")(std::io::Error::other(error)).into()),
         Some(Command::New(args)) => authoring::new(&args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -114,6 +130,7 @@ fn main() -> ExitCode {
         Some(Command::Runs(args)) => alc_agent::block_on(running::runs(args)),
         Some(Command::Serve(args)) => serving::serve(&args),
         Some(Command::Worker(args)) => serving::worker(&args),
+        Some(Command::Mcp(args)) => serving::mcp(&args),
     };
     result.map_or_else(|exit| exit.0, |()| ExitCode::SUCCESS)
 }

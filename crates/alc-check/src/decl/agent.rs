@@ -80,17 +80,18 @@ impl<'a> Checker<'a> {
         plainly: bool,
     ) {
         let written = declared.and_then(Datum::as_list).unwrap_or_default().iter();
-        let symbols =
-            written.filter_map(|f| f.as_list().map_or(Some(f), <[_]>::first)?.as_symbol());
-        let marks: HashMap<&str, Mark> = symbols.map(|s| (&*s.name, s.mark)).collect();
+        let symbols = written.filter_map(|f| f.as_list().map_or(Some(f), <[_]>::first));
+        let marks: HashMap<&str, (Mark, Option<Span>)> = symbols
+            .filter_map(|datum| datum.as_symbol().map(|s| (&*s.name, (s.mark, Some(datum.span)))))
+            .collect();
         for field in input.fields() {
-            let own = marks.get(&*field.name).copied().unwrap_or_default();
+            let (own, at) = marks.get(&*field.name).copied().unwrap_or_default();
             for mark in [Some(own), (plainly && own != Mark::default()).then(Mark::default)]
                 .into_iter()
                 .flatten()
             {
                 let binding = Binding::at(Place::Field(slot, field.name.clone()), field.ty.clone());
-                env.bind(Symbol { name: field.name.clone(), mark }, binding);
+                env.bind(Symbol { name: field.name.clone(), mark }, at, binding);
             }
         }
     }
@@ -104,7 +105,7 @@ impl<'a> Checker<'a> {
     ) -> Env<'a> {
         let mut env = Env::default();
         let symbol = Symbol { name: whole.into(), mark: Mark::default() };
-        env.bind(symbol, Binding::at(Place::Slot(slot), input.clone()));
+        env.bind(symbol, None, Binding::at(Place::Slot(slot), input.clone()));
         Self::bind_fields(&mut env, slot, input, declared, true);
         env
     }

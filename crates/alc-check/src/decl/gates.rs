@@ -61,8 +61,9 @@ impl<'a> Checker<'a> {
         }
         if let Some(datum) = keys.get("allow") {
             let names = self.items(datum, "a list of tools").iter();
-            let names: Vec<_> =
-                names.filter_map(|name| Some((self.name(name)?.to_owned(), name.span))).collect();
+            let names: Vec<_> = names
+                .filter_map(|name| Some((self.reference(name)?.to_owned(), name.span)))
+                .collect();
             constrain.allow = names.iter().map(|name| name.0.clone()).collect();
             settings.named_tools.extend(names);
         }
@@ -80,6 +81,7 @@ impl<'a> Checker<'a> {
         let (name, rest) = datum.as_list().and_then(<[_]>::split_first).unwrap_or((datum, &[]));
         let tool =
             name.as_name().or_else(|| self.invalid(name, "a tool, or `(tool :when test)`"))?;
+        self.mention_global(tool, name.span);
         Some(Ask { tool, at: name.span, when: self.keys(&tables::APPROVAL, rest).get("when") })
     }
 
@@ -139,7 +141,7 @@ impl<'a> Checker<'a> {
             datum.as_symbol().filter(|symbol| env.get(&symbol.name, symbol.mark).is_none())
             && let Some(binding) = env.get(&symbol.name, Default::default()).cloned()
         {
-            env.bind(symbol.clone(), binding);
+            env.bind(symbol.clone(), None, binding);
         }
         datum.as_list().into_iter().flatten().for_each(|item| Self::bind_marked(env, item));
     }

@@ -69,6 +69,7 @@ impl<'a> Checker<'a> {
                 self.names.harnesses.keys().copied(),
             );
         };
+        self.mention(name, needed_at, decl.at, || None);
         self.once(&decl.memo, decl.name, needed_at, |c| {
             let settings = c.settings(decl.items);
             let (named_tools, for_agents) = Default::default();

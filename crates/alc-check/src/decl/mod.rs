@@ -38,7 +38,7 @@ use crate::rules::{self, Gated, duplicate_name, unused};
 
 use crate::types::{Field, Ty};
 
-const FORMS: &[&str] = &[
+pub(crate) const FORMS: &[&str] = &[
     "define-type",
     "define-tool",
     "define-harness",
@@ -239,6 +239,7 @@ impl<'a> Checker<'a> {
 
     /// The agent, workflow or tool that a top-level name stands for.
     fn declared(&mut self, name: &'a Datum, wanted: &str) -> Option<Rc<Signature>> {
+        self.mention_global(name.as_name()?, name.span);
         match self.global(name.as_name()?, name.span)? {
             Global::Function(Callable::Declared(signature)) => Some(signature),
             Global::Function(Callable::Broken) => None,

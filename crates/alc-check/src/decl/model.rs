@@ -12,7 +12,7 @@ use crate::rules::invalid_value;
 use crate::tables;
 
 const PROTOCOLS: &[(&str, ToolProtocol)] =
-    &[("native", ToolProtocol::Native), ("text", ToolProtocol::Text)];
+    &[("native", ToolProtocol::Native), ("text", ToolProtocol::Text), ("both", ToolProtocol::Both)];
 
 /// The keys that mean nothing without a provider.
 const OF_AN_ENDPOINT: &[&str] = &[

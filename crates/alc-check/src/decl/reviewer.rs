@@ -35,6 +35,7 @@ impl<'a> Checker<'a> {
     pub(super) fn reviewer(&mut self, name: &'a Datum, within: Option<usize>) -> Option<FnId> {
         let text = name.as_name()?;
         if let Some(index) = self.agent_named(text, within) {
+            self.mention(text, name.span, self.notes.agents[index].at, || None);
             return self.agent_as_reviewer(index, name.span);
         }
         if !self.names.values.contains_key(text) {

@@ -97,6 +97,7 @@ impl<'a> Checker<'a> {
         seen: &mut HashMap<&'a str, Span>,
     ) -> Option<(String, FnId)> {
         let text = self.fresh_name("stub", name, seen)?;
+        self.mention_global(text, name.span);
         let tool = self.notes.tools.iter().find(|tool| tool.name == text).cloned();
         let tool = tool.or_else(|| {
             self.undefined("tool", text, name.span, self.notes.tools.iter().map(|tool| &*tool.name))
@@ -117,7 +118,7 @@ impl<'a> Checker<'a> {
     }
 
     fn scripted_call(&mut self, keys: &Keys<'a>, span: Span) -> Option<Vec<(&'static str, Value)>> {
-        let tool = self.name(self.require(keys, "tool", span)?)?;
+        let tool = self.reference(self.require(keys, "tool", span)?)?;
         let args =
             keys.get("args").map_or(Some(Value::empty_record()), |args| self.record_value(args))?;
         Some(vec![("tool", tool.into()), ("args", args)])
@@ -152,7 +153,9 @@ impl<'a> Checker<'a> {
                 vec![("calls", Value::list(calls))]
             }
         };
-        fields.extend(self.read(&keys, "agent", |c, datum| Some(("agent", c.name(datum)?.into()))));
+        fields.extend(
+            self.read(&keys, "agent", |c, datum| Some(("agent", c.reference(datum)?.into()))),
+        );
         fields.extend(self.read(&keys, "match", |c, datum| Some(("match", c.text(datum)?.into()))));
         fields
             .extend(self.read(&keys, "repeat", |c, datum| Some(("repeat", c.flag(datum)?.into()))));

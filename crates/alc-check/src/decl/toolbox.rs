@@ -89,7 +89,7 @@ impl<'a> Checker<'a> {
 
     /// With `may_be_unbound`, a name that nothing defines is an external.
     fn list_named(&mut self, toolbox: &mut Toolbox<'a>, datum: &'a Datum, may_be_unbound: bool) {
-        let Some(name) = self.name(datum) else { return };
+        let Some(name) = self.reference(datum) else { return };
         let at = datum.span;
         let tool = if self.names.values.contains_key(name)
             && !(may_be_unbound && self.hides_builtin(name))

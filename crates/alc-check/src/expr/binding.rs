@@ -87,7 +87,8 @@ impl<'a> Checker<'a> {
                 Binding::Variable(Variable { place, ty, from })
             }
         };
-        env.bind(binder.symbol.clone(), binding);
+        self.mention_local(&binder.symbol.name, binder.span, Some(binder.span), &binding);
+        env.bind(binder.symbol.clone(), Some(binder.span), binding);
     }
 
     pub(super) fn within(&mut self, bindings: Vec<(Slot, ExprId)>, body: Typed, at: Span) -> Typed {

@@ -30,7 +30,8 @@ impl<'a> Checker<'a> {
                 if let Some(Binding::Variable(variable)) = env.get(&symbol.name, symbol.mark) {
                     let present =
                         Variable { ty: variable.ty.present().clone(), ..variable.clone() };
-                    env.bind(symbol.clone(), Binding::Variable(present));
+                    let at = env.defined_at(&symbol.name, symbol.mark);
+                    env.bind(symbol.clone(), at, Binding::Variable(present));
                 }
             }
             _ => {}
@@ -248,7 +249,11 @@ pub(super) fn attempt<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Typ
             Some([class, name]) => {
                 let ty =
                     Ty::record_of(["class", "code", "message"].map(|field| (field, Ty::String)));
-                env.bind(c.binder(name, None)?.symbol, Binding::at(Place::Slot(error), ty));
+                env.bind(
+                    c.binder(name, None)?.symbol,
+                    Some(name.span),
+                    Binding::at(Place::Slot(error), ty),
+                );
                 class
             }
             _ => head,

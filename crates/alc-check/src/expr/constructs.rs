@@ -28,7 +28,7 @@ pub(crate) struct Construct {
     pub name: &'static str,
     pub usage: &'static str,
     arity: RangeInclusive<usize>,
-    keys: &'static [Key],
+    pub keys: &'static [Key],
     build: Build,
 }
 

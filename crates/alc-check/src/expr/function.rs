@@ -201,7 +201,10 @@ impl<'a> Checker<'a> {
         let symbol = datum.as_symbol()?;
         let name = &*symbol.name;
         match env.get(name, symbol.mark) {
-            Some(Binding::Function(callable)) => return Some(callable.clone()),
+            Some(binding @ Binding::Function(callable)) => {
+                self.mention_local(name, datum.span, env.defined_at(name, symbol.mark), binding);
+                return Some(callable.clone());
+            }
             Some(Binding::Variable(_)) => return None,
             None => {}
         }

@@ -87,7 +87,11 @@ pub(super) fn looped<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Type
         let mut env = site.env.clone();
         let mut repeat = Repeat { vars: Vec::new(), passed: Vec::new() };
         for ((binder, slot), ty) in binders.iter().zip(&slots).zip(types) {
-            env.bind(binder.symbol.clone(), Binding::at(Place::Slot(*slot), ty.clone()));
+            env.bind(
+                binder.symbol.clone(),
+                Some(binder.span),
+                Binding::at(Place::Slot(*slot), ty.clone()),
+            );
             repeat.vars.push(Binder { ty: Some(ty.clone()), ..binder.clone() });
             repeat.passed.push(binder.ty.is_none().then(|| ty.clone()));
         }

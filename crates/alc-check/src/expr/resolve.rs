@@ -42,7 +42,18 @@ impl<'a> Checker<'a> {
         is_head: bool,
     ) -> Option<Meaning<'a>> {
         let function = |callable| Some(Meaning::Global(Global::Function(callable)));
-        let variable = match env.get(name, mark) {
+        let local = env.get(name, mark);
+        if let Some(binding) =
+            local.filter(|local| !is_head || matches!(local, Binding::Function(_)))
+        {
+            self.mention_local(
+                name,
+                span,
+                self.mentions.as_ref().and_then(|_| env.defined_at(name, mark)),
+                binding,
+            );
+        }
+        let variable = match local {
             Some(Binding::Function(callable)) => return function(callable.clone()),
             Some(Binding::Variable(variable)) => Some(Meaning::Variable(variable.clone())),
             None => None,
@@ -53,12 +64,14 @@ impl<'a> Checker<'a> {
         let built_in = self.built_in(name, mark, span);
         let own_tool = env.tools.as_ref().and_then(|tools| tools.get(name));
         if let Some(tool) = own_tool.filter(|_| built_in.is_none() || self.is_users(span)) {
+            self.mention_global(name, span);
             return function(Callable::Declared(tool.clone()));
         }
         if built_in.is_some() {
             return built_in;
         }
         if self.names.values.contains_key(name) {
+            self.mention_global(name, span);
             return self.global(name, span).map(Meaning::Global);
         }
         if Builtin::named(name).is_some_and(|builtin| builtin != Builtin::Terminate) {

@@ -4,41 +4,9 @@ use alc_ir::Prim;
 
 use super::{compile, programs, report};
 use crate::expr::constructs;
-use crate::keys::Table;
-use crate::tables::*;
+use crate::tables::ALL;
 
 const HEADING: &str = "## Keys\n";
-
-const TABLES: &[&Table] = &[
-    &AGENT,
-    &MODEL,
-    &PRICE,
-    &CONTEXT,
-    &STATUS_BAR,
-    &MEMORY_POLICY,
-    &HARNESS,
-    &BUDGET,
-    &CONSTRAIN,
-    &APPROVAL,
-    &SANDBOX,
-    &VERIFY,
-    &CORRECT,
-    &MULTIAGENT,
-    &TOOL,
-    &HTTP,
-    &SQL,
-    &SMT,
-    &PYTHON,
-    &LEAN,
-    &MCP,
-    &INDEX,
-    &FIELD,
-    &WORKFLOW,
-    &TEST,
-    &REPLY,
-    &EVAL,
-    &SCORE,
-];
 
 fn path(page: &str) -> String {
     format!("{}/../../docs/{page}", env!("CARGO_MANIFEST_DIR"))
@@ -50,7 +18,7 @@ fn page(name: &str) -> String {
 
 fn key_reference() -> String {
     let mut text = String::new();
-    for table in TABLES {
+    for table in ALL {
         text += &format!(
             "\n### Keys of {}\n\n| Key | Value | Meaning |\n| --- | --- | --- |\n",
             table.title

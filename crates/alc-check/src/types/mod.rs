@@ -10,6 +10,7 @@ use std::sync::Arc;
 use alc_ir::{ExprId, Type, Value};
 
 pub(crate) use fit::Fit;
+pub(crate) use syntax::NAMES;
 
 /// A record takes four levels of a bundle's JSON, which may have 128.
 pub(crate) const MAX_DEPTH: usize = 24;
@@ -188,6 +189,16 @@ impl Ty {
             }
             _ => self.clone(),
         }
+    }
+
+    /// Its definition, rather than its name.
+    fn spelled_out(&self) -> String {
+        match self.lower() {
+            Type::Record { fields, .. } => Type::Record { name: None, fields },
+            Type::Enum { cases, .. } => Type::Enum { name: None, cases },
+            other => other,
+        }
+        .to_string()
     }
 
     pub(crate) fn lower(&self) -> Type {

@@ -12,7 +12,8 @@ use crate::env::Env;
 use crate::rules::{duplicate_name, limit_exceeded};
 use crate::tables;
 
-const NAMES: &[&str] = &["string", "int", "number", "bool", "any", "dict", "list", "image", "file"];
+pub(crate) const NAMES: &[&str] =
+    &["string", "int", "number", "bool", "any", "dict", "list", "image", "file"];
 const COMPOUNDS: &[&str] = &["list", "record", "enum", "optional", "tuple"];
 
 fn primitive(name: &str) -> Option<Ty> {
@@ -60,7 +61,7 @@ impl<'a> Checker<'a> {
 
     pub(crate) fn named_type(&mut self, name: &str, span: Span) -> Option<Ty> {
         if let Some(decl) = self.names.types.get(name).cloned() {
-            return self.once(&decl.memo, decl.name, span, |c| {
+            let found = self.once(&decl.memo, decl.name, span, |c| {
                 let name = Some(Arc::from(decl.name));
                 Some(match c.shape(c.only(decl.items, decl.span, "(define-type name type)")?) {
                     Ty::Record(record) if record.name.is_none() => {
@@ -72,6 +73,8 @@ impl<'a> Checker<'a> {
                     ty => ty,
                 })
             });
+            self.mention(name, span, decl.at, || found.as_ref().map(Ty::spelled_out));
+            return found;
         }
         let found = primitive(name);
         if found.is_none() && !self.names.damaged {

@@ -1,0 +1,107 @@
+//! One document's program, compiled.
+
+use std::cell::OnceCell;
+
+use alc_check::Compilation;
+use alc_check::editor::Mention;
+use alc_syntax::{Datum, FileId, Sources, Span};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::positions::Lines;
+use crate::workspace::Texts;
+
+pub(crate) const OWN: FileId = FileId(0);
+
+pub(crate) struct Analysis {
+    pub(crate) uri: String,
+    pub(crate) compilation: Compilation,
+    lines: Vec<OnceCell<Lines>>,
+}
+
+impl Analysis {
+    pub(crate) fn of(uri: &str, path: &str, texts: &Texts) -> Analysis {
+        let text = texts.0.get(path).map_or("", String::as_str);
+        let compilation = alc_check::compile_for_editor(path, text.as_bytes(), texts);
+        let lines = compilation.sources.files().map(|_| OnceCell::new()).collect();
+        Analysis { uri: uri.to_owned(), compilation, lines }
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.compilation.sources
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        self.sources().text(OWN)
+    }
+
+    pub(crate) fn reads(&self, path: &str) -> bool {
+        self.sources().files().any(|file| self.sources().name(file) == path)
+    }
+
+    fn lines(&self, file: FileId) -> &Lines {
+        self.lines[file.0 as usize].get_or_init(|| Lines::of(self.sources().text(file)))
+    }
+
+    pub(crate) fn offset(&self, position: &Value) -> usize {
+        self.lines(OWN).offset(self.text(), position)
+    }
+
+    pub(crate) fn range(&self, span: Span) -> Value {
+        let position =
+            |offset| self.lines(span.file).position(self.sources().text(span.file), offset);
+        json!({"start": position(span.start), "end": position(span.end)})
+    }
+
+    pub(crate) fn uri_of(&self, file: FileId) -> String {
+        let other = Url::from_file_path(self.sources().name(file)).ok().filter(|_| file != OWN);
+        other.map_or(self.uri.clone(), String::from)
+    }
+
+    pub(crate) fn location(&self, span: Span) -> Value {
+        json!({"uri": self.uri_of(span.file), "range": self.range(span)})
+    }
+
+    pub(crate) fn mention_at(&self, offset: usize) -> Option<&Mention> {
+        let holds = |at: Span| at.file == OWN && (at.start..=at.end).contains(&(offset as u32));
+        self.compilation.mentions.iter().find(|mention| holds(mention.at))
+    }
+
+    /// The top-level forms of a file that define something, as written: the head, the name, the whole.
+    pub(crate) fn definitions(&self, file: FileId) -> Vec<(String, Datum, Span)> {
+        let defined = |form: Datum| {
+            let (head, rest) = form.as_form().filter(|form| form.0.starts_with("def"))?;
+            let name = rest.first()?;
+            let name = name
+                .as_list()
+                .map_or(Some(name), <[_]>::first)
+                .filter(|name| name.as_name().is_some())?;
+            Some((head.to_owned(), name.clone(), form.span))
+        };
+        alc_syntax::read(self.sources(), file).data.into_iter().filter_map(defined).collect()
+    }
+
+    pub(crate) fn user_files(&self) -> impl Iterator<Item = FileId> {
+        self.sources().files().filter(|file| !self.sources().is_library(*file))
+    }
+
+    /// The word that the cursor is in or touches.
+    pub(crate) fn word_at(&self, offset: usize) -> Span {
+        let (text, is_part) =
+            (self.text(), |c: char| !c.is_whitespace() && !"()[]{}\"';".contains(c));
+        let start = text[..offset].trim_end_matches(is_part).len() as u32;
+        let end = (text.len() - text[offset..].trim_start_matches(is_part).len()) as u32;
+        Span { file: OWN, start, end, ..Span::default() }
+    }
+
+    pub(crate) fn formatted(&self) -> Option<Value> {
+        let name = self.sources().name(OWN).to_lowercase();
+        let is_source = !name.ends_with(".yml") && !name.ends_with(".yaml");
+        let text = alc_syntax::format(self.sources(), OWN).ok().filter(|_| is_source)?;
+        let whole = self.range(Span { end: self.text().len() as u32, ..Span::default() });
+        Some(
+            Vec::from_iter((text != self.text()).then(|| json!({"range": whole, "newText": text})))
+                .into(),
+        )
+    }
+}

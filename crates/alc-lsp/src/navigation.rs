@@ -1,0 +1,127 @@
+//! Definitions, references, renaming and the outline.
+
+use std::collections::BTreeMap;
+
+use alc_syntax::Span;
+use serde_json::{Value, json};
+
+use crate::analysis::{Analysis, OWN};
+use crate::workspace::Workspace;
+
+pub(crate) fn definition(analysis: &Analysis, offset: usize) -> Option<Value> {
+    // Macros are gone before names are resolved, so they are found by their spelling.
+    let by_spelling = || {
+        let word = analysis.sources().slice(analysis.word_at(offset));
+        let mut all = analysis.user_files().flat_map(|file| analysis.definitions(file));
+        Some(all.find(|one| one.1.as_name() == Some(word))?.1.span)
+    };
+    Some(
+        analysis.location(
+            analysis.mention_at(offset).map(|mention| mention.defined).or_else(by_spelling)?,
+        ),
+    )
+}
+
+/// A path, and an offset in that file.
+type Place<'a> = (&'a str, u32);
+
+fn place(analysis: &Analysis, span: Span) -> Place<'_> {
+    (analysis.sources().name(span.file), span.start)
+}
+
+/// Every mention of a definition, in the programs of all the open documents.
+fn uses<'a>(
+    workspace: &'a Workspace,
+    defined: Place<'_>,
+) -> BTreeMap<Place<'a>, (&'a Analysis, Span)> {
+    let all = workspace
+        .all()
+        .flat_map(|one| one.compilation.mentions.iter().map(move |mention| (one, mention)));
+    let same = all.filter(|(one, mention)| place(one, mention.defined) == defined);
+    same.map(|(one, mention)| (place(one, mention.at), (one, mention.at))).collect()
+}
+
+pub(crate) fn references(
+    workspace: &Workspace,
+    analysis: &Analysis,
+    offset: usize,
+    with_definition: bool,
+) -> Option<Value> {
+    let defined = place(analysis, analysis.mention_at(offset)?.defined);
+    let wanted =
+        uses(workspace, defined).into_iter().filter(|one| with_definition || one.0 != defined);
+    Some(wanted.map(|(_, (one, span))| one.location(span)).collect())
+}
+
+/// It compiles the result, and refuses if that has a new diagnostic, or a name has changed its meaning.
+pub(crate) fn rename(
+    workspace: &Workspace,
+    analysis: &Analysis,
+    offset: usize,
+    name: &str,
+) -> Result<Value, String> {
+    let mention = analysis.mention_at(offset).ok_or("there is no variable or definition here")?;
+    if !alc_syntax::is_symbol_name(name) {
+        return Err(format!("`{name}` is not a name"));
+    }
+    let (mut texts, mut changes) =
+        (BTreeMap::<String, String>::new(), BTreeMap::<String, Vec<Value>>::new());
+    for ((path, _), (one, span)) in
+        uses(workspace, place(analysis, mention.defined)).into_iter().rev()
+    {
+        let text = texts
+            .entry(path.to_owned())
+            .or_insert_with(|| one.sources().text(span.file).to_owned());
+        text.replace_range(span.start as usize..span.end as usize, name);
+        changes
+            .entry(one.uri_of(span.file))
+            .or_default()
+            .push(json!({"range": one.range(span), "newText": name}));
+    }
+    let mut edited = workspace.texts.clone();
+    edited.0.extend(texts);
+    for before in workspace.all() {
+        let after = Analysis::of(&before.uri, before.sources().name(OWN), &edited);
+        let mut old: Vec<&str> =
+            before.compilation.diagnostics.iter().map(|one| one.code).collect();
+        for diagnostic in &after.compilation.diagnostics {
+            let known = old.iter().position(|code| *code == diagnostic.code);
+            old.swap_remove(
+                known.ok_or_else(|| format!("after that rename, {}", diagnostic.message))?,
+            );
+        }
+        if bindings(&after) != bindings(before) {
+            return Err(format!("`{name}` already means something else there"));
+        }
+    }
+    Ok(json!({"changes": changes}))
+}
+
+/// For each mention in order, which of them is its definition.
+fn bindings(analysis: &Analysis) -> Vec<Option<usize>> {
+    let mentions: BTreeMap<Span, Span> =
+        analysis.compilation.mentions.iter().map(|one| (one.at, one.defined)).collect();
+    let places: Vec<&Span> = mentions.keys().collect();
+    mentions.values().map(|defined| places.binary_search(&defined).ok()).collect()
+}
+
+pub(crate) fn symbols(analysis: &Analysis) -> Value {
+    const CLASS: u8 = 5;
+    const FUNCTION: u8 = 12;
+    const STRUCT: u8 = 23;
+    let symbol = |(head, name, whole): (String, alc_syntax::Datum, Span)| {
+        let kind = match &*head {
+            "define-type" => STRUCT,
+            agent if agent.ends_with("agent") => CLASS,
+            _ => FUNCTION,
+        };
+        json!({"name": name.as_name(), "detail": head, "kind": kind,
+               "range": analysis.range(whole), "selectionRange": analysis.range(name.span)})
+    };
+    analysis
+        .definitions(OWN)
+        .into_iter()
+        .filter(|one| one.1.as_name() != Some(""))
+        .map(symbol)
+        .collect()
+}
