@@ -23,9 +23,9 @@
   (let* ((listed (setting spec :tables))
          (names (if (list? listed) (template (list (splice (map string-append listed)))) listed))
          (reader (lifted-tool (name-append tool "-schema")
-                   (template (:input ((tables (list string))) :output (list string)
-                              :database (compute (setting spec :database))
-                              :sql "SELECT sql FROM sqlite_schema
+                              (template (:input ((tables (list string))) :output (list string)
+                                                                         :database (compute (setting spec :database))
+                                                                         :sql "SELECT sql FROM sqlite_schema
                                     WHERE lower(name) IN (SELECT lower(value) FROM json_each({tables}))
                                     ORDER BY name")))))
     (template (format "{};\n\n" (string-join (reader names) ";\n")))))
@@ -34,10 +34,10 @@
 (define-macro (unfenced reply)
   (let ((parts (string-split reply "```")))
     (string-trim
-     (if (< (length parts) 3)
-         (if (= (length (string-split reply "`")) 3) (inline-code reply) reply)
-         (let ((lines (string-split (nth parts 1) "\n")))
-           (string-join (if (= (length lines) 1) lines (rest lines)) "\n"))))))
+      (if (< (length parts) 3)
+          (if (= (length (string-split reply "`")) 3) (inline-code reply) reply)
+          (let ((lines (string-split (nth parts 1) "\n")))
+            (string-join (if (= (length lines) 1) lines (rest lines)) "\n"))))))
 
 (define-macro (inline-code reply)
   (let ((parts (string-split (string-trim reply) "`")))
@@ -63,10 +63,10 @@
             (policy_violation policy_violation) (resource_exhausted policy_violation)
             (timeout timeout) (runtime_error runtime_error))))
   (try (tool-result ok call "" version)
-       (catch (class failure)
-         (if (contains? (list "ERR_REJECTED" "ERR_BUDGET_SPENT") (get failure code))
-             (fail (get failure message))
-             (tool-result state null (get failure message) version))) ...))
+    (catch (class failure)
+      (if (contains? (list "ERR_REJECTED" "ERR_BUDGET_SPENT") (get failure code))
+          (fail (get failure message))
+          (tool-result state null (get failure message) version))) ...))
 
 ;; The artifact is the tool's record of arguments.
 (define-for-syntax (tool-plan tool form)
@@ -101,9 +101,9 @@
               (tool (lifted-tool (name-append "solve-" kind) (template (:executor executor :output type)))))
          (built-in-plan tool executor type)))
       (else
-       (syntax-error kind (format "`{}` is neither an executor nor a tool" (source-text kind))
-                     :code ERR_UNKNOWN_NAME :known kinds)
-       #f))))
+        (syntax-error kind (format "`{}` is neither an executor nor a tool" (source-text kind))
+                      :code ERR_UNKNOWN_NAME :known kinds)
+        #f))))
 
 ;; The executor's words may hold a stranger's, so they cannot close the tag that marks them.
 (define-macro (repair-note status diagnostic)
@@ -116,23 +116,23 @@
   ((_ check request artifact result)
    :with (((class ...) '(parse_error type_error timeout runtime_error)))
    (try (if (check request artifact result) "" (format "the task check rejects its result, {}" result))
-        (catch (class failure) (format "the task check rejects it: {failure.message}")) ...)))
+     (catch (class failure) (format "the task check rejects it: {failure.message}")) ...)))
 
 ;; The reply, or the diagnostic for one that is no artifact. Other failures end the run as they are.
 (define-macro (drafted call)
   (try (record (artifacts (list call)) (status "") (diagnostic ""))
-       (catch (parse_error failure)
-         (record (artifacts (list)) (status "parse_error") (diagnostic (get failure message))))
-       (catch (type_error failure)
-         (record (artifacts (list)) (status "type_error") (diagnostic (get failure message))))
-       (catch (resource_exhausted failure)
-         (if (= (get failure code) "ERR_REPLY_CUT_OFF")
-             (record (artifacts (list)) (status "parse_error") (diagnostic "it was too long, and was cut off"))
-             (fail (get failure message))))))
+    (catch (parse_error failure)
+      (record (artifacts (list)) (status "parse_error") (diagnostic (get failure message))))
+    (catch (type_error failure)
+      (record (artifacts (list)) (status "type_error") (diagnostic (get failure message))))
+    (catch (resource_exhausted failure)
+      (if (= (get failure code) "ERR_REPLY_CUT_OFF")
+          (record (artifacts (list)) (status "parse_error") (diagnostic "it was too long, and was cut off"))
+          (fail (get failure message))))))
 
 (define-macro (solve question :executor runner :check check = #f :attempts most = 3
-                     :else fallback = none-given :output wanted = #f
-                     :prompt prompt = "" :examples examples = #f :model model = #f)
+                              :else fallback = none-given :output wanted = #f
+                              :prompt prompt = "" :examples examples = #f :model model = #f)
   :with ((plan (plan-of runner wanted)))
   :with ((tool (get plan tool)) (artifact-type (get plan artifact)) (type (get plan output))
          (run (get plan run)) (clean (get plan clean)) (data (get plan data))
@@ -152,9 +152,9 @@
       (let* ((message (string-append about-data request (if (= attempt 1) "" (repair-note status diagnostic))))
              (draft (drafted (llm :name "solve" :output artifact-type extra ...
                                   :prompt (string-trim
-                                           (string-append "Turn the request into an artifact that a program will run. "
-                                                          "Reply with the artifact alone.\n\n"
-                                                          (description-of tool) "\n\n" prompt))
+                                            (string-append "Turn the request into an artifact that a program will run. "
+                                                           "Reply with the artifact alone.\n\n"
+                                                           (description-of tool) "\n\n" prompt))
                                   message))))
         (if (empty? (get draft artifacts))
             (let ((why (substring (get draft diagnostic) 0 500)))

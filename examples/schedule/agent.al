@@ -14,7 +14,7 @@
 (assert (and (in-hours design 2) (in-hours budget 1) (in-hours hiring 1)))
 (assert (and (apart design 2 budget 1) (apart design 2 hiring 1) (apart budget 1 hiring 1)))
 SMT
-)
+  )
 
 ;; Null means that the wishes, as the model translated them, cannot all be met.
 (define-workflow schedule ((wishes string)) -> (optional hours)
@@ -25,7 +25,7 @@ SMT
   :run (schedule "Budget comes before design, hiring comes last, and we are done by 13.")
   :script ((:text "(assert (< budget design hire))")
            (:match "unknown constant"
-            :text "(assert (< budget design hiring)) (assert (<= (+ hiring 1) 13))"))
+                   :text "(assert (< budget design hiring)) (assert (<= (+ hiring 1) 13))"))
   :expect (lambda (found) (= found (record (budget 9) (design 10) (hiring 12)))))
 
 (define-test says-when-there-is-none

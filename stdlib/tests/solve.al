@@ -8,7 +8,7 @@
 
 (define-workflow boxes () -> number
   (solve problem :executor pack :attempts 2 :else -1
-         :check (lambda (request artifact result) (= artifact request))))
+                 :check (lambda (request artifact result) (= artifact request))))
 
 (define-test a-tool-is-an-executor
   :run (boxes)

@@ -21,7 +21,7 @@ pub(super) fn read(
     max_bytes: usize,
     meter: &Meter,
 ) -> Result<Table, Fault> {
-    let columns: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
     let over = |cap: String| fault(Status::PolicyViolation, format!("the query gives over {cap}"));
     let (mut cursor, mut rows, mut bytes) = (statement.raw_query(), Vec::new(), 0);
     while let Some(row) = cursor.next().map_err(|error| meter.explain(&error))? {

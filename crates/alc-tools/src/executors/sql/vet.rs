@@ -38,7 +38,7 @@ fn twin(real: &Connection, table: &str) -> rusqlite::Result<Option<String>> {
         Some(sql) if sql.starts_with("CREATE VIRTUAL TABLE") => Ok(Some(sql)),
         Some(_) => {
             let all = real.prepare(&format!("SELECT * FROM {}", quoted(table)))?;
-            let columns: Vec<String> = all.column_names().into_iter().map(quoted).collect();
+            let columns: Vec<String> = all.column_names().map(quoted).collect();
             Ok(Some(format!(
                 "CREATE TABLE IF NOT EXISTS {} ({})",
                 quoted(table),
