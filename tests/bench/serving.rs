@@ -27,14 +27,15 @@ fn sized(count: usize) -> usize {
     if cfg!(debug_assertions) { count / 10 } else { count }
 }
 
-/// In millions of bytes: `VmRSS` is now, and `VmHWM` the peak. It needs Linux.
+/// In millions of bytes: `RssAnon` is the heap and the stacks, and `VmHWM` the peak of all. It needs
+/// Linux.
 fn megabytes(gateway: &Gateway, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{}/status", gateway.process.id())).unwrap();
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
     line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
 }
 
-fn allow_many_files() {
+pub(crate) fn allow_many_files() {
     #[cfg(unix)]
     {
         use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -99,11 +100,11 @@ fn paused(report: &mut Report) {
         std::thread::scope(|scope| {
             (0..4).for_each(|_| drop(scope.spawn(|| (0..count / 4).for_each(one))));
         });
-        megabytes(&gateway, "VmRSS")
+        megabytes(&gateway, "RssAnon")
     };
     let (before, began) = (pause(warm_up), Instant::now());
     let (grown, rate) = (pause(runs) - before, runs as f64 / began.elapsed().as_secs_f64());
-    report.figure(&format!("memory with {warm_up} paused runs"), format!("{before:.1} MB"));
+    report.figure(&format!("heap with {warm_up} paused runs"), format!("{before:.1} MB"));
     let what = format!("growth with {runs} more");
     report.target(&what, format!("{grown:.1} MB"), "none: under 2 MB of noise", grown < 2.0);
     report.figure("runs paused a second", format!("{rate:.0}"));

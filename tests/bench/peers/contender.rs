@@ -1,0 +1,130 @@
+//! Runs one framework's agent against the model, and measures its process. It needs Linux.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use wait4::Wait4;
+
+use super::model::{ANSWER, Model, note};
+use crate::support::{Project, repository};
+
+const STORE: &str = "store";
+const TASK: &str = "Read the notes.";
+
+#[derive(Clone, Copy)]
+pub(super) struct Contender {
+    pub(super) name: &'static str,
+    /// A peer's program; alc has none.
+    pub(super) script: Option<&'static str>,
+    pub(super) is_durable: bool,
+}
+
+pub(super) struct Measured {
+    /// From starting the process to the arrival of its first request.
+    pub(super) start_up_ms: f64,
+    /// The mean time from a reply to the next request, in a lone run. The first is left out, since
+    /// a peer imports modules in it.
+    pub(super) turn_ms: f64,
+    /// From the first request to the last.
+    pub(super) busy_ms: f64,
+    pub(super) cpu_ms: f64,
+    pub(super) peak_mb: f64,
+    pub(super) stored_bytes: f64,
+}
+
+impl Contender {
+    /// Makes `runs` runs at once in one process, and panics unless each read its notes and answered.
+    pub(super) fn measure(self, python: &Path, runs: usize, turns: usize) -> Measured {
+        let project = Project::new(include_str!("agent.al"));
+        for (name, text) in (0..turns).map(note) {
+            project.write(&name, text);
+        }
+        fs::create_dir(project.path(STORE)).unwrap();
+        let model = Model::start(runs, turns);
+        let mut command = match self.script {
+            Some(script) => self.peer(python, script, runs, &model),
+            None => self.alc(&project, runs, &model),
+        };
+        // With no variables there is no key, no proxy and no tracing service to be reached.
+        command.env_clear().current_dir(project.path("")).stdin(Stdio::null());
+        let [stdout, stderr] = ["stdout", "stderr"].map(|n| File::create(project.path(n)).unwrap());
+        command.stdout(stdout).stderr(stderr);
+
+        let began = Instant::now();
+        let mut child = command.spawn().unwrap();
+        let mut peak_mb = 0.0;
+        let ended = loop {
+            peak_mb = peak_megabytes(child.id()).unwrap_or(peak_mb);
+            match child.try_wait4().unwrap() {
+                Some(ended) => break ended,
+                None => std::thread::sleep(Duration::from_millis(2)),
+            }
+        };
+
+        let (name, log) = (self.name, model.stop());
+        assert!(ended.status.success(), "{name} failed:\n{}", project.read("stderr"));
+        assert_eq!(log.faults.first(), None, "{name}");
+        assert_eq!(log.arrivals.len(), runs * (turns + 1), "{name}'s requests");
+        assert_eq!(answers(&project), vec![ANSWER; runs], "{name}'s answers");
+        let millis = |time: Duration| time.as_secs_f64() * 1e3;
+        let gaps = log.departures.iter().zip(&log.arrivals[1..]).skip(1);
+        let count = gaps.len() as f64;
+        Measured {
+            start_up_ms: millis(log.arrivals[0] - began),
+            turn_ms: gaps.map(|(reply, request)| millis(*request - *reply)).sum::<f64>() / count,
+            busy_ms: millis(log.arrivals[log.arrivals.len() - 1] - log.arrivals[0]),
+            cpu_ms: millis(ended.rusage.utime + ended.rusage.stime),
+            peak_mb,
+            stored_bytes: bytes_in(&project.path(STORE)) as f64,
+        }
+    }
+
+    fn peer(self, python: &Path, script: &str, runs: usize, model: &Model) -> Command {
+        let mut command = Command::new(python);
+        command.arg(repository().join("tests/bench/peers").join(script));
+        command.args([&model.url, &runs.to_string()]);
+        command.args(self.is_durable.then(|| format!("{STORE}/checkpoints.db")));
+        command
+    }
+
+    fn alc(self, project: &Project, runs: usize, model: &Model) -> Command {
+        let mut command = if runs == 1 {
+            project.command(&["run", "agent.al", "--quiet", TASK])
+        } else {
+            project.write("rows.jsonl", format!("\"{TASK}\"\n").repeat(runs));
+            let batch = ["batch", "agent.al", "--inputs", "rows.jsonl", "--out", "out.jsonl"];
+            project.command(&[&batch[..], &["--concurrency", &runs.to_string()]].concat())
+        };
+        let store = if self.is_durable { STORE } else { "memory" };
+        command.args(["--base-url", &model.url, "--store", store]);
+        command
+    }
+}
+
+fn answers(project: &Project) -> Vec<String> {
+    if !project.path("out.jsonl").exists() {
+        return project.read("stdout").lines().map(str::to_owned).collect();
+    }
+    let answer = |line| {
+        let row: Value = serde_json::from_str(line).unwrap();
+        row["final_answer"].as_str().unwrap_or(line).to_owned()
+    };
+    project.read("out.jsonl").lines().map(answer).collect()
+}
+
+/// The peak that `wait4` gives is never below that of the parent, which may have run other benches.
+fn peak_megabytes(process: u32) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
+}
+
+fn bytes_in(path: &Path) -> u64 {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.map(|entry| bytes_in(&entry.unwrap().path())).sum(),
+        Err(_) => fs::metadata(path).unwrap().len(),
+    }
+}

@@ -1,0 +1,14 @@
+"""What the bench asks of a peer: `PEER.py BASE_URL RUNS [DATABASE]`. It prints each answer."""
+
+import sys
+from typing import Final
+
+BASE_URL: Final = sys.argv[1]
+RUNS: Final = int(sys.argv[2])
+DATABASE: Final = sys.argv[3] if len(sys.argv) > 3 else None
+
+API_KEY: Final = "unused"
+MODEL: Final = "gpt-4o-mini"
+INSTRUCTIONS: Final = "Read each note that you are asked to, then say done."
+TASK: Final = "Read the notes."
+MAX_TURNS: Final = 1000
