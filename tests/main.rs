@@ -2,6 +2,8 @@
 
 mod compiler;
 mod context;
+#[cfg(unix)]
+mod deploying;
 mod docs;
 mod editor;
 mod eval;
@@ -15,4 +17,7 @@ mod serving;
 mod solve;
 mod support;
 mod teams;
+#[cfg(all(unix, feature = "temporal"))]
+mod temporal;
 mod workflows;
+mod yaml;

@@ -54,7 +54,8 @@ impl DevServer {
                 let spawned = command.spawn();
                 self.process = Some(spawned.expect("`cargo xtask test` installs `temporal`"));
             }
-            std::fs::read_to_string(&log).unwrap().contains(&self.address()).then_some(())
+            let greeting = format!("localhost:{}", self.port);
+            std::fs::read_to_string(&log).unwrap().contains(&greeting).then_some(())
         });
     }
 

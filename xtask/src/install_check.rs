@@ -117,6 +117,11 @@ impl Check {
         alc("-i echo.al -o src/echo.rs")?;
         expect(&alc("run echo.al --model mock source")?, "source")?;
         expect(&alc("run echo.alb --model mock bundle")?, "bundle")?;
+        // The tests build with the feature, so only here is it missing.
+        let mut worker = Command::new(folder.join("bin/alc"));
+        let refusal = worker.args(["worker", "echo.al"]).current_dir(folder).output()?.stderr;
+        let refusal = String::from_utf8_lossy(&refusal);
+        ensure!(refusal.contains("--features temporal"), "`alc worker` said: {refusal}");
 
         let project = || stdout(&mut self.cargo_in(folder, "run --package user --locked"));
         expect(&project()?, "Hello, ADA")?;

@@ -11,7 +11,7 @@ use crate::process::{cargo, root, run, succeeds, target_folder};
 const LIBRARY: &str = "src/lib.rs";
 
 pub(crate) fn show(flags: &[String]) -> Result<()> {
-    // The whole workspace's features, so that the tests can reuse what is built here.
+    // The whole workspace's features, so that `install-check` can reuse what is built here.
     run(&mut cargo("build --workspace --exclude xtask"))?;
     let (example, target) = (root().join("examples/repair"), target_folder()?);
     let (original, copy) = (example.join("project"), target.join("repair"));

@@ -37,7 +37,7 @@ pub struct Service(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     agents: Vec<Agent>,
     runner: Box<dyn Runner>,
-    places: Arc<Semaphore>,
+    pub(crate) places: Arc<Semaphore>,
     /// The sessions in which a run is being started, or which are being deleted.
     claimed_sessions: Mutex<HashSet<String>>,
     pub(crate) store: Arc<dyn Store>,
