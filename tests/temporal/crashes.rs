@@ -59,9 +59,14 @@ fn two_workers_finish_200_runs_while_one_is_killed_and_no_effect_happens_twice()
     for order in 0..200 {
         assert_eq!((cluster.count("pay", order), cluster.count("ship", order)), (1, 1), "{order}");
     }
+    // A wake that comes just after a run's end makes a second workflow, which does nothing.
+    let count = |query: &str| -> usize {
+        let reply = cluster.temporal.ask(&format!("workflow count --output json --query {query}"));
+        reply.json()["count"].as_str().map_or(0, |count| count.parse().unwrap())
+    };
     eventually("every workflow completed", || {
-        let count = "workflow count --output json --query ExecutionStatus='Completed'";
-        (cluster.temporal.ask(count).json()["count"] == "200").then_some(())
+        let others = count("ExecutionStatus!='Completed'");
+        (others == 0 && count("ExecutionStatus='Completed'") >= 200).then_some(())
     });
 }
 

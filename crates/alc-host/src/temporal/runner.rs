@@ -8,7 +8,7 @@ use temporalio_client::{WorkflowSignalOptions, WorkflowStartOptions};
 
 use super::workflow::RunWorkflow;
 use super::{Temporal, root_cause};
-use crate::{Job, Runner, Service};
+use crate::{Job, Rest, Runner, Service};
 
 /// How long a request waits for Temporal.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -41,6 +41,7 @@ impl Temporal {
         runs.sort_by_key(|run| (run.status != Status::Pending, run.started_at));
         for run in runs {
             match service.rest(&run.id).await {
+                Ok(Some(Rest::Finished)) => {}
                 Ok(Some(_)) => self.signal(&run.id).await?,
                 Err(error) if error.code == Code::Store => return Err(error),
                 // One damaged run does not hold up the others.
