@@ -31,6 +31,9 @@ impl Target {
         let problem = match (emit, module_name) {
             _ if named("py") => "alc generates Rust, not Python: name the output `.rs`".into(),
             _ if named("al") => "an `.al` file is a source: name the output `.rs` or `.alb`".into(),
+            _ if named("yml") || named("yaml") => {
+                "a YAML file is a source: name the output `.rs` or `.alb`".into()
+            }
             (Emit::Rust, _) if named("alb") => "an `.alb` file holds a bundle, not Rust".into(),
             (Emit::Bundle, _) if named("rs") => "an `.rs` file holds Rust, not a bundle".into(),
             (Emit::Bundle, Some(_)) => "a bundle has no module to name".into(),

@@ -66,6 +66,8 @@ pub enum ToolProtocol {
     Native,
     /// The prefix lists the tools, and the reply holds `{"action": …, "input": …}`.
     Text,
+    /// Native, but a reply with no call of its own may hold one in its text.
+    Both,
 }
 
 static NO_TUNING: Tuning = Tuning {

@@ -133,7 +133,11 @@ impl Model for Providers {
         if request.tuning.tool_protocol != Some(ToolProtocol::Text)
             && protocol != Some(Protocol::ClaudeCode)
         {
-            return self.dispatch(request, on_text).await;
+            let reply = self.dispatch(request, on_text).await?;
+            return Ok(match request.tuning.tool_protocol {
+                Some(ToolProtocol::Both) => text_protocol::with_written_call(reply, request),
+                _ => reply,
+            });
         }
         let constrained =
             protocol == Some(Protocol::OpenAi) && openai::takes_any_schema(request.endpoint);

@@ -92,6 +92,15 @@ impl Prompt {
     }
 }
 
+/// For a model that was offered native calls, and may have written one out instead.
+pub(crate) fn with_written_call(mut reply: Reply, request: &ModelRequest<'_>) -> Reply {
+    if reply.finish == Finish::Complete && reply.calls.is_empty() && !request.tools.is_empty() {
+        reply.calls.extend(find_call(&reply.text, request));
+        make_ready(&mut reply.calls, request);
+    }
+    reply
+}
+
 fn as_text(message: &Message, request: &ModelRequest<'_>, wraps_answer: bool) -> Message {
     match message {
         Message::User(_) => message.clone(),

@@ -15,6 +15,8 @@ pub(crate) struct Context {
     pub(crate) harness: Option<HarnessId>,
     pub(crate) approvals: Vec<Approval>,
     pub(crate) approval_timeout_millis: Option<u64>,
+    /// The `:timeout` of the tool whose `:body` this is.
+    pub(crate) tool_timeout_millis: Option<u64>,
     pub(crate) confinement: Confinement,
     pub(crate) accounts: Vec<String>,
     /// Outermost first.
@@ -57,6 +59,7 @@ impl Context {
                 .map(|tool| Approval { tool: tool.clone(), when: None })
                 .collect(),
             approval_timeout_millis: None,
+            tool_timeout_millis: None,
             confinement: Confinement::of(policy),
             accounts: vec![String::new()],
             hooks: Vec::new(),

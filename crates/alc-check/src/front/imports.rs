@@ -23,7 +23,7 @@ pub(super) fn read_program(
 ) -> Option<Vec<Datum>> {
     let path = beside("_", &main.replace(std::path::MAIN_SEPARATOR, "/"));
     let mut seen = HashSet::from([path.clone()]);
-    let mut open = vec![Open { path, rest: read_file(cx, main, bytes)?.into_iter() }];
+    let mut open = vec![Open { path, rest: read_file(cx, main, bytes, files)?.into_iter() }];
     let (mut forms, mut is_whole) = (Vec::new(), true);
     while let Some(file) = open.last_mut() {
         let Some(form) = file.rest.next() else {
@@ -58,7 +58,7 @@ pub(super) fn read_program(
                 let hint = "the path is relative to the file that holds the import";
                 cx.report(Diagnostic::new("ERR_IMPORT", span, message).hint(hint));
             });
-            match bytes.ok().and_then(|bytes| read_file(cx, &path, &bytes)) {
+            match bytes.ok().and_then(|bytes| read_file(cx, &path, &bytes, files)) {
                 Some(data) => open.push(Open { path, rest: data.into_iter() }),
                 None => is_whole = false,
             }
@@ -67,9 +67,19 @@ pub(super) fn read_program(
     is_whole.then_some(forms)
 }
 
-fn read_file(cx: &mut Context, name: &str, bytes: &[u8]) -> Option<Vec<Datum>> {
+fn read_file(cx: &mut Context, name: &str, bytes: &[u8], files: &dyn Files) -> Option<Vec<Datum>> {
     let file = cx.sources.decode(name, bytes).map_err(|error| cx.report(*error)).ok()?;
-    let tree = alc_syntax::read(cx.sources, file);
+    let tree = if alc_import::is_yaml(name) {
+        let read_beside = |from: &str, written: &str| {
+            let path = beside(from, written);
+            files.read(&path).map(|bytes| (path, bytes))
+        };
+        let (translation, diagnostics) = alc_import::translate(cx.sources, file, &read_beside);
+        cx.diagnostics.extend(diagnostics);
+        translation?.read()
+    } else {
+        alc_syntax::read(cx.sources, file)
+    };
     cx.diagnostics.extend(tree.diagnostics);
     (!tree.abandoned).then_some(tree.data)
 }

@@ -220,6 +220,7 @@ impl Machine<'_> {
             body,
             key: self.key(at.path()),
             confinement: cx.confinement.clone(),
+            timeout_millis: cx.tool_timeout_millis.filter(|_| tool.timeout_millis.is_none()),
             max_output_bytes: cap.unwrap_or(PROGRAM_OUTPUT_BYTES),
             for_model,
             snapshot: None,
@@ -253,8 +254,9 @@ impl Machine<'_> {
             if recorded.is_none() {
                 self.notice(Progress::ToolStarted { tool: &tool.name, args: &args });
             }
-            let result =
-                caught(self.call(function, vec![args.clone()], at, &cx.delegated()).await)?;
+            let mut inner = cx.delegated();
+            inner.tool_timeout_millis = tool.timeout_millis.or(cx.tool_timeout_millis);
+            let result = caught(self.call(function, vec![args.clone()], at, &inner).await)?;
             return Ok(match recorded {
                 None => self.conclude(&request, &call, result, 0).await??,
                 Some(_) => fit_result(tool, result?, call.for_model).map_err(|unfit| unfit.0)?,

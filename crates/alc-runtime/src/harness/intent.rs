@@ -55,10 +55,11 @@ impl Machine<'_> {
                 call.body.as_ref().map(|body| history.with_content(body)),
             )
         };
-        ports
-            .tools
-            .call(&ToolRequest { args: &args, body: body.as_ref(), ..self.tool_request(call) })
-            .await
+        let request = self.tool_request(call);
+        let timed = (call.timeout_millis)
+            .map(|millis| alc_ir::Tool { timeout_millis: Some(millis), ..request.tool.clone() });
+        let tool = timed.as_ref().unwrap_or(request.tool);
+        ports.tools.call(&ToolRequest { tool, args: &args, body: body.as_ref(), ..request }).await
     }
 
     /// It cannot be cancelled: a side effect in flight is waited for.

@@ -153,6 +153,9 @@ pub(crate) struct Intent {
     pub(crate) key: String,
     pub(crate) confinement: Confinement,
     pub(crate) max_output_bytes: usize,
+    /// For a tool with none of its own, that of the tool whose `:body` calls it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) timeout_millis: Option<u64>,
     /// A model reads the result, so it need not be of the tool's output type.
     pub(crate) for_model: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]

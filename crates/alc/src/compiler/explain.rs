@@ -37,9 +37,12 @@ const UNFORMATTED: (&str, &str) = (
 fn pages() -> Vec<(&'static str, String)> {
     let checks = alc_check::codes().filter_map(|code| Some((code, alc_check::explain(code)?)));
     let outputs = OUTPUT_CODES.iter().filter_map(|(kind, text)| Some((kind.code()?, *text)));
-    let mut pages: Vec<_> = (checks.chain(outputs).chain([UNFORMATTED]))
-        .map(|(code, text)| (code, text.trim_start_matches(&format!("# {code}")).trim().to_owned()))
-        .collect();
+    let mut pages: Vec<_> = (checks
+        .chain(outputs)
+        .chain([UNFORMATTED])
+        .chain(alc_import::LINT_RULES))
+    .map(|(code, text)| (code, text.trim_start_matches(&format!("# {code}")).trim().to_owned()))
+    .collect();
     for code in Code::ALL {
         let text = format!("{}\n\nIts class is `{}`.", code.explanation(), code.class().name());
         match pages.iter_mut().find(|(name, _)| *name == code.name()) {

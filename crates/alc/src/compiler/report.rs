@@ -105,6 +105,14 @@ impl Report {
         }
     }
 
+    /// Diagnostics of a file that is not compiled.
+    pub(super) fn findings(&mut self, sources: &Sources, diagnostics: &[Diagnostic]) {
+        self.show(sources, diagnostics);
+        if diagnostics.iter().any(|one| one.is_error() || self.style.deny_warnings) {
+            self.exit = self.exit.max(Exit::Failed);
+        }
+    }
+
     pub(super) fn unreadable(&mut self, sources: &Sources, errors: &[Diagnostic]) {
         self.show(sources, errors);
         self.exit = self.exit.max(Exit::Malformed);
