@@ -6,7 +6,7 @@ import { fill, h } from './dom.js';
 import { count, dollars } from './format.js';
 import { field, fields, onSubmit } from './forms.js';
 import { graphCard } from './graph.js';
-import { stringify } from './json.js';
+import { isRecord, stringify } from './json.js';
 
 /** @param {string} id @param {AbortSignal} signal @returns {Promise<Start>} */
 function startOf(id, signal) {
@@ -18,6 +18,14 @@ function startOf(id, signal) {
     };
     follow(id, '', AbortSignal.any([signal, heard.signal]), hear).catch(reject);
   });
+}
+
+/** An event names a file and lacks its content. @param {unknown} value @returns {unknown} */
+function withoutFiles(value) {
+  if (Array.isArray(value)) return value.map(withoutFiles);
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).map(([name, part]) => [name, withoutFiles(part)]);
+  return '$file' in value ? undefined : Object.fromEntries(entries);
 }
 
 /** @param {Agent} agent */
@@ -39,7 +47,7 @@ function boundCard({ bound }) {
 
 /** @param {Agent} agent @param {Start | undefined} like */
 function startForm(agent, like) {
-  const inputs = fields('Input', agent.input_schema, 'inputs', like?.inputs);
+  const inputs = fields('Input', agent.input_schema, 'inputs', withoutFiles(like?.inputs));
   const hasDeps = Object.keys(agent.deps_schema.properties ?? {}).length > 0;
   const deps = hasDeps ? field('Deps', agent.deps_schema, 'deps') : undefined;
   const description = 'Runs with the same name here share one conversation.';

@@ -52,7 +52,10 @@ fn preview(input: &Value) -> String {
     let fields = input.as_record().into_iter().flatten().filter(|field| !field.1.is_null());
     let (texts, others): (Vec<_>, Vec<_>) = fields.partition(|field| field.1.as_str().is_some());
     let texts = texts.into_iter().map(|(_, text)| text.to_text());
-    let others = others.into_iter().map(|(name, value)| format!("{name}: {}", value.to_json()));
+    let others = others.into_iter().map(|(name, value)| {
+        let file_name = value.get(alc_ir::FILE_KEY).and_then(|file| file.get("name"));
+        format!("{name}: {}", file_name.unwrap_or(value).to_text())
+    });
     let whole = match input.as_record() {
         Some(_) => Vec::from_iter(texts.chain(others)).join(" · "),
         None => input.to_text(),
