@@ -8,6 +8,7 @@ mod docs;
 mod editor;
 mod eval;
 mod harness;
+mod interop;
 mod journal;
 mod mcp;
 mod patterns;

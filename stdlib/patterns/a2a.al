@@ -8,7 +8,8 @@
          :peers ((~or (given:name url:string) (given:name url:string about:string) url:string) ...) = ())
   :with (((peer ...) (map (lambda (one) (or (fst one) (name-append "peer-" (+ 1 (snd one))))) (zip given (range (length url)))))
          ((described ...) (map (lambda (one) (or one "Hand a task to this remote agent, and get its answer.")) about)))
-  :do (warn-if-empty url agent-name :peers)
+  :do (when (empty? url)
+        (syntax-warning agent-name "with no `:peers`, this pattern has no effect: `alc serve` offers any agent over A2A"))
   (splice (unless (empty? url) (template ((:tools (define-tool peer :description described :a2a url) ...)))))
   (:wrap
     (lambda (next input)
@@ -20,5 +21,4 @@
         (next input)))))
 
 (define-macro (defa2a-server name setting ...)
-  :do (syntax-warning name "serving has no effect: this release publishes no card, and only calls `:peers`")
   (defa2a-agent name setting ...))

@@ -63,7 +63,7 @@ fn a_peer_is_sent_the_task_and_its_answer_comes_back() {
     let reply = json!({"jsonrpc": "2.0", "id": 1, "result": message});
     let peer = Server::start([card, reply].map(|body| Response::json(200, &body)));
     let url = peer.url().trim_end_matches("/v1").to_owned();
-    let project = Project::new(&format!(r#"(defa2a-agent a :peers ((fr "{url}")) :allow (fr))"#));
+    let project = Project::new(&format!(r#"(defa2a-server a :peers ((fr "{url}")) :allow (fr))"#));
     let script = json!([{"tool": "fr", "args": {"message": "tea"}}, "done"]);
     let trace = project.play(script, &["translate"]).exits(0).json();
     assert_eq!(peer.requests()[1].json()["params"]["message"]["parts"][0]["text"], "tea");

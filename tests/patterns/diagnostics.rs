@@ -98,7 +98,7 @@ fn a_pattern_that_can_do_nothing_says_so() {
         "(defrouter-agent a)",
         "(defresource-aware-agent a)",
         "(defa2a-agent a)",
-        r#"(defa2a-server a :peers ("https://peer.example"))"#,
+        "(defa2a-server a)",
         "(define-agent w) (defrouter-agent a :tools (calculator) :routes ((r => w)))",
         r#"(define-agent w) (deftopic-model-agent a :processor w :test-runner "true")"#,
         r#"(defparallel-agent a :branches ((b "p")) :reducer concat :output int)"#,

@@ -1,6 +1,6 @@
 //! The console's formatter, linter and type checker, and the validator of the OpenAPI document.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -19,6 +19,10 @@ const PACKAGES: [&str; 6] = [
 ];
 
 pub(crate) fn lint() -> Result<()> {
+    lint_folder(&root().join("crates/alc-host/console"))
+}
+
+pub(crate) fn lint_folder(folder: &Path) -> Result<()> {
     let modules = npm::install("console", &PACKAGES)?;
     for (program, args) in [
         ("prettier", "--check ."),
@@ -29,7 +33,7 @@ pub(crate) fn lint() -> Result<()> {
             .args(args.split(' '))
             .env("PATH", path_to(&[NPM])?)
             .env("NODE_PATH", &modules)
-            .current_dir(root().join("crates/alc-host/console")))?;
+            .current_dir(folder))?;
     }
     Ok(())
 }

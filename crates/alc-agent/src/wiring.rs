@@ -164,6 +164,7 @@ fn secret_variables(program: &Program) -> BTreeSet<String> {
     let named = keys
         .chain(["ALC_RUN_TOKEN", "ALC_APPROVE_TOKEN"])
         .chain(["TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"])
+        .chain(["OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"])
         .chain(of_servers)
         .chain(program.tools.iter().flat_map(alc_ir::Tool::secrets))
         .map(str::to_owned);
