@@ -1,14 +1,12 @@
 //! The official MCP and A2A SDKs, from npm, and an OTLP receiver, from PyPI.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::Result;
 
-use crate::prerequisites::{PYTHON, UV};
-use crate::process::{root, run, target_folder};
-use crate::{console, npm};
+use crate::process::root;
+use crate::{console, npm, pip};
 
 const PACKAGES: [&str; 5] = [
     "@a2a-js/sdk@1.3.0",
@@ -30,21 +28,8 @@ fn scripts() -> Result<PathBuf> {
 }
 
 fn phoenix() -> Result<PathBuf> {
-    let folder = target_folder()?.join("programs").join("phoenix");
-    fs::create_dir_all(&folder)?;
-    let lock = File::create(folder.join("lock"))?;
-    lock.lock()?;
-    let (mark, venv) = (folder.join("installed"), folder.join("venv"));
-    let program = |name: &str| venv.join("bin").join(name);
-    let pins = root().join("tests/interop/phoenix.txt");
-    if fs::read(&mark).ok() != Some(fs::read(&pins)?) {
-        let (uv, create) = (UV.ensure()?, ["venv", "--quiet", "--clear", "--python"]);
-        run(Command::new(&uv).args(create).arg(PYTHON.ensure()?).arg(&venv))?;
-        let install = ["pip", "sync", "--quiet", "--python"];
-        run(Command::new(&uv).args(install).arg(program("python")).arg(&pins))?;
-        fs::copy(pins, mark)?;
-    }
-    Ok(program("phoenix"))
+    let pins = fs::read_to_string(root().join("tests/interop/phoenix.txt"))?;
+    Ok(pip::install("phoenix", &pins)?.with_file_name("phoenix"))
 }
 
 pub(crate) fn lint() -> Result<()> {
