@@ -5,7 +5,7 @@
 (define-harness read-only
   (:constrain :workspace-root "."
               :require-human-approval (write-file edit-file apply-patch bash git-push
-                                       curl wget scp dd chmod sudo)))
+                                                  curl wget scp dd chmod sudo)))
 
 ;; Every tool call waits for a person, and so does an answer that keeps failing its checks.
 (define-harness supervised

@@ -28,9 +28,9 @@
         (limits (filter (lambda (part) (match part ((head _ ...) (not (= head :verify))) (else #t)))
                         (or (setting agent :harness) '()))))
     (serving-agent (nth agent 1) role
-      (template ((:model :system-prompt (compute (if own (template (string-append own "\n\n" prompt)) prompt)))
-                 (splice (when tools (template ((:tools (splice tools))))))
-                 (:harness (splice limits)))))))
+                   (template ((:model :system-prompt (compute (if own (template (string-append own "\n\n" prompt)) prompt)))
+                              (splice (when tools (template ((:tools (splice tools))))))
+                              (:harness (splice limits)))))))
 
 ;; Sets a note apart, so that a pattern within does not take it for an item of the input.
 (define-for-syntax note-mark "\n\n[harness note] ")
@@ -63,9 +63,9 @@
 (define-macro (items-of value)
   (let ((whole (cast any value)))
     (try (cast (list any) (if (= whole (string-append whole)) (parse-json whole) whole))
-         (catch any (cast (list any)
-                      (filter (lambda (line) (not (empty? line)))
-                              (map string-trim (string-split (string-append whole) "\n"))))))))
+      (catch any (cast (list any)
+                       (filter (lambda (line) (not (empty? line)))
+                               (map string-trim (string-split (string-append whole) "\n"))))))))
 
 ;; A field of any value, as that type; null if it has no such field.
 (define-macro (field-of value field type)
@@ -87,10 +87,10 @@
 (define-macro (outcome-of e)
   :with (((class ...) '(parse_error compilation_error type_error timeout rate_limited resource_exhausted runtime_error)))
   (try (record (results (list e)) (error ""))
-       (catch (class failure)
-         (if (= (get failure code) "ERR_BUDGET_SPENT")
-             (fail (get failure message))
-             (record (results (list)) (error (format "{failure.code}: {failure.message}"))))) ...))
+    (catch (class failure)
+      (if (= (get failure code) "ERR_BUDGET_SPENT")
+          (fail (get failure message))
+          (record (results (list)) (error (format "{failure.code}: {failure.message}"))))) ...))
 
 ;; Within the body, `(seen)` lists the tool results so far that have one of these fields.
 (define-macro (watching-results (seen field ...) body ...)
@@ -98,10 +98,10 @@
          (key (to-json '(field ...)))
          (seen (lambda () (cast (list dict) (or-else (with-memory notes (recall key)) (list))))))
     (with-hooks (:after-result
-                 (lambda (call)
-                   (unless (and (null? (field-of (get call result) field any)) ...)
-                     (with-memory notes (remember key (append (seen) (list (cast dict (get call result)))))))
-                   (get call result)))
+                  (lambda (call)
+                    (unless (and (null? (field-of (get call result) field any)) ...)
+                      (with-memory notes (remember key (append (seen) (list (cast dict (get call result)))))))
+                    (get call result)))
       body ...)))
 
 ;; That field of the last result that has it, or null.
@@ -119,8 +119,8 @@
 (define-for-syntax (critic-of owner role critic)
   (if (string? critic)
       (helper-agent owner role
-        (format "Review the answer to the task. Approve it only if nothing needs to change; otherwise say exactly what does.\n\nWhat to look for: {critic}")
-        '(record (approved bool) (feedback string)))
+                    (format "Review the answer to the task. Approve it only if nothing needs to change; otherwise say exactly what does.\n\nWhat to look for: {critic}")
+                    '(record (approved bool) (feedback string)))
       (template (lambda (draft)
                   (let ((verdict (cast any ((compute (worker-named critic)) (to-json draft)))))
                     (record (approved (or (= verdict #t) (= (field-of verdict approved bool) #t)))

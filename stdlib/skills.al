@@ -6,7 +6,7 @@
     (else (and (symbol? body) (not (= body 'input))))))
 
 (define-macro (define-skill name:name :description description :tags (tag:name ...) = ()
-                            :input type = string body)
+                :input type = string body)
   ;; A field that is written as a string is the user's `input`, and not this macro's.
   (define-workflow name (((compute (if (is-function body) (template input) "input")) type))
     :internal #t

@@ -26,12 +26,12 @@
 (define-macro (chosen (name ...) chooser)
   (let ((names (list (compute (string-append name)) ...)))
     (route (string-trim
-            (with-hooks (:before-answer
-                         (lambda (answer)
-                           (if (contains? names (string-trim (string-append answer)))
-                               answer
-                               (fail (format "answer with just one of: {}" (string-join names ", "))))))
-              chooser))
+             (with-hooks (:before-answer
+                           (lambda (answer)
+                             (if (contains? names (string-trim (string-append answer)))
+                                 answer
+                                 (fail (format "answer with just one of: {}" (string-join names ", "))))))
+               chooser))
       (name 'name) ...
       (else (fail (format "the choice was none of: {}" (string-join names ", ")))))))
 
@@ -40,8 +40,8 @@
    (nth (list 'name ...) (modulo (length said) (compute (length name)))))
   ((_ owner 'model (name ...) task said)
    :with ((chair (helper-agent owner "scheduler"
-                   "You chair a discussion. Name the member who should speak next."
-                   (template (record (next (enum name ...)))))))
+                               "You chair a discussion. Name the member who should speak next."
+                               (template (record (next (enum name ...)))))))
    (get (chair (format "The members:\n{}\nThe task: {}{}" (roster name ...) task (transcript said))) next))
   ((_ owner scheduler (name ...) task said)
    (chosen (name ...) (scheduler said))))
@@ -70,8 +70,8 @@
 (define-macro next-holder
   ((_ owner 'model (name ...) (end ...) task history latest)
    :with ((dispatcher (helper-agent owner (if (empty? end) "selector" "next-selector")
-                        "You pass a task between agents. Name the one that should take it next. Once an answer settles the task, say `done`."
-                        (template (record (next (enum name ... end ...)))))))
+                                    "You pass a task between agents. Name the one that should take it next. Once an answer settles the task, say `done`."
+                                    (template (record (next (enum name ... end ...)))))))
    (get (dispatcher (format "The agents:\n{}\nThe task: {}{}" (roster name ...) task history)) next))
   ((_ owner selector (name ...) (end ...) task history latest)
    (chosen (name ... end ...) (selector latest))))
@@ -102,15 +102,15 @@
 (define-macro (tolerant worker)
   (lambda (text)
     (try (string-append (worker text))
-         (catch (any error) (format "(failed with {error.code})")))))
+      (catch (any error) (format "(failed with {error.code})")))))
 
 (define-for-syntax (worker-names workers)
   (map (lambda (worker) (name-append (member-name worker))) workers))
 
 (define-macro (peer-topology agent :workers (~and all (worker ...))
-                             :scheduler scheduler = round-robin
-                             :max-rounds rounds = (compute (* 2 (length worker)))
-                             :until until = #f)
+                                   :scheduler scheduler = round-robin
+                                   :max-rounds rounds = (compute (* 2 (length worker)))
+                                   :until until = #f)
   :with (((name ...) (worker-names worker)))
   :do (check-members all name)
   (:multiagent :topology wrap :workers all)
@@ -120,8 +120,8 @@
         (briefed agent next input (format "Your team discussed this. Answer from what they said.{}" (transcript said)))))))
 
 (define-macro (decentralised-topology agent :workers (~and all (worker ...))
-                                      :selector selector = model
-                                      :max-hops hops = (compute (* 2 (length worker))))
+                :selector selector = model
+                :max-hops hops = (compute (* 2 (length worker))))
   :with (((name ...) (worker-names worker)))
   :do (check-members all name)
   (:multiagent :topology wrap :workers all)

@@ -4,7 +4,7 @@
 
 (define (numeral n)
   (format "λf.λx.{}x{}" (string-join (map (lambda (_) "f(") (range n)) "")
-                        (string-join (map (lambda (_) ")") (range n)) "")))
+          (string-join (map (lambda (_) ")") (range n)) "")))
 
 (define (number-of term)
   (let ((n (- (length (string-split term "f(")) 1)))

@@ -8,7 +8,7 @@ You repair a small Rust library whose tests fail. Read the tests and the code, t
 in src/lib.rs. Never change a test. When you are done, answer in one sentence with what was wrong.
 The tests run when you answer, and you are told if they still fail.
 END
-  )
+    )
   (:tools (import-builtin list-files read-file edit-file))
   (:context :status-bar (:step-count #t :test-status #t))
   (:harness :max-turns 15

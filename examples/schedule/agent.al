@@ -25,7 +25,7 @@ SMT
   :run (schedule "Budget comes before design, hiring comes last, and we are done by 13.")
   :script ((:text "(assert (< budget design hire))")
            (:match "unknown constant"
-                   :text "(assert (< budget design hiring)) (assert (<= (+ hiring 1) 13))"))
+            :text "(assert (< budget design hiring)) (assert (<= (+ hiring 1) 13))"))
   :expect (lambda (found) (= found (record (budget 9) (design 10) (hiring 12)))))
 
 (define-test says-when-there-is-none

@@ -9,7 +9,7 @@
 (define-test answers-from-the-rows
   :run (ask "How much has each city spent?")
   :script ((:match "CREATE TABLE orders"
-                   :text "SELECT city, sum(cents) AS cents FROM orders
+            :text "SELECT city, sum(cents) AS cents FROM orders
                      JOIN customers ON customers.id = customer_id GROUP BY city ORDER BY city"))
   :expect (lambda (rows)
             (= (to-json rows)

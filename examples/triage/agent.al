@@ -55,10 +55,10 @@
   (let* ((sorted (parallel (kind-of ticket) (priority-of ticket)))
          (priority (snd sorted)))
     (route (fst sorted)
-      (bug      (record (queue 'engineering) (priority priority) (draft (bug-report ticket))))
+      (bug (record (queue 'engineering) (priority priority) (draft (bug-report ticket))))
       (question (record (queue 'support) (priority priority) (draft (cited-reply ticket))))
-      (billing  (record (queue 'billing) (priority priority) (draft "")))
-      (spam     (record (queue 'none) (priority 'low) (draft ""))))))
+      (billing (record (queue 'billing) (priority priority) (draft "")))
+      (spam (record (queue 'none) (priority 'low) (draft ""))))))
 
 (define-test a-bug-goes-to-engineering-with-its-steps
   :run (main "I pressed Sync, and all my notes are gone!")

@@ -14,10 +14,10 @@
   (:wrap
     (lambda (next input)
       (with-hooks (:after-result
-                   (lambda (call)
-                     (when (or (= (get call tool) 'peer) ...)
-                       (emit "a2a-delegation" (record (to (get call tool)) (sent (get call args)) (reply (get call result)))))
-                     (get call result)))
+                    (lambda (call)
+                      (when (or (= (get call tool) 'peer) ...)
+                        (emit "a2a-delegation" (record (to (get call tool)) (sent (get call args)) (reply (get call result)))))
+                      (get call result)))
         (next input)))))
 
 (define-macro (defa2a-server name setting ...)

@@ -15,9 +15,9 @@
   :with ((((name variable) ...) (fed-with wanted known))
          (fed (template (string-join (list (format "{}:\n{}" 'name variable) ...) "\n\n"))))
   (let ((value (compute
-                (if (empty? later)
-                    (template (briefed-only agent next input (format "{}\n\n{}" prompt fed)))
-                    (template (inner (compute (worker-agent agent out prompt)) fed))))))
+                 (if (empty? later)
+                     (template (briefed-only agent next input (format "{}\n\n{}" prompt fed)))
+                     (template (inner (compute (worker-agent agent out prompt)) fed))))))
     (emit "chain-step" (record (step 'out) (inputs '(name ...)) (result value)))
     (compute (if (empty? later)
                  (template value)

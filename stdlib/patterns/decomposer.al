@@ -34,8 +34,8 @@
   :with (((type ...) (map (lambda (one) (match one (#f 'string) (('optional bare) bare) (else one))) declared))
          ((doc ...) (map (lambda (one) (or one "")) about))
          (extractor (helper-agent agent-name "extractor"
-                      "Extract the fields from this piece of a longer text. Leave out any field that the piece does not state."
-                      (template (record (field (optional type) doc) ...)))))
+                                  "Extract the fields from this piece of a longer text. Leave out any field that the piece does not state."
+                                  (template (record (field (optional type) doc) ...)))))
   (:wrap
     (lambda (next input)
       (let* ((text (string-append (task-of agent input)))

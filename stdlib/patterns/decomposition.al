@@ -13,8 +13,8 @@
 ;; The parts of a task, as the model sees them. Too many go back to the model.
 (define-macro (split splitter most input goal)
   (with-hooks (:before-answer
-               (lambda (plan)
-                 (if (> (length (get plan parts)) most) (fail (format "give at most {} parts" most)) plan)))
+                (lambda (plan)
+                  (if (> (length (get plan parts)) most) (fail (format "give at most {} parts" most)) plan)))
     (get (splitter (record (whole-task input) (task-to-split goal))) parts)))
 
 ;; `job` holds what every level shares. `fixed` is this level's parts, or () to ask the model.
@@ -24,24 +24,24 @@
    (compute (if (= rollup 'concat) (template (string-append answer)) answer)))
   ((_ (~and job (agent next input splitter most at-once rollup)) depth fixed goal context)
    :with ((rolled-up
-           (template
-            (begin
-              (emit "decomposition-split" (record (task goal) (subtasks parts)))
-              (let ((results
-                     (solve-each parts (compute (if (empty? fixed) most (length fixed))) at-once (part earlier)
-                       (solve-task job (compute (- depth 1)) () part
-                              (if (empty? earlier) context (format "{}\nDone so far: {earlier}" context))))))
-                (emit "decomposition-rollup" (record (task goal) (count (length results))))
-                (compute
-                 (if (= rollup 'concat)
-                     (template (string-join (map (lambda (one) (get one result)) results) "\n\n"))
-                     (template (briefed agent next input
-                                 (format "The parts of this are done: {}\nCombine their results into one answer, and do no more work: {results}" goal))))))))))
+            (template
+              (begin
+                (emit "decomposition-split" (record (task goal) (subtasks parts)))
+                (let ((results
+                        (solve-each parts (compute (if (empty? fixed) most (length fixed))) at-once (part earlier)
+                                    (solve-task job (compute (- depth 1)) () part
+                                                (if (empty? earlier) context (format "{}\nDone so far: {earlier}" context))))))
+                  (emit "decomposition-rollup" (record (task goal) (count (length results))))
+                  (compute
+                    (if (= rollup 'concat)
+                        (template (string-join (map (lambda (one) (get one result)) results) "\n\n"))
+                        (template (briefed agent next input
+                                           (format "The parts of this are done: {}\nCombine their results into one answer, and do no more work: {results}" goal))))))))))
    (compute
-    (if (empty? fixed)
-        (template (let ((parts (split splitter most input goal)))
-                    (if (< (length parts) 2) (solve-task job 0 () goal context) rolled-up)))
-        (template (let ((parts (list (splice fixed)))) rolled-up))))))
+     (if (empty? fixed)
+         (template (let ((parts (split splitter most input goal)))
+                     (if (< (length parts) 2) (solve-task job 0 () goal context) rolled-up)))
+         (template (let ((parts (list (splice fixed)))) rolled-up))))))
 
 (define-pattern decomposition
   :group teams
@@ -55,8 +55,8 @@
                      (zip label text)))
          (splitter (when (> depth (if (empty? fixed) 0 1))
                      (helper-agent agent-name "splitter"
-                       (format "Split the task into 2 to {most} smaller tasks that together complete it, in the order in which to do them. Give no parts if it is simple enough to do directly.")
-                       '(record (parts (list string)))))))
+                                   (format "Split the task into 2 to {most} smaller tasks that together complete it, in the order in which to do them. Give no parts if it is simple enough to do directly.")
+                                   '(record (parts (list string)))))))
   (:wrap
     (lambda (next input)
       (solve-task (agent next input splitter most (compute (or at-once 1)) rollup) depth fixed "the whole task" ""))))

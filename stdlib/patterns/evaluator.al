@@ -20,9 +20,9 @@
          (rounds (+ 1 (or revisions 0)))
          (menu (map (lambda (one) (format "- {}{}" (fst one) (if (snd one) (format ": {}" (snd one)) ""))) (zip criterion meaning)))
          (scorer (helper-agent agent-name "scorer"
-                   (format "Score the answer to the task on each criterion, from 0 to 1, and say what would raise the scores.\n{}"
-                           (string-join menu "\n"))
-                   (template (record (scores (record (criterion number) ...)) (feedback string))))))
+                               (format "Score the answer to the task on each criterion, from 0 to 1, and say what would raise the scores.\n{}"
+                                       (string-join menu "\n"))
+                               (template (record (scores (record (criterion number) ...)) (feedback string))))))
   :do (check-unique criterion "criterion")
   :do (map check-share (append (list enough hopeless) least))
   :do (map (lambda (one) (when (<= one 0) (syntax-error one "a weight is above 0" :code ERR_INVALID_VALUE))) share)

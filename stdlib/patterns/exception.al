@@ -11,8 +11,8 @@
    (begin
      (emit "exception-fallback" (record (to (compute (string-append substitute)))))
      (let ((outcome (outcome-of (compute (if (string? substitute)
-                                          (template (with-model substitute (next input)))
-                                          (template (inner (compute (worker-named substitute)) input)))))))
+                                             (template (with-model substitute (next input)))
+                                             (template (inner (compute (worker-named substitute)) input)))))))
        (if (empty? (get outcome results))
            (fall-back job (append failures (list (get outcome error))) later ...)
            (first (get outcome results)))))))
@@ -44,11 +44,11 @@
           (cond ((not (empty? (get (fst work) results))) (first (get (fst work) results)))
                 ((= (length failed) tries) (fall-back (next inner input letterbox) failed (splice substitutes)))
                 (else
-                 (emit "exception-retry" (record (error (last failed)) (wait-ms wait)))
-                 (sleep wait)
-                 (recur (min (compute (match growth ('fixed (template wait)) ('linear (template (+ wait first-wait)))
-                                        (else (template (* 2 wait)))))
-                             (compute (or longest (template (max first-wait 5min)))))
-                        failed
-                        (format "An earlier attempt failed, and may have done part of the work: {}{}" (last failed)
-                                (if (empty? faults) "" (format "\nIts last tool error: {}" (last faults))))))))))))
+                  (emit "exception-retry" (record (error (last failed)) (wait-ms wait)))
+                  (sleep wait)
+                  (recur (min (compute (match growth ('fixed (template wait)) ('linear (template (+ wait first-wait)))
+                                         (else (template (* 2 wait)))))
+                              (compute (or longest (template (max first-wait 5min)))))
+                         failed
+                         (format "An earlier attempt failed, and may have done part of the work: {}{}" (last failed)
+                                 (if (empty? faults) "" (format "\nIts last tool error: {}" (last faults))))))))))))

@@ -5,8 +5,8 @@
   (if (string? scorer)
       (template (lambda (trial)
                   (get ((compute (helper-agent owner "judge"
-                                   (format "Score the candidate for the task from 0 to 1.\n\nWhat counts: {scorer}")
-                                   '(record (score number))))
+                                               (format "Score the candidate for the task from 0 to 1.\n\nWhat counts: {scorer}")
+                                               '(record (score number))))
                         trial)
                        score)))
       (template (lambda (trial)
@@ -31,10 +31,10 @@
           (let* ((best-of (lambda (all) (foldl (lambda (one best) (if (> (get one score) (get best score)) one best)) (first all) all)))
                  (work (watching-results (seen score)
                          (pair (briefed agent next input
-                                 (if (empty? tried)
-                                     "Propose one candidate."
-                                     (format "The best so far: {}\nThe latest: {}\nPropose one new candidate that would score higher."
-                                             (best-of tried) (take (reverse tried) 5))))
+                                        (if (empty? tried)
+                                            "Propose one candidate."
+                                            (format "The best so far: {}\nThe latest: {}\nPropose one new candidate that would score higher."
+                                                    (best-of tried) (take (reverse tried) 5))))
                                (latest-field (seen) score number))))
                  (marks (or-else (snd work) (rate (record (task input) (candidate (fst work))))))
                  (all (append tried (list (record (candidate (fst work)) (score marks)))))
@@ -47,4 +47,4 @@
             (if (empty? reason)
                 (recur all still)
                 (begin (emit "exploration-stop" (record (because reason) (best (get (best-of all) score))))
-                       (get (best-of all) candidate)))))))))
+                  (get (best-of all) candidate)))))))))

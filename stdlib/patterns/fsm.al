@@ -16,10 +16,10 @@
 
 (define-for-syntax (check-names states named edges)
   (each named
-    (lambda (state)
-      (unless (contains? states state)
-        (syntax-error state (format "there is no state named `{state}`")
-                      :code ERR_UNKNOWN_NAME :known states))))
+        (lambda (state)
+          (unless (contains? states state)
+            (syntax-error state (format "there is no state named `{state}`")
+                          :code ERR_UNKNOWN_NAME :known states))))
   (foldl (lambda (edge seen)
            (when (contains? seen (take edge 2))
              (syntax-error (nth edge 1) (format "`{}` has the event `{}` twice" (first edge) (nth edge 1))
@@ -32,22 +32,22 @@
   (let* ((live (filter (lambda (edge) (not (contains? finals (first edge)))) edges))
          (reached (reachable initial live)))
     (each edges
-      (lambda (edge)
-        (when (contains? finals (first edge))
-          (syntax-warning (first edge) "the machine stops in a final state, so this is never taken"
-                          :code WARN_UNREACHABLE))))
+          (lambda (edge)
+            (when (contains? finals (first edge))
+              (syntax-warning (first edge) "the machine stops in a final state, so this is never taken"
+                              :code WARN_UNREACHABLE))))
     (when (contains? finals initial)
       (syntax-error initial "the initial state is final, so the agent would never run"
                     :code ERR_INVALID_VALUE))
     (each states
-      (lambda (state)
-        (cond ((not (contains? reached state))
-               (syntax-error state (format "no transition leads from `{initial}` to `{state}`")
-                             :code ERR_INVALID_VALUE :hint "add a transition, or remove the state"))
-              ((empty? (filter (lambda (end) (contains? finals end)) (reachable state live)))
-               (syntax-error state (format "no final state can be reached from `{state}`")
-                             :code ERR_INVALID_VALUE :hint "add a transition, or list it in `:final`"))
-              (else null))))))
+          (lambda (state)
+            (cond ((not (contains? reached state))
+                   (syntax-error state (format "no transition leads from `{initial}` to `{state}`")
+                                 :code ERR_INVALID_VALUE :hint "add a transition, or remove the state"))
+                  ((empty? (filter (lambda (end) (contains? finals end)) (reachable state live)))
+                   (syntax-error state (format "no final state can be reached from `{state}`")
+                                 :code ERR_INVALID_VALUE :hint "add a transition, or list it in `:final`"))
+                  (else null))))))
 
 ;; The event and the state that follow `state`. With one way on, there is nothing to ask.
 (define-macro transition
@@ -55,11 +55,11 @@
    (pair 'event 'to))
   ((_ owner state report (from event to) ...)
    :with ((judge (helper-agent owner state
-                   (format "A task is in the state `{state}`. From the report of the work done there, name the event that happened: {}."
-                           (string-join (map (lambda (way) (format "`{}` leads to `{}`" (fst way) (snd way)))
-                                             (zip event to))
-                                        "; "))
-                   (template (record (happened (enum event ...)))))))
+                               (format "A task is in the state `{state}`. From the report of the work done there, name the event that happened: {}."
+                                       (string-join (map (lambda (way) (format "`{}` leads to `{}`" (fst way) (snd way)))
+                                                         (zip event to))
+                                                    "; "))
+                               (template (record (happened (enum event ...)))))))
    (route (get (judge report) happened)
      (event (pair 'event 'to)) ...)))
 
@@ -86,7 +86,7 @@
         :max max-steps
         :else (fail (format "no final state after {} steps; the last was `{current}`" max-steps))
         (let* ((result (briefed agent next input
-                         (format "{so-far}The task is in the state `{current}`. Do that state's work, and report what happened.")))
+                                (format "{so-far}The task is in the state `{current}`. Do that state's work, and report what happened.")))
                (report (record (task input) (report result)))
                (step (route current
                        (active (cast (tuple string string)

@@ -8,11 +8,11 @@
   :keys (:goal goal:string = "The task is complete."
          :max-rounds rounds:count = 5)
   :with ((monitor (helper-agent agent-name "monitor"
-                    (format "Measure how much of the goal the work has reached, from 0 to 1, and say what is missing. Give 1 only if all of it is reached.\n\nThe goal: {goal}")
-                    '(record (progress number) (missing string))))
+                                (format "Measure how much of the goal the work has reached, from 0 to 1, and say what is missing. Give 1 only if all of it is reached.\n\nThe goal: {goal}")
+                                '(record (progress number) (missing string))))
          (replanner (helper-agent agent-name "replanner"
-                      (format "The work has stalled. Give a different plan that would reach the goal.\n\nThe goal: {goal}")
-                      'string)))
+                                  (format "The work has stalled. Give a different plan that would reach the goal.\n\nThe goal: {goal}")
+                                  'string)))
   (:wrap
     (lambda (next input)
       (loop ((number 1) (best 0.0) (history "") (advice ""))
@@ -33,6 +33,6 @@
                  (fail (format "the goal was not reached in {number} rounds. Missing: {measure.missing}")))
                 ((> reached best) (recur (+ number 1) reached story (format "Still missing: {measure.missing}")))
                 (else
-                 (let ((plan (replanner (record (task input) (work story) (missing (get measure missing))))))
-                   (emit "goal-replan" (record (round number) (plan plan)))
-                   (recur (+ number 1) best story (format "That made no progress. Follow this new plan: {plan}"))))))))))
+                  (let ((plan (replanner (record (task input) (work story) (missing (get measure missing))))))
+                    (emit "goal-replan" (record (round number) (plan plan)))
+                    (recur (+ number 1) best story (format "That made no progress. Follow this new plan: {plan}"))))))))))

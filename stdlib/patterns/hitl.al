@@ -33,7 +33,7 @@
             (contains? (string-split (string-replace (string-replace (source-text agent) "(" " ") ")" " ")) name))
         stop
         (begin (syntax-warning name (format "no tool is named `{name}`, so a person is asked about every call"))
-               '*))))
+          '*))))
 
 (define-pattern hitl
   :group safety

@@ -33,12 +33,12 @@
   (:wrap
     (lambda (next input)
       (compute
-       (if (empty? label)
-           (template (next input))
-           (template
-            (let ((results (cast (list (record (branch string) (answer (optional any)) (error (optional string))))
-                                 (parallel (run-branch label (inner worker input)) ...))))
-              (when (empty? (filter (lambda (one) (null? (get one error))) results))
-                (fail (format "every branch failed: {results}")))
-              (emit "parallel-merge" (record (branches (length results))))
-              (merge-branches agent next inner input results reducer))))))))
+        (if (empty? label)
+            (template (next input))
+            (template
+              (let ((results (cast (list (record (branch string) (answer (optional any)) (error (optional string))))
+                                   (parallel (run-branch label (inner worker input)) ...))))
+                (when (empty? (filter (lambda (one) (null? (get one error))) results))
+                  (fail (format "every branch failed: {results}")))
+                (emit "parallel-merge" (record (branches (length results))))
+                (merge-branches agent next inner input results reducer))))))))

@@ -12,10 +12,10 @@
   :with ((levels (or count (length named)))
          (cut-off (or lowest levels))
          (ranker (helper-agent agent-name "ranker"
-                   (format "Give the item a level, from 1 for what must be done first to {levels} for what can wait longest.{} Rank by: {}"
-                           (if count "" (format " In order, the levels mean {}." (string-join named ", ")))
-                           (or one (string-join several ", ")))
-                   '(record (level int)))))
+                               (format "Give the item a level, from 1 for what must be done first to {levels} for what can wait longest.{} Rank by: {}"
+                                       (if count "" (format " In order, the levels mean {}." (string-join named ", ")))
+                                       (or one (string-join several ", ")))
+                               '(record (level int)))))
   :do (when (> cut-off levels)
         (syntax-error lowest (format "there are only {levels} levels") :code ERR_INVALID_VALUE))
   (:wrap

@@ -26,18 +26,18 @@
         (emit "rag-retrieved" ids)
         (watching-results (seen evidence_ids)
           (let* ((checked
-                  (lambda (draft)
-                    (let* ((known (foldl (lambda (one all) (append all (or-else (field-of one evidence_ids (list string)) (list))))
-                                         ids (seen)))
-                           (invented (filter (lambda (id) (not (contains? known id))) (cited-in draft))))
-                      (unless (empty? invented)
-                        (emit "rag-bad-citation" invented)
-                        (fail (format "{invented} was not retrieved; cite only {known}, each in brackets of its own")))
-                      draft)))
+                   (lambda (draft)
+                     (let* ((known (foldl (lambda (one all) (append all (or-else (field-of one evidence_ids (list string)) (list))))
+                                          ids (seen)))
+                            (invented (filter (lambda (id) (not (contains? known id))) (cited-in draft))))
+                       (unless (empty? invented)
+                         (emit "rag-bad-citation" invented)
+                         (fail (format "{invented} was not retrieved; cite only {known}, each in brackets of its own")))
+                       draft)))
                  (result (with-hooks (:before-answer checked)
                            (briefed agent next input
-                             (format "Answer from these passages alone, and say so if they do not hold the answer. Cite each that you use by repeating its label.\n\n{}"
-                                     (if (empty? shown) "Nothing was found." (string-join shown "\n\n")))))))
+                                    (format "Answer from these passages alone, and say so if they do not hold the answer. Cite each that you use by repeating its label.\n\n{}"
+                                            (if (empty? shown) "Nothing was found." (string-join shown "\n\n")))))))
             ;; A pattern within may have made the answer from something that no hook saw.
             (checked result)
             (emit "rag-cited" (cited-in result))

@@ -4,8 +4,8 @@
 ;; A helper writes the steps, and the agent checks them and answers.
 (define-macro (by-steps agent next input)
   :with ((thinker (helper-agent (nth agent 1) "thinker"
-                    "Reason about the task in short steps, each following from those before."
-                    '(record (steps (list string))))))
+                                "Reason about the task in short steps, each following from those before."
+                                '(record (steps (list string))))))
   (let ((steps (get (insisting (draft (thinker input)) (not (empty? (get draft steps))) "give at least one step") steps)))
     (emit "reasoning-steps" steps)
     (briefed agent next input (format "Check these steps of reasoning, then answer: {steps}"))))
@@ -13,9 +13,9 @@
 ;; Answers agree when their last lines do, whatever the letter case or the full stop.
 (define-macro (by-vote agent next input samples)
   (let* ((answers (map (lambda (_) (briefed agent next input
-                                     (compute (if (setting agent :output)
-                                                  "Think it through before you answer."
-                                                  "Think it through, and end with the answer alone on the last line."))))
+                                            (compute (if (setting agent :output)
+                                                         "Think it through before you answer."
+                                                         "Think it through, and end with the answer alone on the last line."))))
                        (range samples) :max samples))
          (ballot (lambda (answer)
                    (let ((line (string-downcase (string-trim (last (string-split (string-trim (string-append answer)) "\n"))))))
@@ -28,11 +28,11 @@
 ;; A beam search: each kept path grows by up to `breadth` thoughts, and the best `beam` are kept.
 (define-macro (by-tree agent next input depth breadth beam)
   :with ((proposer (helper-agent (nth agent 1) "proposer"
-                     (format "Given the task and the thoughts so far, give 1 to {breadth} different thoughts that could come next.")
-                     '(record (thoughts (list string)))))
+                                 (format "Given the task and the thoughts so far, give 1 to {breadth} different thoughts that could come next.")
+                                 '(record (thoughts (list string)))))
          (rater (helper-agent (nth agent 1) "rater"
-                  "Score from 0 to 1 how likely these thoughts are to lead to a correct answer to the task."
-                  '(record (score number)))))
+                              "Score from 0 to 1 how likely these thoughts are to lead to a correct answer to the task."
+                              '(record (score number)))))
   (let* ((grow (lambda (path grown)
                  (let ((offer (insisting (draft (proposer (record (task input) (thoughts path))))
                                          (<= 1 (length (get draft thoughts)) breadth) (format "give 1 to {} thoughts" breadth))))
@@ -57,11 +57,11 @@
   (:wrap
     (lambda (next input)
       (with-hooks (:after-result
-                   (lambda (call)
-                     (let ((told (field-of (get call result) reasoning any)))
-                       (unless (null? told) (emit "reasoning-tool" (record (tool (get call tool)) (reasoning told)))))
-                     (get call result)))
+                    (lambda (call)
+                      (let ((told (field-of (get call result) reasoning any)))
+                        (unless (null? told) (emit "reasoning-tool" (record (tool (get call tool)) (reasoning told)))))
+                      (get call result)))
         (compute
-         (cond (voting (template (by-vote agent next input (compute (or samples 5)))))
-               (searching (template (by-tree agent next input (compute (or depth 3)) (compute (or breadth 3)) (compute (or beam 2)))))
-               (else (template (by-steps agent next input)))))))))
+          (cond (voting (template (by-vote agent next input (compute (or samples 5)))))
+                (searching (template (by-tree agent next input (compute (or depth 3)) (compute (or breadth 3)) (compute (or beam 2)))))
+                (else (template (by-steps agent next input)))))))))

@@ -8,11 +8,11 @@
    (begin
      (emit "resource-tier" (record (model tier) (because why)))
      (let ((outcome (outcome-of (with-model tier
-                               (let ((result (next input)))
-                                 (splice (when review
-                                           (template ((let ((verdict (review (record (task input) (answer result)))))
-                                                        (unless (get verdict approved) (fail (get verdict feedback))))))))
-                                 result)))))
+                                  (let ((result (next input)))
+                                    (splice (when review
+                                              (template ((let ((verdict (review (record (task input) (answer result)))))
+                                                           (unless (get verdict approved) (fail (get verdict feedback))))))))
+                                    result)))))
        (if (empty? (get outcome results))
            (climb job (get outcome error) later ...)
            (first (get outcome results)))))))

@@ -22,9 +22,9 @@
          (own-prompt (or (setting agent :model :system-prompt) "You route requests."))
          (classifier (unless (empty? kind)
                        (helper-agent agent-name "router"
-                         (template (string-append own-prompt "\n\nDo not answer the request. Name the route that fits it best:\n"
-                                                  (compute (string-join menu "\n"))))
-                         (template (record (route (enum (splice (unique kind))))))))))
+                                     (template (string-append own-prompt "\n\nDo not answer the request. Name the route that fits it best:\n"
+                                                              (compute (string-join menu "\n"))))
+                                     (template (record (route (enum (splice (unique kind))))))))))
   :do (warn-if-empty kind agent-name :routes)
   :do (check-unique kind "route")
   :do (when (and (empty? (filter string? target)) (not (empty? kind)))
@@ -32,8 +32,8 @@
   (:wrap
     (lambda (next input)
       (compute
-       (if (empty? kind)
-           (template (next input))
-           (template (let ((chosen (get (classifier input) route)))
-                       (emit "router-choice" (record (route chosen)))
-                       (route chosen (kind (follow-route agent next inner input target)) ...))))))))
+        (if (empty? kind)
+            (template (next input))
+            (template (let ((chosen (get (classifier input) route)))
+                        (emit "router-choice" (record (route chosen)))
+                        (route chosen (kind (follow-route agent next inner input target)) ...))))))))

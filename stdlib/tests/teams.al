@@ -33,7 +33,7 @@
 
 (define-test a-function-picks-the-speaker
   :run (group-chat (alice bob) :scheduler (lambda (said) (if (< (length said) 2) 'bob 'alice))
-                   :max-rounds 3 "Plan a picnic.")
+                               :max-rounds 3 "Plan a picnic.")
   :script ((:text "…" :repeat #t))
   :expect (lambda (said) (= (speakers said) (list "bob" "bob" "alice"))))
 
@@ -52,7 +52,7 @@
 (define-agent panel
   :output ((verdict bool))
   (:multiagent :topology peer :max-rounds 2
-    :workers ((scoped-worker optimist) (scoped-worker pessimist))))
+               :workers ((scoped-worker optimist) (scoped-worker pessimist))))
 
 (define-test peers-talk-and-a-failure-is-one-of-their-messages
   :run (panel "Will it work?")

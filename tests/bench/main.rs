@@ -37,7 +37,18 @@ impl Report {
 }
 
 fn main() -> ExitCode {
-    let mut all = [compiler::BENCHES, workflows::BENCHES, journal::BENCHES, retrieval::BENCHES, sandbox::BENCHES, editor::BENCHES, cache::BENCHES, solve::BENCHES, serving::BENCHES].concat();
+    let mut all = [
+        compiler::BENCHES,
+        workflows::BENCHES,
+        journal::BENCHES,
+        retrieval::BENCHES,
+        sandbox::BENCHES,
+        editor::BENCHES,
+        cache::BENCHES,
+        solve::BENCHES,
+        serving::BENCHES,
+    ]
+    .concat();
     all.extend(std::env::var_os(peers::PYTHON).map(|_| peers::BENCH));
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
     if let Some(unknown) = wanted.iter().find(|name| all.iter().all(|bench| bench.0 != *name)) {

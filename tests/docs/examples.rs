@@ -18,3 +18,8 @@ fn the_tests_of_the_examples_pass() {
 fn the_tests_of_the_standard_library_pass() {
     Project::new("").alc(&["test", &path("stdlib/tests")]).exits(0);
 }
+
+#[test]
+fn the_examples_and_the_standard_library_are_formatted() {
+    Project::new("").alc(&["fmt", "--check", &path("examples"), &path("stdlib")]).exits(0);
+}

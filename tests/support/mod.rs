@@ -10,4 +10,6 @@ mod project;
 pub(crate) mod redis_server;
 
 #[allow(unused_imports)]
-pub(crate) use project::{Output, Project, compile, path_with_alc, repository, without_ids_and_times};
+pub(crate) use project::{
+    Output, Project, compile, path_with_alc, repository, without_ids_and_times,
+};

@@ -54,10 +54,9 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_alc"));
         command.args(args).current_dir(self.0.path()).stdin(Stdio::null());
         for (name, _) in std::env::vars_os() {
-            if name
-                .to_str()
-                .is_some_and(|name| name.starts_with("ALC_") || name.ends_with("_API_KEY"))
-            {
+            if name.to_str().is_some_and(|name| {
+                name.starts_with("ALC_") || name.starts_with("OTEL_") || name.ends_with("_API_KEY")
+            }) {
                 command.env_remove(name);
             }
         }

@@ -36,7 +36,9 @@ fn main() -> Result<()> {
     match (chore.as_str(), rest) {
         ("repair", flags) => repair::show(flags),
         ("test", []) => test(),
-        ("test", filters) => with_services(cargo("test --workspace --features alc/temporal --").args(filters)),
+        ("test", filters) => {
+            with_services(cargo("test --workspace --features alc/temporal --").args(filters))
+        }
         ("install-check", []) => install_check::check(),
         ("bench", [flag]) if flag == "--peers" => peers::bench(),
         ("bench", names) => {

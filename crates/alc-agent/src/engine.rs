@@ -477,7 +477,9 @@ impl Engine {
                 &*self.providers(program, settings)?,
             )?;
             let sandboxes = run.history(|it| Sandboxes::of(program, function, &it.start().policy));
-            sandboxes.check(&settings.tools(program, &self.options, &self.externals).toolbox).await?;
+            sandboxes
+                .check(&settings.tools(program, &self.options, &self.externals).toolbox)
+                .await?;
         }
         let env = self.options.environment();
         let by = self

@@ -71,7 +71,8 @@ impl Database {
     pub(crate) fn create(path: &Path) -> Result<Database, Failure> {
         if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
             let make = || {
-                let is_ours = folder.ends_with(".alc") && !folder.exists();
+                let is_ours =
+                    folder.file_name().is_some_and(|name| name == ".alc") && !folder.exists();
                 std::fs::create_dir_all(folder)?;
                 if is_ours { std::fs::write(folder.join(".gitignore"), "*\n") } else { Ok(()) }
             };

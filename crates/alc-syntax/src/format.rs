@@ -23,6 +23,9 @@ const WITH_A_BODY: &[&str] = &[
     "when",
 ];
 
+/// After a longer name, arguments that lined up would be too far to the right.
+const LONGEST_HEAD: usize = 15;
+
 /// A list that is still open.
 #[derive(Default)]
 struct Open<'a> {
@@ -34,6 +37,9 @@ struct Open<'a> {
     /// The columns of the second item, and of the first key after the head, if on the first line.
     argument: Option<usize>,
     key: Option<usize>,
+    /// It is the value of a key, or an item of plain data. A key at its head is then no block's name.
+    is_value: bool,
+    ends_in_a_key: bool,
 }
 
 fn is_key(word: &str) -> bool {
@@ -42,11 +48,12 @@ fn is_key(word: &str) -> bool {
 
 impl Open<'_> {
     fn indent(&self, next: &str) -> usize {
-        let Some(head) = self.head else { return self.column + 1 };
+        let head = self.head.filter(|head| !(self.is_value && is_key(head)));
+        let Some(head) = head else { return self.column + 1 };
         let has_body =
             WITH_A_BODY.contains(&head) || head.starts_with("def") || head.starts_with("with-");
         let aligned = match () {
-            () if has_body => None,
+            () if has_body || head.width() > LONGEST_HEAD => None,
             () if is_key(next) => self.key.or(self.argument),
             () if is_key(head) && self.key.is_some() => None,
             () => self.argument,
@@ -64,7 +71,16 @@ pub fn format(sources: &Sources, file: FileId) -> Result<String, Vec<Diagnostic>
     let source = sources.text(file);
     let (mut out, mut open) = (String::with_capacity(source.len()), Vec::<Open>::new());
     let (mut before, mut end, mut line, mut column) = (None, 0, 0, 0);
-    for (token, span) in Token::lexer(source).spanned() {
+    let tokens: Vec<_> = Token::lexer(source).spanned().collect();
+    // A comment is indented as what it stands before.
+    let (mut code, mut following) = ("", vec![""; tokens.len()]);
+    for (index, (token, span)) in tokens.iter().enumerate().rev() {
+        if !matches!(token, Ok(Token::LineComment | Token::BlockComment)) {
+            code = &source[span.clone()];
+        }
+        following[index] = code;
+    }
+    for ((token, span), next) in tokens.into_iter().zip(following) {
         let (token, gap) = (token.unwrap_or(Token::Reported), &source[end..span.start]);
         let text = &source[span.clone()];
         let text = if text.starts_with(';') { text.trim_end() } else { text };
@@ -85,11 +101,12 @@ pub fn format(sources: &Sources, file: FileId) -> Result<String, Vec<Diagnostic>
         };
         let spaces = match breaks {
             0 => spaces,
-            _ => open.last().map_or(0, |list| list.indent(text)),
+            _ => open.last().map_or(0, |list| list.indent(next)),
         };
         out.extend(std::iter::repeat_n('\n', breaks).chain(std::iter::repeat_n(' ', spaces)));
         (line, column) = (line + breaks, spaces + if breaks == 0 { column } else { 0 });
 
+        let is_value = open.last().is_some_and(|list| list.ends_in_a_key || list.head.is_none());
         if let Some(list) = open.last_mut().filter(|_| !is_comment && !is_prefixed) {
             let is_name = token == Token::Word && !text.starts_with(|c: char| c.is_ascii_digit());
             let on_first_line = (list.line == line).then_some(column);
@@ -99,6 +116,7 @@ pub fn format(sources: &Sources, file: FileId) -> Result<String, Vec<Diagnostic>
                 _ => {}
             }
             list.key = list.key.or(on_first_line.filter(|_| list.items > 0 && is_key(text)));
+            list.ends_in_a_key = list.items > 0 && is_key(text);
             list.items += 1;
         }
         out.push_str(text);
@@ -109,7 +127,7 @@ pub fn format(sources: &Sources, file: FileId) -> Result<String, Vec<Diagnostic>
         line += usize::from(text.contains('\n'));
         match token {
             Token::Open | Token::OpenHash => {
-                open.push(Open { column: column - 1, line, ..Open::default() })
+                open.push(Open { column: column - 1, line, is_value, ..Open::default() })
             }
             Token::Close => drop(open.pop()),
             _ => {}

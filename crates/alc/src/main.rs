@@ -103,8 +103,9 @@ fn main() -> ExitCode {
         Some(Command::Import(args)) => return compiler::import(&args),
         Some(Command::Lint(args)) => return compiler::lint(&args),
         Some(Command::Explain(args)) => return compiler::explain(args),
-        Some(Command::Lsp { .. }) => alc_lsp::serve()
-            .map_err(|error| console::io_error("read", "the editor's messages")(std::io::Error::other(error)).into()),
+        Some(Command::Lsp { .. }) => alc_lsp::serve().map_err(|error| {
+            console::io_error("read", "the editor's messages")(std::io::Error::other(error)).into()
+        }),
         Some(Command::New(args)) => authoring::new(&args),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

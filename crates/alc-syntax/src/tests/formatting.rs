@@ -66,7 +66,9 @@ proptest! {
 fn bodies_are_indented_and_arguments_and_keys_line_up() {
     let tidy = r#"(define-agent 助手 :output bool   ; why
   (:model :provider "a"
-          :name "b")
+          ; which
+          :name "b" :price (:input 1
+                            :output 2))
   (:harness :max-turns 3
     (:constrain :allow (x))))
 
