@@ -16,6 +16,7 @@ use crate::target::Target;
 use crate::{OnText, base_url, faults};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 const MOST_REDIRECTS: usize = 5;
 const LONGEST_ERROR_BODY: usize = 64 << 10;
 /// A streamed token comes in an event of a few hundred bytes.
@@ -161,6 +162,10 @@ impl Response {
                 break;
             }
         }
+        // The body's end may come after `[DONE]`, and a connection is kept only once that is read.
+        drop(tokio::spawn(tokio::time::timeout(DRAIN_TIMEOUT, async move {
+            drop(self.0.chunk().await);
+        })));
         let Some(reason) = draft.stop_reason() else {
             let cause = broken.map(|cause| format!(": {cause}")).unwrap_or_default();
             return Err(faults::broke_off(format!("the reply ended before it finished{cause}")));

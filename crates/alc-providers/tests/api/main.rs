@@ -4,6 +4,7 @@ mod attachments;
 mod chat;
 #[cfg(unix)]
 mod claude_code;
+mod connections;
 mod endpoints;
 mod faults;
 mod loopback;
