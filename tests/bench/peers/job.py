@@ -12,3 +12,5 @@ MODEL: Final = "gpt-4o-mini"
 INSTRUCTIONS: Final = "Read each note that you are asked to, then say done."
 TASK: Final = "Read the notes."
 MAX_TURNS: Final = 1000
+# By default a connection gets 5 seconds, and starting 1,000 runs can block the loop for longer.
+TIMEOUT: Final = 600

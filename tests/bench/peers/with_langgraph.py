@@ -24,7 +24,8 @@ def read_file(path: str) -> str:
 
 
 def build(saver: BaseCheckpointSaver[str] | None) -> CompiledStateGraph[Any, Any, Any, Any]:
-    model = ChatOpenAI(model=job.MODEL, base_url=job.BASE_URL, api_key=SecretStr(job.API_KEY))
+    key = SecretStr(job.API_KEY)
+    model = ChatOpenAI(model=job.MODEL, base_url=job.BASE_URL, api_key=key, timeout=job.TIMEOUT)
     return create_agent(model, [read_file], system_prompt=job.INSTRUCTIONS, checkpointer=saver)
 
 

@@ -19,7 +19,7 @@ async def read_file(path: str) -> str:
     return Path(path).read_text()
 
 
-client = AsyncOpenAI(base_url=job.BASE_URL, api_key=job.API_KEY)
+client = AsyncOpenAI(base_url=job.BASE_URL, api_key=job.API_KEY, timeout=job.TIMEOUT)
 model = OpenAIChatCompletionsModel(job.MODEL, client)
 agent = Agent(name="reader", instructions=job.INSTRUCTIONS, model=model, tools=[read_file])
 

@@ -3,13 +3,15 @@
 import asyncio
 from pathlib import Path
 
+from openai import AsyncOpenAI
 from pydantic_ai import Agent, UsageLimits
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 import job
 
-provider = OpenAIProvider(base_url=job.BASE_URL, api_key=job.API_KEY)
+client = AsyncOpenAI(base_url=job.BASE_URL, api_key=job.API_KEY, timeout=job.TIMEOUT)
+provider = OpenAIProvider(openai_client=client)
 agent = Agent(OpenAIChatModel(job.MODEL, provider=provider), instructions=job.INSTRUCTIONS)
 
 
