@@ -38,8 +38,8 @@ pub use {serde, serde_json};
 /// What alc's own command line needs beyond the stable API. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::engine::Prepared;
     pub use crate::engine::held::{Held, served_request, session_of};
+    pub use crate::engine::starting::Prepared;
     pub use crate::telemetry::export_spans;
     pub use crate::testing::{TestReport, run_test};
     pub use crate::typed_text::from_text;

@@ -8,7 +8,9 @@ use alc_runtime::{Answer, History};
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
-use super::{Engine, Prepared, Step, stored_settings};
+use super::advancing::Step;
+use super::starting::Prepared;
+use super::{Engine, stored_settings};
 use crate::wiring::{HostTools, Settings};
 use crate::{Error, Options, Run};
 
