@@ -51,6 +51,21 @@ fn a_number_is_read_however_its_digits_are_grouped() {
 }
 
 #[test]
+fn full_width_digits_are_digits() {
+    let report = read("a.csv", "item-name,price,in-stock\nx,－１２．５,yes").exits(0).json();
+    assert_eq!(report["programs"][0]["results"][0]["case"]["price"], -12.5);
+}
+
+#[test]
+fn a_row_of_totals_is_not_taken_for_a_case() {
+    let ending = |row: &str| read("a.csv", format!("item-name,price,in-stock\nx,2,yes\n{row}\n"));
+    for row in ["Total,2,1", "Grand total:,2,1", "合计,2,1"] {
+        ending(row).exits(2).says("line 3: it looks like a row of totals");
+    }
+    ending("Total,2,yes").exits(0);
+}
+
+#[test]
 fn each_bad_row_is_named_by_its_line() {
     let csv = "item-name,price,in-stock\r\n\"two\r\nlines\",1,yes\r\n\r\nx,cheap,yes\r\nx,\"1,200\",yes\r\nx,1,maybe\r\nx,1,yes,more\r\n\"x,1,yes\r\n";
     read("a.csv", csv)

@@ -12,6 +12,9 @@ use crate::running::from_text;
 
 const LARGEST: u64 = 256 << 20;
 const MOST_PROBLEMS: usize = 20;
+/// What a spreadsheet calls the row that adds up the others.
+const TOTALS: [&str; 9] =
+    ["total", "totals", "grandtotal", "sum", "summe", "gesamt", "合计", "总计", "合計"];
 
 pub(super) struct Case {
     pub(super) line: usize,
@@ -30,9 +33,11 @@ pub(super) fn read(path: &Path, columns: &Type) -> Result<Vec<Case>, Error> {
     let bytes = std::fs::read(path).map_err(io_error("read", path))?;
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
     if is_damaged || text.contains('\0') {
-        return Err(bad(
-            " is not UTF-8: save it as UTF-8, which a spreadsheet calls \"CSV UTF-8\"",
-        ));
+        let fault =
+            if is_damaged { "is not UTF-8" } else { "holds a NUL, so it is not UTF-8 text" };
+        return Err(bad(&format!(
+            " {fault}: save it as UTF-8, which a spreadsheet calls \"CSV UTF-8\""
+        )));
     }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let rows = if has_extension(path, "csv") || has_extension(path, "tsv") {
@@ -143,13 +148,22 @@ fn table(text: &str, columns: &Type) -> Result<Vec<Row>, String> {
         .filter(|(line, cells)| *line > first && *cells != header)
         .map(|(line, cells)| (line, row(cells)))
         .collect();
-    // An open quote swallows the rest of the file, so a line added at its end would not be a row.
-    if records(&format!("{text}\nend"), separator).last().is_some_and(|last| last.1 != ["end"]) {
-        rows.last_mut()
-            .into_iter()
-            .for_each(|row| row.1 = Err("a quote is never closed".to_owned()));
+    if let Some((last, problem)) = rows.last_mut().zip(fault_at_the_end(text, separator)) {
+        last.1 = Err(problem.to_owned());
     }
     Ok(rows)
+}
+
+fn fault_at_the_end(text: &str, separator: u8) -> Option<&'static str> {
+    // An open quote swallows the rest of the file, so a line added at its end would not be a row.
+    if records(&format!("{text}\nend"), separator).last()?.1 != ["end"] {
+        return Some("a quote is never closed");
+    }
+    let (_, last) = records(text, separator).last()?;
+    let mut cells = last.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
+    let label = plain(cells.next()?.trim_end_matches([':', '：']));
+    let is_totals = TOTALS.contains(&&*label) && cells.all(|cell| number(cell, separator).is_ok());
+    is_totals.then_some("it looks like a row of totals: delete it, or move it up if it is a case")
 }
 
 fn cell(text: &str, ty: &Type, separator: u8) -> Result<Value, String> {
@@ -166,6 +180,12 @@ fn cell(text: &str, ty: &Type, separator: u8) -> Result<Value, String> {
 
 /// A number as a spreadsheet shows it, with either decimal mark and any grouping.
 fn number(text: &str, separator: u8) -> Result<Value, String> {
+    // A Chinese or Japanese keyboard types the full-width forms of ASCII.
+    let narrow = |c: char| match c {
+        '！'..='～' => char::from((u32::from(c) - 0xFEE0) as u8),
+        _ => c,
+    };
+    let text = &String::from_iter(text.chars().map(narrow));
     let read = |point: char, group: char| {
         let (whole, fraction) = text.split_once(point).unwrap_or((text, ""));
         let groups: Vec<&str> = whole.split([group, ' ', '\u{a0}', '\u{202f}', '\'']).collect();
