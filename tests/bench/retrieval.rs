@@ -21,15 +21,21 @@ fn word(random: &mut fastrand::Rng, reach: f64, is_chinese: bool) -> String {
     }
 }
 
+/// The time is the median of three.
 fn indexed(documents: usize) -> (Project, Duration) {
     let (project, mut random) = (Project::new(""), fastrand::Rng::with_seed(1));
     for n in 0..documents {
         let text: String = (0..120).map(|_| word(&mut random, 1.0, n % 5 == 0)).collect();
         project.write(&format!("docs/{}/{n}.md", n / 1000), format!("# Note {n}\n\n{text}\n"));
     }
-    let began = Instant::now();
-    project.alc(&["index", "docs"]).exits(0);
-    (project, began.elapsed())
+    let mut times = [(); 3].map(|()| {
+        std::fs::remove_dir_all(project.path("docs/.alc")).ok();
+        let began = Instant::now();
+        project.alc(&["index", "docs"]).exits(0);
+        began.elapsed()
+    });
+    times.sort();
+    (project, times[1])
 }
 
 fn retrieval(report: &mut Report) {

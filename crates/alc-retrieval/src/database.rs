@@ -23,7 +23,9 @@ const SCHEMA: &str = "
     CREATE VIRTUAL TABLE words USING fts5(
         title, body, content = '', contentless_delete = 1,
         tokenize = 'porter unicode61 remove_diacritics 2'
-    );";
+    );
+    -- One segment for a commit, not one for each megabyte, leaves far less to merge.
+    INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);";
 
 /// Where the index of `folder` is kept, unless the user names a file.
 pub fn default_index(folder: &Path) -> PathBuf {
