@@ -153,18 +153,13 @@ fn checking(report: &mut Report) {
         ("a diamond of calls with inferred types", |depth| diamond(depth, "s")),
     ];
     for (what, source) in shapes {
-        let [small, large] = [250, 2000].map(|size| {
-            let source = source(size);
-            fastest(|| {
-                let program = compile(&source);
-                let mut bounds = alc_ir::Bounds::new(&program);
-                assert!(
-                    program.entries.iter().all(|entry| bounds.of(entry.function).model_calls > 0)
-                );
-            })
+        // In one process, only the smaller program would find its stack and its heap already mapped.
+        let [small, large] = [1000, 8000].map(|size| {
+            let project = Project::new(&source(size));
+            fastest(|| drop(project.alc(&["cost", "agent.al"]).exits(0)))
         });
         let ratio = large.div_duration_f64(small);
-        let measured = format!("{small:.1?} for 250, {large:.1?} for 2,000, or {ratio:.1} times");
+        let measured = format!("{small:.1?} for 1,000, {large:.1?} for 8,000, or {ratio:.1} times");
         report.target(what, measured, "under 12 times, for 8 times the size", ratio < 12.0);
     }
 }

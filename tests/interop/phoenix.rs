@@ -18,6 +18,7 @@ pub(super) struct Phoenix {
 impl Phoenix {
     pub(super) fn start() -> Phoenix {
         let home = Project::new("");
+        // Its gRPC port, which no test uses, cannot be closed or kept to loopback.
         let free = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [port, grpc_port] = free.map(|free| free.local_addr().unwrap().port().to_string());
         let log = std::fs::File::create(home.path("log")).unwrap();
