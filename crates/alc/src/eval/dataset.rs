@@ -144,26 +144,30 @@ fn table(text: &str, columns: &Type) -> Result<Vec<Row>, String> {
         });
         values.collect::<Result<Vec<_>, String>>().map(Value::record)
     };
-    let mut rows: Vec<Row> = records(text, separator)
+    // An open quote swallows the rest of the file, so a line added at its end would not be a row.
+    let mut all: Vec<_> = records(&format!("{text}\nend"), separator).collect();
+    let fault = if all.pop_if(|last| last.1 == ["end"]).is_none() {
+        Some("a quote is never closed")
+    } else if all.last().is_some_and(|last| is_totals(&last.1, separator)) {
+        Some("it looks like a row of totals: delete it, or move it up if it is a case")
+    } else {
+        None
+    };
+    let mut rows: Vec<Row> = all
+        .into_iter()
         .filter(|(line, cells)| *line > first && *cells != header)
         .map(|(line, cells)| (line, row(cells)))
         .collect();
-    if let Some((last, problem)) = rows.last_mut().zip(fault_at_the_end(text, separator)) {
-        last.1 = Err(problem.to_owned());
+    if let Some((last, fault)) = rows.last_mut().zip(fault) {
+        last.1 = Err(fault.to_owned());
     }
     Ok(rows)
 }
 
-fn fault_at_the_end(text: &str, separator: u8) -> Option<&'static str> {
-    // An open quote swallows the rest of the file, so a line added at its end would not be a row.
-    if records(&format!("{text}\nend"), separator).last()?.1 != ["end"] {
-        return Some("a quote is never closed");
-    }
-    let (_, last) = records(text, separator).last()?;
-    let mut cells = last.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
-    let label = plain(cells.next()?.trim_end_matches([':', '：']));
-    let is_totals = TOTALS.contains(&&*label) && cells.all(|cell| number(cell, separator).is_ok());
-    is_totals.then_some("it looks like a row of totals: delete it, or move it up if it is a case")
+fn is_totals(cells: &[String], separator: u8) -> bool {
+    let mut cells = cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
+    cells.next().is_some_and(|label| TOTALS.contains(&&*plain(label.trim_end_matches([':', '：']))))
+        && cells.all(|cell| number(cell, separator).is_ok())
 }
 
 fn cell(text: &str, ty: &Type, separator: u8) -> Result<Value, String> {
