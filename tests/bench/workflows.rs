@@ -156,6 +156,9 @@ fn checking(report: &mut Report) {
         // In one process, only the smaller program would find its stack and its heap already mapped.
         let [small, large] = [1000, 8000].map(|size| {
             let project = Project::new(&source(size));
+            let bounds = project.alc(&["cost", "agent.al", "--json"]).exits(0).json();
+            let calls = |entry: &serde_json::Value| entry["model_calls"].as_u64().unwrap();
+            assert!(bounds.as_array().unwrap().iter().map(calls).min().unwrap() > 0);
             fastest(|| drop(project.alc(&["cost", "agent.al"]).exits(0)))
         });
         let ratio = large.div_duration_f64(small);
