@@ -99,9 +99,8 @@ fn long_runs(report: &mut Report) {
         long.alc(&["resume", "r", "-q"]).exits(4);
         began.elapsed()
     };
-    let mut times: Vec<Duration> = (0..11).map(resume).collect();
-    times.sort();
-    let (what, median) = ("alc resume after 1,000 turns, start to exit, median of 11", times[5]);
+    let median = crate::median((0..11).map(resume));
+    let what = "alc resume after 1,000 turns, start to exit, median of 11";
     report.target(what, format_args!("{median:.1?}"), "under 100 ms", median.as_millis() < 100);
 
     let what = "syncs of the store for a turn with a side effect";

@@ -14,6 +14,7 @@ mod support;
 mod workflows;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 type Bench = (&'static str, fn(&mut Report));
 
@@ -34,6 +35,12 @@ impl Report {
             format_args!("{measured} (target: {target}{})", if met { "" } else { "; MISSED" }),
         );
     }
+}
+
+fn median(times: impl Iterator<Item = Duration>) -> Duration {
+    let mut times = Vec::from_iter(times);
+    times.sort();
+    times[times.len() / 2]
 }
 
 fn main() -> ExitCode {

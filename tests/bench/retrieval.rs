@@ -28,14 +28,13 @@ fn indexed(documents: usize) -> (Project, Duration) {
         let text: String = (0..120).map(|_| word(&mut random, 1.0, n % 5 == 0)).collect();
         project.write(&format!("docs/{}/{n}.md", n / 1000), format!("# Note {n}\n\n{text}\n"));
     }
-    let mut times = [(); 3].map(|()| {
+    let time = crate::median((0..3).map(|_| {
         std::fs::remove_dir_all(project.path("docs/.alc")).ok();
         let began = Instant::now();
         project.alc(&["index", "docs"]).exits(0);
         began.elapsed()
-    });
-    times.sort();
-    (project, times[1])
+    }));
+    (project, time)
 }
 
 fn retrieval(report: &mut Report) {

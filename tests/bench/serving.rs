@@ -128,8 +128,6 @@ fn report_start(report: &mut Report, what: &str, project: &Project) {
         assert!(reply.contains(r#""status":"ok""#), "{reply}");
         began.elapsed()
     };
-    let mut times = Vec::from_iter((0..21).map(once));
-    times.sort();
-    let median = times[10];
+    let median = crate::median((0..21).map(once));
     report.target(what, format!("{median:.1?}"), "under 50 ms", median < Duration::from_millis(50));
 }
