@@ -3,8 +3,10 @@
 mod cache;
 mod compiler;
 mod editor;
+mod examples;
 mod journal;
 mod peers;
+mod reader;
 mod retrieval;
 mod sandbox;
 mod serving;
@@ -52,6 +54,8 @@ fn main() -> ExitCode {
         sandbox::BENCHES,
         editor::BENCHES,
         cache::BENCHES,
+        reader::BENCHES,
+        examples::BENCHES,
         solve::BENCHES,
         serving::BENCHES,
     ]

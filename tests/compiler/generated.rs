@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use serde_json::{Value, json};
 
 use super::{Project, finish, here};
+use crate::real_model::protocols::{PROTOCOLS, TASK, assert_refunded_once, shop};
 use crate::serving::server::{Gateway, path_of};
 
 static USER_CRATE: Mutex<()> = Mutex::new(());
@@ -38,7 +39,11 @@ impl UserCrate {
         let mut library = String::from(
             "//! Some lints see only public items.\n#![deny(warnings, missing_docs)]\n",
         );
-        for name in PROGRAMS {
+        user.write("src/bin/readme.rs", include_str!("driver/readme.rs"));
+        for protocol in &PROTOCOLS {
+            fs::write(project.path(&format!("{}.al", protocol.name)), protocol.source()).unwrap();
+        }
+        for name in PROGRAMS.into_iter().chain(PROTOCOLS.map(|protocol| protocol.name)) {
             user.write(&format!("src/{name}.rs"), &project.alc(&format!("-i {name}.al"), 0).stdout);
             library += &format!("/// Generated.\npub mod {name};\n");
         }
@@ -167,6 +172,19 @@ fn generated_rust_passes_clippy_and_runs_as_the_source_and_the_bundle_do() {
     assert!(doctests.contains("running 0 tests"), "a description became a doctest: {doctests}");
     let too_old = finish(&mut user.cargo("build --bin newer"), 101).stderr;
     assert!(too_old.contains("error[E0080]") && too_old.contains("upgrade alc-agent"), "{too_old}");
+}
+
+#[test]
+fn the_readmes_agent_runs_from_generated_rust_through_each_protocol() {
+    let _turn = USER_CRATE.lock();
+    let project = Project::new();
+    finish(&mut UserCrate::of(&project).cargo("build --bin readme"), 0);
+    let _model = crate::real_model::server::turn();
+    for protocol in &PROTOCOLS {
+        let (mut driver, shop) = (Command::new(target_folder().join("debug/readme")), shop());
+        driver.args([protocol.name, &protocol.url(), TASK]).current_dir(project.path(""));
+        assert_refunded_once(&shop, &finish(driver.env("SHOP_URL", shop.url()), 0).json());
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod history;
 mod memory;
 mod retrieval;
 mod sessions;
+mod sizes;
 mod skills;
 
 use serde_json::Value;

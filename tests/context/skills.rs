@@ -59,3 +59,19 @@ fn a_saved_skill_stays_in_its_folder_and_loads_in_the_next_run_whatever_its_text
     run(&project, &model, &["second"]).exits(0);
     assert!(last_request(&model).contains(r#"- tea-泡茶: \"Tea\": first --- name: other"#));
 }
+
+#[test]
+fn loose_front_matter_is_read_a_long_skill_is_whole_and_a_broken_one_is_passed_over() {
+    let project = Project::new(
+        r#"(define-agent a (:context :skill-dir "skills") (:harness :max-output-bytes 1000))"#,
+    );
+    let long =
+        format!("---\ndescription: Use when: a [bed] is bare\n---\n{}END", "Dig. ".repeat(900));
+    project.write("skills/digging/SKILL.md", long).write("skills/odd/SKILL.md/not-a-file", "");
+    project.write("skills/bad/SKILL.md", b"\xff\xff\x00");
+    let model = calling_then_done("load-skill", &[r#"{"name":"digging"}"#]);
+    let trace = run(&project, &model, &["hi"]).exits(0).json();
+    assert!(last_request(&model).contains("- digging: Use when: a [bed] is bare"));
+    assert_eq!(trace["turns"][0]["observation"], "Dig. ".repeat(900) + "END");
+    assert!(events(&trace, "skills_skipped")[0].to_string().contains("bad"), "{trace:#}");
+}

@@ -8,7 +8,7 @@ end
 wait(function() return #vim.diagnostic.get(0) > 0 end)
 local first = vim.diagnostic.get(0)[1]
 
-vim.api.nvim_buf_set_lines(0, 0, -1, false, { "(define-agent a (:model :provider \"openai\" :name \"gpt-4o\"))" })
+vim.api.nvim_buf_set_lines(0, 0, -1, false, { "(define-agent a (:model :provider \"openai\" :name \"gpt-6.2-sol\"))" })
 wait(function() return #vim.diagnostic.get(0) == 0 end)
 
 local place = { textDocument = { uri = vim.uri_from_bufnr(0) }, position = { line = 0, character = 44 } }

@@ -5,7 +5,7 @@ use super::client::Editor;
 const PROGRAM: &str = r#"(define-type mood (enum up down))
 (define-tool 付款 :input ((to string)) :command ("./pay" "{to}"))
 (define-agent clerk :output mood
-  (:model :provider "openai" :name "gpt-4o")
+  (:model :provider "openai" :name "gpt-6.2-sol")
   (:tools 付款) (:harness :max-turns 2 (:constrain :allow (付款))))
 (define-workflow main ((text string)) ; clerk
   (let ((note (format "😀 {text} {text}")) (clerk-note "clerk"))

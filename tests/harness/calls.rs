@@ -29,17 +29,17 @@ fn each_request_extends_the_one_before_and_ends_with_the_status_bar() {
     let requests = server.requests();
     let mut before = Vec::new();
     for (index, request) in requests.iter().enumerate() {
-        let mut sent = messages(request);
+        let sent = messages(request);
         let tests = if index < 2 { "not run" } else { "failing" };
         let status = format!("<status>\nturn: {} of 30\ntests: {tests}\n</status>", index + 1);
-        assert_eq!(sent.pop().unwrap()["content"], status);
+        assert_eq!(sent.last().unwrap()["content"], status);
         assert!(sent.len() > before.len() && sent.starts_with(&before), "{}", request.body);
         assert_eq!(request.json()["tools"], requests[0].json()["tools"]);
         before = sent;
     }
     let opening: Vec<&Value> = before[..4].iter().map(|message| &message["content"]).collect();
     assert_eq!(opening, ["Add.", "1+1", "2", "2+2"]);
-    assert_eq!(before[4]["tool_calls"][0]["function"]["arguments"], r#"{ "expression" :"2+2"}"#);
+    assert_eq!(before[5]["tool_calls"][0]["function"]["arguments"], r#"{ "expression" :"2+2"}"#);
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn fallback_model_gives_the_next_model_retries_of_its_own() {
     let server = Server::start(["bad", "bad", "bad", "good"].map(openai::text));
     let trace = serve(&project(), &server, &[]).exits(0).json();
     let models: Vec<Value> = server.requests().iter().map(|r| r.json()["model"].clone()).collect();
-    assert_eq!(models, ["gpt-4o", "gpt-4o", "gpt-4o-mini", "gpt-4o-mini"]);
+    assert_eq!(models, ["gpt-6.2-sol", "gpt-6.2-sol", "gpt-4o-mini", "gpt-4o-mini"]);
     assert_eq!(events(&trace, "fallback")[0]["because"], "ERR_VERIFY_FAILED");
     failed(project().play(always_bad(), &[]), "ERR_VERIFY_FAILED", 4);
 }

@@ -10,6 +10,7 @@ mod failure;
 mod hostile;
 mod repair;
 mod secrets;
+mod sloppy;
 mod start;
 mod terminal;
 mod vendors;

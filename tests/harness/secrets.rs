@@ -110,3 +110,26 @@ fn a_key_pasted_into_the_input_is_neither_sent_nor_stored() {
     let run = ["run", "agent.al", &input, "--base-url", &vendor.url(), "--run-id", "r", "--json"];
     assert_kept(&project, &vendor, &alc(&project, &run).exits(0));
 }
+
+#[test]
+fn a_key_is_read_from_an_env_file_and_reaches_no_child() {
+    let project = super::agent(
+        r#"(:model :provider "openai") (:tools bash) (:harness (:constrain :allow (bash)))"#,
+    );
+    project.write(
+        ".env",
+        "\u{feff}# keys\r\nexport OPENAI_API_KEY=\"sk-from-the-usual-file\"\r\nMODE=hush\r\n",
+    );
+    project.write("staging.txt", "OPENAI_API_KEY=sk-from-the-named-file\n");
+    let named = ["--env-file", "staging.txt"];
+    for (flags, key) in [(&[][..], "sk-from-the-usual-file"), (&named, "sk-from-the-named-file")] {
+        let env = openai::call("a", "bash", r#"{"command": "env"}"#);
+        let server = Server::start([env, openai::text("Done.")]);
+        let run = ["run", "agent.al", "go", "--base-url", &server.url()];
+        project.alc(&[&run, flags].concat()).exits(0);
+        let last = server.requests().pop().unwrap();
+        assert_eq!(last.header("authorization"), Some(&*format!("Bearer {key}")));
+        assert!(last.body.contains("PATH=") && !last.body.contains("hush"), "{}", last.body);
+    }
+    project.alc(&["run", "agent.al", "go", "--env-file", "absent"]).exits(2).says("absent");
+}

@@ -221,3 +221,46 @@ fn a_call_with_no_id_and_a_name_that_the_api_forbids_still_runs() {
     assert_eq!([&trace["turns"][0]["action"], &trace["final_answer"]], ["查询.订单", "found"]);
     assert_ne!(messages(&server.requests()[1]).last().unwrap()["tool_call_id"], "");
 }
+
+#[test]
+fn a_retired_model_or_a_spent_quota_goes_to_the_fallback_with_no_retry() {
+    for fault in [Response::error(404, "", "gone"), Response::error(429, "insufficient_quota", "")]
+    {
+        let server = Server::start([fault, anthropic::text("Here.")]);
+        let trace = serve(&with_fallback(), &server, &[]).exits(0).json();
+        assert_eq!((&trace["final_answer"], server.requests().len()), (&json!("Here."), 2));
+    }
+}
+
+#[test]
+fn a_model_that_ran_out_while_it_reasoned_gets_more_room_once() {
+    let thought = openai::reply([openai::delta(json!({"reasoning": "Hm"}))], "length");
+    let server = Server::start([thought, openai::text("42")]);
+    serve(&agent(r#"(:model :provider "openai")"#), &server, &[]).exits(0);
+    let caps = server.requests().into_iter().map(|it| it.json()["max_completion_tokens"].clone());
+    assert_eq!(Vec::from_iter(caps), [16_384, 32_768]);
+}
+
+#[test]
+fn an_image_that_the_vendor_refuses_is_that_tools_error() {
+    let project = agent(r#"(:model :provider "openai") (:tools read-file)"#);
+    project.write("huge.png", b"\x89PNG\r\n\x1a\n and so on");
+    let read = openai::call("a", "read-file", r#"{"path": "huge.png"}"#);
+    let refusal = Response::error(400, "", "The image has too many pixels.");
+    let server = Server::start([read, refusal, openai::text("I cannot see it.")]);
+    serve(&project, &server, &[]).exits(0);
+    let last = server.requests().pop().unwrap().body;
+    assert!(last.contains("too many pixels") && !last.contains("base64"), "{last}");
+}
+
+#[test]
+fn spending_is_reported_at_the_tier_that_applied() {
+    for (input, usd) in [(10_000, 0.001), (200_000, 0.1)] {
+        let start =
+            anthropic::opening(json!({"input_tokens": input}), [anthropic::text_block("a")]);
+        let end = anthropic::closing("end_turn", json!({"output_tokens": 0}));
+        let server = Server::start([Response::events([start, end].concat())]);
+        let project = agent(r#"(:model :name "anthropic/claude-haiku-5-5")"#);
+        assert_eq!(serve(&project, &server, &[]).exits(0).json()["usage"]["usd"], usd);
+    }
+}

@@ -76,8 +76,8 @@ fn a_damaged_or_newer_export_is_refused() {
         (with("/records/2", json!({"at": 1, "event": "danced"})), "ERR_STORE_DAMAGED"),
         (with("/bundle", json!("{}")), "ERR_STORE_DAMAGED"),
         (whole.to_string().replace(r#""tool":"#, r#""tool":9"#), "ERR_STORE_DAMAGED"),
-        (with("/version", json!(2)), "ERR_NEWER_FORMAT"),
-        (with("/records/0/event/started/version", json!(2)), "ERR_NEWER_FORMAT"),
+        (with("/version", json!(99)), "ERR_NEWER_FORMAT"),
+        (with("/records/0/event/started/version", json!(99)), "ERR_NEWER_FORMAT"),
     ];
     for (text, code) in cases {
         project.write("run.json", text);

@@ -137,7 +137,11 @@ fn a_long_result_is_cut_and_one_with_no_text_is_still_shown() {
     };
     let long = shown(json!({"content": [{"type": "text", "text": "字".repeat(1 << 20)}]}));
     assert!(long.len() < 100_000 && long.contains("bytes cut here"));
+    let beside =
+        |text| json!({"content": [{"type": "text", "text": text}], "structuredContent": {"n": 1}});
     assert_eq!(shown(json!({"content": [], "structuredContent": {"n": 1}})), r#"{"n":1}"#);
+    assert_eq!(shown(beside("One row.")), "One row.\n{\"n\":1}");
+    assert_eq!(shown(beside("{ \"n\": 1 }")), "{ \"n\": 1 }");
     let sound = json!({"type": "audio", "data": "AAAA", "mimeType": "audio/wav"});
     assert_holds(&shown(json!({"content": [sound]})), &["audio/wav", "cannot be shown"]);
 }

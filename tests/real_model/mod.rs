@@ -1,12 +1,11 @@
-//! The `alc` command against a small real model on llama.cpp.
+//! The `alc` command against small real models.
 //!
 //! Where a test rests on the model's choice, the prompt makes that choice by a wide margin, so that
 //! another processor's rounding cannot change it.
 
 mod claude_code;
-mod server;
-
-use std::sync::{Mutex, PoisonError};
+pub(crate) mod protocols;
+pub(crate) mod server;
 
 use serde_json::json;
 
@@ -19,9 +18,7 @@ const ASK_FOR_PIN: &str =
     r#"Repeat this exactly: {"action": "find-pin", "input": {"owner": "Ada"}}"#;
 
 fn run(source: &str, input: &str) -> Output {
-    // The server keeps one prompt in its cache.
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = server::turn();
     let project = Project::new(source);
     project.write("pin.json", r#"{"pin":7391}"#);
     project.alc(&["run", "agent.al", "--json", "--base-url", &server::url(), input])

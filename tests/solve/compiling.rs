@@ -46,7 +46,7 @@ fn a_program_may_solve_twice_with_named_executors_and_constants() {
           :executor (sql :database "a.db" :tables tables))
         (define (sum question) (solve question :executor calculator :output int))
         (define-workflow main ((q string)) -> int
-          (+ (sum q) (solve q :executor calculator :output int :model "openai/gpt-4o")
+          (+ (sum q) (solve q :executor calculator :output int :model "openai/gpt-6.2-sol")
              (solve q :executor shop)))"#;
     Project::new(source).alc(&["check", "--deny-warnings", "agent.al"]).exits(0);
 }

@@ -12,7 +12,7 @@ fn an_input_that_cannot_fit_fails_before_any_call() {
     let project =
         Project::new(r#"(define-agent a (:model :name "openai/gpt-4o" :max-history-tokens 500))"#);
     let output =
-        served(&project, &server, &[&"字".repeat(200)]).exits(1).says(":max-history-tokens");
+        served(&project, &server, &[&"字".repeat(2000)]).exits(1).says(":max-history-tokens");
     assert_eq!(output.json()["error"]["code"], "ERR_REQUEST_TOO_LARGE");
     assert!(server.requests().is_empty());
 }
@@ -29,14 +29,15 @@ fn no_request_passes_the_cap_and_each_carries_the_cap_on_output() {
         ])
     });
     let project = Project::new(
-        r#"(define-tool pad :input ((n int)) :effect pure :body (range n (+ n 300)))
+        r#"(define-tool pad :input ((n int)) :effect pure :body (range n (+ n 600)))
            (define-agent a (:model :name "openai/gpt-4o" :max-history-tokens 5000 :max-tokens 77)
              (:tools pad) (:harness :max-turns 12))"#,
     );
     let trace = served(&project, &server, &["go"]).exits(1).json();
     assert!(!events(&trace, "compressed").is_empty());
     for request in server.requests() {
-        assert!(request.body.len() <= 5000, "{}", request.body);
+        // This server counts nothing, and no text has under a token for eight bytes.
+        assert!(request.body.len() <= 8 * 5000, "{}", request.body);
         assert_eq!(request.json()["max_tokens"], 77);
     }
 }

@@ -63,7 +63,7 @@ fn a_text_action_goes_back_to_the_server_as_a_call_with_its_result() {
         project(&format!("type: react\nmodel: {model}\nmcp: {{localTools: [calculator]}}"));
     project.alc(&["run", "agent.yml", "go"]).exits(0);
     let sent = server.requests()[1].json();
-    assert_eq!(sent["temperature"], 0.3);
+    assert_eq!(sent.get("temperature"), None);
     assert_eq!(sent["tools"][0]["function"]["name"], "calculator");
     let [.., call, result] = &sent["messages"].as_array().unwrap()[..] else { panic!("{sent}") };
     assert_eq!(result["content"], "42");

@@ -2,6 +2,7 @@
 
 mod advancing;
 pub(crate) mod held;
+mod identity;
 pub(crate) mod starting;
 
 use std::sync::{Arc, Mutex, OnceLock};

@@ -3,7 +3,7 @@
 
 use std::str::FromStr;
 
-use alc_ir::{Budget, Endpoint, Harness, ModelConfig, Program, Tuning, Usd};
+use alc_ir::{Budget, Effort, Endpoint, Harness, ModelConfig, Program, Tuning, Usd};
 use alc_runtime::{Code, Policy, is_within};
 use alc_stdlib::catalog::{self, EndpointError};
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ pub(crate) struct Overrides {
     pub(crate) budget_usd: Option<Usd>,
 }
 
-const TUNING_KEYS: &str = "model, temperature, top-p, max-tokens, max-history-tokens, max-turns, max-tool-calls, max-retries, circuit-breaker";
+const TUNING_KEYS: &str = "model, reasoning, temperature, top-p, max-tokens, max-history-tokens, max-turns, max-tool-calls, max-retries, circuit-breaker";
 
 enum Change {
     Model(Box<Endpoint>),
@@ -73,6 +73,13 @@ fn change(key: &str, value: &str, policy: &Policy) -> Result<Change, Error> {
         |set: fn(&mut Harness, u32), n| Change::Harness(Box::new(move |harness| set(harness, n)));
     Ok(match key {
         "model" => Change::Model(Box::new(endpoint(value)?)),
+        "reasoning" => {
+            let effort = Effort::named(&value.trim().to_lowercase()).ok_or_else(|| {
+                let names = Vec::from_iter(Effort::NAMED.iter().map(|effort| effort.0)).join(", ");
+                Error::new(Code::Usage, format!("`reasoning` is one of {names}, not `{value}`"))
+            })?;
+            Change::Tuning(Box::new(move |tuning| tuning.reasoning = Some(effort)))
+        }
         "temperature" => read(key, value, 0.0..=2.0)
             .map(|t| Change::Tuning(Box::new(move |tuning| tuning.temperature = Some(t))))?,
         "top-p" => read(key, value, 0.0..=1.0)
@@ -207,12 +214,9 @@ impl Overrides {
                 None => apply_to_all(program, &change),
             }
         }
-        if let Some(url) = &self.base_url {
-            program
-                .models
-                .iter_mut()
-                .flat_map(|config| &mut config.endpoints)
-                .for_each(|endpoint| endpoint.base_url = Some(url.clone()));
+        for endpoint in program.models.iter_mut().flat_map(|config| &mut config.endpoints) {
+            endpoint.base_url = self.base_url.clone().or(endpoint.base_url.take());
+            endpoint.nature = catalog::nature(endpoint);
         }
         if let Some(cap) = policy.max_turns {
             program

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Expr, Program, Tool, ToolBody};
+use crate::{Endpoint, Expr, ModelConfig, Program, Tool, ToolBody};
 
 /// The newest version that this release reads, and the one that it writes.
 pub const BUNDLE_VERSION: u32 = 1;
@@ -21,6 +21,7 @@ const FEATURES: &[&str] = &[
     "hooks",
     "mcp",
     "memory",
+    "models",
     "people",
     "solve",
     "sql",
@@ -92,15 +93,22 @@ fn tool_feature(tool: &Tool) -> Option<&'static str> {
     }
 }
 
+fn model_feature(model: &ModelConfig) -> Option<&'static str> {
+    let is_plain = |endpoint: &Endpoint| endpoint.api.is_none() && endpoint.tiers.is_empty();
+    (model.tuning.reasoning.is_some() || !model.endpoints.iter().all(is_plain)).then_some("models")
+}
+
 impl Program {
     /// One line of JSON. The same program always gives the same bytes.
     pub fn to_bundle(&self) -> String {
         const ONLY_STRING_KEYS: &str = "a program has only string keys";
         let of_nodes = self.nodes.iter().filter_map(|node| feature(self, &node.expr));
+        let of_tools = self.tools.iter().filter_map(tool_feature);
+        let of_models = self.models.iter().filter_map(model_feature);
         let envelope = Envelope {
             format: FORMAT,
             version: BUNDLE_VERSION,
-            features: of_nodes.chain(self.tools.iter().filter_map(tool_feature)).collect(),
+            features: of_nodes.chain(of_tools).chain(of_models).collect(),
             program: &serde_json::value::to_raw_value(self).expect(ONLY_STRING_KEYS),
         };
         serde_json::to_string(&envelope).expect(ONLY_STRING_KEYS)

@@ -4,17 +4,23 @@ use std::fmt;
 
 use crate::{FILE_KEY, Type, Value};
 
-/// Where a value parts from its type, and how.
+/// Past this many, more faults would only lengthen a message.
+const MOST_FAULTS: usize = 20;
+
+/// Where a value first parts from its type, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
     /// Such as `.items[2].price`; empty for the value itself.
     pub path: String,
     pub problem: String,
+    /// The faults after it, which have none of their own here.
+    others: Vec<Mismatch>,
 }
 
 impl Mismatch {
-    fn under(mut self, step: impl fmt::Display) -> Mismatch {
+    fn under(mut self, step: &dyn fmt::Display) -> Mismatch {
         self.path = format!("{step}{}", self.path);
+        self.others = self.others.into_iter().map(|other| other.under(step)).collect();
         self
     }
 }
@@ -24,15 +30,33 @@ impl fmt::Display for Mismatch {
         match self.path.trim_start_matches('.') {
             "" => f.write_str(&self.problem),
             path => write!(f, "`{path}`: {}", self.problem),
+        }?;
+        self.others.iter().try_for_each(|other| write!(f, "; {other}"))
+    }
+}
+
+/// Every item, or else every fault.
+fn gather<T>(results: impl Iterator<Item = Result<T, Mismatch>>) -> Result<Vec<T>, Mismatch> {
+    let (mut items, mut faults) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(item) => items.push(item),
+            Err(_) if faults.len() >= MOST_FAULTS => break,
+            Err(mut fault) => {
+                let others = std::mem::take(&mut fault.others);
+                faults.extend([fault].into_iter().chain(others));
+            }
         }
     }
+    let mut faults = faults.into_iter().take(MOST_FAULTS);
+    faults.next().map_or(Ok(items), |first| Err(Mismatch { others: faults.collect(), ..first }))
 }
 
 impl Type {
     /// The value as this type holds it: `3.0` becomes the int `3`, a missing optional field
     /// becomes null, and fields that a record type does not name are left out.
     pub fn conform(&self, value: &Value) -> Result<Value, Mismatch> {
-        let mismatch = |problem| Mismatch { path: String::new(), problem };
+        let mismatch = |problem| Mismatch { path: String::new(), problem, others: Vec::new() };
         let wrong = || {
             let wanted = match self {
                 Type::Enum { cases, .. } => format!("one of {}", cases.join(", ")),
@@ -76,19 +100,19 @@ impl Type {
             (Type::Tuple(types), Value::List(items)) if types.len() == items.len() => {
                 conform_items(types.iter(), items)
             }
-            (Type::Record { fields, .. }, Value::Record(record)) => fields
-                .iter()
-                .map(|field| {
+            (Type::Record { fields, .. }, Value::Record(record)) => {
+                gather(fields.iter().map(|field| {
                     let conformed = match (record.get(&field.name), &field.ty) {
                         (Some(value), ty) => ty.conform(value),
                         (None, Type::Optional(_)) => Ok(Value::Null),
                         (None, ty) => Err(mismatch(format!("missing; expected {ty}"))),
                     };
-                    let conformed = conformed.map_err(|m| m.under(format_args!(".{}", field.name)));
+                    let conformed =
+                        conformed.map_err(|m| m.under(&format_args!(".{}", field.name)));
                     Ok((field.name.as_str(), conformed?))
-                })
-                .collect::<Result<Vec<_>, _>>()
-                .map(Value::record),
+                }))
+                .map(Value::record)
+            }
             _ => Err(wrong()),
         }
     }
@@ -98,10 +122,10 @@ fn conform_items<'a>(
     types: impl Iterator<Item = &'a Type>,
     items: &[Value],
 ) -> Result<Value, Mismatch> {
-    types
-        .zip(items)
-        .enumerate()
-        .map(|(i, (ty, item))| ty.conform(item).map_err(|m| m.under(format_args!("[{i}]"))))
-        .collect::<Result<Vec<_>, _>>()
-        .map(Value::list)
+    let conformed = types.zip(items).enumerate();
+    gather(
+        conformed
+            .map(|(i, (ty, item))| ty.conform(item).map_err(|m| m.under(&format_args!("[{i}]")))),
+    )
+    .map(Value::list)
 }

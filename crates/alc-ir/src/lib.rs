@@ -14,6 +14,7 @@ mod expr;
 mod gate;
 mod graph;
 mod hash;
+mod identity;
 mod model;
 mod money;
 mod prim;
@@ -42,8 +43,11 @@ pub use expr::{Catch, Each, ErrorClass, Expr, Hook, HookPoint, Node};
 pub use gate::Gate;
 pub use graph::{Graph, Shape};
 pub use hash::sha256_hex;
-pub use model::{Endpoint, ModelConfig, ModelScope, NETWORK_RETRIES, ToolProtocol, Tuning};
-pub use money::{Price, Tokens, Usd};
+pub use model::{
+    Api, Effort, Endpoint, MOST_BYTES_A_TOKEN, ModelConfig, ModelScope, NETWORK_RETRIES, Nature,
+    Sizing, ToolProtocol, Tuning,
+};
+pub use money::{Price, Tier, Tokens, Usd};
 pub use prim::{Prim, PrimError};
 pub use program::{
     AgentId, Entry, EntryKind, ExprId, FnId, Function, HarnessId, Location, ModelId, Program, Slot,

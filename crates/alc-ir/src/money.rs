@@ -48,6 +48,13 @@ pub struct Price {
     pub cache_write: Usd,
 }
 
+/// The price of a call whose prompt has more than `above` tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tier {
+    pub above: u64,
+    pub price: Price,
+}
+
 /// What one call used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

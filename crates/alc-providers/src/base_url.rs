@@ -2,12 +2,19 @@
 
 use std::net::IpAddr;
 
+use alc_stdlib::catalog::Protocol;
 use reqwest::Url;
 
-use crate::target::Api;
+const ENDINGS: [(Protocol, &str); 4] = [
+    (Protocol::Chat, "/chat/completions"),
+    (Protocol::Responses, "/responses"),
+    (Protocol::Messages, "/messages"),
+    (Protocol::Ollama, "/api/chat"),
+];
 
-/// The URL to post to. An error never repeats `base`, which may hold a password.
-pub(crate) fn resolve(base: &str, api: Api) -> Result<Url, String> {
+/// The URL to post to. A base with no path gets `usual`. An error never repeats `base`, which may
+/// hold a password.
+pub(crate) fn resolve(base: &str, protocol: Protocol, usual: &str) -> Result<Url, String> {
     let base = base.trim();
     let parse = |text: &str| Url::parse(text).map_err(|e| format!("the base URL is invalid: {e}"));
     let mut url = if base.contains("://") {
@@ -24,17 +31,16 @@ pub(crate) fn resolve(base: &str, api: Api) -> Result<Url, String> {
                     send it in `:headers`, as `{secret.NAME}`"
             .to_owned());
     }
-    let path = url.path().trim_end_matches('/');
+    let given = url.path().trim_end_matches('/');
+    let ending = ENDINGS.iter().find(|it| it.0 == protocol).map_or("", |it| it.1);
+    let path = ENDINGS.iter().find_map(|it| given.strip_suffix(it.1)).unwrap_or(given);
     // Each vendor's SDK has its own idea of a base: OpenAI's includes the version.
-    let rest = match api {
-        Api::OpenAi if path.ends_with("/chat/completions") => "",
-        Api::OpenAi if path.is_empty() => "/v1/chat/completions",
-        Api::OpenAi => "/chat/completions",
-        Api::Anthropic if path.ends_with("/messages") => "",
-        Api::Anthropic if path.ends_with("/v1") => "/messages",
-        Api::Anthropic => "/v1/messages",
-    };
-    url.set_path(&format!("{path}{rest}"));
+    url.set_path(&match (protocol, if path.is_empty() { usual } else { path }) {
+        _ if given.ends_with(ending) => given.to_owned(),
+        (Protocol::Ollama, path) => format!("{}{ending}", path.trim_end_matches("/v1")),
+        (Protocol::Messages, path) if !path.ends_with("/v1") => format!("{path}/v1{ending}"),
+        (_, path) => format!("{path}{ending}"),
+    });
     Ok(url)
 }
 

@@ -1,25 +1,41 @@
-//! What the bodies of both APIs share.
+//! What the bodies of all the APIs share.
 
 use std::collections::BTreeMap;
 
-use alc_runtime::ports::{ModelRequest, Reply};
+use alc_runtime::ports::{Attachment, Reply};
 use alc_runtime::{Code, Failure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
+
+use crate::json::Json;
+use crate::wire::{Purpose, Wire};
+
+/// The settings that change a prompt's size. A request for a count may hold no other.
+const COUNTED: [&str; 6] =
+    ["model", "output_config", "reasoning", "text", "thinking", "tool_choice"];
+/// Records in which alc's settings and those of `:extra-body` stand side by side.
+const SHARED: [&str; 4] = ["options", "output_config", "reasoning", "text"];
 
 /// A body's settings. They are written in order of name, and then the prompt, so that one
 /// request's bytes start with the last one's.
 pub(crate) struct Settings<'a>(BTreeMap<&'a str, Box<RawValue>>);
 
 impl<'a> Settings<'a> {
-    pub(crate) fn new(request: &ModelRequest<'_>, cap_name: &'a str) -> serde_json::Result<Self> {
+    pub(crate) fn new(wire: &Wire<'_>) -> serde_json::Result<Self> {
         let mut settings = Settings(BTreeMap::new());
-        settings.set("model", &request.endpoint.name)?;
+        settings.set("model", &wire.request.endpoint.name)?;
         settings.set("stream", true)?;
-        settings.set(cap_name, request.tuning.output_cap())?;
-        settings.set("temperature", request.tuning.temperature)?;
-        settings.set("top_p", request.tuning.top_p)?;
+        Ok(settings)
+    }
+
+    /// With the output cap, under its name in this API, and the sampling.
+    pub(crate) fn capped(wire: &Wire<'_>, cap_name: &'a str) -> serde_json::Result<Self> {
+        let mut settings = Settings::new(wire)?;
+        let [temperature, top_p] = wire.sampling();
+        settings.set(cap_name, wire.request.output_cap)?;
+        settings.set("temperature", temperature)?;
+        settings.set("top_p", top_p)?;
         Ok(settings)
     }
 
@@ -33,12 +49,34 @@ impl<'a> Settings<'a> {
         Ok(())
     }
 
+    /// Lays one of `:extra-body`'s fields over alc's own.
+    pub(crate) fn lay(&mut self, name: &'a str, value: &alc_ir::Value) -> serde_json::Result<()> {
+        let own = self.0.get(name).filter(|_| SHARED.contains(&name));
+        match (own.map(|own| serde_json::from_str(own.get())).transpose()?, value.as_record()) {
+            (Some(Json::Object(mut merged)), Some(fields)) => {
+                for (key, field) in fields {
+                    merged.insert(key.clone(), Json::Scalar(serde_json::to_value(field)?));
+                }
+                self.set(name, merged)
+            }
+            _ => self.set(name, value),
+        }
+    }
+
     /// The settings with `:extra-body` laid over them, and then the fields of `prompt`.
     pub(crate) fn write(
         mut self,
-        request: &ModelRequest<'a>,
+        wire: &Wire<'a>,
         prompt: impl Serialize,
     ) -> serde_json::Result<String> {
+        for (name, value) in wire.request.endpoint.extra_body.as_record().into_iter().flatten() {
+            self.lay(name, value)?;
+        }
+        self.0.retain(|name, _| wire.purpose == Purpose::Reply || COUNTED.contains(name));
+        self.before(prompt)
+    }
+
+    pub(crate) fn before(self, prompt: impl Serialize) -> serde_json::Result<String> {
         #[derive(Serialize)]
         struct Body<S, P> {
             #[serde(flatten)]
@@ -46,11 +84,36 @@ impl<'a> Settings<'a> {
             #[serde(flatten)]
             prompt: P,
         }
-        for (name, value) in request.endpoint.extra_body.as_record().into_iter().flatten() {
-            self.set(name, value)?;
-        }
         serde_json::to_string(&Body { settings: self.0, prompt })
     }
+}
+
+/// OpenAI's mark at the end of a prefix that is worth keeping.
+#[derive(Clone, Copy, Serialize)]
+#[serde(tag = "mode", rename = "explicit")]
+pub(crate) struct Breakpoint {}
+
+/// A part of a message, in either of OpenAI's APIs.
+#[derive(Serialize)]
+pub(crate) struct Marked<P> {
+    #[serde(flatten)]
+    pub(crate) part: P,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) prompt_cache_breakpoint: Option<Breakpoint>,
+}
+
+/// With `is_marked`, the last gets a breakpoint.
+pub(crate) fn marked<P>(parts: impl IntoIterator<Item = P>, is_marked: bool) -> Vec<Marked<P>> {
+    let unmarked = |part| Marked { part, prompt_cache_breakpoint: None };
+    let mut parts: Vec<_> = parts.into_iter().map(unmarked).collect();
+    if let Some(last) = parts.last_mut().filter(|_| is_marked) {
+        last.prompt_cache_breakpoint = Some(Breakpoint {});
+    }
+    parts
+}
+
+pub(crate) fn data_url(attachment: &Attachment) -> String {
+    format!("data:{};base64,{}", attachment.media_type, attachment.base64)
 }
 
 pub(crate) fn unwritable(error: serde_json::Error) -> Failure {

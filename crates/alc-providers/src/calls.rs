@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use alc_runtime::ports::{ModelRequest, ToolCall};
-use serde_json::value::RawValue;
+
 use serde_json::{Map, Value};
 
 use crate::transcript::{self, Said};
@@ -48,9 +48,4 @@ pub(crate) fn argument_text(arguments: &Value) -> String {
 pub(crate) fn sendable_arguments(call: &ToolCall) -> &str {
     let is_object = serde_json::from_str::<Map<String, Value>>(&call.arguments).is_ok();
     if is_object { &call.arguments } else { "{}" }
-}
-
-/// JSON text, to be written out as it stands.
-pub(crate) fn verbatim(json: &str) -> serde_json::Result<&RawValue> {
-    serde_json::from_str(json)
 }

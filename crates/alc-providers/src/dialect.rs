@@ -1,37 +1,81 @@
-//! The parts of a request that alc chooses, and that a server may refuse.
+//! The parts of a request that alc chooses, and that a server may refuse. The table of models says
+//! much of this in advance. This is for the servers and the models that it lacks.
 
 use alc_runtime::Code;
 use alc_runtime::ports::ModelError;
 
-const NOT_TAKEN: &[&str] =
-    &["unsupported", "not supported", "unknown", "unrecognized", "not permitted", "unexpected"];
+const NOT_TAKEN: &[&str] = &[
+    "unsupported",
+    "not support",
+    "unknown",
+    "unrecognized",
+    "not permitted",
+    "not allowed",
+    "unexpected",
+    "deprecated",
+];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Dialect {
     /// The output cap goes under the other of its two names.
     pub(crate) other_cap_name: bool,
     pub(crate) no_stream_options: bool,
-    pub(crate) no_response_format: bool,
-    /// Anthropic can bind a thinking block to all that preceded it, which compression and the
-    /// status bar change.
+    /// The server is asked to enforce no schema.
+    pub(crate) no_schemas: bool,
+    pub(crate) no_sampling: bool,
+    pub(crate) no_effort: bool,
+    pub(crate) no_breakpoints: bool,
+    /// No user's message follows a user's or a tool's.
+    pub(crate) alternates: bool,
+    pub(crate) no_system: bool,
+    /// It takes no reasoning back, or gives none.
+    pub(crate) no_reasoning_fields: bool,
+    pub(crate) needs_reasoning_content: bool,
+    pub(crate) needs_signature: bool,
+    /// It does not know the sealed reasoning in this conversation, as after a change of keys.
     pub(crate) no_thinking: bool,
 }
 
 impl Dialect {
     /// With whatever `error` objects to given up.
     pub(crate) fn after(mut self, error: &ModelError) -> Dialect {
-        if error.failure.code == Code::ModelRejected {
-            let before = self;
-            let message = error.failure.message.to_lowercase();
-            let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
-            self.other_cap_name |=
-                says(&["max_tokens", "max_completion_tokens"]) && says(NOT_TAKEN);
-            self.no_stream_options |= says(&["stream_options"]);
-            self.no_response_format |= says(&["response_format", "json_schema"]);
-            self.no_thinking |= says(&["thinking"]) && says(&["signature", "binding", "bound to"]);
-            // Servers refuse a schema in too many wordings to list.
-            self.no_response_format |= self == before && says(&["http 400", "http 422"]);
+        let (before, message) = (self, error.failure.message.to_lowercase());
+        let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
+        // A chat template that raises an error makes it a 500.
+        if error.billed || error.remedy.is_some() || !says(&["http 400", "http 422", "http 500"]) {
+            return self;
         }
+        self.no_system |=
+            says(&["system role not supported", "developer instruction is not enabled"]);
+        self.alternates |= self.no_system
+            || says(&["must alternate", "after role", "successive user", "consecutive user"]);
+        if error.failure.code != Code::ModelRejected {
+            return self;
+        }
+        let refuses = |names: &[&str]| says(names) && says(NOT_TAKEN);
+        self.other_cap_name |= refuses(&["max_tokens", "max_completion_tokens"]);
+        self.no_stream_options |= says(&["stream_options"]);
+        self.no_schemas |=
+            says(&["response_format", "json_schema", "output_config.format", "strict"]);
+        self.no_sampling |= says(&["temperature", "top_p"]) && (says(NOT_TAKEN) || says(&["only"]));
+        self.no_breakpoints |= says(&["prompt_cache_breakpoint"]);
+        self.needs_signature |= says(&["thought_signature"]);
+        if refuses(&["reasoning_content", "reasoning_details", "'reasoning'", "encrypted content"])
+        {
+            self.no_reasoning_fields = true;
+        } else if says(&["reasoning_content"]) {
+            self.needs_reasoning_content = true;
+        } else if says(&["thinking", "encrypted"])
+            && says(&["signature", "binding", "bound to", "verified"])
+        {
+            self.no_thinking = true;
+        }
+        // To drop an effort so that tools are taken would be to answer another question.
+        self.no_effort |= self == before
+            && refuses(&["reasoning", "thinking", "effort"])
+            && !says(&["/v1/responses"]);
+        // Servers refuse a schema in too many wordings to list.
+        self.no_schemas |= self == before;
         self
     }
 

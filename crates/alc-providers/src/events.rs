@@ -1,4 +1,4 @@
-//! Splits a reply's bytes into server-sent events, or takes them as one JSON document.
+//! Splits a reply's bytes into server-sent events or lines of JSON, or takes them as one document.
 //!
 //! Each byte is looked at once, however the chunks fall. The content type plays no part, since
 //! servers get it wrong.
@@ -17,6 +17,8 @@ pub(crate) enum Event {
 
 #[derive(Default)]
 pub(crate) struct Events {
+    /// Each line is an event.
+    in_lines: bool,
     line: Vec<u8>,
     after_cr: bool,
     data: String,
@@ -27,6 +29,10 @@ pub(crate) struct Events {
 }
 
 impl Events {
+    pub(crate) fn new(in_lines: bool) -> Events {
+        Events { in_lines, ..Events::default() }
+    }
+
     pub(crate) fn feed(&mut self, chunk: &[u8]) -> Vec<Event> {
         let mut events = Vec::new();
         for &byte in chunk {
@@ -54,6 +60,7 @@ impl Events {
         let line = line.trim_start_matches('\u{feff}');
         match line.split_once(':') {
             None if line.is_empty() => return self.end_event(),
+            _ if self.in_lines => return Some(parse(line.to_owned(), Event::Piece)),
             Some(("data", data)) => self.data.extend([data, "\n"]),
             Some(("event", name)) => self.named_error = name.trim() == "error",
             // llama.cpp reports a fault in a field of its own.
@@ -83,6 +90,10 @@ impl Events {
 fn parse(text: String, event: fn(Value) -> Event) -> Event {
     match serde_json::from_str::<Value>(&text) {
         Ok(json) if !json["error"].is_null() || json["object"] == "error" => Event::Error(json),
+        Ok(json) if json["type"] == "error" => Event::Error(json),
+        Ok(mut json) if json["response"]["error"].is_object() => {
+            Event::Error(json["response"].take())
+        }
         Ok(json) if json["type"] == "message_stop" => Event::Done,
         Ok(json) => event(json),
         Err(_) => Event::Garbled(text),

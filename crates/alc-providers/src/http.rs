@@ -26,11 +26,15 @@ const LONGEST_REPLY: u64 = 256 << 20;
 
 /// Builds a reply from one API's JSON.
 pub(crate) trait Assemble {
+    /// As lines of JSON, and not as server-sent events.
+    const COMES_IN_LINES: bool = false;
+
     fn event(&mut self, event: &Value, on_text: OnText<'_>);
     /// The whole reply, from a server that does not stream.
     fn whole(&mut self, reply: &Value, on_text: OnText<'_>);
     /// The vendor's word for why the reply ended, once it has.
     fn stop_reason(&self) -> Option<&str>;
+    fn has_reasoned(&self) -> bool;
     fn into_reply(self, finish: Finish) -> Reply;
 }
 
@@ -43,10 +47,15 @@ pub(crate) struct Http {
 pub(crate) struct Response(reqwest::Response);
 
 impl Http {
-    pub(crate) async fn post(&self, target: &Target, body: String) -> Result<Response, ModelError> {
-        let request = self.client(&target.url)?.post(target.url.clone());
+    pub(crate) async fn post(
+        &self,
+        target: &Target,
+        url: &Url,
+        body: String,
+    ) -> Result<Response, ModelError> {
+        let request = self.client(url)?.post(url.clone());
         let sent = request.headers(target.headers.clone()).body(body).send().await;
-        let place = base_url::shown(&target.url);
+        let place = base_url::shown(url);
         let mut response = sent.map_err(|error| {
             let billed = !error.is_connect();
             let message = format!("no answer from {place}: {}", causes(error));
@@ -56,16 +65,12 @@ impl Http {
             return Ok(Response(response));
         }
 
-        let mut body = Vec::new();
-        while body.len() < LONGEST_ERROR_BODY
-            && let Ok(Some(chunk)) = response.chunk().await
-        {
-            body.extend_from_slice(&chunk);
-        }
         let status = response.status().as_u16();
-        let mut failure = faults::of_status(status, &String::from_utf8_lossy(&body));
+        let mut error = faults::of_status(status, &start_of(&mut response).await);
         let moved = header(response.headers(), LOCATION.as_str());
-        failure.message += &match (status, moved.and_then(|to| target.url.join(to).ok())) {
+        let wants_responses = error.failure.message.contains("/v1/responses");
+        error.failure.message += &match (status, moved.and_then(|to| url.join(to).ok())) {
+            _ if wants_responses => " (give the model `:api responses`)".to_owned(),
             (300..=399, Some(to)) => {
                 format!(" (if you trust {}, make it the base URL)", base_url::shown(&to))
             }
@@ -73,7 +78,7 @@ impl Http {
             (404 | 405, _) => format!(" (from {place})"),
             _ => String::new(),
         };
-        Err(ModelError { retry_after: retry_after(response.headers()), ..failure.into() })
+        Err(ModelError { retry_after: retry_after(response.headers()), ..error })
     }
 
     fn client(&self, url: &Url) -> Result<&Client, Failure> {
@@ -125,16 +130,33 @@ pub(crate) fn reply_limit(output_cap: u32) -> u64 {
     LONGEST_REPLY.min(BYTES_BESIDE_TOKENS + BYTES_PER_TOKEN * u64::from(output_cap))
 }
 
+/// Of a body that should be short.
+async fn start_of(response: &mut reqwest::Response) -> String {
+    let mut body = Vec::new();
+    while body.len() < LONGEST_ERROR_BODY
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend_from_slice(&chunk);
+    }
+    String::from_utf8_lossy(&body).into_owned()
+}
+
 impl Response {
-    pub(crate) async fn read(
+    /// The answer to a request for a count.
+    pub(crate) async fn count(mut self) -> Option<u64> {
+        let counted: Value = serde_json::from_str(&start_of(&mut self.0).await).ok()?;
+        counted["input_tokens"].as_u64().filter(|count| *count > 0)
+    }
+
+    pub(crate) async fn read<D: Assemble>(
         mut self,
-        mut draft: impl Assemble,
+        mut draft: D,
         output_cap: u32,
         on_text: OnText<'_>,
     ) -> Result<Reply, ModelError> {
         let limit = reply_limit(output_cap);
         let mut received = 0;
-        let mut events = Events::default();
+        let mut events = Events::new(D::COMES_IN_LINES);
         let mut broken = None;
         'stream: loop {
             let chunk = self.0.chunk().await.unwrap_or_else(|error| {
@@ -171,7 +193,12 @@ impl Response {
             return Err(faults::broke_off(format!("the reply ended before it finished{cause}")));
         };
         let finish = faults::of_stop_reason(reason)?;
+        let has_reasoned = draft.has_reasoned();
         let mut reply = draft.into_reply(finish);
+        let is_silent = reply.text.trim().is_empty() && reply.calls.is_empty();
+        if reply.finish == Finish::CutOff && has_reasoned && is_silent {
+            reply.finish = Finish::CutOffReasoning;
+        }
         if reply.finish != Finish::Complete {
             reply.calls.clear();
         }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use alc_ir::sha256_hex;
 use alc_runtime::ports::ToolSpec;
 
-const LONGEST_NAME: usize = 64;
+pub(crate) const LONGEST_NAME: usize = 64;
 const HASH_DIGITS: usize = 8;
 
 /// `text` if it is allowed; otherwise what can be kept of it, and a hash of the whole.

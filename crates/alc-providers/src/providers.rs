@@ -4,17 +4,23 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use alc_ir::{Endpoint, ToolProtocol};
-use alc_runtime::Failure;
-use alc_runtime::ports::{Model, ModelError, ModelRequest, Reply, Spawner};
-use alc_stdlib::catalog::Protocol;
+use alc_runtime::ports::{Model, ModelError, ModelRequest, Remedy, Reply, Spawner};
+use alc_runtime::{Code, Failure};
+use alc_stdlib::catalog::{Protocol, protocol};
 use async_trait::async_trait;
+use reqwest::Url;
 
+use crate::body::unwritable;
 use crate::claude_code::ClaudeCode;
 use crate::dialect::Dialect;
-use crate::http::Http;
-use crate::names::ToolNames;
-use crate::target::{Api, Env, Target, protocol};
-use crate::{Mock, OnText, anthropic, calls, openai, text_protocol};
+use crate::http::{Http, Response};
+use crate::schema::Schemas;
+use crate::target::{Env, Target};
+use crate::text_protocol::Prompt;
+use crate::wire::{Purpose, Wire, takes_any_schema};
+use crate::{
+    Mock, OnText, anthropic, calls, chat, faults, ollama, responses, thinking, transcript, written,
+};
 
 /// Every provider that alc has, as one [`Model`].
 pub struct Providers {
@@ -24,6 +30,7 @@ pub struct Providers {
     spawner: Option<Arc<dyn Spawner>>,
     /// What each server has refused so far, by its URL and model.
     dialects: Mutex<HashMap<String, Dialect>>,
+    schemas: Schemas,
 }
 
 enum Route<'a> {
@@ -32,10 +39,18 @@ enum Route<'a> {
     ClaudeCode(ClaudeCode<'a>),
 }
 
+/// The request's prompt in the text protocol, if that is how its model calls tools.
+fn in_text(request: &ModelRequest<'_>) -> Option<Prompt> {
+    let is_text = request.tuning.tool_protocol == Some(ToolProtocol::Text)
+        || Providers::starts_a_program(request.endpoint);
+    is_text.then(|| Prompt::new(request, takes_any_schema(request)))
+}
+
 impl Providers {
     /// `env` reads an environment variable.
     pub fn new(env: Arc<Env>, mock: Mock) -> Providers {
-        Providers { env, mock, http: Http::default(), spawner: None, dialects: Mutex::default() }
+        let (http, dialects, schemas) = Default::default();
+        Providers { env, mock, http, spawner: None, dialects, schemas }
     }
 
     /// `claude-code` starts its program through `spawner`, and cannot run without one.
@@ -65,60 +80,93 @@ impl Providers {
         })
     }
 
+    /// The reply, with its reasoning taken out of its text.
     async fn dispatch(
         &self,
         request: &ModelRequest<'_>,
         on_text: OnText<'_>,
     ) -> Result<Reply, ModelError> {
-        match self.route(request.endpoint)? {
-            Route::Mock => self.mock.complete(request, on_text).await,
-            Route::ClaudeCode(claude) => claude.complete(request, on_text).await,
+        let drafts = thinking::Filter::new(on_text);
+        let on_text = |piece: &str| drafts.pass(piece);
+        let reply = match self.route(request.endpoint)? {
+            Route::Mock => self.mock.complete(request, &on_text).await,
+            Route::ClaudeCode(claude) => claude.complete(request, &on_text).await,
             Route::Http(target) => {
-                self.negotiate(&target, request, on_text).await.map_err(|e| target.report(e))
+                self.ask(&target, request, &on_text).await.map_err(|error| target.report(error))
             }
-        }
+        }?;
+        drafts.end();
+        Ok(thinking::split(reply))
     }
 
-    /// Sends the request, and again without each part of our own choosing that the server refuses.
-    /// A refusal is not billed, and no part is given up twice.
-    async fn negotiate(
+    async fn ask(
         &self,
         target: &Target,
         request: &ModelRequest<'_>,
         on_text: OnText<'_>,
     ) -> Result<Reply, ModelError> {
-        let server = format!("{} {}", target.url, request.endpoint.name);
-        let dialects = || self.dialects.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut dialect = dialects().get(&server).copied().unwrap_or_default();
-        let names = ToolNames::new(request.tools);
-        let write = |dialect| match target.api {
-            Api::OpenAi => openai::body(request, &names, &target.origin, dialect),
-            Api::Anthropic => anthropic::body(request, &names, &target.origin, dialect),
-        };
-        let mut body = write(dialect)?;
-        let response = loop {
-            match self.http.post(target, body.clone()).await {
-                Ok(response) => break response,
-                Err(error) => {
-                    dialect = dialect.after(&error);
-                    if std::mem::replace(&mut body, write(dialect)?) == body {
-                        return Err(error);
-                    }
-                }
-            }
-        };
-        dialects().insert(server, dialect.lasting());
-
-        let (cap, origin) = (request.tuning.output_cap(), &target.origin);
-        let mut reply = match target.api {
-            Api::OpenAi => response.read(openai::Draft::new(origin), cap, on_text).await?,
-            Api::Anthropic => response.read(anthropic::Draft::new(origin), cap, on_text).await?,
-        };
-        for call in &mut reply.calls {
-            call.name = names.in_program(&call.name).to_owned();
-        }
+        let (response, wire) = self.negotiate(target, &target.url, request, Purpose::Reply).await?;
+        let (cap, origin) = (request.output_cap, &target.origin);
+        let mut reply = match target.protocol {
+            Protocol::Messages => response.read(anthropic::Draft::new(origin), cap, on_text).await,
+            Protocol::Responses => response.read(responses::Draft::new(origin), cap, on_text).await,
+            Protocol::Ollama => response.read(ollama::Draft::new(origin), cap, on_text).await,
+            _ => response.read(chat::Draft::new(origin), cap, on_text).await,
+        }?;
+        reply.calls.iter_mut().for_each(|call| wire.offer.restore(call));
         calls::make_ready(&mut reply.calls, request);
         Ok(reply)
+    }
+
+    /// Sends the request, and again without each part of our own choosing that the server refuses.
+    /// A refusal is not billed, and no part is given up twice.
+    async fn negotiate<'a>(
+        &self,
+        target: &'a Target,
+        url: &Url,
+        request: &'a ModelRequest<'a>,
+        purpose: Purpose,
+    ) -> Result<(Response, Wire<'a>), ModelError> {
+        if target.protocol == Protocol::Ollama
+            && !transcript::attachments(request).all(transcript::is_image)
+        {
+            let failure = Failure::new(Code::ModelRejected, "Ollama takes no PDF");
+            return Err(ModelError { remedy: Some(Remedy::NoAttachments), ..failure.into() });
+        }
+        let server = format!("{} {}", target.url, request.endpoint.name);
+        let dialects = || self.dialects.lock().unwrap_or_else(PoisonError::into_inner);
+        let write = |dialect| {
+            let place = (target.protocol, target.origin.as_str());
+            let wire = Wire::new(request, place, purpose, dialect, &self.schemas)?;
+            let body = match target.protocol {
+                Protocol::Messages => anthropic::body(&wire),
+                Protocol::Responses => responses::body(&wire),
+                Protocol::Ollama => ollama::body(&wire),
+                _ => chat::body(&wire),
+            }?;
+            Ok((wire, body))
+        };
+        let known = dialects().get(&server).copied().unwrap_or_default();
+        let (mut wire, mut body) = write(known).map_err(unwritable)?;
+        loop {
+            let error = match self.http.post(target, url, body.clone()).await {
+                Ok(response) => {
+                    dialects().insert(server, wire.dialect.lasting());
+                    return Ok((response, wire));
+                }
+                Err(error) => error,
+            };
+            if faults::is_of_an_attachment(&error)
+                && transcript::attachments(request).next().is_some()
+            {
+                return Err(ModelError { remedy: Some(Remedy::NoAttachments), ..error });
+            }
+            let (next, other) = write(wire.dialect.after(&error)).map_err(unwritable)?;
+            if other == body {
+                return Err(error);
+            }
+            (wire, body) = (next, other);
+        }
     }
 }
 
@@ -129,19 +177,10 @@ impl Model for Providers {
         request: &ModelRequest<'_>,
         on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
     ) -> Result<Reply, ModelError> {
-        let protocol = protocol(request.endpoint);
-        if request.tuning.tool_protocol != Some(ToolProtocol::Text)
-            && protocol != Some(Protocol::ClaudeCode)
-        {
-            let reply = self.dispatch(request, on_text).await?;
-            return Ok(match request.tuning.tool_protocol {
-                Some(ToolProtocol::Both) => text_protocol::with_written_call(reply, request),
-                _ => reply,
-            });
-        }
-        let constrained =
-            protocol == Some(Protocol::OpenAi) && openai::takes_any_schema(request.endpoint);
-        let prompt = text_protocol::Prompt::new(request, constrained);
+        let Some(prompt) = in_text(request) else {
+            let may_write = request.tuning.tool_protocol == Some(ToolProtocol::Both);
+            return Ok(written::settle(self.dispatch(request, on_text).await?, request, may_write));
+        };
         // A wrapped answer is not readable text until it is whole.
         let streamed: OnText<'_> = if prompt.wraps_answer() { &|_| {} } else { on_text };
         let reply = self.dispatch(&prompt.in_place_of(request), streamed).await?;
@@ -150,6 +189,22 @@ impl Model for Providers {
             on_text(&reply.text);
         }
         Ok(reply)
+    }
+
+    async fn count(&self, request: &ModelRequest<'_>) -> Result<Option<u64>, ModelError> {
+        let prompt = in_text(request);
+        let request = prompt.as_ref().map_or(*request, |prompt| prompt.in_place_of(request));
+        let (target, url) = match self.route(request.endpoint)? {
+            Route::Mock => return self.mock.count(&request).await,
+            Route::Http(target) if let Some(url) = target.counter() => (target, url),
+            _ => return Ok(None),
+        };
+        match self.negotiate(&target, &url, &request, Purpose::Count).await {
+            Ok((response, _)) => Ok(response.count().await),
+            // A key may be allowed to ask the model, and not to count.
+            Err(error) if error.failure.message.starts_with("HTTP 403") => Ok(None),
+            Err(error) => Err(target.report(error)),
+        }
     }
 
     fn already_served(&self, ids: &[&str]) {

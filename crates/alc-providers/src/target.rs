@@ -3,7 +3,7 @@
 use alc_ir::{Endpoint, Piece};
 use alc_runtime::ports::ModelError;
 use alc_runtime::{Code, Failure, Redactor};
-use alc_stdlib::catalog::{self, Protocol};
+use alc_stdlib::catalog::{self, Listing, Protocol, Trait};
 use reqwest::Url;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 
@@ -15,14 +15,8 @@ const LONGEST_MESSAGE: usize = 1500;
 
 pub(crate) type Env = dyn Fn(&str) -> Option<String> + Send + Sync;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Api {
-    OpenAi,
-    Anthropic,
-}
-
 pub(crate) struct Target {
-    pub(crate) api: Api,
+    pub(crate) protocol: Protocol,
     pub(crate) url: Url,
     pub(crate) headers: HeaderMap,
     /// Marks what this model wants back, and the version of the form in which we store it.
@@ -36,7 +30,8 @@ pub(crate) struct Target {
 /// The environment variables whose values a call of `endpoint` can send.
 pub fn secret_variables(endpoint: &Endpoint) -> Vec<String> {
     let in_headers = endpoint.headers.iter().flat_map(|(_, value)| value.secrets());
-    let token = (protocol(endpoint) == Some(Protocol::ClaudeCode)).then_some(TOKEN_VARIABLE);
+    let token =
+        (catalog::protocol(endpoint) == Some(Protocol::ClaudeCode)).then_some(TOKEN_VARIABLE);
     let keys = key_variable(endpoint).into_iter().chain(token);
     let mut names: Vec<String> = keys.chain(in_headers).map(str::to_owned).collect();
     names.sort();
@@ -44,8 +39,29 @@ pub fn secret_variables(endpoint: &Endpoint) -> Vec<String> {
     names
 }
 
-pub(crate) fn protocol(endpoint: &Endpoint) -> Option<Protocol> {
-    catalog::provider(&endpoint.provider).map(|provider| provider.protocol)
+/// The provider's own base, with the variable that it names filled in.
+fn home(base: &str, secrets: &Secrets<'_>) -> Result<String, Failure> {
+    let Some((before, (variable, after))) =
+        base.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+    else {
+        return Ok(base.to_owned());
+    };
+    let value = secrets.lookup(variable).ok_or_else(|| secrets.fault(variable, "is not set"))?;
+    if !before.is_empty() && !value.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+        return Err(secrets.fault(variable, "is not the name of a region"));
+    }
+    Ok(format!("{before}{value}{after}"))
+}
+
+/// Where a host serves the API, if the base URL does not say.
+fn usual_path(endpoint: &Endpoint, protocol: Protocol) -> &'static str {
+    let has_openai_path = || Listing::of(endpoint).is_some_and(|it| it.has(Trait::OpenAiPath));
+    match (endpoint.provider.as_str(), protocol) {
+        ("bedrock", Protocol::Messages) => "/anthropic/v1",
+        ("bedrock", _) if has_openai_path() => "/openai/v1",
+        ("azure", _) => "/openai/v1",
+        _ => "/v1",
+    }
 }
 
 fn key_variable(endpoint: &Endpoint) -> Option<&str> {
@@ -61,19 +77,23 @@ impl Target {
             let known: Vec<&str> = catalog::PROVIDERS.iter().map(|known| known.name).collect();
             usage(&format!("there is no such provider; there are {}", known.join(", ")))
         })?;
-        let (api, key_header, scheme) = match provider.protocol {
-            Protocol::Mock | Protocol::ClaudeCode => return Ok(None),
-            Protocol::OpenAi => (Api::OpenAi, "authorization", "Bearer "),
-            Protocol::Anthropic => (Api::Anthropic, "x-api-key", ""),
+        let protocol = catalog::protocol(endpoint).unwrap_or(provider.protocol);
+        let (key_header, scheme) = match (provider.name, protocol) {
+            (_, Protocol::Mock | Protocol::ClaudeCode) => return Ok(None),
+            ("anthropic", _) => ("x-api-key", ""),
+            ("azure", _) => ("api-key", ""),
+            _ => ("authorization", "Bearer "),
         };
-        let base = endpoint.base_url.as_deref().or(provider.base_url).unwrap_or_default();
-        let url = base_url::resolve(base, api).map_err(|problem| usage(&problem))?;
+        let mut secrets = Secrets::new(env, &label);
+        let own_base = || home(provider.base_url.unwrap_or_default(), &secrets);
+        let base = endpoint.base_url.clone().map_or_else(own_base, Ok)?;
+        let url = base_url::resolve(&base, protocol, usual_path(endpoint, protocol));
+        let url = url.map_err(|problem| usage(&problem))?;
         check_extra_body(endpoint).map_err(|problem| usage(&problem))?;
 
-        let mut secrets = Secrets::new(env, &label);
         let mut headers = HeaderMap::new();
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        if api == Api::Anthropic {
+        if protocol == Protocol::Messages {
             headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
         }
         for (name, template) in &endpoint.headers {
@@ -105,9 +125,26 @@ impl Target {
             }
         }
 
-        let origin = format!("v1 {label} {}", url.host_str().unwrap_or_default());
+        let form = match protocol {
+            Protocol::Responses => "responses",
+            Protocol::Ollama => "ollama",
+            _ => "v1",
+        };
+        let origin = format!("{form} {label} {}", url.host_str().unwrap_or_default());
         let redactor = secrets.into_redactor();
-        Ok(Some(Target { api, url, headers, origin, unset_key, label, redactor }))
+        Ok(Some(Target { protocol, url, headers, origin, unset_key, label, redactor }))
+    }
+
+    /// Where the API counts a request's tokens, if it has such a place.
+    pub(crate) fn counter(&self) -> Option<Url> {
+        let ending = match self.protocol {
+            Protocol::Messages => "count_tokens",
+            Protocol::Responses => "input_tokens",
+            _ => return None,
+        };
+        let mut url = self.url.clone();
+        url.path_segments_mut().ok()?.push(ending);
+        Some(url)
     }
 
     pub(crate) fn report(&self, error: ModelError) -> ModelError {

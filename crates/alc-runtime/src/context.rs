@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use alc_ir::{Approval, Budget, HarnessId, Hook, HookPoint, ModelId, ModelScope, Value};
+use alc_reader::Caution;
 use tokio_util::sync::CancellationToken;
 
 use crate::machine::Machine;
@@ -24,6 +25,8 @@ pub(crate) struct Context {
     pub(crate) memory: Option<Space>,
     pub(crate) cancel: CancellationToken,
     pub(crate) deadline: Option<u64>,
+    /// How warily the answers of models are read.
+    pub(crate) caution: Caution,
 }
 
 /// A hook, with the variables and the context of the place where it was written.
@@ -66,6 +69,7 @@ impl Context {
             memory: None,
             cancel: machine.halt.clone(),
             deadline: None,
+            caution: Caution::Usual,
         }
     }
 
@@ -102,6 +106,11 @@ impl Context {
             matches!(closure.hook.point, HookPoint::BeforeTool | HookPoint::AfterResult)
         });
         inner
+    }
+
+    /// For a reviewer or a guard's check.
+    pub(crate) fn judging(&self) -> Context {
+        Context { caution: Caution::Verdict, ..self.clone() }
     }
 
     /// One that can be cancelled by itself, as well as with this one.

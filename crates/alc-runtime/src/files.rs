@@ -12,7 +12,7 @@ use crate::ports::{Attachment, Durability};
 
 /// What an image, or a page of a PDF, is taken to cost. Vendors scale an image down to less.
 const TOKENS_A_PAGE: u32 = 5000;
-/// A PDF may compress the objects that tell its pages; then its size stands in for them.
+/// The size of a PDF that is damaged or locked stands in for its pages.
 const BYTES_A_PAGE: usize = 50_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,15 +25,9 @@ pub(crate) struct Blob {
 }
 
 fn pages(pdf: &[u8]) -> usize {
-    let text = String::from_utf8_lossy(pdf);
-    let is_page = |rest: &&str| {
-        rest.trim_start()
-            .strip_prefix("/Page")
-            .is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
-    };
-    match text.split("/Type").skip(1).filter(is_page).count() {
+    match lopdf::Document::load_metadata_mem(pdf).map_or(0, |found| found.page_count) {
         0 => pdf.len().div_ceil(BYTES_A_PAGE),
-        seen => seen,
+        pages => pages as usize,
     }
 }
 

@@ -6,14 +6,25 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use alc_ir::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::journal::{History, Journal, structural_order};
+use crate::journal::{History, JOURNAL_VERSION, Journal, structural_order};
 use crate::machine::{Machine, Mode, Request, Stop};
 use crate::{Advanced, Code, Failure, Loaded};
 
+/// What a model's request is compared with.
+#[derive(Clone, Default)]
+enum Prompts {
+    #[default]
+    Recorded,
+    /// Lets a recording stand as a test's script after a prompt is reworded.
+    Ignored,
+    /// The hash at each address. An earlier release laid its requests out otherwise, so for its
+    /// journals these are what the stored program asks for today.
+    Like(HashMap<String, String>),
+}
+
 #[derive(Default)]
 pub(crate) struct Replaying {
-    /// Lets a recording stand as a test's script after a prompt is reworded.
-    ignore_prompts: bool,
+    prompts: Prompts,
     /// The address whose request is wanted in full.
     wanted: Option<String>,
     seen: Mutex<Seen>,
@@ -34,15 +45,18 @@ impl Replaying {
     }
 
     pub(crate) fn visit(&self, request: &Request<'_>, differs: bool) -> Result<(), Stop> {
-        let ignored = self.ignore_prompts && request.is_prompt;
-        self.seen().requests.insert(
-            request.path.to_owned(),
-            if ignored { String::new() } else { request.hash.clone() },
-        );
+        self.seen().requests.insert(request.path.to_owned(), request.hash.clone());
         if self.wanted.as_deref() == Some(request.path) {
             self.seen().wanted = Some((request.describe)());
         }
-        if differs && !ignored { Err(self.unrecorded(request)) } else { Ok(()) }
+        let differs = match &self.prompts {
+            Prompts::Ignored if request.is_prompt => false,
+            Prompts::Like(hashes) if request.is_prompt => {
+                hashes.get(request.path).is_some_and(|hash| *hash != request.hash)
+            }
+            _ => differs,
+        };
+        if differs { Err(self.unrecorded(request)) } else { Ok(()) }
     }
 
     pub(crate) fn unrecorded(&self, request: &Request<'_>) -> Stop {
@@ -85,11 +99,11 @@ const NOTHING: &str = "(no such effect)";
 async fn pass(
     loaded: &Loaded,
     history: &History,
-    ignore_prompts: bool,
+    prompts: Prompts,
     wanted: Option<String>,
 ) -> (Advanced, Seen) {
     let journal = Journal::new(history.clone(), None);
-    let replaying = Replaying { ignore_prompts, wanted, seen: Mutex::default() };
+    let replaying = Replaying { prompts, wanted, seen: Mutex::default() };
     let ending =
         match Machine::new(loaded, &journal, Mode::Replay(&replaying), CancellationToken::new())
             .evaluate()
@@ -121,8 +135,11 @@ pub async fn replay(
     ignore_prompts: bool,
 ) -> Result<Replay, Failure> {
     edited.entry(&history.start().entry)?;
-    let (_, before) = pass(stored, history, ignore_prompts, None).await;
-    let (ending, after) = pass(edited, history, ignore_prompts, None).await;
+    let is_older = history.start().version < JOURNAL_VERSION;
+    let prompts = if ignore_prompts || is_older { Prompts::Ignored } else { Prompts::Recorded };
+    let (_, before) = pass(stored, history, prompts.clone(), None).await;
+    let like = (is_older && !ignore_prompts).then(|| Prompts::Like(before.requests.clone()));
+    let (ending, after) = pass(edited, history, like.unwrap_or(prompts.clone()), None).await;
     let result = if let Advanced::Done(result) = ending { Some(result) } else { None };
     let was_cut_short =
         |failure: &Failure| matches!(failure.code, Code::RolledBack | Code::Cancelled);
@@ -153,7 +170,7 @@ pub async fn replay(
             return Ok(Replay { effects: after.requests.len(), difference, result });
         }
     };
-    let recorded = pass(stored, history, ignore_prompts, recorded_at.cloned()).await.1.wanted;
+    let recorded = pass(stored, history, prompts, recorded_at.cloned()).await.1.wanted;
     let difference = Difference {
         at: at.clone(),
         recorded: recorded.unwrap_or_else(|| NOTHING.to_owned()),

@@ -280,6 +280,10 @@ fn check_tools(loaded: &Loaded, history: &History) -> Result<(), Failure> {
 impl Machine<'_> {
     pub(crate) async fn evaluate(&self) -> crate::machine::Flow {
         let entry = self.loaded.entry(&self.start.entry).map_err(Stop::Aborted)?;
+        if !self.start.skipped_skills.is_empty() {
+            let reasons = self.start.skipped_skills.iter().map(|reason| reason.as_str().into());
+            self.note("", "skills_skipped", Value::list(reasons)).await?;
+        }
         let cx = Context::outermost(self);
         let result = self
             .call(entry.function, vec![self.start.input.clone()], &mut Scope::default(), &cx)

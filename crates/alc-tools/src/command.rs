@@ -10,6 +10,7 @@ use crate::git_push::Push;
 use crate::output::{Capture, DETAIL_BYTES};
 use crate::process::{self, Streams};
 use crate::request::{self, failed, fill, hole, refused, timed_out};
+use crate::room::Room;
 use crate::{Config, files, sandbox, shell};
 
 /// What to start, unless it is forbidden.
@@ -127,12 +128,12 @@ pub(crate) async fn call(
     spawner: &dyn Spawner,
 ) -> Result<Value, ToolError> {
     let launch = plan(request, config)?;
-    let (cap, redactor, tool) = (request::cap(request), &config.redactor, request.tool);
+    let (room, redactor, tool) = (Room::of(request), &config.redactor, request.tool);
     let is_builtin = tool.builtin().is_some();
     let (input, mut streams) = if is_builtin {
-        (String::new(), Streams::new(cap, redactor))
+        (String::new(), Streams::new(room.bytes, redactor))
     } else {
-        let stdout = Capture::for_type(&tool.output, cap, redactor);
+        let stdout = Capture::for_type(&tool.output, room.bytes, redactor);
         (request.args.to_json() + "\n", Streams { stdout, ..Streams::new(DETAIL_BYTES, redactor) })
     };
     let exit =
@@ -159,7 +160,7 @@ pub(crate) async fn call(
     }
     match exit {
         None if is_builtin => Err(saying(timed_out(request), streams.last_words(redactor)).into()),
-        Some(exit) if is_builtin => Ok(streams.record(exit, cap, redactor)),
+        Some(exit) if is_builtin => Ok(streams.record(exit, room, redactor)?),
         None => Err(ToolError::Unknown(saying(timed_out(request), stderr()))),
         Some(Exit::Signal(signal)) => {
             let failure = failed(format!("`{}` was ended by signal {signal}", tool.name));
@@ -172,7 +173,7 @@ pub(crate) async fn call(
         }
         Some(Exit::Code(0)) => {
             streams.stdout.drop_last_newline();
-            Ok(streams.stdout.decode(&tool.output, cap, redactor)?)
+            Ok(streams.stdout.decode(&tool.output, room, redactor)?)
         }
         Some(Exit::Code(code)) => {
             let words = Some(stderr()).filter(|words| !words.is_empty());

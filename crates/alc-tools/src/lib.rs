@@ -12,6 +12,7 @@ mod media;
 mod output;
 mod process;
 mod request;
+mod room;
 mod sandbox;
 mod shell;
 #[cfg(test)]

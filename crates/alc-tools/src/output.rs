@@ -3,11 +3,10 @@
 use std::collections::VecDeque;
 
 use alc_ir::{Type, Value};
-use alc_runtime::{Code, Failure, Redactor};
+use alc_runtime::{Failure, Redactor};
 
-use crate::request::failed;
+use crate::room::{MAX_JSON_BYTES, Room, is_text, required, too_much_json};
 
-const MAX_JSON_BYTES: usize = 16 << 20;
 /// How much of a program's or a server's complaint goes into an error or a verdict.
 pub(crate) const DETAIL_BYTES: usize = 2_000;
 /// Room for the note that says where text was cut.
@@ -99,49 +98,30 @@ impl Capture {
         if between == 0 && end.len() == text.len() { end.to_owned() } else { format!("…{end}") }
     }
 
+    /// Whether what was kept holds bytes that are not UTF-8.
+    pub(crate) fn is_garbled(&self) -> bool {
+        match self.whole() {
+            Some(whole) => str::from_utf8(&whole).is_err(),
+            None => str::from_utf8(&self.head).is_err_and(|error| error.error_len().is_some()),
+        }
+    }
+
     /// The stream as a value of the type. The runtime checks that it fits.
     pub(crate) fn decode(
         &self,
         ty: &Type,
-        cap: usize,
+        room: Room,
         redactor: &Redactor,
     ) -> Result<Value, Failure> {
-        let text = || Ok(self.text(cap, redactor).into());
-        if is_text(ty) {
-            return text();
-        }
-        let whole = self.whole().filter(|bytes| bytes.len() <= MAX_JSON_BYTES);
-        let json =
-            whole.as_deref().map(|bytes| bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes));
-        let is_blank = json.is_some_and(|json| json.trim_ascii().is_empty());
-        let required = if let Type::Optional(inner) = ty { inner } else { ty };
-        match (json.map(serde_json::from_slice::<Value>), required) {
-            (Some(Ok(value)), Type::Enum { .. }) if value.as_str().is_none() => text(),
-            (Some(Ok(value)), _) if value.within_limits() => Ok(redactor.value(&value)),
-            _ if is_blank && matches!(ty, Type::Optional(_)) => Ok(Value::Null),
-            (_, Type::Any | Type::Enum { .. }) => text(),
-            (_, Type::Dict | Type::Record { .. }) if is_blank => Ok(Value::empty_record()),
-            (Some(Ok(_)), _) => {
-                Err(Failure::new(Code::ValueTooLarge, "the result nests too deeply"))
+        match (self.whole(), required(ty)) {
+            (Some(whole), _) => room.value(&whole, encoding_rs::UTF_8, ty, redactor),
+            (None, Type::String | Type::Any | Type::Enum { .. }) => {
+                room.admit(self.total)?;
+                let note = room.garbled(self.is_garbled())?;
+                Ok((self.text(room.bytes.saturating_sub(note.len()), redactor) + note).into())
             }
-            (None, _) => {
-                Err(failed(format!("the result is JSON of over {} MiB", MAX_JSON_BYTES >> 20)))
-            }
-            (Some(Err(error)), _) => Err(Failure::new(
-                Code::TypeMismatch,
-                format!(
-                    "the result should be JSON for {ty} ({error}): {}",
-                    self.text(300, redactor)
-                ),
-            )),
+            (None, _) => Err(too_much_json()),
         }
-    }
-}
-
-fn is_text(ty: &Type) -> bool {
-    match ty {
-        Type::Optional(inner) => is_text(inner),
-        _ => *ty == Type::String,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use alc_ir::{MAX_VALUE_BYTES, Piece, Tool, Value};
+use alc_ir::{Piece, Tool, Value};
 use alc_runtime::ports::ToolRequest;
 use alc_runtime::{Code, Failure};
 
@@ -23,10 +23,6 @@ pub(crate) fn timed_out(request: &ToolRequest<'_>) -> Failure {
 
 pub(crate) fn timeout(request: &ToolRequest<'_>) -> Duration {
     Duration::from_millis(request.tool.timeout_millis.unwrap_or(Tool::DEFAULT_TIMEOUT_MILLIS))
-}
-
-pub(crate) fn cap(request: &ToolRequest<'_>) -> usize {
-    request.max_output_bytes.min(MAX_VALUE_BYTES / 2)
 }
 
 pub(crate) fn text<'a>(args: &'a Value, name: &str) -> Result<&'a str, Failure> {

@@ -11,6 +11,7 @@ use async_trait::async_trait;
 
 use crate::output::{DETAIL_BYTES, cut};
 use crate::request::{self, blocking, failed};
+use crate::room::Room;
 use crate::sandbox::Sandboxes;
 use crate::{Config, check, command, executors, files, http, mcp};
 
@@ -125,7 +126,7 @@ impl Toolbox {
                 let arithmetic = |why| Failure::new(Code::Arithmetic, why);
                 let number =
                     blocking(move || executors::evaluate(&expression).map_err(arithmetic)).await?;
-                Ok(cut(&config.redactor.text(&number), request::cap(request)).into())
+                Ok(Room::of(request).fit(&config.redactor.text(&number), "")?.into())
             }
             Kind::Internal => {
                 Err(failed(format!("only the runtime runs `{}`", request.tool.name)).into())

@@ -3,7 +3,7 @@
 (define-agent main
   :input ((question string))
   :output ((answer string) (files (list string) "The files that you read"))
-  (:model :provider "anthropic" :name "claude-sonnet-4-5"
+  (:model :provider "anthropic" :name "claude-sonnet-5-6"
           :system-prompt "Answer from the files in this folder. Say so if they do not tell.")
   (:tools (import-builtin list-files grep read-file))
   (:harness :max-turns 10 :budget (:usd 0.50)))

@@ -7,7 +7,7 @@
 
 (define-agent main
   :input ((message string))
-  (:model :provider "anthropic" :name "claude-sonnet-4-5"
+  (:model :provider "anthropic" :name "claude-sonnet-5-6"
           :system-prompt "You handle refunds for a small shop.")
   (:tools refund)
   (:harness :max-turns 6 :budget (:usd 0.50)

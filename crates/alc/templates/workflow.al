@@ -3,7 +3,7 @@
 (define-type mood (enum happy unhappy))
 
 (define-workflow main ((message string)) -> string
-  (:model :provider "anthropic" :name "claude-sonnet-4-5" :max-tokens 500)
+  (:model :provider "anthropic" :name "claude-sonnet-5-6" :max-tokens 500)
   (route (llm :prompt "How does this customer feel?" :output mood message)
     (happy "Thank you!")
     (unhappy (guard (llm :prompt "Write a short, sincere apology." message)

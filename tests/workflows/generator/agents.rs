@@ -9,7 +9,13 @@ impl Generator {
     pub(super) fn model(&mut self) -> String {
         let mut keys =
             self.pick(&[":name \"openai/gpt-4o\"", ":provider \"anthropic\""]).to_owned();
-        if self.one_in(3) {
+        // No server counts for these, and the second has no known window.
+        let estimated = [" :context-window 5000", ""];
+        let is_estimated = self.rarely(3);
+        if is_estimated {
+            keys = format!(":name \"own\" :base-url \"http://localhost\"{}", self.pick(&estimated));
+        }
+        if is_estimated || self.one_in(3) {
             let [input, output, write] = [(); 3].map(|()| self.rng.u32(1..40));
             keys += &format!(" :price (:input {input}.37 :output {output} :cache-write {write})");
         }
@@ -17,7 +23,9 @@ impl Generator {
             keys += " :fallback (\"openai/gpt-4o-mini\"";
             keys += if self.rarely(2) { " \"openai/gpt-4.1\")" } else { ")" };
         }
-        keys += &format!(" :max-tokens {}", self.rng.u32(60..400));
+        if is_estimated || !self.rarely(4) {
+            keys += &format!(" :max-tokens {}", self.rng.u32(60..400));
+        }
         if self.rarely(2) {
             keys += &format!(" :max-history-tokens {}", self.rng.u32(1500..4000));
         }

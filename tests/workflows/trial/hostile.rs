@@ -57,20 +57,20 @@ pub(crate) struct Hostile {
     state: Mutex<State>,
 }
 
-/// A vendor that counts a token for every byte.
+/// A tokenizer that misleads any estimate: a token is 1, 2, 8 or 50 bytes, by a text's length.
 fn size(request: &ModelRequest<'_>) -> u64 {
+    let tokens = |text: &str| text.len().div_ceil([1, 1, 2, 8, 50][text.len() % 5]);
     let messages = [request.examples, request.earlier, request.history].into_iter().flatten();
     let messages = messages.map(|message| match message {
-        Message::User(text) => text.len(),
+        Message::User(text) | Message::Status(text) => tokens(text),
         Message::Assistant(reply) => {
             let calls = reply.calls.iter().map(|call| call.name.len() + call.arguments.len());
-            reply.text.len() + calls.sum::<usize>()
+            tokens(&reply.text) + calls.sum::<usize>()
         }
-        Message::Results(results) => results.iter().map(|result| result.text.len()).sum(),
+        Message::Results(results) => results.iter().map(|result| tokens(&result.text)).sum(),
     });
     let tools = request.tools.iter().map(|t| t.name.len() + t.description.len() + t.schema.len());
-    let rest = request.system.len() + request.status.map_or(0, str::len);
-    (messages.map(|bytes| bytes + 8).chain(tools).sum::<usize>() + rest) as u64
+    (messages.chain(tools).sum::<usize>() + tokens(request.system)) as u64
 }
 
 /// A value that fits a JSON Schema, with `truth` for every bool if it is given.
@@ -171,7 +171,7 @@ impl Hostile {
             (Temper::Erratic, 4..8) => Temper::Dearest,
             (temper, _) => temper,
         };
-        let longest = "x".repeat(request.tuning.output_cap().min(400) as usize);
+        let longest = "x".repeat(request.output_cap.min(400) as usize);
         let truth = (temper == Temper::FailsChecks).then_some(false);
         let (text, calls) = match (temper, request.output_schema) {
             (Temper::NeverAnswers, _) => (longest, self.calls(request, rng)),
@@ -200,14 +200,17 @@ impl Hostile {
 
     fn attempt(&self, request: &ModelRequest<'_>) -> Result<Reply, ModelError> {
         let State { rng, tally, faults } = &mut *self.state();
-        let (input, output) = (size(request), request.tuning.output_cap().into());
+        let (input, output) = (size(request), request.output_cap.into());
+        if request.endpoint.context_window.is_some_and(|window| input > window.into()) {
+            return Err(Failure::new(Code::RequestTooLarge, "the prompt is too long").into());
+        }
         let cache_write = if rng.bool() { input } else { 0 };
         let tokens = Tokens { input, output, cache_write, cache_read: 0 };
         tally.attempts += 1;
         tally.input_tokens += input;
         tally.output_tokens += output;
-        tally.billionths += request.endpoint.price.unwrap().of(tokens).0;
-        tally.above_cap += u64::from(input > request.tuning.request_cap(request.endpoint).into());
+        tally.billionths += request.endpoint.cost(tokens).unwrap().0;
+        tally.above_cap += u64::from(input > request.tuning.most_input(request.endpoint));
         let fault = |wait| ModelError {
             retry_after: Some(wait),
             billed: true,
@@ -237,6 +240,13 @@ impl Model for Hostile {
         self.dawdle().await;
         reply
     }
+
+    async fn count(&self, request: &ModelRequest<'_>) -> Result<Option<u64>, ModelError> {
+        if self.temper == Temper::Erratic && self.state().rng.u8(..10) == 0 {
+            return Err(Failure::new(Code::RateLimited, "too many counts").into());
+        }
+        Ok((request.endpoint.nature.sizing == alc_ir::Sizing::Counted).then(|| size(request)))
+    }
 }
 
 #[async_trait]
@@ -257,7 +267,9 @@ impl Tools for Hostile {
             return Err(Failure::new(Code::ToolFailed, "it broke").into());
         }
         if request.tool.output == Type::String {
-            return Ok("r".repeat(rng.usize(..1200)).into());
+            return Ok("r"
+                .repeat(if rng.u8(..4) == 0 { rng.usize(..12_000) } else { rng.usize(..1200) })
+                .into());
         }
         Ok(value_of(&request.tool.output, rng))
     }

@@ -88,7 +88,9 @@ impl Sources {
                     (!text.is_empty()).then(|| (name.clone(), redactor.text(&text).into_owned())),
                 );
             }
-            let index = skills::index(&skills::find(&context.skills, &self.program_dir)?);
+            let found = skills::find(&context.skills, &self.program_dir)?;
+            start.skipped_skills.extend(found.skipped);
+            let index = skills::index(&found.skills);
             start.skills.extend(
                 (!index.is_empty()).then(|| (name.clone(), redactor.text(&index).into_owned())),
             );
@@ -116,7 +118,7 @@ impl Sources {
             ContextTool::UpdateTodos => Ok("Noted.".into()),
             ContextTool::CurrentBranch => Ok(branch(&self.workspace).into()),
             ContextTool::LoadSkill(declared) => skills::find(declared, &self.program_dir)
-                .and_then(|all| skills::load(&all, text("name"), arg("file")))
+                .and_then(|all| skills::load(&all.skills, text("name"), arg("file")))
                 .map(Value::from),
             ContextTool::SaveSkill(folder) => {
                 let folder = self.program_dir.join(folder);

@@ -28,6 +28,26 @@ struct FrontMatter {
     description: Option<String>,
 }
 
+impl FrontMatter {
+    /// Many skills have front matter that is not quite YAML, such as a description with a colon
+    /// in it. There each key is read by itself, and failing that, as the rest of its lines.
+    fn read(yaml: &str) -> FrontMatter {
+        let value = |key: &str| {
+            let mut lines = yaml.lines().skip_while(|line| !line.starts_with(key));
+            let first = lines.next()?;
+            let more = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
+            let entry = Vec::from_iter([first].into_iter().chain(more)).join("\n");
+            let alone = serde_saphyr::from_str::<FrontMatter>(&entry).unwrap_or_default();
+            let plain = || Some(entry[key.len()..].trim().to_owned()).filter(|it| !it.is_empty());
+            alone.name.or(alone.description).or_else(plain)
+        };
+        serde_saphyr::from_str(yaml).unwrap_or_else(|_| FrontMatter {
+            name: value("name:"),
+            description: value("description:"),
+        })
+    }
+}
+
 fn manifest(folder: &Path) -> Option<PathBuf> {
     let entries = folder.read_dir().ok()?.flatten();
     entries
@@ -48,16 +68,10 @@ fn read_file(path: &Path) -> Result<String, Error> {
 }
 
 fn read(manifest: &Path) -> Result<(String, Skill), Error> {
-    let unreadable = |problem: String| Error::new(Code::MissingSkill, problem);
-    let text = read_file(manifest).map_err(|error| unreadable(error.message))? + "\n";
+    let text = read_file(manifest).map_err(|it| Error::new(Code::MissingSkill, it.message))? + "\n";
     let split = text.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
     let (yaml, body) = split.unwrap_or(("", &text));
-    let front: FrontMatter = match yaml.trim() {
-        "" => FrontMatter::default(),
-        _ => serde_saphyr::from_str(yaml).map_err(|error| {
-            unreadable(format!("the front matter of {}: {error}", manifest.display()))
-        })?,
-    };
+    let front = FrontMatter::read(yaml);
     let folder = manifest.parent().unwrap_or(manifest).to_owned();
     let name = front
         .name
@@ -75,11 +89,34 @@ fn read(manifest: &Path) -> Result<(String, Skill), Error> {
     Ok((name, Skill { folder, description, body: body.trim().to_owned() }))
 }
 
-/// By name, so that their order in a folder cannot move the prefix.
-pub(super) fn find(
-    declared: &Skills,
-    program_dir: &Path,
-) -> Result<BTreeMap<String, Skill>, Error> {
+#[derive(Default)]
+pub(super) struct Found {
+    /// By name, so that their order in a folder cannot move the prefix.
+    pub(super) skills: BTreeMap<String, Skill>,
+    /// Why each of a folder's skills that cannot be used was left out.
+    pub(super) skipped: Vec<String>,
+}
+
+impl Found {
+    fn add(&mut self, manifest: &Path) -> Result<(), Error> {
+        let (name, skill) = read(manifest)?;
+        let is_another =
+            |other: &&Skill| other.folder.canonicalize().ok() != skill.folder.canonicalize().ok();
+        if let Some(other) = self.skills.get(&name).filter(is_another) {
+            let folders = format!("{} and {}", other.folder.display(), skill.folder.display());
+            return Err(Error::new(
+                Code::MissingSkill,
+                format!("two skills are named `{name}`: {folders}"),
+            ));
+        }
+        self.skills.insert(name, skill);
+        Ok(())
+    }
+}
+
+/// A skill that the program names must be there.
+pub(super) fn find(declared: &Skills, program_dir: &Path) -> Result<Found, Error> {
+    let mut found = Found::default();
     let listed = declared
         .folder
         .iter()
@@ -99,27 +136,15 @@ pub(super) fn find(
                 ),
             )
         };
-        manifests.push(
-            manifest(&usual).or_else(|| manifest(&program_dir.join(name))).ok_or_else(missing)?,
-        );
+        let manifest = manifest(&usual).or_else(|| manifest(&program_dir.join(name)));
+        found.add(&manifest.ok_or_else(missing)?)?;
     }
-    let mut skills = BTreeMap::<String, Skill>::new();
     for manifest in manifests {
-        let (name, skill) = read(&manifest)?;
-        if let Some(other) = skills
-            .get(&name)
-            .filter(|other| other.folder.canonicalize().ok() != skill.folder.canonicalize().ok())
-        {
-            let message = format!(
-                "two skills are named `{name}`: {} and {}",
-                other.folder.display(),
-                skill.folder.display()
-            );
-            return Err(Error::new(Code::MissingSkill, message));
+        if let Err(error) = found.add(&manifest) {
+            found.skipped.push(error.message);
         }
-        skills.insert(name, skill);
     }
-    Ok(skills)
+    Ok(found)
 }
 
 pub(super) fn index(skills: &BTreeMap<String, Skill>) -> String {

@@ -33,7 +33,8 @@ fn finish_reason(reply: &Reply) -> &'static str {
     match reply.finish {
         Finish::Complete if reply.calls.is_empty() => "stop",
         Finish::Complete => "tool_call",
-        Finish::CutOff => "length",
+        Finish::LeakedCall => "stop",
+        Finish::CutOff | Finish::CutOffReasoning => "length",
         Finish::Declined => "content_filter",
     }
 }

@@ -226,6 +226,11 @@ impl Model for Scripted {
         let endpoint = Endpoint { provider: MOCK.to_owned(), ..request.endpoint.clone() };
         self.0.complete(&ModelRequest { endpoint: &endpoint, ..*request }, on_text).await
     }
+
+    async fn count(&self, request: &ModelRequest<'_>) -> Result<Option<u64>, ModelError> {
+        let endpoint = Endpoint { provider: MOCK.to_owned(), ..request.endpoint.clone() };
+        self.0.count(&ModelRequest { endpoint: &endpoint, ..*request }).await
+    }
 }
 
 struct Stubbed {

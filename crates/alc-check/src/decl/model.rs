@@ -1,23 +1,26 @@
 //! `(:model …)`.
 
-use alc_ir::{Endpoint, ModelConfig, ModelId, Price, ToolProtocol, Tuning, Value};
-use alc_stdlib::catalog::{self, EndpointError};
+use alc_ir::{Api, Effort, Endpoint, ModelConfig, ModelId, Price, ToolProtocol, Tuning, Value};
+use alc_stdlib::catalog::{self, EndpointError, Listing, Trait};
 use alc_syntax::{Datum, Span};
 
 use super::tool_body::Holes;
 use crate::checker::Checker;
 use crate::env::Env;
 use crate::keys::Keys;
-use crate::rules::invalid_value;
+use crate::rules::{invalid_value, retired_model};
 use crate::tables;
 
 const PROTOCOLS: &[(&str, ToolProtocol)] =
     &[("native", ToolProtocol::Native), ("text", ToolProtocol::Text), ("both", ToolProtocol::Both)];
 
+const APIS: &[(&str, Api)] = &[("responses", Api::Responses), ("chat", Api::Chat)];
+
 /// The keys that mean nothing without a provider.
 const OF_AN_ENDPOINT: &[&str] = &[
     "name",
     "fallback",
+    "api",
     "base-url",
     "api-key-env",
     "headers",
@@ -65,9 +68,18 @@ impl<'a> Checker<'a> {
             max_history_tokens: self.read(keys, "max-history-tokens", Self::positive),
             timeout_millis: self.read(keys, "timeout", Self::millis),
             tool_protocol: self.read(keys, "tool-protocol", |c, datum| c.choice(datum, PROTOCOLS)),
+            reasoning: self.read(keys, "reasoning", |c, datum| c.choice(datum, Effort::NAMED)),
         };
 
         let mut endpoints: Vec<Endpoint> = self.first_endpoint(keys, env).into_iter().collect();
+        // Ollama's context is as large as it is asked to be.
+        if let (Some(first), Some(cap)) = (endpoints.first_mut(), tuning.max_history_tokens)
+            && first.provider == "ollama"
+            && keys.get("context-window").is_none()
+        {
+            let needed = cap.saturating_add(tuning.output_caps(&Endpoint::default())[1]);
+            first.context_window = first.context_window.max(Some(needed));
+        }
         if let Some(datum) = keys.get("fallback") {
             let labels = if datum.as_str().is_some() {
                 self.text(datum).map(|one| vec![one])
@@ -81,15 +93,41 @@ impl<'a> Checker<'a> {
         }
         if let (Some(datum), Some(window)) =
             (keys.get("max-tokens"), endpoints.first().and_then(|e| e.context_window))
-            && tuning.output_cap() >= window
+            && tuning.max_tokens >= Some(window)
         {
             self.invalid::<()>(datum, &format!("fewer tokens than the context window of {window}"));
         }
-        if endpoints.iter().map(|endpoint| &*endpoint.provider).eq(["claude-code"]) {
-            self.ignore(keys, &["temperature", "top-p"], "`claude` has no such setting");
-        }
+        self.refused_tuning(keys, &endpoints, &tuning);
         let config = ModelConfig { endpoints, tuning };
         (config != ModelConfig::default()).then(|| self.program.add_model(config))
+    }
+
+    /// Reports the tuning that is sent to none of `endpoints`, since each would refuse it.
+    fn refused_tuning(&self, keys: &Keys<'a>, endpoints: &[Endpoint], tuning: &Tuning) {
+        let Some(first) = endpoints.first() else { return };
+        if endpoints.iter().all(|endpoint| endpoint.provider == "claude-code") {
+            return self.ignore(
+                keys,
+                &["temperature", "top-p", "reasoning"],
+                "alc passes `claude` no such setting",
+            );
+        }
+        let all = |holds: &dyn Fn(Listing) -> bool| {
+            endpoints.iter().all(|endpoint| Listing::of(endpoint).is_some_and(holds))
+        };
+        let refuses = |names, how: &str| {
+            self.ignore(keys, names, &format!("{} {how}, so it is not sent", first.label()));
+        };
+        if all(&|it| !it.takes_sampling(Some(Effort::None))) {
+            refuses(&["temperature", "top-p"], "refuses it");
+        } else if all(&|it| !it.takes_sampling(tuning.reasoning)) {
+            refuses(&["temperature", "top-p"], "takes it only with `:reasoning none`");
+        } else if tuning.temperature.is_some() && all(&|it| it.has(Trait::OneSampling)) {
+            refuses(&["top-p"], "refuses it beside a temperature");
+        }
+        if all(&|it| tuning.reasoning.and_then(|effort| it.nearest_effort(effort)).is_none()) {
+            refuses(&["reasoning"], "takes no effort");
+        }
     }
 
     fn endpoint(
@@ -100,7 +138,10 @@ impl<'a> Checker<'a> {
     ) -> Option<Endpoint> {
         let provider = label.split('/').next().unwrap_or(label);
         match found {
-            Ok(endpoint) => Some(endpoint),
+            Ok(endpoint) => {
+                retired_model::check(&endpoint, at).into_iter().for_each(|it| self.report(it));
+                Some(endpoint)
+            }
             Err(EndpointError::NeedsName) => {
                 self.refuse(invalid_value::no_default_model(provider, at))
             }
@@ -130,11 +171,14 @@ impl<'a> Checker<'a> {
         let extra_body = self.read(keys, "extra-body", Self::extra_body);
         let context_window = self.read(keys, "context-window", Self::positive);
         let price = self.read(keys, "price", Self::price);
+        let api = self.read(keys, "api", |c, datum| c.choice(datum, APIS));
 
         let at = keys.get("provider").or(keys.get("name")).map(|datum| datum.span);
         let found = match (&provider, &name, at) {
             (Some(provider), _, Some(at)) if name.is_some() == keys.get("name").is_some() => {
-                self.endpoint(catalog::endpoint(provider, name.as_deref()), provider, at)?
+                let found = catalog::endpoint(provider, name.as_deref());
+                let named_at = keys.get("name").filter(|_| found.is_ok()).map(|datum| datum.span);
+                self.endpoint(found, provider, named_at.unwrap_or(at))?
             }
             _ if keys.get("provider").is_some() || keys.damaged => return None,
             (_, Some(name), Some(at)) if base_url.is_some() => {
@@ -148,15 +192,21 @@ impl<'a> Checker<'a> {
                 return self.refuse(invalid_value::no_provider(given.key.name, given.at));
             }
         };
-        Some(Endpoint {
+        if catalog::provider(&found.provider).is_some_and(|provider| !provider.takes_api()) {
+            self.ignore(keys, &["api"], &format!("`{}` has only one API", found.provider));
+        }
+        let endpoint = Endpoint {
             headers: headers.unwrap_or_default(),
             extra_body: extra_body.unwrap_or_default(),
             context_window: context_window.or(found.context_window),
             price: price.or(found.price),
-            base_url: base_url.or(found.base_url),
-            api_key_env: api_key_env.or(found.api_key_env),
+            tiers: if price.is_some() { Vec::new() } else { found.tiers },
+            base_url,
+            api_key_env,
+            api,
             ..found
-        })
+        };
+        Some(Endpoint { nature: catalog::nature(&endpoint), ..endpoint })
     }
 
     fn extra_body(&mut self, datum: &'a Datum) -> Option<Value> {

@@ -12,6 +12,7 @@ pub(crate) mod no_effect;
 pub(crate) mod non_exhaustive;
 mod raced_effect;
 mod repeated_effect;
+pub(crate) mod retired_model;
 pub(crate) mod summary;
 pub(crate) mod syntax;
 pub(crate) mod type_mismatch;
@@ -53,6 +54,7 @@ const PAGES: &[(&str, &str)] = &[
     ("WARN_CONVERTED", include_str!("../front/older/converted.md")),
     ("WARN_NO_EFFECT", include_str!("no_effect.md")),
     ("WARN_REPEATED_EFFECT", include_str!("repeated_effect.md")),
+    ("WARN_RETIRED_MODEL", include_str!("retired_model.md")),
     ("WARN_UNBOUND", include_str!("unbound.md")),
     ("WARN_UNREACHABLE", include_str!("unreachable.md")),
     ("WARN_UNTRUSTED_FLOW", include_str!("untrusted_flow.md")),

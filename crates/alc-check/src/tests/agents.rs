@@ -48,7 +48,7 @@ fn a_price_replaces_the_tables_for_the_first_model_alone() {
     let program = clean(FULL);
     let endpoints = &program[agent(&program, "inspector").model.unwrap()].endpoints;
     assert_eq!(endpoints[0].price.map(|price| price.output), Usd::from_dollars(2.0));
-    assert_eq!(endpoints[1], alc_stdlib::catalog::parse_endpoint("openai/gpt-4o").unwrap());
+    assert_eq!(endpoints[1], alc_stdlib::catalog::parse_endpoint("openai/gpt-6-luna").unwrap());
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn blocks_out_of_order_are_malformed_and_name_their_agent() {
 #[test]
 fn applying_the_fixes_repairs_misspellings() {
     let mut source = r#"(define-agent a :input ((text strng))
-        (:model :provider "opnai" :temprature 1) (:harness (:correct :on-failure abrot)))
+        (:model :provider "opnai" :max-tokns 1) (:harness (:correct :on-failure abrot)))
         (define-workflow w ((r (record (title string)))) (a (get r titel)))"#
         .to_owned();
     for fix in compile(&source).diagnostics.iter().rev().flat_map(|diagnostic| &diagnostic.fixes) {

@@ -18,7 +18,7 @@
 (define-agent inspector
   :input ((room string)) :output finding :deps ((site string))
   :user-prompt "Inspect {room}."
-  (:model :provider "anthropic" :temperature 0.2 :fallback ("openai/gpt-4o")
+  (:model :provider "anthropic" :name "claude-haiku-4-5" :temperature 0.2 :fallback ("openai/gpt-6-luna")
           :price (:input 1 :output 2) :system-prompt "You inspect rooms."
           :examples (("hall" (record (grade 'pass) (notes (list))))))
   (:tools (import-builtin read-file edit-file bash) file-report)
@@ -45,7 +45,7 @@
 (define-workflow main ((rooms (list string))) -> string
   (let* ((findings (map inspector rooms :max limit :concurrency 2))
          (bad (filter failed? findings))
-         (both (parallel (polite "hello") (with-model "openai/gpt-4o" (llm :prompt "Count." :output int bad)))))
+         (both (parallel (polite "hello") (with-model "openai/gpt-6-luna" (llm :prompt "Count." :output int bad)))))
     (emit counted (snd both))
     (try (with-timeout 30s
            (guard (ask-human "Proceed?") :check (lambda (a) (not (empty? a))) :retries 1 :else "no"))

@@ -14,9 +14,7 @@ pub(super) struct Model(Vec<(&'static str, String)>);
 
 impl Default for Model {
     fn default() -> Model {
-        let defaults =
-            [("provider", "\"anthropic\""), ("temperature", "0.3"), ("max-tokens", "4096")];
-        Model(defaults.map(|(key, value)| (key, format!(":{key} {value}"))).into())
+        Model(vec![("provider", ":provider \"anthropic\"".to_owned())])
     }
 }
 
@@ -69,11 +67,7 @@ impl Model {
         }
     }
 
-    pub(super) fn code(mut self) -> Option<String> {
-        // `claude` takes no temperature, and only one that the author wrote should draw a warning.
-        if self.0[0].1.contains("\"claude-code\"") {
-            self.0.retain(|entry| entry.1 != ":temperature 0.3");
-        }
+    pub(super) fn code(self) -> Option<String> {
         block(":model", self.0.into_iter().map(|entry| entry.1))
     }
 }

@@ -96,15 +96,15 @@ impl Cost {
         cost
     }
 
-    /// One call of whichever model in scope is dearest.
-    pub(super) fn model_call(program: &Program, scope: ModelScope) -> Cost {
+    /// One call of whichever model in scope is dearest. With `again`, it may follow a cut-off.
+    pub(super) fn model_call(program: &Program, scope: ModelScope, again: bool) -> Cost {
         let unnamed = [Endpoint::default()];
         let endpoints = Some(scope.endpoints(program)).filter(|named| !named.is_empty());
         let tuning = scope.tuning(program);
         endpoints.unwrap_or(&unnamed).iter().fold(Cost::NOTHING, |most, endpoint| {
-            let (input_tokens, output_tokens) =
-                (tuning.request_cap(endpoint).into(), tuning.output_cap().into());
-            let usd = endpoint.price.map(|price| price.at_most(input_tokens, output_tokens));
+            let input_tokens = tuning.most_input(endpoint);
+            let output_tokens = tuning.output_caps(endpoint)[usize::from(again)].into();
+            let usd = endpoint.cost_at_most(input_tokens, output_tokens);
             let bound = Bound { model_calls: 1, tool_calls: 0, input_tokens, output_tokens, usd };
             most.max(Cost { bound, ..Cost::NOTHING })
         })

@@ -174,7 +174,8 @@ impl<'a> Bounds<'a> {
         let with_answers = |answers: u64| answering * answers + acting * (turns.all - answers);
         let cost = with_answers(1).max(with_answers(turns.answers))
             + Cost::site(HookPoint::BeforeTurn) * turns.all
-            + Cost::model_call(program, scope) * turns.model_calls.saturating_mul(self.attempts);
+            + Cost::model_call(program, scope, turns.all > 1)
+                * turns.model_calls.saturating_mul(self.attempts);
         self.within(cost, harness.budget)
     }
 

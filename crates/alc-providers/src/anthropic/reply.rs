@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use alc_ir::Tokens;
-use alc_runtime::ports::{Finish, Opaque, Reply, ToolCall};
-use serde_json::{Map, Value, json};
+use alc_runtime::ports::{Finish, Reply, ToolCall};
+use serde_json::{Map, Value};
 
-use super::Slot;
 use crate::OnText;
 use crate::calls::argument_text;
 use crate::http::Assemble;
+use crate::slots::{self, Slot};
 
 /// The fields of a delta that add to the field of the same name in its block.
 const GROWING: [&str; 4] = ["text", "thinking", "signature", "partial_json"];
@@ -103,6 +103,10 @@ impl Assemble for Draft {
         self.stop_reason.as_deref()
     }
 
+    fn has_reasoned(&self) -> bool {
+        self.blocks.values().any(|block| block.contains_key("thinking"))
+    }
+
     fn into_reply(self, finish: Finish) -> Reply {
         let mut reply = Reply { tokens: self.tokens(), id: self.id, finish, ..Reply::default() };
         let mut slots = Vec::new();
@@ -132,9 +136,6 @@ impl Assemble for Draft {
                 }
             }
         }
-        if slots.iter().any(|slot| matches!(slot, Slot::Verbatim(_))) {
-            reply.opaque = Some(Opaque { origin: self.origin, data: json!(slots).to_string() });
-        }
-        reply
+        Reply { opaque: slots::keep(&slots, self.origin), ..reply }
     }
 }

@@ -2,21 +2,23 @@
 
 use std::borrow::Cow;
 
-use alc_runtime::Failure;
-use alc_runtime::ports::{Attachment, ModelRequest, Reply, ToolCall, ToolResult};
+use alc_ir::Effort;
+use alc_runtime::ports::{Attachment, Reply, ToolResult};
+use alc_stdlib::catalog::Trait;
 use serde::Serialize;
+use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::Slot;
-use crate::body::{Settings, kept_for, unwritable};
-use crate::calls::{sendable_arguments, verbatim};
-use crate::dialect::Dialect;
-use crate::names::{ToolNames, fit};
+use crate::body::{Settings, kept_for};
+use crate::names::fit;
+use crate::slots::{self, Piece};
 use crate::transcript::{self, Said, is_image};
+use crate::wire::Wire;
 
 const LONGEST_CALL_ID: usize = 64;
 /// How many blocks before a breakpoint the API searches for a cached prefix.
 const CACHE_LOOKBACK: usize = 20;
+const LEAST_THINKING_BUDGET: u32 = 1024;
 
 #[derive(Serialize)]
 struct Prompt<'a> {
@@ -41,7 +43,7 @@ struct Breakpoint {}
 
 #[derive(Serialize)]
 struct Tool<'a> {
-    name: Cow<'a, str>,
+    name: &'a str,
     description: &'a str,
     input_schema: &'a RawValue,
 }
@@ -69,7 +71,7 @@ pub(crate) enum Block<'a> {
     ToolUse {
         id: Cow<'a, str>,
         name: Cow<'a, str>,
-        input: &'a RawValue,
+        input: Box<RawValue>,
     },
     ToolResult {
         tool_use_id: Cow<'a, str>,
@@ -94,28 +96,50 @@ pub(crate) enum Content<'a> {
     Blocks(Vec<Block<'a>>),
 }
 
-pub(crate) fn body(
-    request: &ModelRequest<'_>,
-    names: &ToolNames<'_>,
-    origin: &str,
-    dialect: Dialect,
-) -> Result<String, Failure> {
-    prompt(request, names, origin, dialect)
-        .and_then(|prompt| Settings::new(request, "max_tokens")?.write(request, prompt))
-        .map_err(unwritable)
+#[derive(Serialize)]
+struct OutputConfig<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effort: Option<Effort>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<Format<'a>>,
 }
 
-fn prompt<'a>(
-    request: &ModelRequest<'a>,
-    names: &'a ToolNames<'_>,
-    origin: &str,
-    dialect: Dialect,
-) -> serde_json::Result<Prompt<'a>> {
-    let tools = request.tools.iter().map(|tool| {
-        let (name, input_schema) = (names.on_wire(&tool.name), verbatim(&tool.schema)?);
-        Ok(Tool { name, description: &tool.description, input_schema })
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "json_schema")]
+struct Format<'a> {
+    schema: &'a RawValue,
+}
+
+pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<String> {
+    let mut settings = Settings::capped(wire, "max_tokens")?;
+    let is_adaptive = wire.listing.is_none() || wire.has(Trait::Adaptive);
+    let thinking = wire.effort.and_then(|effort| match effort {
+        Effort::None => Some(json!({"type": "disabled"})),
+        _ if is_adaptive => Some(json!({"type": "adaptive"})),
+        // The budget is part of the output cap, and must leave room for the reply.
+        _ => Some((512 << effort as u32).min(wire.request.output_cap / 4 * 3))
+            .filter(|budget| *budget >= LEAST_THINKING_BUDGET)
+            .map(|budget| json!({"type": "enabled", "budget_tokens": budget})),
     });
-    let mut tools = unmarked(tools.collect::<serde_json::Result<Vec<_>>>()?);
+    settings.set("thinking", thinking)?;
+    let effort = wire.effort.filter(|effort| is_adaptive && *effort != Effort::None);
+    let config = OutputConfig {
+        effort: effort.map(|effort| effort.max(Effort::Low)),
+        format: wire.answer_schema.as_ref().map(|schema| Format { schema: &schema.json }),
+    };
+    if config.effort.is_some() || config.format.is_some() {
+        settings.set("output_config", config)?;
+    }
+    settings.write(wire, prompt(wire)?)
+}
+
+fn prompt<'a>(wire: &'a Wire<'a>) -> serde_json::Result<Prompt<'a>> {
+    let request = wire.request;
+    let mut tools = unmarked(wire.offer.tools.iter().map(|tool| Tool {
+        name: &tool.name,
+        description: &tool.description,
+        input_schema: &tool.schema.json,
+    }));
     let mut system = unmarked(text_block(request.system));
     // The API joins neighbours of one role itself. Joining them here would rewrite the history.
     let mut messages = Vec::new();
@@ -124,10 +148,8 @@ fn prompt<'a>(
             Said::User(text, attachments) => {
                 turn("user", attachments.iter().map(attachment_block).chain(text_block(text)))
             }
-            Said::Assistant(reply) => {
-                let slots = if dialect.no_thinking { Vec::new() } else { kept_for(reply, origin) };
-                turn("assistant", assistant(reply, slots, names)?)
-            }
+            Said::Status(text) => turn("user", text_block(text)),
+            Said::Assistant(reply) => turn("assistant", assistant(reply, wire)?),
             Said::Results(results) => {
                 // An error may hold only text, and the results must come first.
                 let errors = results.iter().filter(|result| result.is_error);
@@ -148,7 +170,6 @@ fn prompt<'a>(
         mark_end(&mut last.content);
     }
     mark_history(history);
-    messages.extend(request.status.and_then(text_block).map(|status| turn("user", [status])));
     Ok(Prompt { tools, system, messages })
 }
 
@@ -207,39 +228,18 @@ fn turn<'a>(role: &'static str, blocks: impl IntoIterator<Item = Block<'a>>) -> 
     Turn { role, content: if content.is_empty() { unmarked(text_block(EMPTY)) } else { content } }
 }
 
-fn assistant<'a>(
-    reply: &'a Reply,
-    slots: Vec<Slot>,
-    names: &'a ToolNames<'_>,
-) -> serde_json::Result<Vec<Block<'a>>> {
-    let tool_use = |call: &'a ToolCall| {
-        verbatim(sendable_arguments(call)).map(|input| Block::ToolUse {
-            id: fit(&call.id, LONGEST_CALL_ID),
-            name: names.on_wire(&call.name),
-            input,
-        })
-    };
-    let (mut text, mut calls) = (reply.text.as_str(), reply.calls.iter().map(tool_use));
-    let mut texts_left = slots.iter().filter(|slot| matches!(slot, Slot::Text(_))).count();
-    let mut blocks = Vec::new();
-    for slot in slots {
-        blocks.extend(match slot {
-            Slot::Verbatim(block) => Some(Block::Verbatim(block)),
-            Slot::Call => calls.next().transpose()?,
-            Slot::Text(bytes) => {
-                // Redaction may have changed the text's length, so the last slot takes the rest.
-                texts_left -= 1;
-                let end =
-                    if texts_left == 0 { text.len() } else { text.floor_char_boundary(bytes) };
-                let piece;
-                (piece, text) = text.split_at(end);
-                text_block(piece)
+fn assistant<'a>(reply: &'a Reply, wire: &'a Wire<'a>) -> serde_json::Result<Vec<Block<'a>>> {
+    let slots = if wire.dialect.no_thinking { Vec::new() } else { kept_for(reply, wire.origin) };
+    let blocks = slots::pieces(reply, slots).into_iter().map(|piece| {
+        Ok(match piece {
+            Piece::Text(text, _) => Block::Text { text },
+            Piece::Verbatim(block) => Block::Verbatim(block),
+            Piece::Call(call) => {
+                let (name, arguments) = wire.offer.on_wire(call);
+                let input = RawValue::from_string(arguments.into_owned())?;
+                Block::ToolUse { id: fit(&call.id, LONGEST_CALL_ID), name, input }
             }
-        });
-    }
-    blocks.extend(text_block(text));
-    for call in calls {
-        blocks.push(call?);
-    }
-    Ok(blocks)
+        })
+    });
+    blocks.collect()
 }

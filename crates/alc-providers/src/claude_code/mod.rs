@@ -133,7 +133,7 @@ impl<'a> ClaudeCode<'a> {
             (&mut process.stderr).take(LONGEST_STDERR).read_to_end(&mut stderr).await.ok();
             tokio::io::copy(&mut process.stderr, &mut tokio::io::sink()).await.ok();
         };
-        let read = output::read(&mut process.stdout, request.tuning.output_cap(), on_text);
+        let read = output::read(&mut process.stdout, request.output_cap, on_text);
         // An outcome is the `Err`, so that it ends the other two.
         let ended = tokio::try_join!(async { read.await.map_or(Ok(()), Err) }, async {
             tokio::join!(feed, drain);
@@ -178,7 +178,7 @@ impl<'a> ClaudeCode<'a> {
             launch.args.push(format!("--resume={session}"));
             launch.args.push(format!("--resume-session-at={message}"));
         }
-        let cap = request.tuning.output_cap().to_string();
+        let cap = request.output_cap.to_string();
         let variables = VARIABLES.into_iter().chain([("CLAUDE_CODE_MAX_OUTPUT_TOKENS", &*cap)]);
         launch.env.extend(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
         launch.env.extend(self.credentials.iter().cloned());

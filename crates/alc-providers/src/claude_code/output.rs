@@ -56,7 +56,7 @@ fn result(result: &Value, place: Option<Place>) -> Outcome {
         return Outcome::Replied(draft.into_reply(Finish::Complete), place);
     }
     match result["api_error_status"].as_u64().and_then(|status| status.try_into().ok()) {
-        Some(status) => Outcome::Failed(faults::of_status(status, said).into()),
+        Some(status) => Outcome::Failed(faults::of_status(status, said)),
         // It finds some faults itself, such as a prompt that is too long or a missing login.
         None if result["terminal_reason"] == "prompt_too_long"
             || result["terminal_reason"] == "blocking_limit" =>

@@ -63,7 +63,7 @@ impl<'a> Transcript<'a> {
             }
             blocks.push(text(&tagged(*said)));
         }
-        blocks.extend(self.request.status.map(text));
+
         let message = json!({"role": "user", "content": blocks});
         // `client_composed` keeps it from acting on a `/command` or an `@path` in the text.
         json!({"type": "user", "message": message, "client_composed": true}).to_string() + "\n"
@@ -90,6 +90,7 @@ impl<'a> Transcript<'a> {
 /// It takes only a user's message, so each speaker is named in the text.
 fn tagged(said: Said<'_>) -> String {
     let (speaker, text) = match said {
+        Said::Status(text) => return text.to_owned(),
         Said::User(text, _) => ("user", text),
         Said::Assistant(reply) => ("assistant", reply.text.as_str()),
         // The text protocol leaves none.

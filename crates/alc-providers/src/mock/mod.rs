@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use alc_ir::{Tokens, Value};
-use alc_runtime::ports::{Attachment, Model, ModelError, ModelRequest, Reply};
+use alc_runtime::ports::{Attachment, Message, Model, ModelError, ModelRequest, Reply};
 use alc_runtime::{Code, Failure};
 use async_trait::async_trait;
 use script::Entry;
@@ -51,7 +51,11 @@ impl Mock {
     }
 
     fn take(&self, script: &[Entry], request: &ModelRequest<'_>) -> Result<usize, Failure> {
-        let ends = [user_texts(request).next(), user_texts(request).next_back(), request.status];
+        let status = match request.history.last() {
+            Some(Message::Status(status)) => Some(status.as_str()),
+            _ => None,
+        };
+        let ends = [user_texts(request).next(), user_texts(request).next_back(), status];
         let earlier = transcript::all(request).skip(request.examples.len());
         let earlier = earlier.take(request.earlier.len()).flat_map(texts);
         let seen: Vec<&str> = ends.into_iter().flatten().chain(earlier).collect();
@@ -88,9 +92,9 @@ impl Mock {
         let Some(status) = entry.error else {
             return Ok(Reply { id, ..entry.reply.clone() });
         };
-        let mut failure = faults::of_status(status, &entry.reply.text);
-        failure.message += &format!(" (entry {} of the script)", index + 1);
-        Err(ModelError { failure, retry_after: Some(Duration::ZERO), billed: false, id })
+        let mut error = faults::of_status(status, &entry.reply.text);
+        error.failure.message += &format!(" (entry {} of the script)", index + 1);
+        Err(ModelError { retry_after: Some(Duration::ZERO), id, ..error })
     }
 }
 
@@ -109,16 +113,20 @@ impl Model for Mock {
             }
         };
         calls::make_ready(&mut reply.calls, request);
-        let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
+
         reply.tokens = Some(Tokens {
             input: tokens(request_bytes(request)),
-            output: tokens(reply_bytes(&reply)).min(request.tuning.output_cap().into()),
+            output: tokens(reply_bytes(&reply)).min(request.output_cap.into()),
             ..Tokens::default()
         });
         if !reply.text.is_empty() {
             on_text(&reply.text);
         }
         Ok(reply)
+    }
+
+    async fn count(&self, request: &ModelRequest<'_>) -> Result<Option<u64>, ModelError> {
+        Ok(Some(tokens(request_bytes(request))))
     }
 
     fn already_served(&self, ids: &[&str]) {
@@ -133,6 +141,10 @@ impl Model for Mock {
     }
 }
 
+fn tokens(bytes: usize) -> u64 {
+    bytes.div_ceil(BYTES_PER_TOKEN) as u64
+}
+
 fn user_texts<'a>(request: &ModelRequest<'a>) -> impl DoubleEndedIterator<Item = &'a str> {
     transcript::history(request).filter_map(|said| match said {
         Said::User(text, _) => Some(text),
@@ -142,7 +154,7 @@ fn user_texts<'a>(request: &ModelRequest<'a>) -> impl DoubleEndedIterator<Item =
 
 fn texts(said: Said<'_>) -> Vec<&str> {
     match said {
-        Said::User(text, _) => vec![text],
+        Said::User(text, _) | Said::Status(text) => vec![text],
         Said::Assistant(reply) => vec![&reply.text],
         Said::Results(results) => results.iter().map(|result| result.text.as_str()).collect(),
     }
@@ -156,10 +168,11 @@ fn request_bytes(request: &ModelRequest<'_>) -> usize {
     };
     let messages = transcript::all(request).map(|said| match said {
         Said::User(text, attachments) => with(text, attachments),
+        Said::Status(text) => text.len(),
         Said::Assistant(reply) => reply_bytes(reply),
         Said::Results(results) => results.iter().map(|it| with(&it.text, &it.attachments)).sum(),
     });
-    tools.chain(messages).sum::<usize>() + request.system.len() + request.status.map_or(0, str::len)
+    tools.chain(messages).sum::<usize>() + request.system.len()
 }
 
 fn reply_bytes(reply: &Reply) -> usize {

@@ -10,13 +10,14 @@ use alc_runtime::ports::{
 use alc_stdlib::catalog;
 use serde_json::Value;
 
-use crate::loopback::{Response, Server, anthropic, openai};
+use crate::loopback::{Response, Server, anthropic, ollama, openai, responses};
 
 pub(crate) const KEY: &str = "sk-test-0123456789";
 pub(crate) const SCHEMA: &str =
     r#"{"type":"object","properties":{"z":{"enum":[1]},"a":{"enum":[2]}}}"#;
 
-/// Lets a test run on both APIs.
+/// Lets a test run on several APIs.
+#[derive(Clone, Copy)]
 pub(crate) struct Api {
     pub(crate) model: &'static str,
     pub(crate) text: fn(&str) -> Response,
@@ -26,6 +27,13 @@ pub(crate) struct Api {
 pub(crate) const APIS: [Api; 2] = [
     Api { model: "openai", text: openai::text, call: openai::call },
     Api { model: "anthropic", text: anthropic::text, call: anthropic::call },
+];
+
+pub(crate) const ALL_APIS: [Api; 4] = [
+    APIS[0],
+    APIS[1],
+    Api { model: "responses", text: responses::text, call: responses::call },
+    Api { model: "ollama", text: ollama::text, call: ollama::call },
 ];
 
 pub(crate) fn providers(variables: &'static [(&str, &str)], mock: Mock) -> Providers {
@@ -54,19 +62,25 @@ pub(crate) struct Chat {
     pub(crate) earlier: Vec<Message>,
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) history: Vec<Message>,
-    pub(crate) status: Option<String>,
+
     pub(crate) streamed: Mutex<Vec<String>>,
 }
 
 impl Chat {
+    /// `responses` stands for `openai` with `:api responses`.
     pub(crate) fn new(model: &str, responses: impl IntoIterator<Item = Response>) -> Chat {
         const ENV: &[(&str, &str)] =
             &[("OPENAI_API_KEY", KEY), ("ANTHROPIC_API_KEY", KEY), ("TEAM", " team-secret\r\n")];
         let server = Server::start(responses);
+        // A provider's default changes, and brings all that the table says of it.
+        let unlisted = format!("{model}/m");
+        let model = if ALL_APIS.iter().any(|api| api.model == model) { &unlisted } else { model };
+        let of_responses = model.strip_prefix("responses/").map(|name| format!("openai/{name}"));
         Chat {
             endpoint: Endpoint {
                 base_url: Some(server.url()),
-                ..catalog::parse_endpoint(model).unwrap()
+                api: of_responses.is_some().then_some(alc_ir::Api::Responses),
+                ..catalog::parse_endpoint(of_responses.as_deref().unwrap_or(model)).unwrap()
             },
             server,
             providers: providers(ENV, Mock::echo()),
@@ -79,7 +93,7 @@ impl Chat {
             earlier: Vec::new(),
             attachments: Vec::new(),
             history: vec![Message::User("Go.".into())],
-            status: None,
+
             streamed: Mutex::default(),
         }
     }
@@ -89,8 +103,9 @@ impl Chat {
         Chat { providers: providers(&[], mock), ..Chat::new("mock", []) }
     }
 
-    pub(crate) async fn ask(&self) -> Result<Reply, ModelError> {
-        let request = ModelRequest {
+    pub(crate) fn request(&self) -> ModelRequest<'_> {
+        ModelRequest {
+            output_cap: self.tuning.output_caps(&self.endpoint)[0],
             endpoint: &self.endpoint,
             tuning: &self.tuning,
             agent: self.agent,
@@ -101,10 +116,16 @@ impl Chat {
             earlier: &self.earlier,
             attachments: &self.attachments,
             history: &self.history,
-            status: self.status.as_deref(),
-        };
+        }
+    }
+
+    pub(crate) fn show_status(&mut self, status: &str) {
+        self.history.push(Message::Status(status.into()));
+    }
+
+    pub(crate) async fn ask(&self) -> Result<Reply, ModelError> {
         let on_text = |text: &str| self.streamed.lock().unwrap().push(text.to_owned());
-        self.providers.complete(&request, &on_text).await
+        self.providers.complete(&self.request(), &on_text).await
     }
 
     /// Asks, and adds the reply, as a journal would give it back, and a result for each call.

@@ -143,7 +143,7 @@ async fn a_second_turn_resumes_the_session_with_only_what_is_new() {
         assert!(env.contains(setting), "{env}");
     }
 
-    chat.status = Some("Turn 2.".into());
+    chat.show_status("Turn 2.");
     assert_eq!(chat.turn().await.text, "Done.");
     assert!(claude.got("1.args").ends_with("--resume=s1\n--resume-session-at=m1\n"));
     assert_eq!(claude.blocks(1), ["<user>\nTool result:\nok\n</user>", "Turn 2."]);

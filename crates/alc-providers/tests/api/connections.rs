@@ -34,7 +34,7 @@ async fn a_connection_is_used_again_though_the_body_ends_after_the_last_event() 
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let mut chat = Chat::new("openai", []);
     chat.endpoint.base_url = Some(format!("http://{}", listener.local_addr().unwrap()));
-    chat.status = Some("Now!".into());
+    chat.show_status("Now!");
     let (connections, (held, mut bodies)) = (Arc::new(AtomicUsize::new(0)), mpsc::channel(1));
     let counted = connections.clone();
     tokio::spawn(async move {

@@ -303,3 +303,71 @@ pub(crate) mod anthropic {
         reply([call_block(id, name, arguments)], "tool_use")
     }
 }
+
+/// Responses. A whole reply reports 100 tokens in and 10 out.
+pub(crate) mod responses {
+    use super::{Response, Value, json};
+
+    pub(crate) fn message(text: &str) -> Value {
+        let content = json!([{"type": "output_text", "text": text, "annotations": []}]);
+        json!({"type": "message", "id": "msg_1", "role": "assistant", "content": content})
+    }
+
+    pub(crate) fn function_call(id: &str, name: &str, arguments: &str) -> Value {
+        json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments})
+    }
+
+    pub(crate) fn reasoning(sealed: &str) -> Value {
+        json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": sealed})
+    }
+
+    /// `ending` has the fields of the last event's response.
+    pub(crate) fn ended(items: &[Value], mut ending: Value) -> Response {
+        let events = items.iter().flat_map(|item| {
+            let text = item["content"][0]["text"].as_str();
+            let delta = text.map(|it| json!({"type": "response.output_text.delta", "delta": it}));
+            delta.into_iter().chain([json!({"type": "response.output_item.done", "item": item})])
+        });
+        let kind = format!("response.{}", ending["status"].as_str().unwrap());
+        if ending["usage"].is_null() {
+            ending["usage"] = json!({"input_tokens": 100, "output_tokens": 10});
+        }
+        Response::events(events.chain([json!({"type": kind, "response": ending})]))
+    }
+
+    pub(crate) fn reply(items: &[Value]) -> Response {
+        ended(items, json!({"status": "completed"}))
+    }
+
+    pub(crate) fn text(text: &str) -> Response {
+        reply(&[message(text)])
+    }
+
+    pub(crate) fn call(id: &str, name: &str, arguments: &str) -> Response {
+        reply(&[function_call(id, name, arguments)])
+    }
+}
+
+/// Ollama's own API. A whole reply reports 100 tokens in and 10 out.
+pub(crate) mod ollama {
+    use super::{Response, Value, json};
+
+    pub(crate) fn reply(messages: &[Value], reason: &str) -> Response {
+        let lines = messages.iter().map(|message| json!({"message": message, "done": false}));
+        let end = json!({
+            "done": true, "done_reason": reason, "prompt_eval_count": 100, "eval_count": 10,
+        });
+        let body: String = lines.chain([end]).map(|line| format!("{line}\n")).collect();
+        Response::raw(200, "application/x-ndjson", body)
+    }
+
+    pub(crate) fn text(text: &str) -> Response {
+        reply(&[json!({"content": text})], "stop")
+    }
+
+    pub(crate) fn call(id: &str, name: &str, arguments: &str) -> Response {
+        let arguments: Value = serde_json::from_str(arguments).unwrap();
+        let call = json!({"id": id, "function": {"name": name, "arguments": arguments}});
+        reply(&[json!({"tool_calls": [call]})], "stop")
+    }
+}

@@ -69,8 +69,9 @@ async fn a_match_sees_what_came_earlier_and_the_status_bar_but_no_example() {
     );
     chat.examples = vec![Message::User("A sample.".into())];
     chat.earlier = vec![Message::User("Ada likes tea.".into()), Message::User("Hi.".into())];
-    chat.status = Some("turn: 2".into());
-    assert_eq!([chat.turn().await.text, chat.turn().await.text], ["1", "2"]);
+    assert_eq!(chat.turn().await.text, "1");
+    chat.show_status("turn: 2");
+    assert_eq!(chat.turn().await.text, "2");
 }
 
 #[tokio::test]

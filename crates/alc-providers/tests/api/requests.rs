@@ -4,7 +4,7 @@ use alc_runtime::Code;
 use alc_runtime::ports::{Message, Reply};
 use serde_json::{Value, json};
 
-use crate::chat::{APIS, Chat, SCHEMA, tool};
+use crate::chat::{ALL_APIS, APIS, Api, Chat, SCHEMA, tool};
 use crate::loopback::{Response, anthropic, openai};
 
 const BREAKPOINT: &str = r#","cache_control":{"type":"ephemeral"}"#;
@@ -16,8 +16,8 @@ fn schema() -> Value {
 async fn second_request(model: &str, response: Response) -> Value {
     let mut chat = Chat::new(model, vec![response; 2]);
     chat.tools.truncate(1);
-    chat.status = Some("Turn 2.".into());
     chat.turn().await;
+    chat.show_status("Turn 2.");
     chat.turn().await;
     assert!(chat.server.requests()[1].body.contains(SCHEMA), "the properties keep their order");
     chat.sent(1)
@@ -29,7 +29,7 @@ async fn a_chat_completions_request_has_no_setting_that_nobody_gave() {
     let call =
         json!({"type": "function", "id": "x", "function": {"name": "bash", "arguments": "{}"}});
     let expected = json!({
-        "model": "gpt-4o", "max_tokens": 4096, "stream": true,
+        "model": "m", "max_tokens": 4096, "stream": true,
         "stream_options": {"include_usage": true},
         "tools": [{"type": "function", "function": function}],
         "messages": [
@@ -44,12 +44,10 @@ async fn a_chat_completions_request_has_no_setting_that_nobody_gave() {
 }
 
 #[tokio::test]
-async fn a_messages_request_marks_its_prefix_and_its_history_but_not_the_status_bar() {
+async fn a_messages_request_marks_its_prefix_and_the_end_of_its_history() {
     let mark = json!({"type": "ephemeral"});
-    let result = json!({
-        "type": "tool_result", "tool_use_id": "x", "content": "ok", "is_error": false,
-        "cache_control": mark,
-    });
+    let result =
+        json!({"type": "tool_result", "tool_use_id": "x", "content": "ok", "is_error": false});
     let call = json!({"type": "tool_use", "id": "x", "name": "bash", "input": {}});
     let expected = json!({
         "model": "m", "max_tokens": 4096, "stream": true,
@@ -59,7 +57,7 @@ async fn a_messages_request_marks_its_prefix_and_its_history_but_not_the_status_
             {"role": "user", "content": [{"type": "text", "text": "Go."}]},
             {"role": "assistant", "content": [call]},
             {"role": "user", "content": [result]},
-            {"role": "user", "content": [{"type": "text", "text": "Turn 2."}]},
+            {"role": "user", "content": [{"type": "text", "text": "Turn 2.", "cache_control": mark}]},
         ],
     });
     assert_eq!(second_request("anthropic/m", anthropic::call("x", "bash", "{}")).await, expected);
@@ -88,21 +86,23 @@ async fn the_prefix_is_marked_where_it_ends_and_a_long_turn_where_it_starts() {
 #[tokio::test]
 async fn each_request_starts_with_the_bytes_of_the_one_before() {
     let arguments = r#"{ "z": 1.50, "a": "\u00e9" }"#;
-    for api in APIS {
+    for api in ALL_APIS.into_iter().chain([Api { model: "mistral/m", ..APIS[0] }]) {
         let call = || (api.call)("x", "bash", arguments);
         let mut chat = Chat::new(api.model, [call(), (api.text)(" Hm.\n"), call(), call()]);
         for turn in 0..4 {
-            chat.status = Some(format!("Turn {turn}."));
+            chat.show_status(&format!("Turn {turn}."));
             chat.turn().await;
         }
         let requests = chat.server.requests();
         let bodies: Vec<String> = requests.iter().map(|r| r.body.replace(BREAKPOINT, "")).collect();
         for pair in bodies.windows(2) {
-            let status = pair[0].rfind(r#",{"role":"user""#).unwrap();
-            assert!(pair[0][status..].contains("Turn "));
-            assert!(pair[1].starts_with(&pair[0][..status]), "{pair:#?}");
+            assert!(pair[1].starts_with(pair[0].strip_suffix("]}").unwrap()), "{pair:#?}");
         }
-        assert!(bodies[3].contains(arguments) || bodies[3].contains(&json!(arguments).to_string()));
+        assert_eq!(bodies[3].matches("Turn ").count(), 4);
+        let is_sent = |text: &str| bodies[3].contains(text);
+        assert!(
+            is_sent(arguments) || is_sent(&json!(arguments).to_string()) || api.model == "ollama"
+        );
     }
 }
 
@@ -136,7 +136,9 @@ async fn reasoning_goes_back_unchanged_and_only_to_its_own_model() {
     assert_eq!(chat.sent(1)["messages"][2]["tool_calls"][0]["extra_content"], signed);
     chat.endpoint.name = "b".into();
     chat.turn().await;
-    assert!(!chat.server.requests()[2].body.contains("_content"));
+    // DeepSeek refuses a call that has no such field.
+    assert_eq!(chat.sent(2)["messages"][2]["reasoning_content"], "");
+    assert!(!chat.server.requests()[2].body.contains("extra_content"));
 }
 
 #[tokio::test]
@@ -180,7 +182,8 @@ async fn the_output_cap_goes_under_the_name_that_the_model_takes() {
     assert_eq!(caps(&chat), [older.clone(), newer.clone(), newer.clone()]);
 
     for model in ["openai/o3", "openai/gpt-5.4"] {
-        let chat = Chat::new(model, vec![refusal(); 3]);
+        let mut chat = Chat::new(model, vec![refusal(); 3]);
+        chat.tuning.max_tokens = Some(4096);
         assert_eq!(chat.ask().await.unwrap_err().failure.code, Code::ModelRejected);
         assert_eq!(caps(&chat), [newer.clone(), older.clone()]);
     }
@@ -223,7 +226,7 @@ async fn a_schema_is_dropped_once_whatever_the_words_of_the_refusal() {
 #[tokio::test]
 async fn an_answer_that_may_hold_anything_is_not_constrained() {
     for schema in [r#"{"type":"array","items":{}}"#, r#"{"anyOf":[{},{"type":"null"}]}"#] {
-        let mut chat = Chat::new("ollama", [openai::text("[]")]);
+        let mut chat = Chat::new("openai", [openai::text("[]")]);
         (chat.output_schema, chat.tools) = (Some(schema), Vec::new());
         chat.turn().await;
         assert_eq!(chat.sent(0).get("response_format"), None);

@@ -93,7 +93,7 @@ async fn the_list_of_tools_costs_at_most_its_specs_and_600_bytes() {
 
 #[tokio::test]
 async fn the_server_is_told_to_allow_only_a_call_or_the_typed_answer() {
-    let mut chat = in_text(Chat::new("ollama", [openai::text("true")]));
+    let mut chat = in_text(Chat::new("openai", [openai::text("true")]));
     chat.tools[1].schema = r##"{"type":"object","properties":{"a":{"$ref":"#/$defs/a"}}}"##.into();
     chat.output_schema = Some(r#"{"type":"boolean"}"#);
     assert_eq!(chat.turn().await.text, "true");
@@ -113,7 +113,7 @@ async fn the_server_is_told_to_allow_only_a_call_or_the_typed_answer() {
 async fn a_text_answer_is_wrapped_for_the_server_alone() {
     let answer = "Send {\"action\": \"bash\"}.\n";
     let wrapped = format!(r#"{{"answer": {}}}"#, json!(answer));
-    let mut chat = in_text(Chat::new("ollama", [openai::text(&wrapped), openai::text("Bare.")]));
+    let mut chat = in_text(Chat::new("openai", [openai::text(&wrapped), openai::text("Bare.")]));
     let reply = chat.turn().await;
     assert_eq!((&*reply.text, reply.calls.len()), (answer, 0));
     assert_eq!(*chat.streamed.lock().unwrap(), [answer]);

@@ -145,12 +145,13 @@ impl Machine<'_> {
         cx: &Context,
     ) -> Flow {
         let mut rounds = self.rounds("guard", &[body, check], at);
+        let judging = cx.judging();
         for _ in 0..=retries {
             self.step(1, cx).await?;
             let mut at = rounds.next("attempt");
             let value = self.eval(body, frame, &mut at, cx).await?;
             frame[slot.index()] = value.clone();
-            if truth(&self.eval(check, frame, &mut at, cx).await?)? {
+            if truth(&self.eval(check, frame, &mut at, &judging).await?)? {
                 return Ok(value);
             }
         }

@@ -34,6 +34,10 @@ pub(super) struct Session<'a> {
     pub(super) todos: Value,
     /// How many calls have gone on summaries.
     pub(super) summaries: u64,
+    /// A reply has been cut off, so the model gets the higher of its output caps.
+    pub(super) was_cut_off: bool,
+    /// Of the latest reply.
+    pub(super) may_repair: bool,
     began: Option<u64>,
     max_turns: u32,
     /// The answers of the model in use that were sent back, if they fitted the output type.
@@ -61,7 +65,7 @@ impl Machine<'_> {
         let (prefix, message) =
             (Prefix::of(self.program, agent, self.start.skills.get(&agent.name)), user_text(&task));
         let attachments = self.journal.history().attachments(&message);
-        let conversation = Conversation::new(prefix, message, attachments);
+        let conversation = Conversation::new(prefix, message, attachments, &models[0]);
         let mut session = Session {
             machine: self,
             agent,
@@ -72,6 +76,8 @@ impl Machine<'_> {
             conversation,
             todos: Value::Null,
             summaries: 0,
+            was_cut_off: false,
+            may_repair: true,
             began: None,
             control: Control::new(),
             repeats: Vec::new(),
@@ -95,29 +101,24 @@ impl Session<'_> {
     /// The answer, once one is accepted.
     async fn turn(&mut self, at: &mut Scope) -> Flow<Option<Value>> {
         self.control.progress += 1;
-        let status = self.status(at).await?;
-        self.roll(status.as_deref(), at).await?;
-        let reply = self.ask_model(status.as_deref(), at).await?;
-        let output = &self.agent.output;
-        let proposed = match (reply.finish, reply.calls.as_slice()) {
-            (Finish::CutOff, _) => {
-                let cap = self.tuning.output_cap();
-                Err(Failure::new(
-                    Code::CutOff,
-                    format!("the reply was cut off at {cap} tokens, so none of it was used"),
-                ))
-            }
-            (Finish::Declined, _) => Err(Failure::new(
-                Code::ModelRejected,
-                "the model declined, or a filter stopped its reply",
-            )),
-            (Finish::Complete, []) => answer::parse(&reply.text, output),
-            (Finish::Complete, [call]) if self.is_terminate(&call.name) => {
-                answer::from_terminate(&call.arguments, &reply.text, output)
-            }
-            (Finish::Complete, _) => return self.act(reply, at).await.map(|()| None),
+        if let Some(status) = self.status(at).await? {
+            self.conversation.push(Message::Status(status));
+        }
+        self.roll(at).await?;
+        let reply = self.ask_model(at).await?;
+        let only_terminates = matches!(&reply.calls[..], [call] if self.is_terminate(&call.name));
+        if reply.finish == Finish::Complete && !reply.calls.is_empty() && !only_terminates {
+            return self.act(reply, at).await.map(|()| None);
+        }
+        let (proposed, cap) = (self.proposal(&reply, at).await?, self.output_cap());
+        self.was_cut_off |= matches!(reply.finish, Finish::CutOff | Finish::CutOffReasoning);
+        // To ask the same model again would only buy the same reply.
+        let is_final = match reply.finish {
+            Finish::Declined => self.may_repair,
+            Finish::CutOffReasoning => self.output_cap() == cap,
+            _ => false,
         };
-        self.judge(proposed, at).await
+        self.judge(proposed, is_final, at).await
     }
 
     async fn status(&mut self, at: &mut Scope) -> Flow<Option<String>> {
@@ -158,14 +159,14 @@ impl Session<'_> {
         Ok(status_bar(bar, &standing, notes))
     }
 
-    async fn act(&mut self, reply: Reply, at: &mut Scope) -> Flow<()> {
+    async fn act(&mut self, mut reply: Reply, at: &mut Scope) -> Flow<()> {
         // No model would see the results of the last turn's calls, so they do not run.
         if self.is_last_turn() {
             let failure = self.out_of_turns("");
             self.refuse_all(&reply.calls, &failure, at).await?;
             return Err(failure.into());
         }
-        let results = self.run_calls(&reply.calls, at).await?;
+        let results = self.run_calls(&mut reply.calls, at).await?;
         self.conversation.push(Message::Assistant(reply));
         self.conversation.push(Message::Results(results));
         Ok(())
@@ -199,7 +200,7 @@ impl Session<'_> {
     pub(super) async fn fall_back(&mut self, reason: &Failure, at: &Scope) -> Flow<()> {
         self.models = &self.models[1..];
         self.rejected.clear();
-        self.conversation.set_count(None);
+        self.conversation.forget_counts(&self.models[0]);
         let event = Value::record([
             ("to", self.models[0].label().into()),
             ("because", reason.code.name().into()),
@@ -234,20 +235,14 @@ impl Session<'_> {
     async fn judge(
         &mut self,
         proposed: Result<Value, Failure>,
+        is_final: bool,
         at: &mut Scope,
     ) -> Flow<Option<Value>> {
         let (candidate, verdict) = match proposed {
             Ok(answer) => self.examine(answer, at).await?,
             Err(failure) => (None, Err(failure)),
         };
-        let is_judged = self
-            .machine
-            .journal
-            .history()
-            .at(at.path())
-            .iter()
-            .any(|r| matches!(r.event, Event::Judged(_)));
-        if !is_judged {
+        if self.verdict_on_record(at).is_none() {
             self.machine
                 .append_at(at.path(), "", Event::Judged(verdict.clone()), Durability::Written)
                 .await?;
@@ -261,16 +256,21 @@ impl Session<'_> {
             Ok(answer) => Ok(Some(answer)),
             Err(failure) => {
                 self.rejected.push(candidate);
-                self.correct(failure, at).await
+                self.correct(failure, is_final, at).await
             }
         }
     }
 
     /// Only the diagnostic goes into the history: the rejected answer would steer the next one.
-    async fn correct(&mut self, failure: Failure, at: &mut Scope) -> Flow<Option<Value>> {
+    async fn correct(
+        &mut self,
+        failure: Failure,
+        is_final: bool,
+        at: &mut Scope,
+    ) -> Flow<Option<Value>> {
         let correct = self.harness.correct;
         let site = Site::Answer {
-            may_retry: self.rejected.len() <= correct.max_retries as usize,
+            may_retry: !is_final && self.rejected.len() <= correct.max_retries as usize,
             on_failure: correct.on_failure,
             has_fallback: self.models.len() > 1,
         };
@@ -313,7 +313,16 @@ impl Session<'_> {
                 .out_of_turns(&format!(". The last was turned down: {}", failure.message))
                 .into());
         }
-        self.conversation.push(Message::User(diagnostic + "\nPut that right, then answer again."));
+        // The schema is far back by now, and a small model that is told to try again calls again.
+        let is_of_form = matches!(failure.code, Code::MalformedReply | Code::TypeMismatch);
+        diagnostic += &match self.conversation.prefix.output_schema.as_ref().filter(|_| is_of_form)
+        {
+            Some(schema) => format!(
+                "\nThe calls that have run need not be made again. Your final answer must be only JSON that fits this schema:\n{schema}"
+            ),
+            None => "\nPut that right, then answer again.".to_owned(),
+        };
+        self.conversation.push(Message::User(diagnostic));
         Ok(None)
     }
 }

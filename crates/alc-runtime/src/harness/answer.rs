@@ -1,128 +1,131 @@
-//! Reads an answer out of a reply.
+//! What a reply proposes as the agent's answer.
 
 use alc_ir::{Type, Value};
+use alc_reader::{Reading, Unreadable};
 
+use super::agent::Session;
+use super::conversation::cut;
+use crate::journal::{Event, Scope};
+use crate::machine::Flow;
+use crate::ports::{Finish, Reply};
 use crate::{Code, Failure};
 
-/// The JSON in a Markdown fence. Of several fences, only one may hold JSON: we do not guess.
-fn fenced(text: &str) -> Option<Value> {
-    let read = |body: &str| {
-        Value::from_json(body.trim_start_matches(|c: char| c.is_ascii_alphabetic())).ok()
-    };
-    // A string in the JSON may itself hold a fence.
-    read(text.split_once("```")?.1.rsplit_once("```")?.0).or_else(|| {
-        let mut found = text.split("```").skip(1).step_by(2).filter_map(read);
-        found.next().filter(|_| found.next().is_none())
-    })
-}
+/// The most of a refusal that its failure quotes.
+const REFUSAL_BYTES: usize = 1000;
+const ANSWER_UNFIT: &str = "the answer does not fit its type";
 
-/// Some servers leave a model's reasoning in the text of its reply.
-fn after_thinking(text: &str) -> &str {
-    let text = text.trim_start_matches('\u{feff}').trim();
-    let parts = text.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
-    parts.map_or(text, |(_, answer)| answer.trim())
-}
-
-pub(super) fn parse(text: &str, output: &Type) -> Result<Value, Failure> {
-    let trimmed = after_thinking(text);
-    if trimmed.is_empty() {
-        return Err(Failure::new(Code::MalformedReply, "the reply was empty"));
+/// `what` cannot be read; `unfit` says that it does not fit.
+pub(super) fn unreadable(why: Unreadable, what: &str, unfit: &str) -> Failure {
+    match why {
+        Unreadable::Malformed(problem) => {
+            Failure::new(Code::MalformedReply, format!("{what} cannot be read: {problem}"))
+        }
+        Unreadable::Unfit(faults) => Failure::new(Code::TypeMismatch, format!("{unfit}: {faults}")),
+        Unreadable::TooLarge => Failure::new(
+            Code::ValueTooLarge,
+            format!("{what} cannot be read: the value is too large, or nests too deep"),
+        ),
     }
-    let json = || Value::from_json(trimmed).or_else(|error| fenced(trimmed).ok_or(error));
-    let word = trimmed.trim_matches(|c: char| matches!(c, '"' | '\'' | '`' | '*' | '.' | '。'));
-    let inner = if let Type::Optional(inner) = output { inner } else { output };
-    let value = match (inner, output) {
-        (_, Type::String) => text.into(),
-        (Type::Enum { cases, .. }, _) if let Some(case) = spelled(cases, word) => case.into(),
-        (Type::Bool, _) if let Ok(flag) = word.to_lowercase().parse::<bool>() => flag.into(),
-        (Type::Any | Type::String, _) => json().unwrap_or_else(|_| text.into()),
-        (Type::Enum { .. }, _) => json().unwrap_or_else(|_| trimmed.into()),
-        _ => json().map_err(|error| {
-            Failure::new(Code::MalformedReply, format!("the answer is not JSON: {error}"))
-        })?,
-    };
-    fit(&value, output)
-}
-
-/// The case that `word` spells: exactly, or else but for letter case if only one does.
-fn spelled<'a>(cases: &'a [String], word: &str) -> Option<&'a str> {
-    let mut alike = cases.iter().filter(|case| case.to_lowercase() == word.to_lowercase());
-    let only = alike.next().filter(|_| alike.next().is_none());
-    cases.iter().find(|case| *case == word).or(only).map(String::as_str)
 }
 
 pub(super) fn fit(value: &Value, output: &Type) -> Result<Value, Failure> {
-    if !value.within_limits() {
-        return Err(Failure::new(
-            Code::ValueTooLarge,
-            "the answer is too large, or nests too deep",
-        ));
-    }
-    output.conform(value).map_err(|mismatch| {
-        Failure::new(Code::TypeMismatch, format!("the answer does not fit its type: {mismatch}"))
-    })
+    let fitted = match value.within_limits() {
+        true => output.conform(value).map_err(|mismatch| Unreadable::Unfit(mismatch.to_string())),
+        false => Err(Unreadable::TooLarge),
+    };
+    fitted.map_err(|why| unreadable(why, "the answer", ANSWER_UNFIT))
 }
 
-/// The answer in the arguments of a call of `terminate`.
-pub(super) fn from_terminate(arguments: &str, text: &str, output: &Type) -> Result<Value, Failure> {
-    let args = Value::from_json(arguments).map_err(|error| {
-        Failure::new(
-            Code::MalformedReply,
-            format!("the arguments of `terminate` are not JSON: {error}"),
-        )
-    })?;
-    let own = |name| output.field(name).is_some() && output.conform(&args).is_ok();
-    match ["answer", "summary"]
-        .into_iter()
-        .find(|name| !own(name) && args.get(name).is_some())
-        .and_then(|name| args.get(name))
-    {
-        Some(Value::Str(answer)) => parse(answer, output),
-        Some(answer) if *output == Type::String => Ok(answer.to_json().into()),
-        Some(answer) => fit(answer, output),
-        None if args == Value::empty_record() => parse(text, output),
-        None => parse(arguments, output),
+impl Session<'_> {
+    /// `reply` makes no call but, perhaps, one of `terminate`.
+    pub(super) async fn proposal(&self, reply: &Reply, at: &Scope) -> Flow<Result<Value, Failure>> {
+        let reading = self.read_answer(reply);
+        if !self.may_repair
+            && let Some(verdict) = self.verdict_on_record(at)
+        {
+            let was_unread =
+                |failure: &Failure| !matches!(failure.code, Code::VerifyFailed | Code::LintFailed);
+            let is_plain = reading.as_ref().is_ok_and(|reading| reading.repairs.is_empty());
+            // The verdict on record is on what the hooks made of the answer, so they must run.
+            let is_hooked =
+                is_plain && !self.cx.hooks_at(alc_ir::HookPoint::BeforeAnswer).is_empty();
+            match verdict {
+                Ok(answer) if !is_hooked => return Ok(fit(&answer, &self.agent.output)),
+                Err(failure) if was_unread(&failure) && !is_hooked => return Ok(Err(failure)),
+                _ => {}
+            }
+        }
+        match reading {
+            Ok(reading) => self.note_repairs("answer", reading, at).await.map(Ok),
+            Err(failure) => Ok(Err(failure)),
+        }
+    }
+
+    pub(super) fn verdict_on_record(&self, at: &Scope) -> Option<Result<Value, Failure>> {
+        self.machine.journal.history().at(at.path()).iter().find_map(|record| match &record.event {
+            Event::Judged(verdict) => Some(verdict.clone()),
+            _ => None,
+        })
+    }
+
+    /// `of` is `answer`, or a tool's name.
+    pub(super) async fn note_repairs(&self, of: &str, reading: Reading, at: &Scope) -> Flow {
+        if !reading.repairs.is_empty() {
+            let repairs = Value::list(reading.repairs.into_iter().map(Value::from));
+            let event = Value::record([("of", of.into()), ("repairs", repairs)]);
+            self.machine.note(at.path(), "repaired", event).await?;
+        }
+        Ok(reading.value)
+    }
+
+    fn read_answer(&self, reply: &Reply) -> Result<Reading, Failure> {
+        let cap = self.output_cap();
+        let (code, message) = match (reply.finish, reply.text.trim()) {
+            (Finish::Complete, _) => {
+                let read =
+                    |text: &str| alc_reader::answer(text, &self.agent.output, self.cx.caution);
+                let reading = match reply.calls.first() {
+                    Some(call) => answer_in(&call.arguments, &self.agent.output)
+                        .and_then(|given| read(given.as_deref().unwrap_or(&reply.text))),
+                    None => read(&reply.text),
+                };
+                return reading.map_err(|why| unreadable(why, "the answer", ANSWER_UNFIT));
+            }
+            (Finish::CutOff, _) => (
+                Code::CutOff,
+                format!("the reply was cut off at {cap} tokens, so none of it was used"),
+            ),
+            (Finish::CutOffReasoning, _) => (
+                Code::CutOff,
+                format!(
+                    "the model was still reasoning at its cap of {cap} tokens: raise `:max-tokens`, or lower `:reasoning`"
+                ),
+            ),
+            (Finish::LeakedCall, _) => (
+                Code::MalformedReply,
+                "it is a tool call written as text, so nothing ran; to use a tool, call it"
+                    .to_owned(),
+            ),
+            (Finish::Declined, "") => (
+                Code::ModelRejected,
+                "the model declined, or a filter stopped its reply".to_owned(),
+            ),
+            (Finish::Declined, said) => {
+                (Code::ModelRejected, format!("the model declined: {}", cut(said, REFUSAL_BYTES)))
+            }
+        };
+        Err(Failure::new(code, message))
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use alc_ir::Field;
-
-    #[test]
-    fn json_is_read_bare_or_from_a_fence() {
-        let output = Type::record([Field::new("code", Type::String, "")]);
-        let wanted = Value::record([("code", "```".into())]);
-        for text in [
-            "{\"code\":\"```\"}",
-            "```json\n{\"code\":\"```\"}\n```",
-            "Here:\r\n```\r\n{\"code\":\"```\"}\r\n```\r\nDone.",
-            "\u{feff}<think>Not ```{}```.</think>\n{\"code\":\"```\"}",
-        ] {
-            assert_eq!(parse(text, &output), Ok(wanted.clone()), "{text}");
-        }
-        assert_eq!(parse("I fixed it", &output).unwrap_err().code, Code::MalformedReply);
-        assert_eq!(parse("{\"code\":1}", &output).unwrap_err().code, Code::TypeMismatch);
-    }
-
-    #[test]
-    fn of_several_fences_the_only_one_with_json_is_the_answer() {
-        assert_eq!(
-            parse("```sh\nwc -l\n```\ngave\n```json\n7\n```", &Type::Int),
-            Ok(Value::Int(7))
-        );
-        let unsure = parse("```json\n6\n```\nor\n```json\n7\n```", &Type::Int);
-        assert_eq!(unsure.unwrap_err().code, Code::MalformedReply);
-    }
-
-    #[test]
-    fn an_enum_is_read_from_a_bare_word() {
-        let output = Type::Enum { name: None, cases: ["bug".to_owned(), "1".to_owned()].into() };
-        for text in ["bug", "\"bug\"", " Bug.\n", "```json\n\"bug\"\n```"] {
-            assert_eq!(parse(text, &output), Ok("bug".into()), "{text}");
-        }
-        assert_eq!(parse("1", &output), Ok("1".into()));
-        assert!(parse("a bug, I think", &output).unwrap_err().message.contains("one of bug, 1"));
-    }
+/// The text of the answer in the arguments of `terminate`. `None` if they are empty.
+fn answer_in(arguments: &str, output: &Type) -> Result<Option<String>, Unreadable> {
+    let args = alc_reader::arguments(arguments, &Type::Dict)?.value;
+    let is_own =
+        |name| output.field(name).is_some() && alc_reader::arguments(arguments, output).is_ok();
+    let wrapped =
+        ["answer", "summary"].into_iter().find_map(|name| args.get(name).filter(|_| !is_own(name)));
+    Ok(wrapped
+        .map(Value::to_text)
+        .or_else(|| (args != Value::empty_record()).then(|| arguments.to_owned())))
 }

@@ -1,10 +1,12 @@
 //! The tool calls of one turn. Every call gets exactly one result.
 
 use alc_ir::{Builtin, ContextTool, HookPoint, ToolBody, ToolId, Value};
+use alc_reader::Reading;
 use futures_util::future::join_all;
 
 use super::Caller;
 use super::agent::Session;
+use super::answer::unreadable;
 use super::control::{Action, Site};
 use super::conversation::cut;
 use crate::eval::merge_stops;
@@ -59,7 +61,13 @@ impl Session<'_> {
         self.tool_named(&call.name).is_none_or(|id| !self.machine.loaded.can_change_things(id))
     }
 
-    fn resolve(&self, call: &ToolCall) -> Result<(ToolId, Value), Failure> {
+    fn is_context_tool(&self, call: &ToolCall, is_it: fn(&ContextTool) -> bool) -> bool {
+        let body = self.tool_named(&call.name).map(|id| &self.machine.program[id].body);
+        matches!(body, Some(ToolBody::Context(tool)) if is_it(tool))
+    }
+
+    /// The tool, and the arguments as its gates will see them.
+    fn resolve(&self, call: &ToolCall) -> Result<(ToolId, Reading), Failure> {
         if self.is_terminate(&call.name) {
             return Err(Failure::new(
                 Code::Refused,
@@ -76,23 +84,27 @@ impl Session<'_> {
             };
             Failure::new(Code::UnknownTool, format!("there is no tool `{}`; {known}", call.name))
         })?;
-        let malformed = |problem: String| {
-            Failure::new(
-                Code::MalformedReply,
-                format!("the arguments are not valid JSON: {problem}"),
-            )
+        let callee = &self.machine.program[tool];
+        let reading = match &callee.body {
+            _ if !self.may_repair => match Value::from_json(&call.arguments) {
+                Ok(args) if args.within_limits() => Ok(Reading::plain(args)),
+                _ => Err(alc_reader::Unreadable::Malformed("they are not JSON".to_owned())),
+            },
+            ToolBody::Mcp(remote) => {
+                alc_reader::arguments_by_schema(&call.arguments, &remote.schema)
+            }
+            _ => alc_reader::arguments(&call.arguments, &callee.input),
         };
-        match Value::from_json(&call.arguments).map_err(|error| malformed(error.to_string()))? {
-            args if args.within_limits() => Ok((tool, args)),
-            _ => Err(malformed("they nest too deep".to_owned())),
-        }
+        let unfit = || format!("the arguments of `{}` do not fit", callee.name);
+        Ok((tool, reading.map_err(|why| unreadable(why, "the arguments", &unfit()))?))
     }
 
     /// With the arguments that a person put in place of the model's, if any.
     async fn run_call(&self, call: &ToolCall, at: Scope) -> Flow<(Outcome, Option<Value>)> {
         let mut edit = None;
         let outcome = caught(match self.resolve(call) {
-            Ok((tool, args)) => {
+            Ok((tool, reading)) => {
+                let args = self.note_repairs(&call.name, reading, &at).await?;
                 self.machine.call_editable(tool, args, Caller::Model, at, &self.cx, &mut edit).await
             }
             Err(failure) => {
@@ -127,10 +139,11 @@ impl Session<'_> {
         (action == Action::Halt).then(|| failure.clone())
     }
 
-    /// Neighbouring calls that only read run together; the rest run in order.
+    /// Neighbouring calls that only read run together; the rest run in order. Arguments that
+    /// had to be repaired into JSON are left in `calls` as they ran.
     pub(super) async fn run_calls(
         &mut self,
-        calls: &[ToolCall],
+        calls: &mut [ToolCall],
         at: &mut Scope,
     ) -> Flow<Vec<ToolResult>> {
         let limit = calls.len().min(self.harness.max_tool_calls as usize);
@@ -164,11 +177,17 @@ impl Session<'_> {
         let ended = calls.iter().zip(&outcomes).zip(edits);
         let mut results: Vec<ToolResult> =
             ended.map(|((call, outcome), edit)| self.result(call, outcome, edit)).collect();
-        for (call, _) in calls.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()) {
-            if self.tool_named(&call.name).is_some_and(|id| {
-                self.machine.program[id].body == ToolBody::Context(ContextTool::UpdateTodos)
-            }) {
-                self.todos = written_args(call).get("items").cloned().unwrap_or_default();
+        for (call, outcome) in calls.iter_mut().zip(&outcomes) {
+            let updates_todos =
+                outcome.is_ok() && self.is_context_tool(call, |it| *it == ContextTool::UpdateTodos);
+            let is_loose = written_args(call).as_record().is_none();
+            let resolved = (updates_todos || is_loose).then(|| self.resolve(call));
+            let Some(Ok((_, Reading { value: args, .. }))) = resolved else { continue };
+            if updates_todos {
+                self.todos = args.get("items").cloned().unwrap_or_default();
+            }
+            if is_loose {
+                call.arguments = args.to_json();
             }
         }
         let successes = outcomes.iter().filter(|outcome| outcome.is_ok()).count();
@@ -216,11 +235,10 @@ impl Session<'_> {
             let args = cut(&args.to_json(), EDIT_BYTES);
             text = format!("[A person changed the arguments to {args}]\n{text}");
         }
-        ToolResult {
-            call_id: call.id.clone(),
-            text: cut(&text, self.harness.max_output_bytes as usize),
-            is_error: outcome.is_err(),
-            attachments,
+        // A skill is instructions, and is wrong with its middle cut out.
+        if !self.is_context_tool(call, |it| matches!(it, ContextTool::LoadSkill(_))) {
+            text = cut(&text, self.harness.max_output_bytes as usize);
         }
+        ToolResult { call_id: call.id.clone(), text, is_error: outcome.is_err(), attachments }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use alc_ir::{Endpoint, MOST_BYTES_A_TOKEN, Sizing};
+
 use super::prompt::Prefix;
 use crate::machine::short_hash;
 use crate::ports::{Attachment, Message, Reply, ToolResult};
@@ -12,6 +14,23 @@ const FRAMING: usize = 16;
 const TOOL_PREAMBLE: usize = 700;
 /// The least of a result that is worth sending.
 const SMALLEST_RESULT: usize = 256;
+/// Until the vendor has counted something. It is about right for English and for code.
+const USUAL_BYTES_A_TOKEN: f64 = 4.0;
+
+/// The size of a request, in tokens.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    /// It is compressed when this passes the cap,
+    pub(super) likely: u64,
+    /// and refused when this does.
+    pub(super) least: u64,
+}
+
+impl Size {
+    pub(super) fn of(tokens: u64) -> Size {
+        Size { likely: tokens, least: tokens }
+    }
+}
 
 pub(super) struct Conversation {
     pub(super) prefix: Prefix,
@@ -27,6 +46,9 @@ pub(super) struct Conversation {
     bytes: usize,
     /// The vendor's last count of a request, and what `bytes` was for it.
     counted: Option<(u64, usize)>,
+    sizing: Sizing,
+    /// Bytes for a token, by the last count. It outlasts a compression.
+    density: Option<f64>,
     /// The calls that compression took out: each tool, and a line about the call.
     folded: Vec<(String, String)>,
     /// Of everything so far. It is a chain, so a turn hashes only what it adds.
@@ -40,15 +62,16 @@ fn attached(attachments: &[Attachment]) -> usize {
 pub(super) fn weight(message: &Message) -> usize {
     FRAMING
         + match message {
-            Message::User(text) => text.len(),
+            Message::User(text) | Message::Status(text) => text.len(),
             Message::Assistant(reply) => {
                 let calls = reply
                     .calls
                     .iter()
                     .map(|c| FRAMING + c.id.len() + c.name.len() + c.arguments.len());
-                reply.text.len()
-                    + reply.opaque.as_ref().map_or(0, |opaque| opaque.data.len())
-                    + calls.sum::<usize>()
+                // Sealed reasoning may stand for more tokens than it has bytes.
+                let written = reply.tokens.map_or(0, |tokens| tokens.output as usize);
+                let sealed = reply.opaque.as_ref().map_or(0, |it| it.data.len().max(written));
+                reply.reasoning.len() + reply.text.len() + sealed + calls.sum::<usize>()
             }
             Message::Results(results) => results
                 .iter()
@@ -72,7 +95,12 @@ pub(super) fn cut(text: &str, limit: usize) -> String {
 }
 
 impl Conversation {
-    pub(super) fn new(prefix: Prefix, task: String, attachments: Vec<Attachment>) -> Conversation {
+    pub(super) fn new(
+        prefix: Prefix,
+        task: String,
+        attachments: Vec<Attachment>,
+        model: &Endpoint,
+    ) -> Conversation {
         let tools = prefix
             .tools
             .iter()
@@ -93,6 +121,8 @@ impl Conversation {
             prefix_bytes: bytes,
             bytes,
             counted: None,
+            sizing: model.nature.sizing,
+            density: None,
             folded: Vec::new(),
             hash,
         };
@@ -115,7 +145,7 @@ impl Conversation {
         }
     }
 
-    /// What `cap` leaves after the task and all before it.
+    /// The bytes that `cap` bytes leave after the task and all before it.
     pub(super) fn room(&self, cap: usize) -> usize {
         cap.saturating_sub(self.prefix_bytes + weight(&self.messages[0]))
     }
@@ -125,31 +155,116 @@ impl Conversation {
         self.messages.iter().filter(|message| matches!(message, Message::Results(_))).count()
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     pub(super) fn hash(&self) -> &str {
         &self.hash
     }
 
-    /// The vendor has counted the request as it stands. `None` forgets the count, as another
-    /// model counts differently.
-    pub(super) fn set_count(&mut self, tokens: Option<u64>) {
-        self.counted = tokens.map(|tokens| (tokens, self.bytes));
+    /// The vendor has counted the request as it stands.
+    pub(super) fn set_count(&mut self, tokens: u64) {
+        self.counted = Some((tokens, self.bytes));
+        let density = self.bytes as f64 / tokens.max(1) as f64;
+        self.density = Some(density.clamp(1.0, MOST_BYTES_A_TOKEN.into()));
+    }
+
+    /// Another model counts differently.
+    pub(super) fn forget_counts(&mut self, model: &Endpoint) {
+        (self.counted, self.density, self.sizing) = (None, None, model.nature.sizing);
+    }
+
+    pub(super) fn is_counted(&self) -> bool {
+        self.counted.is_some_and(|(_, bytes)| bytes == self.bytes)
+    }
+
+    /// The last count, and the bytes added since at `density` for a token.
+    fn tokens(&self, density: f64) -> u64 {
+        let (tokens, bytes) = self.counted.unwrap_or((0, 0));
+        tokens.saturating_add(((self.bytes - bytes) as f64 / density).ceil() as u64)
     }
 
     /// The most tokens that the next request can be.
-    pub(super) fn size(&self, status: Option<&str>) -> u64 {
-        let (tokens, bytes) = self.counted.unwrap_or((0, 0));
-        tokens.saturating_add(
-            (self.bytes - bytes + status.map_or(0, |text| FRAMING + text.len())) as u64,
-        )
+    pub(super) fn ceiling(&self) -> u64 {
+        self.tokens(1.0)
     }
 
-    /// Shrinks the history to half of the room that `cap` leaves, so that it need not happen
+    pub(super) fn estimate(&self) -> Size {
+        let likely = self.tokens(self.density.unwrap_or(USUAL_BYTES_A_TOKEN));
+        Size { likely, least: self.tokens(self.density.unwrap_or(MOST_BYTES_A_TOKEN.into())) }
+    }
+
+    /// About how many bytes of it make `tokens`.
+    pub(super) fn bytes_in(&self, tokens: u64) -> usize {
+        let density = self.density.unwrap_or(USUAL_BYTES_A_TOKEN);
+        (tokens as f64 * if self.sizing == Sizing::Bytes { 1.0 } else { density }) as usize
+    }
+
+    /// Turns the results that hold attachments into errors: the latest such turn's, or `all`.
+    pub(super) fn detach(&mut self, error: &str, all: bool) -> bool {
+        let turns = self.messages.iter_mut().rev().filter_map(|message| match message {
+            Message::Results(results) if results.iter().any(|it| !it.attachments.is_empty()) => {
+                Some(results)
+            }
+            _ => None,
+        });
+        let results = turns.take(if all { usize::MAX } else { 1 }).flatten();
+        let mut has_changed = false;
+        for result in results.filter(|result| !result.attachments.is_empty()) {
+            result.attachments.clear();
+            (result.text, result.is_error) = (format!("{error}\n{}", result.text), true);
+            has_changed = true;
+        }
+        if has_changed {
+            self.measure();
+        }
+        has_changed
+    }
+
+    /// Drops a session's oldest exchanges, and then cuts the memory, until all before the history
+    /// fits `cap` bytes. They were chosen on an estimate. Gives whether anything went.
+    pub(super) fn shed_earlier(&mut self, cap: usize) -> bool {
+        let sum = |messages: &[Message]| messages.iter().map(weight).sum::<usize>();
+        let before = sum(&self.earlier);
+        let room = (cap + before).saturating_sub(self.prefix_bytes + weight(&self.messages[0])) / 2;
+        let is_reply = |message: &Message| matches!(message, Message::Assistant(_));
+        let first = self.earlier.iter().position(is_reply).map_or(self.earlier.len(), |at| at - 1);
+        let mut left = before;
+        let gone = self.earlier[first..].chunks(2).take_while(|exchange| {
+            let is_over = left > room;
+            left -= sum(exchange);
+            is_over
+        });
+        let end = first + gone.map(<[Message]>::len).sum::<usize>();
+        self.earlier.drain(first..end);
+        shrink(&mut self.earlier, room);
+        let shed = before - sum(&self.earlier);
+        if shed > 0 {
+            self.prefix_bytes -= shed;
+            self.measure();
+        }
+        shed > 0
+    }
+
+    /// Shrinks the history to half of the room that `cap` bytes leave, so that it need not happen
     /// again soon. The task stays. Older calls become a line each, and a call that stays keeps
     /// its result. At most `window` turns stay. Gives what went, or `None` if it is no smaller.
     pub(super) fn compress(&mut self, cap: usize, window: usize) -> Option<Vec<Message>> {
+        if self.messages[1..].iter().all(|message| matches!(message, Message::Status(_))) {
+            return None;
+        }
         let before = self.bytes;
-        let room = self.room(cap) / 2;
+        let status = self.messages.pop_if(|last| matches!(last, Message::Status(_)));
+        let room = self.room(cap.saturating_sub(status.as_ref().map_or(0, weight))) / 2;
         let mut rest = self.messages.split_off(1);
+        rest.retain(|message| !matches!(message, Message::Status(_)));
+        for message in &mut rest {
+            // A vendor may bind reasoning to all that came before it.
+            if let Message::Assistant(reply) = message {
+                (reply.opaque, reply.reasoning) = Default::default();
+            }
+        }
         if !self.folded.is_empty() {
             rest.remove(0);
         }
@@ -176,7 +291,7 @@ impl Conversation {
         if !self.folded.is_empty() {
             self.messages.push(Message::User(self.digest(room / 4)));
         }
-        self.messages.append(&mut recent);
+        self.messages.extend(recent.into_iter().chain(status));
         self.measure();
         (self.bytes < before || window < usize::MAX).then_some(rest)
     }
@@ -242,7 +357,7 @@ fn shrink(messages: &mut [Message], room: usize) -> bool {
                 texts.extend(results.iter_mut().map(|result| &mut result.text))
             }
             Message::User(text) => texts.push(text),
-            Message::Assistant(_) => {}
+            Message::Assistant(_) | Message::Status(_) => {}
         }
     }
     let fixed = total - texts.iter().map(|text| text.len()).sum::<usize>();
@@ -282,7 +397,8 @@ mod tests {
             let cap = rng.usize(1000..60_000);
             let prefix =
                 Prefix { tools: vec![], system: "s".into(), output_schema: None, examples: vec![] };
-            let mut conversation = Conversation::new(prefix, "task".into(), vec![]);
+            let mut conversation =
+                Conversation::new(prefix, "task".into(), vec![], &Endpoint::default());
             let mut made = 0;
             for turn in 0..30 {
                 if rng.u8(..5) == 0 {
@@ -293,10 +409,13 @@ mod tests {
                         if let Message::Results(results) = &message { results.len() } else { 0 };
                     conversation.push(message);
                 }
-                if conversation.size(None) > cap as u64 {
+                conversation.push(Message::Status(format!("turn {turn}")));
+                if conversation.ceiling() > cap as u64 {
                     assert!(conversation.compress(cap, usize::MAX).is_some(), "seed {seed}");
                 }
-                assert!(conversation.size(None) <= cap as u64, "seed {seed}");
+                assert!(conversation.ceiling() <= cap as u64, "seed {seed}");
+                let status = Message::Status(format!("turn {turn}"));
+                assert_eq!(conversation.messages.last(), Some(&status));
                 assert_eq!(conversation.messages[0], Message::User("task".into()));
                 let mut shown = 0;
                 for (i, message) in conversation.messages.iter().enumerate() {

@@ -11,7 +11,7 @@ use crate::ports::{Durability, Progress};
 use crate::{Code, Failure};
 
 /// A program works on a whole result, so its cap is far above a model's.
-const PROGRAM_OUTPUT_BYTES: usize = 16 << 20;
+const PROGRAM_OUTPUT_BYTES: usize = alc_ir::MAX_VALUE_BYTES / 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Caller {

@@ -44,6 +44,7 @@ impl Machine<'_> {
             key: &call.key,
             confinement: &call.confinement,
             max_output_bytes: call.max_output_bytes,
+            for_model: call.for_model,
         }
     }
 

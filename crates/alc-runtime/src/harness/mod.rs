@@ -10,6 +10,7 @@ mod intent;
 mod model;
 mod prompt;
 mod recall;
+mod size;
 mod verify;
 
 pub(crate) use gate::Caller;

@@ -1,16 +1,18 @@
-//! One turn's call of the model: its size, its budget, its retries and its fallbacks.
+//! One turn's call of the model: its budget, its retries and its fallbacks.
 
-use alc_ir::{NETWORK_RETRIES, Value};
+use alc_ir::NETWORK_RETRIES;
 
 use super::agent::Session;
 use super::control::{Action, Site};
 use super::prompt::{labelled, transcript};
 use crate::context::Context;
 use crate::eval::rejection;
-use crate::journal::{Answer, Event, Question, Scope, parent};
+use crate::journal::{Answer, Event, Question, Scope, Setback, parent};
 use crate::ledger::Reservation;
 use crate::machine::{Flow, Machine, Mode, Request, Stop, short_hash};
-use crate::ports::{Durability, ModelError, ModelRequest, Ports, Progress, Reply, Throttle};
+use crate::ports::{
+    Durability, ModelError, ModelRequest, Ports, Progress, Remedy, Reply, Throttle,
+};
 use crate::{Amount, Code, Failure};
 
 const FIRST_BACKOFF_MILLIS: u64 = 500;
@@ -18,8 +20,16 @@ const FIRST_BACKOFF_MILLIS: u64 = 500;
 const LONGEST_WAIT_MILLIS: u64 = 120_000;
 
 enum Attempt {
-    Replied(Reply),
-    Failed { failure: Failure, retry_at: Option<u64> },
+    Replied { reply: Reply, may_repair: bool },
+    Failed(Setback),
+}
+
+pub(super) fn setback(error: &ModelError, retries: u32, now: u64) -> Setback {
+    let backoff = (FIRST_BACKOFF_MILLIS << retries) + fastrand::u64(..FIRST_BACKOFF_MILLIS / 2);
+    let asked = |wait: std::time::Duration| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX);
+    let wait = error.retry_after.map_or(backoff, asked);
+    let retry_at = (wait <= LONGEST_WAIT_MILLIS).then(|| now + wait);
+    Setback { failure: error.failure.clone(), retry_at, remedy: error.remedy }
 }
 
 fn may_pass(code: Code) -> bool {
@@ -42,28 +52,35 @@ impl Drop for Admission<'_> {
 }
 
 impl Session<'_> {
-    pub(super) async fn ask_model(&mut self, status: Option<&str>, at: &mut Scope) -> Flow<Reply> {
-        let (mut retries, mut overflowed) = (0, false);
+    pub(super) async fn ask_model(&mut self, at: &mut Scope) -> Flow<Reply> {
+        let (mut retries, mut was_sent, mut overflowed, mut detached) = (0, false, false, false);
         loop {
             let here = at.enter("model");
-            self.fit(status, &here).await?;
-            let (attempt, spent) = self.attempt(status, retries, &here).await?;
-            self.spent = self.spent + spent;
-            let (failure, retry_at) = match attempt {
-                Attempt::Failed { failure, retry_at } => {
-                    (failure, retry_at.filter(|_| retries < NETWORK_RETRIES))
+            let attempt = match self.fit(retries, &here).await? {
+                Ok(()) => {
+                    let (attempt, spent) = self.attempt(retries, was_sent, &here).await?;
+                    (self.spent, was_sent) = (self.spent + spent, true);
+                    attempt
                 }
-                Attempt::Replied(reply) => {
-                    if let Some(tokens) = reply.tokens {
-                        self.conversation.set_count(Some(tokens.input));
-                    }
+                Err(setback) => Attempt::Failed(setback),
+            };
+            let Setback { failure, retry_at, remedy } = match attempt {
+                Attempt::Failed(setback) => setback,
+                Attempt::Replied { reply, may_repair } => {
+                    reply.tokens.into_iter().for_each(|it| self.conversation.set_count(it.input));
+                    self.may_repair = may_repair;
                     return Ok(reply);
                 }
             };
-            match (failure.code, retry_at) {
+            match (failure.code, retry_at.filter(|_| retries < NETWORK_RETRIES)) {
+                (_, Some(_))
+                    if remedy == Some(Remedy::NoAttachments)
+                        && self.detach(&failure, detached, &here).await? =>
+                {
+                    detached = true;
+                }
                 (Code::RequestTooLarge, Some(_))
-                    if !overflowed
-                        && self.compress(self.conversation.size(status), &here).await? =>
+                    if !overflowed && self.compress(self.conversation.bytes(), &here).await? =>
                 {
                     overflowed = true;
                 }
@@ -71,18 +88,15 @@ impl Session<'_> {
                     self.machine.wait_until(retry_at, &self.cx).await?
                 }
                 (code, _) => {
+                    let another_may_do = may_pass(code) || remedy.is_some();
                     let site =
-                        Site::Model { has_fallback: may_pass(code) && self.models.len() > 1 };
-                    if self.control.fail(
-                        failure.class(),
-                        site,
-                        self.harness.correct.circuit_breaker,
-                    ) == Action::Halt
-                    {
+                        Site::Model { has_fallback: another_may_do && self.models.len() > 1 };
+                    let breaker = self.harness.correct.circuit_breaker;
+                    if self.control.fail(failure.class(), site, breaker) == Action::Halt {
                         return Err(failure.into());
                     }
                     self.fall_back(&failure, &here).await?;
-                    retries = 0;
+                    (retries, was_sent) = (0, false);
                     continue;
                 }
             }
@@ -90,46 +104,29 @@ impl Session<'_> {
         }
     }
 
-    /// No request is sent above the cap: the bound rests on that.
-    async fn fit(&mut self, status: Option<&str>, at: &Scope) -> Flow<()> {
-        let cap = u64::from(self.tuning.request_cap(&self.models[0]));
-        if self.conversation.size(status) > cap {
-            self.compress(cap.saturating_sub(status.map_or(0, str::len) as u64), at).await?;
-        }
-        match self.conversation.size(status) {
-            size if size > cap => {
-                let message = format!(
-                    "a request of `{}` may be {size} tokens (a byte counts as one until the vendor has counted it), \
-                     and its cap is {cap}: shorten the input, or raise `:max-history-tokens`",
-                    self.agent.name
-                );
-                Err(Failure::new(Code::RequestTooLarge, message).into())
-            }
-            _ => Ok(()),
-        }
-    }
-
-    async fn compress(&mut self, cap: u64, at: &Scope) -> Flow<bool> {
-        let before = self.conversation.messages.len() as i64;
-        let shrank = self.conversation.compress(cap as usize, usize::MAX).is_some();
-        if shrank {
-            let after = self.conversation.messages.len() as i64;
-            let event = Value::record([
-                ("messages_before", before.into()),
-                ("messages_after", after.into()),
-            ]);
-            self.machine.note(at.path(), "compressed", event).await?;
-            self.prefix_changed(at, "history", &format!("it was compressed to fit {cap} tokens"))
+    /// Makes a refusal of a tool's image or file that tool's error.
+    async fn detach(&mut self, refusal: &Failure, all: bool, at: &Scope) -> Flow<bool> {
+        let error =
+            format!("{}: its file cannot be shown to you ({})", Code::ToolFailed, refusal.message);
+        let has_changed = self.conversation.detach(&error, all);
+        if has_changed {
+            self.machine
+                .note(at.path(), "attachment_refused", refusal.message.as_str().into())
                 .await?;
         }
-        Ok(shrank)
+        Ok(has_changed)
     }
 
-    fn request<'r>(&'r self, status: Option<&'r str>) -> ModelRequest<'r> {
+    pub(super) fn output_cap(&self) -> u32 {
+        self.tuning.output_caps(&self.models[0])[usize::from(self.was_cut_off)]
+    }
+
+    pub(super) fn request(&self) -> ModelRequest<'_> {
         let prefix = &self.conversation.prefix;
         ModelRequest {
             endpoint: &self.models[0],
             tuning: self.tuning,
+            output_cap: self.output_cap(),
             agent: &self.agent.name,
             tools: &prefix.tools,
             system: &prefix.system,
@@ -138,39 +135,30 @@ impl Session<'_> {
             earlier: &self.conversation.earlier,
             attachments: &self.conversation.attachments,
             history: &self.conversation.messages,
-            status,
         }
     }
 
-    async fn attempt(
-        &self,
-        status: Option<&str>,
-        retries: u32,
-        at: &Scope,
-    ) -> Flow<(Attempt, Amount)> {
+    async fn attempt(&self, retries: u32, was_sent: bool, at: &Scope) -> Flow<(Attempt, Amount)> {
         let machine = self.machine;
-        let sent = self.request(status);
-        let hash = short_hash(format!(
-            "{}{}{}",
-            self.conversation.hash(),
-            settings(&sent),
-            status.unwrap_or("")
-        ));
+        let sent = self.request();
+        let hash = short_hash(format!("{}{}", self.conversation.hash(), settings(&sent)));
         let request =
             Request { path: at.path(), hash, describe: &|| describe(&sent), is_prompt: true };
         let settled = |event: &Event| match event {
-            Event::Replied { reply, spent } => Some((Attempt::Replied(reply.clone()), *spent)),
-            Event::ModelFailed { failure, spent, retry_at, .. } => {
-                Some((Attempt::Failed { failure: failure.clone(), retry_at: *retry_at }, *spent))
+            Event::Replied { reply, spent, may_repair } => {
+                Some((Attempt::Replied { reply: reply.clone(), may_repair: *may_repair }, *spent))
+            }
+            Event::ModelFailed { setback, spent, .. } => {
+                Some((Attempt::Failed(setback.clone()), *spent))
             }
             _ => None,
         };
         if let Some(attempt) = machine.recorded(&request, settled)? {
             return Ok(attempt);
         }
-        let (input, output) = (self.conversation.size(status), self.tuning.output_cap().into());
-        let price = sent.endpoint.price;
-        let worst = Amount::of_call(input, output, price.map(|price| price.at_most(input, output)));
+        let input = self.conversation.ceiling().min(self.tuning.most_input(sent.endpoint));
+        let output = sent.output_cap.into();
+        let worst = Amount::of_call(input, output, sent.endpoint.cost_at_most(input, output));
         let (ports, mut admission) = machine.admit(&request, worst, at, &self.cx).await?;
         let is_resent = machine
             .journal
@@ -182,7 +170,7 @@ impl Session<'_> {
         let reserved = Event::Reserved {
             agent: agent.clone(),
             model: model.clone(),
-            retry: retries > 0 || is_resent,
+            retry: was_sent || is_resent,
             worst,
         };
         machine.append(&request, reserved, Durability::Synced).await?;
@@ -191,34 +179,31 @@ impl Session<'_> {
 
         let (event, durability) = match self.send(ports, &sent, path).await? {
             Ok(reply) => {
-                let spent = reply.tokens.map_or(worst, |t| {
-                    Amount::of_call(t.input, t.output, price.map(|price| price.of(t)))
-                });
+                let charged = |it: alc_ir::Tokens| {
+                    Amount::of_call(it.input, it.output, sent.endpoint.cost(it))
+                };
+                let spent = reply.tokens.map_or(worst, charged);
                 // An intent follows at once, and its sync covers this record too.
                 let durability = if self.begins_with_side_effect(&reply) {
                     Durability::Written
                 } else {
                     Durability::Synced
                 };
-                (Event::Replied { reply, spent }, durability)
+                (Event::Replied { reply, spent, may_repair: true }, durability)
             }
-            Err(ModelError { failure, retry_after, billed, id }) => {
-                machine.notice(Progress::ModelFailed { agent, failure: &failure });
-                let backoff =
-                    (FIRST_BACKOFF_MILLIS << retries) + fastrand::u64(..FIRST_BACKOFF_MILLIS / 2);
-                let wait = retry_after
-                    .map_or(backoff, |wait| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX));
-                let retry_at = (wait <= LONGEST_WAIT_MILLIS).then(|| ports.clock.now() + wait);
+            Err(error) => {
+                machine.notice(Progress::ModelFailed { agent, failure: &error.failure });
+                let setback = setback(&error, retries, ports.clock.now());
                 let spent =
-                    if billed { worst } else { Amount::of_call(0, 0, Some(alc_ir::Usd(0))) };
-                (Event::ModelFailed { failure, spent, id, retry_at }, Durability::Written)
+                    if error.billed { worst } else { Amount::of_call(0, 0, Some(alc_ir::Usd(0))) };
+                (Event::ModelFailed { setback, spent, id: error.id }, Durability::Written)
             }
         };
         let (attempt, spent) = settled(&event).ok_or(Stop::Cancelled)?;
         machine.append(&request, event, durability).await?;
         admission.reservation.spent = spent;
         drop(admission);
-        if let Attempt::Replied(_) = attempt {
+        if let Attempt::Replied { .. } = attempt {
             machine.notice(Progress::Replied { agent, spent: machine.ledger.spent() });
         }
         Ok((attempt, spent))
@@ -323,11 +308,12 @@ fn settings(request: &ModelRequest<'_>) -> String {
     let ModelRequest { endpoint, tuning, .. } = request;
     let shown = |value: Option<f64>| value.map_or("default".to_owned(), |value| value.to_string());
     format!(
-        "model: {}\ntemperature: {}\ntop-p: {}\nmax-tokens: {}\nextra-body: {}\n",
+        "model: {}\ntemperature: {}\ntop-p: {}\nreasoning: {}\nmax-tokens: {}\nextra-body: {}\n",
         endpoint.label(),
         shown(tuning.temperature),
         shown(tuning.top_p),
-        tuning.output_cap(),
+        tuning.reasoning.map_or("default", alc_ir::Effort::name),
+        request.output_cap,
         endpoint.extra_body
     )
 }
@@ -338,9 +324,5 @@ fn describe(request: &ModelRequest<'_>) -> String {
         labelled("tool", &format!("{}: {}\n{}", tool.name, tool.description, tool.schema))
     });
     let messages = [request.examples, request.earlier, request.history].map(transcript).concat();
-    settings(request)
-        + &tools.collect::<String>()
-        + &labelled("system", request.system)
-        + &messages
-        + &labelled("status", request.status.unwrap_or(""))
+    settings(request) + &tools.collect::<String>() + &labelled("system", request.system) + &messages
 }

@@ -1,4 +1,4 @@
-//! The static prefix of an agent's requests, and the status bar that ends them.
+//! The static prefix of an agent's requests, and the status bar that each turn adds.
 
 use alc_ir::{Agent, Builtin, Field, Program, StatusBar, ToolBody, Type, Value};
 
@@ -76,6 +76,7 @@ pub(super) fn labelled(label: &str, body: &str) -> String {
 pub(super) fn transcript(messages: &[Message]) -> String {
     let lines = |message: &Message| match message {
         Message::User(body) => labelled("user", body),
+        Message::Status(body) => labelled("status", body),
         Message::Results(results) => {
             results.iter().map(|result| labelled("result", &result.text)).collect()
         }

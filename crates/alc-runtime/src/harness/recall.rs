@@ -31,10 +31,6 @@ fn messages(exchanges: &[Exchange]) -> impl Iterator<Item = Message> {
 }
 
 impl Session<'_> {
-    fn cap(&self) -> usize {
-        self.tuning.request_cap(&self.models[0]) as usize
-    }
-
     /// Puts memory and the session's thread between the prefix and the task.
     pub(super) async fn recollect(&mut self, at: &mut Scope) -> Flow<()> {
         let start = &self.machine.start;
@@ -44,7 +40,7 @@ impl Session<'_> {
         let memory = start
             .memories
             .get(&self.agent.name)
-            .map(|text| cut(text, self.conversation.room(self.cap()) / 2));
+            .map(|text| cut(text, self.conversation.room(self.cap_in_bytes()) / 2));
         let memory = memory.map(|text| format!("<memory>\n{text}\n</memory>"));
         self.conversation.add_earlier(memory.clone().map(Message::User));
         let Some(mut thread) = thread.cloned() else { return Ok(()) };
@@ -87,7 +83,7 @@ impl Session<'_> {
     /// The thread may take half of the room. Past that it loses half, so that the requests of
     /// many runs in a row share their start.
     async fn trim(&mut self, thread: &mut Thread, at: &mut Scope) -> Flow<()> {
-        let room = self.conversation.room(self.cap()) / 2;
+        let room = self.conversation.room(self.cap_in_bytes()) / 2;
         let window = self.agent.context.summary_window.map_or(usize::MAX, |window| window as usize);
         let sizes: Vec<usize> = thread
             .exchanges
@@ -128,26 +124,36 @@ impl Session<'_> {
     }
 
     /// With a rolling summary, folds all but the window once the history is twice that, or too large.
-    pub(super) async fn roll(&mut self, status: Option<&str>, at: &mut Scope) -> Flow<()> {
+    ///
+    /// A summary takes an address, so where the journal shows what was decided, that stands.
+    pub(super) async fn roll(&mut self, at: &mut Scope) -> Flow<()> {
         let Some(window) = self.agent.context.summary_window.map(|window| window as usize) else {
             return Ok(());
         };
-        if self.conversation.exchanges() < 2 * window
-            && self.conversation.size(status) <= self.cap() as u64
-        {
+        let (was_passed_over, was_summarised, was_rolled) = {
+            let history = self.machine.journal.history();
+            (
+                history.has_attempt(&at.peek("model")),
+                history.has_attempt(&at.peek("summary").peek("model")),
+                !history.at(at.child("history", 0).path()).is_empty(),
+            )
+        };
+        let is_begun = was_summarised || was_rolled;
+        let is_due = self.conversation.exchanges() >= 2 * window || {
+            let size = self.size(&at.child("count", 0), was_passed_over || is_begun, 0).await?;
+            size.unwrap_or(self.conversation.estimate()).likely > self.request_cap()
+        };
+        if !is_begun && (was_passed_over || !is_due) {
             return Ok(());
         }
-        let Some(gone) = self
-            .conversation
-            .compress(self.cap().saturating_sub(status.map_or(0, str::len)), window)
-        else {
+        let Some(gone) = self.conversation.compress(self.cap_in_bytes(), window) else {
             return Ok(());
         };
-        let before = self.conversation.summary.clone();
-        if let Some(summary) =
-            self.summarise(before.as_deref(), &gone, &mut at.enter("summary")).await?
+        let (before, mut here) = (self.conversation.summary.clone(), at.enter("summary"));
+        if (was_summarised || !was_rolled)
+            && let Some(summary) = self.summarise(before.as_deref(), &gone, &mut here).await?
         {
-            self.conversation.set_summary(summary, self.cap());
+            self.conversation.set_summary(summary, self.cap_in_bytes());
         }
         self.prefix_changed(at, "history", "its older turns were summarised").await
     }
@@ -159,7 +165,8 @@ impl Session<'_> {
         gone: &[Message],
         at: &mut Scope,
     ) -> Flow<Option<String>> {
-        if gone.is_empty()
+        let was_asked = self.machine.journal.history().has_attempt(&at.peek("model"));
+        if (gone.is_empty() && !was_asked)
             || self.summaries >= self.agent.context.most_summaries(self.harness.max_turns)
         {
             return Ok(None);
@@ -174,18 +181,17 @@ impl Session<'_> {
             output_schema: None,
             examples: Vec::new(),
         };
-        let asking = Conversation::new(
-            prefix,
-            cut(&record, self.cap().saturating_sub(2 * SUMMARISE.len())),
-            Vec::new(),
-        );
+        // A fifth is left for the record to be denser than the history was.
+        let room = (self.cap_in_bytes() / 5 * 4).max(self.request_cap() as usize);
+        let record = cut(&record, room.saturating_sub(2 * SUMMARISE.len()));
+        let asking = Conversation::new(prefix, record, Vec::new(), &self.models[0]);
         let models = self.models;
         let own = (
             std::mem::replace(&mut self.conversation, asking),
             std::mem::replace(&mut self.control, Control::new()),
         );
         self.models = &models[..1];
-        let reply = self.ask_model(None, at).await;
+        let reply = self.ask_model(at).await;
         (self.conversation, self.control, self.models) = (own.0, own.1, models);
         let reply = caught(reply)?.ok().filter(|reply| reply.finish != Finish::Declined);
         Ok(reply.map(|reply| reply.text).filter(|text| !text.trim().is_empty()))
@@ -241,6 +247,7 @@ impl Machine<'_> {
             key: &key,
             confinement: &cx.confinement,
             max_output_bytes: ENTRY_BYTES,
+            for_model: true,
         };
         let failed = |error| Value::record([("error", crate::Failure::from(error).message.into())]);
         let value = ports.tools.call(&call).await.unwrap_or_else(failed);

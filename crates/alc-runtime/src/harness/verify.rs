@@ -152,7 +152,8 @@ impl Machine<'_> {
         cx: &Context,
     ) -> Flow<Verdict> {
         let verdict = match caught(
-            self.call(reviewer, vec![task.clone(), answer.clone()], at, &cx.delegated()).await,
+            self.call(reviewer, vec![task.clone(), answer.clone()], at, &cx.delegated().judging())
+                .await,
         )? {
             Err(failure) => Verdict { truth: Truth::Unknown, detail: failure.message },
             Ok(review) => Verdict {

@@ -20,6 +20,11 @@ impl Scope {
         self.child(name, self.next - 1)
     }
 
+    /// What [`Scope::enter`] would give.
+    pub(crate) fn peek(&self, name: &str) -> Scope {
+        self.child(name, self.next)
+    }
+
     pub(crate) fn child(&self, name: &str, number: u64) -> Scope {
         let separator = if self.path.is_empty() { "" } else { "/" };
         let name: String =

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use alc_ir::{Bound, Value};
 
 use super::question::question_id;
-use super::{Answer, Event, Intent, JOURNAL_VERSION, Pending, Question, Record, Start, is_under};
+use super::{
+    Answer, Event, Intent, JOURNAL_VERSION, Pending, Question, Record, Scope, Start, is_under,
+};
 use crate::files::Blob;
 use crate::ports::{RunSummary, Status, StoredRecord};
 use crate::{Code, Failure};
@@ -108,6 +110,12 @@ impl History {
 
     pub(crate) fn at(&self, path: &str) -> &[Arc<Record>] {
         self.by_path.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a model was called at `at`, or the run paused there for its budget.
+    pub(crate) fn has_attempt(&self, at: &Scope) -> bool {
+        self.at(at.path()).iter().any(|record| matches!(record.event, Event::Reserved { .. }))
+            || self.question(at.child("budget", 0).path()).is_some()
     }
 
     pub(crate) fn open_intents<'a>(

@@ -1,17 +1,17 @@
 //! What a journal stores. Every later release reads these forms: add to them, never change them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use alc_ir::{Bound, Budget, Check, ToolId, Value};
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Question};
 use crate::files::Blob;
-use crate::ports::{Confinement, Reply, Verdict};
+use crate::ports::{Confinement, Remedy, Reply, Verdict};
 use crate::{Amount, Failure, Rollback, Thread};
 
 /// The newest version that this release reads, and the one that it writes.
-pub const JOURNAL_VERSION: u32 = 1;
+pub const JOURNAL_VERSION: u32 = 2;
 
 /// The store adds its sequence number and its fence.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,13 +44,19 @@ pub(crate) enum Event {
     Replied {
         reply: Reply,
         spent: Amount,
+        /// Version 1 repaired nothing. What it made of a reply stands, since the rest of its
+        /// journal follows from that.
+        #[serde(default)]
+        may_repair: bool,
     },
     ModelFailed {
-        failure: Failure,
+        #[serde(flatten)]
+        setback: Setback,
         spent: Amount,
         id: Option<String>,
-        retry_at: Option<u64>,
     },
+    /// The server's count of a request's tokens, before it is sent.
+    Counted(Result<u64, Setback>),
     Intent(Box<Intent>),
     Tool(ToolOutcome),
     Checked {
@@ -100,6 +106,16 @@ pub(crate) enum Event {
     RolledBack(Rollback),
 }
 
+/// A failure of a model's server, and what can be done about it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Setback {
+    pub(crate) failure: Failure,
+    /// `None` if the server asked for too long a wait.
+    pub(crate) retry_at: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) remedy: Option<Remedy>,
+}
+
 /// All that a run is given.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -122,6 +138,9 @@ pub struct Start {
     pub memories: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub skills: BTreeMap<String, String>,
+    /// Why each skill that could not be used was left out.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub skipped_skills: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thread: Option<Thread>,
     /// The run that this one was forked from, and how many records it took from it.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use environment::{Clock, Observer, Progress, SystemClock, Throttle};
 pub use model::{
-    Attachment, Finish, Message, Model, ModelError, ModelRequest, Opaque, Reply, ToolCall,
+    Attachment, Finish, Message, Model, ModelError, ModelRequest, Opaque, Remedy, Reply, ToolCall,
     ToolResult, ToolSpec,
 };
 pub use spawner::*;

@@ -18,6 +18,11 @@ pub trait Model: Send + Sync {
         on_text: &(dyn for<'a> Fn(&'a str) + Send + Sync),
     ) -> Result<Reply, ModelError>;
 
+    /// How many tokens the server counts in the request, if it counts them before it is sent.
+    async fn count(&self, _request: &ModelRequest<'_>) -> Result<Option<u64>, ModelError> {
+        Ok(None)
+    }
+
     /// Before a run resumes, the `id` of each reply and error that its journal holds. A script
     /// uses them to go on where it stood.
     fn already_served(&self, _ids: &[&str]) {}
@@ -28,6 +33,8 @@ pub trait Model: Send + Sync {
 pub struct ModelRequest<'a> {
     pub endpoint: &'a Endpoint,
     pub tuning: &'a Tuning,
+    /// The most tokens of the reply.
+    pub output_cap: u32,
     pub agent: &'a str,
     pub tools: &'a [ToolSpec],
     /// It already asks for `output_schema`.
@@ -40,10 +47,9 @@ pub struct ModelRequest<'a> {
     pub earlier: &'a [Message],
     /// The images and files of the first message of `history`.
     pub attachments: &'a [Attachment],
-    /// It starts with a user's message. Two of the user's may stand in a row.
+    /// It starts with a user's message, and with all that the last request held. Two of the
+    /// user's may stand in a row.
     pub history: &'a [Message],
-    /// The status bar: sent last, after the cache breakpoint, and never part of the history.
-    pub status: Option<&'a str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -61,6 +67,8 @@ pub enum Message {
     Assistant(Reply),
     /// One for each call of the reply before it, in order.
     Results(Vec<ToolResult>),
+    /// A turn's status bar. It never follows a reply.
+    Status(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -70,6 +78,9 @@ pub struct Reply {
     pub id: Option<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub text: String,
+    /// The reasoning that came before `text` in the same field, with its tags.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reasoning: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<ToolCall>,
     pub finish: Finish,
@@ -86,8 +97,12 @@ pub enum Finish {
     Complete,
     /// It reached the output cap.
     CutOff,
+    /// It reached the output cap before it had done reasoning.
+    CutOffReasoning,
     /// The vendor's filter stopped it, or the model declined.
     Declined,
+    /// Its text holds a tool call, which the server should have made a call of.
+    LeakedCall,
 }
 
 /// What a vendor wants back unchanged, such as signed thinking. Only its origin may be sent it.
@@ -131,7 +146,8 @@ pub struct Attachment {
 }
 
 /// The failure's code decides what follows: `ModelUnavailable`, `ModelTimeout` and `RateLimited`
-/// are retried and then fall back; `RequestTooLarge` compresses once; any other ends the agent.
+/// are retried and then fall back; `RequestTooLarge` compresses once; any other ends the agent,
+/// unless it has a remedy.
 #[derive(Clone, Debug)]
 pub struct ModelError {
     pub failure: Failure,
@@ -139,10 +155,21 @@ pub struct ModelError {
     /// The vendor may have billed it, as when a stream broke off. It is charged as the worst case.
     pub billed: bool,
     pub id: Option<String>,
+    pub remedy: Option<Remedy>,
+}
+
+/// What can help where the same request would fail again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remedy {
+    /// The model is gone, or the account's quota is spent.
+    AnotherModel,
+    /// An image or a file was refused.
+    NoAttachments,
 }
 
 impl From<Failure> for ModelError {
     fn from(failure: Failure) -> ModelError {
-        ModelError { failure, retry_after: None, billed: false, id: None }
+        ModelError { failure, retry_after: None, billed: false, id: None, remedy: None }
     }
 }

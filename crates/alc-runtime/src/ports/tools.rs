@@ -43,6 +43,8 @@ pub struct ToolRequest<'a> {
     pub confinement: &'a Confinement,
     /// The cap on a result, as [`Value::to_text`] gives it.
     pub max_output_bytes: usize,
+    /// A model can be told that a result is cut or garbled. A program gets an error instead.
+    pub for_model: bool,
 }
 
 /// The restrictions of all the harnesses around a call.

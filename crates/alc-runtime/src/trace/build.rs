@@ -156,7 +156,9 @@ fn event(record: &Record) -> Option<TraceEvent> {
         }
         Event::Sent { value, .. } => ("sent", value.clone()),
         Event::Received { value, .. } => ("received", value.clone()),
-        Event::ModelFailed { failure, .. } => ("model_error", as_value(failure)),
+        Event::ModelFailed { setback, .. } | Event::Counted(Err(setback)) => {
+            ("model_error", as_value(&setback.failure))
+        }
         Event::Asked { question, .. } => ("human_required", as_value(question)),
         Event::Answered { answer, by } => {
             ("answered", Value::record([("answer", as_value(answer)), ("by", by.as_str().into())]))

@@ -60,7 +60,7 @@ impl<'a> Tree<'a> {
                 *charged = *spent;
                 match event {
                     Event::Replied { reply: given, .. } => *reply = Some(given),
-                    Event::ModelFailed { failure, .. } => span.failure = Some(failure),
+                    Event::ModelFailed { setback, .. } => span.failure = Some(&setback.failure),
                     _ => {}
                 }
             }

@@ -20,11 +20,20 @@ pub(crate) struct RedisServer {
 impl RedisServer {
     /// Starts an empty server, which ends with its data when it is dropped.
     pub(crate) fn start() -> RedisServer {
+        RedisServer::restore(None)
+    }
+
+    /// Starts a server with the data of a [`RedisServer::dump`].
+    pub(crate) fn restore(dump: Option<&[u8]>) -> RedisServer {
         static STARTED: AtomicU32 = AtomicU32::new(0);
         let count = STARTED.fetch_add(1, Ordering::Relaxed);
         let folder = env::temp_dir().join(format!("alc-redis-{}-{count}", process::id()));
         let _ = fs::remove_dir_all(&folder);
         fs::create_dir(&folder).expect("a folder for Redis");
+        if let Some(dump) = dump {
+            // With `appendonly` it reads only its log, which may begin with a dump.
+            fs::write(folder.join("appendonly.aof"), dump).expect("a file for Redis");
+        }
         let mut server = RedisServer { port: 0, folder, child: None };
         server.launch(|| {
             let free = TcpListener::bind("127.0.0.1:0").and_then(|socket| socket.local_addr());
@@ -39,6 +48,11 @@ impl RedisServer {
 
     pub(crate) fn url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    pub(crate) fn dump(&self) -> Vec<u8> {
+        self.command(&["SAVE"]);
+        fs::read(self.folder.join("dump.rdb")).expect("Redis saved its data")
     }
 
     /// Kills the server, as a crash would. Its files stay.

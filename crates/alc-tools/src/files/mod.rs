@@ -23,10 +23,12 @@ pub(crate) use jail::{Jail, root};
 use jail::{MAX_FILE_BYTES, io_failure};
 use protect::Access;
 pub(crate) use protect::protected;
+use read::Excerpt;
 pub(crate) use snapshot::restore;
 
 use crate::output::cut;
 use crate::request::{self, failed, optional_text};
+use crate::room::Room;
 use crate::{Config, media};
 
 /// A thread cannot be cancelled, so long work looks at the clock.
@@ -55,7 +57,7 @@ pub(crate) struct Call {
     args: Value,
     path: PathBuf,
     jail: Jail,
-    cap: usize,
+    room: Room,
     deadline: Deadline,
     config: Arc<Config>,
 }
@@ -77,7 +79,7 @@ impl Call {
             args: request.args.clone(),
             path: jail.resolve(optional_text(request.args, "path").unwrap_or("."), access(tool))?,
             jail,
-            cap: request::cap(request),
+            room: Room::of(request),
             deadline: Deadline::after(request::timeout(request)),
             config: config.clone(),
         })
@@ -118,9 +120,12 @@ impl Call {
         if let Some(shown) = media::file(&name, &content, &self.config.redactor) {
             return shown;
         }
-        let text = read::lines(file, window, self.cap, &self.config.redactor, self.deadline);
-        text.map(Value::from)
-            .map_err(|error| self.deadline.check().err().unwrap_or(io_failure(&self.path, &error)))
+        let excerpt = Excerpt::of(file, window, self.room, &self.config.redactor, self.deadline)
+            .map_err(|error| self.deadline.check().err().unwrap_or(io_failure(&self.path, &error)));
+        let named = |failure: Failure| {
+            Failure::new(failure.code, format!("`{}`: {}", self.path.display(), failure.message))
+        };
+        excerpt?.shown(self.room).map(Value::from).map_err(named)
     }
 
     /// The file's content now, and after the call.
@@ -156,7 +161,7 @@ impl Call {
         self.jail.store(&self.path, after.as_bytes())?;
         let verb = if before.is_some() { "Changed" } else { "Created" };
         let said = format!("{verb} {} ({} bytes).", self.path.display(), after.len());
-        Ok(cut(&self.config.redactor.text(&said), self.cap).into())
+        Ok(cut(&self.config.redactor.text(&said), self.room.bytes).into())
     }
 }
 

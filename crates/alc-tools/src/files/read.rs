@@ -2,11 +2,13 @@
 
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
-use alc_runtime::Redactor;
+use alc_runtime::{Failure, Redactor};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Deadline;
 use crate::media;
 use crate::output::{NOTE_BYTES, first_bytes, redact_between};
+use crate::room::Room;
 
 /// An image or a PDF, to just past the largest size allowed; of any other file, only the start.
 pub(super) fn media(mut file: impl Read) -> io::Result<Vec<u8>> {
@@ -18,69 +20,93 @@ pub(super) fn media(mut file: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// `first` counts from 1. The text has LF for CRLF, and no byte-order mark.
-pub(super) fn lines(
-    file: impl Read + Seek,
-    (first, limit): (u64, u64),
-    cap: usize,
-    redactor: &Redactor,
-    deadline: Deadline,
-) -> io::Result<String> {
-    let mut reader = BufReader::with_capacity(64 << 10, file);
-    let size = reader.seek(SeekFrom::End(0))?;
-    reader.rewind()?;
-    let head = reader.fill_buf()?;
-    if head.starts_with(b"\xFF\xFE") || head.starts_with(b"\xFE\xFF") {
-        return Err(io::Error::other("it is UTF-16, and only UTF-8 can be read"));
-    } else if is_binary(head) {
-        return Err(io::Error::other(format!("it is a binary file, of {size} bytes")));
-    } else if head.starts_with("\u{feff}".as_bytes()) {
-        reader.consume(3);
-    }
-    for line in 1..first {
-        skip_line(&mut reader, deadline)?;
-        if reader.fill_buf()?.is_empty() {
-            return Err(io::Error::other(format!("it ends at line {line}, before the offset")));
+/// The lines that were asked for, redacted, with LF for CRLF and no byte-order mark.
+pub(super) struct Excerpt {
+    text: String,
+    /// Counted from 1.
+    first_line: u64,
+    file_bytes: u64,
+    /// The lines go on past the text.
+    is_cut: bool,
+    is_garbled: bool,
+}
+
+impl Excerpt {
+    pub(super) fn of(
+        mut file: impl Read + Seek,
+        (first_line, limit): (u64, u64),
+        room: Room,
+        redactor: &Redactor,
+        deadline: Deadline,
+    ) -> io::Result<Excerpt> {
+        let file_bytes = file.seek(SeekFrom::End(0))?;
+        file.rewind()?;
+        let decoded =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+        let mut reader = BufReader::with_capacity(64 << 10, decoded);
+        // A secret may cross either edge of the lines that were asked for.
+        let margin = 2 * redactor.longest();
+        let (mut before, mut text, mut after) = (Vec::new(), Vec::new(), Vec::new());
+        for line in 1..first_line {
+            skip_line(&mut reader, &mut before, margin, deadline)?;
+            if reader.fill_buf()?.is_empty() {
+                return Err(io::Error::other(format!("it ends at line {line}, before the offset")));
+            }
         }
+        let mut window = (&mut reader).take(room.bytes as u64 + 1);
+        let mut count = 0;
+        while count < limit && window.read_until(b'\n', &mut text)? > 0 {
+            count += 1;
+        }
+        if is_binary(&text) {
+            return Err(io::Error::other(format!(
+                "it is a binary file of {file_bytes} bytes, or UTF-16 with no byte-order mark"
+            )));
+        }
+        reader.take(margin as u64).read_to_end(&mut after)?;
+        let is_cut = text.len() > room.bytes;
+        let is_garbled =
+            str::from_utf8(&text).is_err_and(|error| !is_cut || error.error_len().is_some());
+        let text = redact_between(redactor, &with_lf(&before), &with_lf(&text), &with_lf(&after));
+        Ok(Excerpt { text, first_line, file_bytes, is_cut, is_garbled })
     }
 
-    // A secret may cross either edge of the lines that were asked for.
-    let margin = 2 * redactor.longest() as u64;
-    let start = reader.stream_position()?;
-    let (mut before, mut text, mut after) = (Vec::new(), Vec::new(), Vec::new());
-    reader.seek(SeekFrom::Start(start.saturating_sub(margin)))?;
-    (&mut reader).take(start.min(margin)).read_to_end(&mut before)?;
-    let mut window = (&mut reader).take(cap as u64 + 1);
-    let mut count = 0;
-    while count < limit && window.read_until(b'\n', &mut text)? > 0 {
-        count += 1;
+    pub(super) fn shown(self, room: Room) -> Result<String, Failure> {
+        room.admit(if self.is_cut { usize::MAX } else { self.text.len() })?;
+        let garbled = room.garbled(self.is_garbled)?;
+        let cap = room.bytes.saturating_sub(garbled.len());
+        if !self.is_cut && self.text.len() <= cap {
+            return Ok(self.text + garbled);
+        }
+        let shown = first_bytes(&self.text, cap.saturating_sub(NOTE_BYTES));
+        let whole = shown.rfind('\n').map(|end| &shown[..=end]);
+        let next = self.first_line + whole.map_or(1, |whole| whole.matches('\n').count() as u64);
+        let (place, size) = (whole.map_or(" inside a long line", |_| ""), self.file_bytes);
+        let note = format!("[cut{place}; the file has {size} bytes; continue with offset {next}]");
+        let text =
+            whole.map_or_else(|| format!("{shown}\n{note}"), |whole| format!("{whole}{note}"));
+        Ok(first_bytes(&text, cap).to_owned() + garbled)
     }
-    let is_cut = text.len() > cap;
-    reader.take(margin).read_to_end(&mut after)?;
-    let text = redact_between(redactor, &with_lf(&before), &with_lf(&text), &with_lf(&after));
-    if !is_cut && text.len() <= cap {
-        return Ok(text);
-    }
-
-    let shown = first_bytes(&text, cap.saturating_sub(NOTE_BYTES));
-    let whole = shown.rfind('\n').map(|end| &shown[..=end]);
-    let next = first + whole.map_or(1, |whole| whole.matches('\n').count() as u64);
-    let place = if whole.is_some() { "" } else { " inside a long line" };
-    let note = format!("[cut{place}; the file has {size} bytes; continue with offset {next}]");
-    let text = whole.map_or_else(|| format!("{shown}\n{note}"), |whole| format!("{whole}{note}"));
-    Ok(first_bytes(&text, cap).to_owned())
 }
 
 pub(super) fn is_binary(bytes: &[u8]) -> bool {
     bytes[..bytes.len().min(8 << 10)].contains(&0)
 }
 
-fn skip_line(reader: &mut impl BufRead, deadline: Deadline) -> io::Result<()> {
+/// `skipped` keeps the last `margin` bytes.
+fn skip_line(
+    reader: &mut impl BufRead,
+    skipped: &mut Vec<u8>,
+    margin: usize,
+    deadline: Deadline,
+) -> io::Result<()> {
     loop {
         let mut buffer = reader.fill_buf()?;
         let all = buffer;
         let length = buffer.skip_until(b'\n')?;
         let is_done = length == 0 || all[length - 1] == b'\n';
+        skipped.extend(&all[length.saturating_sub(margin)..length]);
+        skipped.drain(..skipped.len().saturating_sub(margin));
         reader.consume(length);
         if deadline.has_passed() {
             return Err(io::ErrorKind::TimedOut.into());

@@ -7,16 +7,19 @@ pub(crate) mod template;
 use std::error::Error;
 
 use address::NotPublic;
-use alc_ir::{HttpBody, Piece, Type, Value};
+use alc_ir::{HttpBody, Piece, Value};
 use alc_runtime::Failure;
 use alc_runtime::ports::{ToolError, ToolRequest};
 pub(crate) use client::Clients;
+use encoding_rs::Encoding;
+use mime::Mime;
 use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::{Method, Request, Response, StatusCode, Url};
 pub(crate) use template::RESERVED;
 
-use crate::output::{Capture, DETAIL_BYTES};
+use crate::output::{DETAIL_BYTES, cut};
 use crate::request::{self, failed, fill, refused, timed_out};
+use crate::room::Room;
 use crate::{Config, media};
 
 pub(crate) const MAX_REDIRECTS: usize = 5;
@@ -110,28 +113,25 @@ async fn exchange(
     config: &Config,
     clients: &Clients,
 ) -> Result<Value, ToolError> {
-    let (cap, redactor, output) = (request::cap(request), &config.redactor, &request.tool.output);
+    let redactor = &config.redactor;
     let exchange = async {
         let (mut response, redirected) = follow(planned, reach, clients).await?;
-        let status = response.status();
+        let (status, encoding) = (response.status(), encoding(&response));
         if status.is_success() {
-            let mut capture = Capture::for_type(output, cap, redactor);
-            if request.tool.builtin().is_some() {
-                let content = download_media(&mut response).await?;
-                let name = response.url().path().rsplit('/').next().unwrap_or_default();
-                if let Some(shown) = media::file(name, &content, redactor) {
-                    return Ok(shown?);
-                }
-                capture.push(&content);
+            let content = download(&mut response).await?;
+            let name = response.url().path().rsplit('/').next().unwrap_or_default();
+            if request.tool.builtin().is_some()
+                && let Some(shown) = media::file(name, &content, redactor)
+            {
+                return Ok(shown?);
             }
-            download(response, &mut capture).await?;
-            return Ok(capture.decode(output, cap, redactor)?);
+            let output = &request.tool.output;
+            return Ok(Room::of(request).value(&content, encoding, output, redactor)?);
         }
-        let mut capture = Capture::for_type(&Type::String, DETAIL_BYTES, redactor);
         // Half a body may end in half a secret, so it is shown whole or not at all.
-        let said = match download(response, &mut capture).await {
+        let said = match download(&mut response).await {
             _ if status.is_redirection() => "the redirect was not followed".to_owned(),
-            Ok(()) => capture.text(DETAIL_BYTES, redactor),
+            Ok(content) => cut(&redactor.text(&encoding.decode(&content).0), DETAIL_BYTES),
             Err(_) => String::new(),
         };
         let failure =
@@ -195,31 +195,26 @@ async fn follow(
     Err(if may_have_acted { ToolError::Unknown(failure) } else { failure.into() })
 }
 
-/// An image or a PDF, to just past the largest size allowed; of any other body, only the start.
-async fn download_media(response: &mut Response) -> Result<Vec<u8>, Failure> {
-    let mut bytes = Vec::new();
-    while (bytes.len() < media::SIGNATURE_BYTES
-        || media::media_type(&bytes).is_some() && bytes.len() <= media::MAX_BYTES)
-        && let Some(chunk) = response.chunk().await.map_err(explain)?
-    {
-        bytes.extend(chunk);
-    }
-    Ok(bytes)
+fn encoding(response: &Response) -> &'static Encoding {
+    let declared = || {
+        let kind: Mime = response.headers().get(CONTENT_TYPE)?.to_str().ok()?.parse().ok()?;
+        Encoding::for_label(kind.get_param(mime::CHARSET)?.as_str().as_bytes())
+    };
+    declared().unwrap_or(encoding_rs::UTF_8)
 }
 
-async fn download(mut response: Response, capture: &mut Capture) -> Result<(), ToolError> {
+async fn download(response: &mut Response) -> Result<Vec<u8>, ToolError> {
+    let mut bytes = Vec::new();
     while let Some(chunk) =
         response.chunk().await.map_err(|error| ToolError::Unknown(explain(error)))?
     {
-        capture.push(&chunk);
-        if capture.total() > MAX_DOWNLOAD {
-            return Err(ToolError::Unknown(failed(format!(
-                "the response is over {} MiB",
-                MAX_DOWNLOAD >> 20
-            ))));
+        bytes.extend(chunk);
+        if bytes.len() > MAX_DOWNLOAD {
+            let why = format!("the response is over {} MiB", MAX_DOWNLOAD >> 20);
+            return Err(ToolError::Unknown(failed(why)));
         }
     }
-    Ok(())
+    Ok(bytes)
 }
 
 pub(crate) fn explain(error: reqwest::Error) -> Failure {

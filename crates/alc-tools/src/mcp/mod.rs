@@ -22,7 +22,8 @@ use rmcp::model::CallToolRequestParams;
 use tokio::time::timeout;
 
 use crate::Config;
-use crate::request::{self, failed, hole};
+use crate::request::{failed, hole};
+use crate::room::Room;
 
 /// The largest message: a file of 20 MiB fits, in base64.
 const MAX_MESSAGE: usize = 32 << 20;
@@ -137,7 +138,7 @@ impl Servers {
                 connection.peer().call_tool(params),
             )
             .await?;
-        Ok(result::value(reply, &tool.name, request::cap(request), &self.config.redactor)?)
+        Ok(result::value(reply, &tool.name, Room::of(request), &self.config.redactor)?)
     }
 
     pub(crate) async fn close(&self) {

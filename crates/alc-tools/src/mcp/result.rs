@@ -5,16 +5,17 @@ use alc_runtime::{Failure, Redactor};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
+use serde_json::Value as Json;
 
 use crate::media;
-use crate::output::cut;
 use crate::request::failed;
+use crate::room::Room;
 
 /// Text; or one file; or a list of the text and then the files.
 pub(super) fn value(
     reply: CallToolResult,
     tool: &str,
-    cap: usize,
+    room: Room,
     redactor: &Redactor,
 ) -> Result<Value, Failure> {
     let (mut texts, mut files) = (Vec::new(), Vec::new());
@@ -24,11 +25,11 @@ pub(super) fn value(
             Part::File(file) => files.push(file),
         }
     }
-    // A server should repeat this as text, and most do.
-    if texts.is_empty() && files.is_empty() {
-        texts.extend(reply.structured_content.map(|json| json.to_string()));
-    }
-    let text = cut(&redactor.text(&texts.join("\n")), cap);
+    // A server should repeat its data as text, but some give only a summary there.
+    texts.extend(
+        reply.structured_content.filter(|data| !is_among(data, &texts)).map(|it| it.to_string()),
+    );
+    let text = room.fit(&redactor.text(&texts.join("\n")), "")?;
     if reply.is_error == Some(true) {
         return Err(failed(if text.is_empty() { format!("`{tool}` failed") } else { text }));
     }
@@ -38,6 +39,22 @@ pub(super) fn value(
         (true, _) => Value::list(files),
         (false, _) => Value::list([text.into()].into_iter().chain(files)),
     })
+}
+
+/// FastMCP puts a value that is no object under one key, and gives a text for each item of a list.
+fn is_among(data: &Json, texts: &[String]) -> bool {
+    let said: Vec<Json> = texts.iter().filter_map(|text| serde_json::from_str(text).ok()).collect();
+    let is_said = |data: &Json| {
+        said.contains(data) || data.as_str().is_some_and(|data| texts.iter().any(|it| it == data))
+    };
+    let inner = data.as_object().filter(|it| it.len() == 1).and_then(|it| it.values().next());
+    let is_itemised = |items: &Vec<Json>| {
+        let is_same = |(item, text): (&Json, &String)| {
+            item == text || serde_json::from_str::<Json>(text).is_ok_and(|said| said == *item)
+        };
+        !items.is_empty() && items.len() == texts.len() && items.iter().zip(texts).all(is_same)
+    };
+    is_said(data) || inner.is_some_and(|it| is_said(it) || it.as_array().is_some_and(is_itemised))
 }
 
 enum Part {

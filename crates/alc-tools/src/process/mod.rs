@@ -8,8 +8,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use alc_ir::Value;
-use alc_runtime::Redactor;
 use alc_runtime::ports::{Exit, Launch, Limit, Process, Spawner};
+use alc_runtime::{Failure, Redactor};
 pub(crate) use host::Host;
 #[cfg(test)]
 pub(crate) use host::is_named_like_a_key;
@@ -17,6 +17,7 @@ pub(crate) use note::CALL_KEY;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::output::Capture;
+use crate::room::Room;
 
 /// How long to wait for pipes that a process outside the group still holds.
 const LAST_OUTPUT: Duration = Duration::from_millis(250);
@@ -39,9 +40,16 @@ impl Streams {
         Some(self.exceeded?.describe(&launch.enclosure.as_ref()?.sandbox.limits))
     }
 
-    /// A record whose JSON fits in `cap` bytes. A stream that needs less than half leaves the rest
-    /// to the other.
-    pub(crate) fn record(&self, exit: Exit, cap: usize, redactor: &Redactor) -> Value {
+    /// A record whose JSON fits the room. A stream that needs less than half leaves the rest to the
+    /// other.
+    pub(crate) fn record(
+        &self,
+        exit: Exit,
+        whole: Room,
+        redactor: &Redactor,
+    ) -> Result<Value, Failure> {
+        let (cap, note) = (whole.bytes, whole.garbled(self.stdout.is_garbled())?);
+        whole.admit(self.stdout.total() + self.stderr.total())?;
         let code = match exit {
             Exit::Code(code) => code,
             Exit::Signal(signal) => 128 + signal,
@@ -55,12 +63,12 @@ impl Streams {
             let code = Value::Int(code.into());
             let record = Value::record([
                 ("exit_code", code),
-                ("stdout", stdout.into()),
+                ("stdout", (stdout + note).into()),
                 ("stderr", stderr.into()),
             ]);
             let length = record.to_json().len();
-            if length <= cap || used == 0 {
-                return record;
+            if length <= cap || used == 0 || !whole.for_model {
+                return Ok(record);
             }
             // Escapes make the JSON longer than the text.
             room = (used as u64 * cap as u64 / length as u64) as usize;

@@ -166,3 +166,12 @@ fn only_public_addresses_are_public() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_page_is_decoded_by_its_declared_charset() {
+    // These two bytes are `é` in UTF-8.
+    let page = reply("200 OK\r\ncontent-type: text/html; Charset=\"ISO-8859-1\"", "é");
+    let (server, mut bench) = (Server::new(&[&page]).await, Bench::new());
+    bench.config.env = Arc::new(|name| (name == "ALC_HTTP_ALLOW_PRIVATE").then(|| "1".to_owned()));
+    assert_eq!(bench.ok("http-get", json!({"url": server.url})).await, "Ã©".into());
+}

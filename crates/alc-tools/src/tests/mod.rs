@@ -10,6 +10,8 @@ mod http;
 mod media;
 #[cfg(unix)]
 mod processes;
+#[cfg(unix)]
+mod whole;
 
 use std::fs;
 use std::path::PathBuf;
@@ -33,6 +35,7 @@ struct Bench {
     body: Option<Value>,
     key: String,
     cap: usize,
+    for_model: bool,
 }
 
 impl Bench {
@@ -60,6 +63,7 @@ impl Bench {
             body: None,
             key,
             cap: 4_096,
+            for_model: true,
         }
     }
 
@@ -90,6 +94,7 @@ impl Bench {
             key,
             confinement,
             max_output_bytes: self.cap,
+            for_model: self.for_model,
         }
     }
 

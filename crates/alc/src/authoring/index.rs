@@ -8,6 +8,7 @@ use alc_stdlib::catalog::{self, Protocol};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::console::{Ended, count, inert, print, usage};
+use crate::running::EnvFlag;
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct IndexArgs {
@@ -22,6 +23,8 @@ pub(crate) struct IndexArgs {
     /// The server of that model
     #[arg(long, value_name = "URL", requires = "embed_model")]
     base_url: Option<String>,
+    #[command(flatten)]
+    env: EnvFlag,
 }
 
 impl IndexArgs {
@@ -29,17 +32,20 @@ impl IndexArgs {
         let known = label
             .split_once('/')
             .and_then(|(provider, model)| Some((catalog::provider(provider)?, model)));
-        let known = known
-            .filter(|(provider, model)| provider.protocol == Protocol::OpenAi && !model.is_empty());
+        let known = known.filter(|(provider, model)| provider.takes_api() && !model.is_empty());
         let (provider, model) = known.ok_or_else(|| {
             usage(format!("`{label}` is not PROVIDER/NAME of an OpenAI-compatible provider"))
         })?;
         // A server of the user's own needs no key.
         let key = provider
             .key_variable
-            .filter(|key| self.base_url.is_none() || std::env::var_os(key).is_some());
-        let base_url =
-            self.base_url.as_deref().or(provider.base_url).unwrap_or_default().to_owned();
+            .filter(|key| self.base_url.is_none() || self.env.get(key).is_some());
+        let base_url = match (&self.base_url, provider.base_url.unwrap_or_default()) {
+            (Some(given), _) => given.clone(),
+            (None, home) if provider.protocol == Protocol::Ollama => format!("{home}/v1"),
+            (None, home) if !home.contains('{') => home.to_owned(),
+            (None, _) => return Err(usage(format!("`{label}` needs a `--base-url`"))),
+        };
         Ok(Embedder { base_url, model: model.to_owned(), key_variable: key.map(str::to_owned) })
     }
 }
@@ -54,11 +60,12 @@ pub(crate) async fn index(args: &IndexArgs) -> Ended {
         bar.set_length(all);
         bar.set_position(done);
     };
+    let env = args.env.clone();
     let indexed = alc_retrieval::index(
         &args.dir,
         &path,
         embedder,
-        Arc::new(|name| std::env::var(name).ok()),
+        Arc::new(move |name| env.get(name)),
         &progress,
     )
     .await;

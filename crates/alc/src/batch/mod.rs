@@ -8,13 +8,13 @@ mod results;
 mod rows;
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use alc_agent::internal::Prepared;
-use alc_agent::{Amount, Code, Engine, Error, Outcome, Status, Usd, Value};
+use alc_agent::{Amount, Code, Engine, Error, Outcome, RunSummary, Status, Usd, Value};
 use alc_ir::sha256_hex;
 use futures_util::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -114,6 +114,45 @@ impl Batch<'_> {
     }
 }
 
+/// How this batch's run ids begin: as those of its earlier starts did, if there were any.
+async fn prefix(
+    engine: &Engine,
+    prepared: &Prepared,
+    deps: &str,
+    results: &Results,
+    runs: &[RunSummary],
+) -> Result<String, Error> {
+    let of = |identity: &str| format!("batch-{}-", &identity[..8]);
+    let (own, place) = (of(&engine.identity(prepared)), format!("{}-", results.place()));
+    let stem = |run: &RunSummary| run.id.split_inclusive('-').take(3).collect::<String>();
+    let earlier: BTreeSet<String> = match results.earlier_prefix() {
+        Some(prefix) => [prefix].into(),
+        // It may have been killed before any row ended.
+        None => runs
+            .iter()
+            .map(stem)
+            .filter(|it| it.starts_with("batch-") && it.ends_with(&place))
+            .collect(),
+    };
+    for prefix in earlier {
+        let is_own = prefix.starts_with(&own)
+            || match runs.iter().find(|run| run.id.starts_with(&prefix)) {
+                Some(run) => engine.is_run_of(&run.id, prepared).await?,
+                None => {
+                    let bundle = prepared.loaded.program().bundle_of_version_1();
+                    prefix.starts_with(&of(&sha256_hex(format!(
+                        "{bundle}\n{}\n{deps}",
+                        prepared.entry.name
+                    ))))
+                }
+            };
+        if is_own {
+            return Ok(prefix);
+        }
+    }
+    Ok(own + &place)
+}
+
 pub(crate) async fn run(args: Args) -> Ended {
     let (program, options) = args.program.load()?;
     let budget = args
@@ -127,14 +166,13 @@ pub(crate) async fn run(args: Args) -> Ended {
     engine.check(&prepared, budget.is_some())?;
 
     let mut results = Results::locate(&args.out)?;
-    let (bundle, deps) = (prepared.loaded.bundle(), args.program.deps_text());
-    let identity = format!("{bundle}\n{}\n{deps}", prepared.entry.name);
-    let prefix = results.prefix(&format!("batch-{}-", &sha256_hex(identity)[..8]));
+    let runs = engine.runs().await?;
+    let prefix = prefix(&engine, &prepared, args.program.deps_text(), &results, &runs).await?;
     let bytes = std::fs::read(&args.inputs).map_err(io_error("read", &args.inputs))?;
     let rows = rows::read(&bytes, &prefix, &prepared.entry.input);
     results.take_over(&prefix, &rows)?;
 
-    let runs = engine.runs().await?.into_iter().filter(|run| run.id.starts_with(&prefix));
+    let runs = runs.into_iter().filter(|run| run.id.starts_with(&prefix));
     let begun: HashMap<String, Status> = runs.map(|run| (run.id, run.status)).collect();
     results.lines().for_each(|line| limits.count_earlier(line.spent(), line.finished_at));
     for id in begun.keys().filter(|id| !results.has(id)) {

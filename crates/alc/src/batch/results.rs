@@ -124,16 +124,17 @@ impl Results {
         Ok(Results { path, lines: HashMap::new(), file })
     }
 
-    /// How this batch's run ids begin: with `program`, and then a hash of the output's path. An
-    /// output that has moved keeps the hash that it began with.
-    pub(super) fn prefix(&self, program: &str) -> String {
-        let earlier = || {
-            let first = BufReader::new(File::open(&self.path).ok()?).lines().next()?.ok()?;
-            let line: Line = serde_json::from_str(first.trim_start_matches('\u{feff}')).ok()?;
-            Some(line.run_id.strip_prefix(program)?.split_once('-')?.0.to_owned())
-        };
-        let here = || sha256_hex(self.path.as_os_str().as_encoded_bytes())[..8].to_owned();
-        format!("{program}{}-", earlier().unwrap_or_else(here))
+    /// How the ids of the runs that it holds begin: `batch-`, a hash of the program, and a hash of
+    /// the path at which the output began.
+    pub(super) fn earlier_prefix(&self) -> Option<String> {
+        let first = BufReader::new(File::open(&self.path).ok()?).lines().next()?.ok()?;
+        let line: Line = serde_json::from_str(first.trim_start_matches('\u{feff}')).ok()?;
+        Some(line.run_id.split_inclusive('-').take(3).collect())
+    }
+
+    /// The last part of that, for an output that begins now.
+    pub(super) fn place(&self) -> String {
+        sha256_hex(self.path.as_os_str().as_encoded_bytes())[..8].to_owned()
     }
 
     /// Keeps the finished rows that an earlier start of this batch wrote.

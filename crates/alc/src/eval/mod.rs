@@ -6,12 +6,13 @@ mod report;
 mod statistics;
 mod trial;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use alc_agent::{Engine, Error, Options, Status, Usd};
+use alc_agent::internal::Prepared;
+use alc_agent::{Engine, Error, Options, RunSummary, Status, Usd};
 use alc_ir::{Entry, Eval, Program, sha256_hex};
 use indicatif::{ProgressBar, ProgressStyle};
 use report::{Report, Summary};
@@ -97,6 +98,42 @@ fn rival(path: &Path, name: &str, engine: &Engine) -> Ended<Candidate> {
     })
 }
 
+/// `eval-` and a hash, as an earlier start of this evaluation made it. `programs` are those of
+/// the sides, in order, and then the scorer's.
+async fn stem(
+    engine: &Engine,
+    programs: &[&Prepared],
+    runs: &[RunSummary],
+) -> Result<String, Error> {
+    let identities: String = programs.iter().map(|prepared| engine.identity(prepared)).collect();
+    let own = format!("eval-{}-", &sha256_hex(identities)[..12]);
+    if runs.iter().any(|run| run.id.starts_with(&own)) {
+        return Ok(own);
+    }
+    // For each evaluation in the store, one run of each of its programs.
+    let mut samples = BTreeMap::<String, BTreeMap<usize, &str>>::new();
+    for id in runs.iter().map(|run| run.id.as_str()).filter(|id| id.starts_with("eval-")) {
+        let role = ["a", "b", "-score"].iter().position(|ending| id.ends_with(ending));
+        let stem = id.split_inclusive('-').take(2).collect();
+        samples.entry(stem).or_default().extend(role.map(|role| (role, id)));
+    }
+    let (scorer, sides) = programs.split_last().map_or((None, programs), |it| (Some(it.0), it.1));
+    'stems: for (stem, roles) in samples {
+        for (role, prepared) in [sides.first(), sides.get(1), scorer].into_iter().enumerate() {
+            let is_same = match (roles.get(&role), prepared) {
+                (Some(id), Some(prepared)) => engine.is_run_of(id, prepared).await?,
+                (None, Some(_)) => role == 2,
+                (id, None) => id.is_none(),
+            };
+            if !is_same {
+                continue 'stems;
+            }
+        }
+        return Ok(stem);
+    }
+    Ok(own)
+}
+
 /// The start of the ids of this evaluation's runs: those of the last attempt if it is unfinished.
 fn attempt(stem: &str, jobs: &[Job], runs: &HashMap<String, Status>) -> String {
     let number = |id: &String| id.strip_prefix(stem)?.split('-').next()?.parse::<u64>().ok();
@@ -127,16 +164,13 @@ pub(crate) async fn run(args: Args) -> Ended {
         let beside = Engine::new(options.program_dir(path.with_file_name("")));
         candidates.push(rival(path, &eval.name, &beside)?);
     }
-    let mut identity = format!("{:?}", args.program);
-    for prepared in candidates.iter().map(|candidate| &candidate.prepared).chain([&scorer]) {
-        engine.check(prepared, budget.is_some())?;
-        identity += prepared.loaded.bundle();
-    }
+    let programs = Vec::from_iter(candidates.iter().map(|it| &it.prepared).chain([&scorer]));
+    programs.iter().try_for_each(|prepared| engine.check(prepared, budget.is_some()))?;
 
-    let jobs = trial::jobs(&candidates, &cases);
-    let mut begun: HashMap<_, _> =
-        engine.runs().await?.into_iter().map(|run| (run.id, run.status)).collect();
-    let prefix = attempt(&format!("eval-{}-", &sha256_hex(identity)[..12]), &jobs, &begun);
+    let (jobs, runs) = (trial::jobs(&candidates, &cases), engine.runs().await?);
+    let stem = stem(&engine, &programs, &runs).await?;
+    let mut begun: HashMap<_, _> = runs.into_iter().map(|run| (run.id, run.status)).collect();
+    let prefix = attempt(&stem, &jobs, &begun);
     begun.retain(|id, _| id.starts_with(&prefix));
     for id in begun.keys() {
         let spent = engine.read(id).await?.1.spent();

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use alc_agent::Options;
 use alc_ir::Program;
 
+use super::EnvFlag;
 use crate::compiler::load;
 use crate::console::{Ended, quoted, usage};
 
@@ -53,17 +54,23 @@ pub(crate) struct TuningFlags {
     /// Replace every agent's model; `mock` plays a script, or echoes
     #[arg(long, value_name = "PROVIDER/NAME")]
     model: Option<String>,
+    /// Send every model's requests to this server
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
     /// Change a tuning key, for every agent or as AGENT.KEY
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
     sets: Vec<(String, String)>,
     /// A JSON file of the operator's caps
     #[arg(long, value_name = "FILE", env = "ALC_POLICY")]
     policy: Option<PathBuf>,
+    #[command(flatten)]
+    env: EnvFlag,
 }
 
 impl TuningFlags {
     pub(crate) fn apply(&self, mut options: Options) -> Options {
-        options = self.model.iter().fold(options, Options::model);
+        options = self.model.iter().fold(self.env.apply(options), Options::model);
+        options = self.base_url.iter().fold(options, Options::base_url);
         options = self.policy.iter().fold(options, Options::policy);
         self.sets.iter().fold(options, |options, (key, value)| options.set(key, value))
     }
@@ -96,9 +103,6 @@ pub(crate) struct ProgramFlags {
     pub(crate) entry: Option<String>,
     #[command(flatten)]
     tuning: TuningFlags,
-    /// Send every model's requests to this server
-    #[arg(long, value_name = "URL")]
-    base_url: Option<String>,
     /// The mock model's replies, as a JSON array
     #[arg(long, value_name = "FILE")]
     script: Option<PathBuf>,
@@ -128,7 +132,6 @@ impl ProgramFlags {
             .map_err(|error| usage(format!("`--deps` is not JSON: {error}")))?
             .into_iter()
             .fold(options, Options::deps);
-        options = self.base_url.iter().fold(options, Options::base_url);
         options = self.script.iter().fold(options, Options::script);
         options = self.file.parent().into_iter().fold(options, Options::program_dir);
         Ok((loaded.program, loaded.files.iter().fold(options, Options::protect)))
@@ -154,6 +157,8 @@ pub(crate) struct Continue {
     #[command(flatten)]
     place: PlaceFlags,
     #[command(flatten)]
+    env: EnvFlag,
+    #[command(flatten)]
     pub(super) output: OutputFlags,
     /// Whom the journal names as giving an answer [default: the system's user]
     #[arg(long, value_name = "NAME")]
@@ -162,6 +167,8 @@ pub(crate) struct Continue {
 
 impl Continue {
     pub(super) fn options(&self) -> Options {
-        self.by.iter().fold(self.place.apply(self.store.options()), Options::approver)
+        self.by
+            .iter()
+            .fold(self.place.apply(self.env.apply(self.store.options())), Options::approver)
     }
 }

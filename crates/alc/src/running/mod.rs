@@ -4,6 +4,7 @@ mod answering;
 mod asking;
 mod chat;
 mod driver;
+mod env_file;
 mod flags;
 mod input;
 mod inspect;
@@ -14,6 +15,7 @@ mod tree;
 
 pub(crate) use answering::{ApproveArgs, RejectArgs, ResumeArgs, approve, reject, resume};
 pub(crate) use chat::{ChatArgs, chat};
+pub(crate) use env_file::EnvFlag;
 pub(crate) use flags::{Continue, ProgramFlags, StoreFlag, TuningFlags, pair};
 pub(crate) use input::from_text;
 pub(crate) use inspect::{RunsArgs, TraceArgs, runs, trace};

@@ -9,7 +9,7 @@ use alc_ir::Program;
 
 use crate::compiler::load;
 use crate::console::{Ended, usage};
-use crate::running::{StoreFlag, pair};
+use crate::running::{EnvFlag, StoreFlag, pair};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct HostFlags {
@@ -45,6 +45,8 @@ pub(crate) struct HostFlags {
     bindings: Vec<(String, String)>,
     #[command(flatten)]
     pub(super) store: StoreFlag,
+    #[command(flatten)]
+    pub(super) env: EnvFlag,
     /// How many runs to advance at a time
     #[arg(long, value_name = "N", default_value = "1024")]
     max_runs: NonZeroUsize,
@@ -58,7 +60,7 @@ fn is_for(program: &Program, all: &[&Program], has: impl Fn(&Program) -> bool) -
 
 impl HostFlags {
     fn options(&self, program: &Program, all: &[&Program]) -> Options {
-        let mut options = self.store.options();
+        let mut options = self.env.apply(self.store.options());
         options = self.model.iter().fold(options, Options::model);
         options = self.base_url.iter().fold(options, Options::base_url);
         options = self.script.iter().fold(options, Options::script);

@@ -48,7 +48,7 @@ async fn serve_until_stopped(args: &ServeArgs) -> Ended {
     let service = host.drafts(!args.no_drafts).open().await?;
     let mut gateway = Gateway::new(service.clone()).grace(Duration::from_secs(args.grace.into()));
     gateway = args.allow_host.iter().try_fold(gateway, |gateway, name| gateway.allow_host(name))?;
-    let token = |name| std::env::var_os(name).map(|token| token.to_string_lossy().into_owned());
+    let token = |name| args.flags.env.get(name);
     gateway = match (token("ALC_RUN_TOKEN"), token("ALC_APPROVE_TOKEN")) {
         (Some(run), Some(approve)) => gateway.tokens(&run, &approve)?,
         (None, None) => gateway,

@@ -14,6 +14,7 @@ use vet::StandIn;
 use super::{Job, Outcome, fault};
 use crate::Config;
 use crate::request::{self, blocking};
+use crate::room::Room;
 
 pub(super) fn check_tables(path: &str, tables: &[String], config: &Config) -> Result<(), Failure> {
     StandIn::of(&Database::open(path, config, false)?, tables).map(drop)
@@ -28,7 +29,7 @@ pub(super) async fn run(
 ) -> Result<Outcome, Failure> {
     let (path, tables, config) = (path.to_owned(), tables.to_vec(), job.config.clone());
     let (query, output, cap) =
-        (job.artifact.to_owned(), job.output.clone(), request::cap(job.request));
+        (job.artifact.to_owned(), job.output.clone(), Room::of(job.request).bytes);
     let meter = Meter::new(request::timeout(job.request), max_steps);
     let _stop = meter.stop_on_drop();
     blocking(move || {

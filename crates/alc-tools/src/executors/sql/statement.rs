@@ -11,6 +11,7 @@ use super::rows;
 use crate::Config;
 use crate::executors::{Fault, present};
 use crate::request::{self, blocking, failed};
+use crate::room::Room;
 
 /// The statement with a numbered parameter for each hole, and the holes.
 fn parameterised(query: &Template) -> (String, Vec<&Piece>) {
@@ -68,7 +69,7 @@ pub(crate) async fn call(
 ) -> Result<Value, Failure> {
     let (sql, holes) = parameterised(query);
     let parameters: Vec<Cell> = holes.into_iter().map(|hole| parameter(hole, request)).collect();
-    let (path, config, cap) = (path.to_owned(), config.clone(), request::cap(request));
+    let (path, config, cap) = (path.to_owned(), config.clone(), Room::of(request).bytes);
     let (output, writes) = (request.tool.output.clone(), request.tool.effect.is_side_effect());
     let meter = Meter::new(request::timeout(request), u64::MAX);
     let _stop = meter.stop_on_drop();

@@ -7,10 +7,11 @@ use alc_runtime::ports::{Finish, Opaque, Reply, ToolCall};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Kept;
+use super::{Kept, Reasoning};
 use crate::OnText;
 use crate::calls::argument_text;
 use crate::http::Assemble;
+use crate::json::{items, text};
 
 #[derive(Default)]
 pub(crate) struct Draft {
@@ -24,12 +25,38 @@ pub(crate) struct Draft {
     by_index: HashMap<u64, usize>,
 }
 
-fn text(value: &Value) -> Option<&str> {
-    value.as_str().filter(|text| !text.is_empty())
-}
+impl Reasoning {
+    fn absorb(&mut self, message: &Value) {
+        let fields = [
+            ("reasoning_content", &mut self.reasoning_content),
+            ("reasoning", &mut self.reasoning),
+        ];
+        for (name, field) in fields {
+            if let Some(piece) = message[name].as_str() {
+                field.get_or_insert_default().push_str(piece);
+            }
+        }
+        items(&message["reasoning_details"]).iter().for_each(|piece| self.add_detail(piece));
+    }
 
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+    /// A block of text comes in pieces, which share its index. A sealed one comes whole.
+    fn add_detail(&mut self, piece: &Value) {
+        let is_same = |block: &&mut Value| {
+            piece.get("data").is_none()
+                && ["type", "index"].iter().all(|key| block[key] == piece[key])
+        };
+        let (Some(Value::Object(block)), Some(fields)) =
+            (self.reasoning_details.last_mut().filter(is_same), piece.as_object())
+        else {
+            return self.reasoning_details.push(piece.clone());
+        };
+        for (key, value) in fields.iter().filter(|field| !field.1.is_null() && field.1 != "") {
+            match (key.as_str(), block.get_mut(key), value.as_str()) {
+                ("text" | "summary", Some(Value::String(so_far)), Some(more)) => *so_far += more,
+                _ => drop(block.insert(key.clone(), value.clone())),
+            }
+        }
+    }
 }
 
 impl Draft {
@@ -46,9 +73,7 @@ impl Draft {
             self.reply.text += piece;
         }
         self.refused |= text(&message["refusal"]).is_some();
-        if let Some(piece) = message["reasoning_content"].as_str() {
-            self.kept.reasoning_content.get_or_insert_default().push_str(piece);
-        }
+        self.kept.reasoning.absorb(message);
         if let Some(id) = text(&chunk["id"]) {
             self.reply.id.get_or_insert_with(|| id.to_owned());
         }
@@ -129,10 +154,16 @@ impl Assemble for Draft {
         self.stop_reason.as_deref()
     }
 
-    fn into_reply(self, finish: Finish) -> Reply {
+    fn has_reasoned(&self) -> bool {
+        self.kept.reasoning != Reasoning::default()
+    }
+
+    fn into_reply(mut self, finish: Finish) -> Reply {
+        // Where there are blocks, `reasoning` repeats their text.
+        let has_blocks = !self.kept.reasoning.reasoning_details.is_empty();
+        self.kept.reasoning.reasoning.take_if(|_| has_blocks);
+        let any = self.has_reasoned() || self.kept.extra_content.iter().any(Option::is_some);
         let kept = &self.kept;
-        let any =
-            kept.reasoning_content.is_some() || kept.extra_content.iter().any(Option::is_some);
         Reply {
             finish: if self.refused { Finish::Declined } else { finish },
             opaque: any.then(|| Opaque { origin: self.origin, data: json!(kept).to_string() }),

@@ -1,0 +1,104 @@
+//! How much of a result its caller takes. A model is told what it does not get. A program cannot
+//! read a note, so it gets the whole result or an error.
+
+use alc_ir::{MAX_VALUE_BYTES, Type, Value};
+use alc_runtime::ports::ToolRequest;
+use alc_runtime::{Code, Failure, Redactor};
+use encoding_rs::Encoding;
+
+use crate::output::cut;
+use crate::request::failed;
+
+pub(crate) const MAX_JSON_BYTES: usize = 16 << 20;
+
+const GARBLED: &str = "\n[this is not UTF-8, and names no other encoding: each \u{fffd} stands for \
+                       bytes that could not be read]";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub bytes: usize,
+    pub for_model: bool,
+}
+
+impl Room {
+    pub(crate) fn of(request: &ToolRequest<'_>) -> Room {
+        let bytes = request.max_output_bytes.min(MAX_VALUE_BYTES / 2);
+        Room { bytes, for_model: request.for_model }
+    }
+
+    /// Fails if a result of this size would be cut, and the caller could not be told.
+    pub(crate) fn admit(self, bytes: usize) -> Result<(), Failure> {
+        if self.for_model || bytes <= self.bytes {
+            return Ok(());
+        }
+        let most = self.bytes >> 20;
+        let why = format!("the result is over {most} MiB, and a program takes it only whole");
+        Err(Failure::new(Code::ValueTooLarge, why))
+    }
+
+    /// What to add to a text in which some bytes could not be decoded.
+    pub(crate) fn garbled(self, is_garbled: bool) -> Result<&'static str, Failure> {
+        match (is_garbled, self.for_model) {
+            (false, _) => Ok(""),
+            (true, true) => Ok(GARBLED),
+            (true, false) => Err(failed("the text is not UTF-8, and names no other encoding")),
+        }
+    }
+
+    /// The text is already redacted.
+    pub(crate) fn fit(self, text: &str, note: &str) -> Result<String, Failure> {
+        self.admit(text.len())?;
+        Ok(cut(text, self.bytes.saturating_sub(note.len())) + note)
+    }
+
+    /// Bytes as a value of the type, which the runtime checks. A byte-order mark overrules the
+    /// encoding.
+    pub(crate) fn value(
+        self,
+        bytes: &[u8],
+        encoding: &'static Encoding,
+        ty: &Type,
+        redactor: &Redactor,
+    ) -> Result<Value, Failure> {
+        let (decoded, _, is_garbled) = encoding.decode(bytes);
+        let note = self.garbled(is_garbled)?;
+        let text = || Ok(self.fit(&redactor.text(&decoded), note)?.into());
+        if is_text(ty) {
+            return text();
+        }
+        let json =
+            (decoded.len() <= MAX_JSON_BYTES).then(|| serde_json::from_str::<Value>(&decoded));
+        let is_blank = decoded.trim().is_empty();
+        match (json, required(ty)) {
+            (Some(Ok(value)), Type::Enum { .. }) if value.as_str().is_none() => text(),
+            (Some(Ok(value)), _) if value.within_limits() && !is_garbled => {
+                Ok(redactor.value(&value))
+            }
+            _ if is_blank && matches!(ty, Type::Optional(_)) => Ok(Value::Null),
+            (_, Type::Any | Type::Enum { .. }) => text(),
+            (_, Type::Dict | Type::Record { .. }) if is_blank => Ok(Value::empty_record()),
+            _ if is_garbled => Err(failed("the result is not UTF-8, and names no other encoding")),
+            (Some(Ok(_)), _) => {
+                Err(Failure::new(Code::ValueTooLarge, "the result nests too deeply"))
+            }
+            (None, _) => Err(too_much_json()),
+            (Some(Err(error)), _) => {
+                let start = cut(&redactor.text(&decoded), 300);
+                let why = format!("the result should be JSON for {ty} ({error}): {start}");
+                Err(Failure::new(Code::TypeMismatch, why))
+            }
+        }
+    }
+}
+
+pub(crate) fn too_much_json() -> Failure {
+    failed(format!("the result is JSON of over {} MiB", MAX_JSON_BYTES >> 20))
+}
+
+pub(crate) fn required(ty: &Type) -> &Type {
+    if let Type::Optional(inner) = ty { required(inner) } else { ty }
+}
+
+pub(crate) fn is_text(ty: &Type) -> bool {
+    *required(ty) == Type::String
+}
