@@ -22,7 +22,7 @@ pub(crate) fn all() -> Result<()> {
     run(&mut cargo("clippy --workspace --features alc/temporal --all-targets -- -D warnings"))?;
     crate::console::lint()?;
     crate::deployment::lint()?;
-    crate::peers::lint()?;
+    [crate::peers::FOLDER, crate::models::FOLDER].into_iter().try_for_each(python)?;
     crate::interop::lint()?;
     crate::editor::lint()?;
     run(Command::new(SHELLCHECK.ensure()?).args(SHELL_SCRIPTS).current_dir(root()))?;
@@ -38,4 +38,18 @@ pub(crate) fn all() -> Result<()> {
         .arg(&scratch)
         .arg("--metapath")
         .arg(&scratch))
+}
+
+/// What the scripts import is not installed for this, since mypy would take a minute to read it.
+fn python(folder: &str) -> Result<()> {
+    let python = crate::pip::install("python-linters", "mypy==2.5.0\nruff==0.17.8\n")?;
+    let module = |args: &str| {
+        let mut command = Command::new(&python);
+        command.arg("-m").args(args.split(' ')).current_dir(root().join(folder));
+        command
+    };
+    run(&mut module("ruff format --check --no-cache"))?;
+    run(&mut module("ruff check --no-cache"))?;
+    let mypy = "mypy . --strict --ignore-missing-imports --allow-untyped-decorators --cache-dir";
+    run(module(mypy).arg(target_folder()?.join("mypy")))
 }

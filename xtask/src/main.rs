@@ -3,11 +3,13 @@
 mod console;
 mod deployment;
 mod editor;
+mod fuzz;
 mod install_check;
 mod interop;
 mod lint;
 mod local_model;
 mod mcp_servers;
+mod models;
 mod npm;
 mod peers;
 mod pip;
@@ -27,6 +29,9 @@ const USAGE: &str = "usage: cargo xtask CHORE
   repair [FLAG…]  run examples/repair; a script plays the model, unless --model PROVIDER/NAME does
   test [FILTER]   install what the tests need, then run the linters and every test, or just some
   install-check   install alc from git and from its packages, and use it outside the checkout
+  models          renew stdlib/models.tsv from the newest lists of prices
+  fuzz SECONDS    look for a text on which the reader of model-written values fails
+  with COMMAND…   run a command beside the tests' models, whose URLs are in ALC_TEST_…_URL
   bench [NAME…]   measure speed and memory in a release build
   bench --peers   compare alc with LangGraph, Pydantic AI and the OpenAI Agents SDK";
 
@@ -36,9 +41,12 @@ fn main() -> Result<()> {
     match (chore.as_str(), rest) {
         ("repair", flags) => repair::show(flags),
         ("test", []) => test(),
-        ("test", filters) => {
-            with_services(cargo("test --workspace --features alc/temporal --").args(filters))
-        }
+        ("test", filters) => with_services(
+            cargo("test --workspace --features alc/temporal --no-fail-fast --").args(filters),
+        ),
+        ("models", []) => models::renew(),
+        ("fuzz", [seconds]) => fuzz::reader(seconds),
+        ("with", [program, args @ ..]) => with_services(Command::new(program).args(args)),
         ("install-check", []) => install_check::check(),
         ("bench", [flag]) if flag == "--peers" => peers::bench(),
         ("bench", names) => {
@@ -74,5 +82,5 @@ fn with_services(command: &mut Command) -> Result<()> {
     );
     command.envs(mcp_servers::env()?).envs(console::env()?).envs(interop::env()?);
     let models = local_model::start()?;
-    run(command.envs(models.env()))
+    run(command.envs(models.env.clone()))
 }

@@ -1,4 +1,4 @@
-//! llama.cpp and the converted models, kept in the user's cache folder.
+//! The model servers and the converted models, kept in the user's cache folder.
 //!
 //! Each thing gets its final name, or its mark, only when it is whole. So an interrupted run leaves
 //! nothing that a later one would trust.
@@ -13,7 +13,6 @@ use anyhow::{Context, Result};
 use super::Model;
 use crate::process::{run, succeeds};
 
-const LLAMA_CPP_BUILD: &str = "9222";
 /// Raise it when the converter's output changes.
 const CONVERSION: u32 = 1;
 const FILES: [&str; 4] =
@@ -38,21 +37,28 @@ impl Cache {
         Ok(Cache { folder, _lock: lock })
     }
 
-    /// The folder of llama.cpp's programs, which is empty if they are to be found on the `PATH`.
-    pub(super) fn llama_cpp(&self) -> Result<PathBuf> {
-        let prefix = self.folder.join(format!("llama.cpp-{LLAMA_CPP_BUILD}"));
+    pub(super) fn folder(&self, name: &str) -> Result<PathBuf> {
+        fs::create_dir_all(self.folder.join(name))?;
+        Ok(self.folder.join(name))
+    }
+
+    /// The folder of a package's programs, which is empty if they are to be found on the `PATH`.
+    pub(super) fn programs(&self, name: &str, version: &str, program: &str) -> Result<PathBuf> {
+        let prefix = self.folder.join(format!("{name}-{version}"));
         // An environment cannot be moved once it is made.
         let mark = prefix.join("installed");
         if !mark.exists() {
             let has = |program| succeeds(Command::new(program).arg("--version"));
-            if !has("micromamba") && has("llama-server") {
+            if !has("micromamba") && has(program) {
                 return Ok(PathBuf::new());
             }
             remove(&prefix)?;
             let create = "create --yes --quiet --override-channels --channel conda-forge --prefix";
-            let package = format!("llama.cpp={LLAMA_CPP_BUILD}=cpu*");
+            let package = format!("{name}={version}=cpu*");
             run(Command::new("micromamba").args(create.split(' ')).arg(&prefix).arg(package))
-                .context("the tests need llama.cpp: put it, or micromamba, on the PATH")?;
+                .with_context(|| {
+                    format!("the tests need {name}: put it, or micromamba, on the PATH")
+                })?;
             File::create(mark)?;
         }
         Ok(prefix.join(if cfg!(windows) { "Library/bin" } else { "bin" }))

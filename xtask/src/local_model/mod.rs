@@ -1,112 +1,111 @@
-//! Real models for the tests and the bench, served by llama.cpp on loopback.
+//! Real models for the tests and the bench, served by llama.cpp and by Ollama on loopback.
 
 mod cache;
 mod convert;
 mod gguf;
 mod safetensors;
+mod server;
 
-use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{Read, Seek};
-use std::net::TcpListener;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 
-use crate::process::succeeds;
+use crate::process::{run, succeeds};
 use cache::Cache;
-
-const LONGEST_START: Duration = Duration::from_secs(300);
+use server::{Server, free_address};
 
 struct Model {
     variable: &'static str,
     repository: &'static str,
     convert: fn(&Path, &Path) -> Result<()>,
     flags: &'static str,
+    /// In place of the model's own.
+    chat_template: Option<&'static str>,
 }
 
-const MODELS: [Model; 2] = [
+/// One slot and no spare copies of its cache, so that a hit depends on the request alone.
+const ONE_CONVERSATION: &str = "--ctx-size 8192 --parallel 1 --cache-ram 0";
+
+/// It was trained to call tools, though its own template has no place for them.
+const CALLING_MODEL: Model = Model {
+    variable: "ALC_TEST_CALLING_MODEL_URL",
+    repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    convert: convert::llama,
+    flags: ONE_CONVERSATION,
+    chat_template: Some(include_str!("calling.jinja")),
+};
+
+const MODELS: [Model; 3] = [
     Model {
         variable: "ALC_TEST_MODEL_URL",
         repository: "HuggingFaceTB/SmolLM2-135M-Instruct",
         convert: convert::llama,
-        // One slot and no spare copies of its cache, so that a hit depends on the request alone.
-        flags: "--ctx-size 8192 --parallel 1 --cache-ram 0",
+        flags: ONE_CONVERSATION,
+        chat_template: None,
     },
+    CALLING_MODEL,
     Model {
         variable: "ALC_TEST_EMBEDDINGS_URL",
         repository: "sentence-transformers/all-MiniLM-L6-v2",
         convert: convert::bert,
         flags: "--embeddings --ctx-size 512 --parallel 1 --cache-ram 0",
+        chat_template: None,
     },
 ];
 
 /// The servers end when this is dropped.
-pub(crate) struct Servers(Vec<Server>);
-
-struct Server {
-    variable: &'static str,
-    address: String,
-    process: Child,
-    log: File,
+#[derive(Default)]
+pub(crate) struct Servers {
+    running: Vec<Server>,
+    /// The variables that tell a test each server's base URL.
+    pub(crate) env: Vec<(&'static str, String)>,
 }
 
 /// Installs, downloads and converts whatever the user's cache lacks, and waits for the servers.
 pub(crate) fn start() -> Result<Servers> {
     let cache = Cache::lock()?;
-    let programs = cache.llama_cpp()?;
-    let mut servers = Vec::new();
+    let programs = cache.programs("llama.cpp", "9222", "llama-server")?;
+    let mut servers = Servers::default();
     for model in &MODELS {
-        let weights = cache.weights(model, &programs)?;
-        servers.push(Server::start(programs.join("llama-server"), model, &weights)?);
+        servers.llama_cpp(&programs, model, &cache.weights(model, &programs)?)?;
     }
-    Ok(Servers(servers))
+    servers.ollama(&cache, &cache.weights(&CALLING_MODEL, &programs)?)?;
+    Ok(servers)
 }
 
 impl Servers {
-    /// The variables that tell a test each server's base URL.
-    pub(crate) fn env(&self) -> Vec<(&'static str, String)> {
-        self.0.iter().map(|it| (it.variable, format!("http://{}/v1", it.address))).collect()
-    }
-}
-
-impl Server {
-    fn start(program: impl AsRef<OsStr>, model: &Model, weights: &Path) -> Result<Server> {
-        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-        let log = tempfile::tempfile()?;
-        let mut command = Command::new(program);
+    fn llama_cpp(&mut self, programs: &Path, model: &Model, weights: &Path) -> Result<()> {
+        let address = free_address()?;
+        let mut command = Command::new(programs.join("llama-server"));
         command.arg("--model").arg(weights).args(model.flags.split(' '));
         command.args(["--host", "127.0.0.1", "--port", &address.port().to_string()]);
         command.args(["--device", "none"]);
-        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-        let process = command.spawn().context("cannot start llama-server")?;
-        let mut server =
-            Server { variable: model.variable, address: address.to_string(), process, log };
-        server.wait_until_healthy()?;
-        Ok(server)
-    }
-
-    fn wait_until_healthy(&mut self) -> Result<()> {
-        let (health, start) = (format!("http://{}/health", self.address), Instant::now());
-        let flags = ["--fail", "--noproxy", "*", "--max-time", "5"];
-        while !succeeds(Command::new("curl").args(flags).arg(&health)) {
-            if self.process.try_wait()?.is_some() || start.elapsed() > LONGEST_START {
-                let mut log = Vec::new();
-                self.log.rewind()?;
-                self.log.read_to_end(&mut log)?;
-                bail!("llama-server did not start:\n{}", String::from_utf8_lossy(&log));
-            }
-            std::thread::sleep(Duration::from_millis(200));
-        }
+        command.args(model.chat_template.into_iter().flat_map(|it| ["--chat-template", it]));
+        self.running.push(Server::start(&mut command, &format!("http://{address}/health"))?);
+        self.env.push((model.variable, format!("http://{address}/v1")));
         Ok(())
     }
-}
 
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.process.kill().ok();
-        self.process.wait().ok();
+    /// It serves the weights as the model `local`.
+    fn ollama(&mut self, cache: &Cache, weights: &Path) -> Result<()> {
+        let (programs, address) = (cache.programs("ollama", "0.24.0", "ollama")?, free_address()?);
+        let (home, url) = (cache.folder("ollama-home")?, format!("http://{address}"));
+        let ollama = |args: &[&str]| {
+            let mut command = Command::new(programs.join("ollama"));
+            command.args(args).env("HOME", &home).env("OLLAMA_MODELS", home.join("models"));
+            command.env("OLLAMA_HOST", &url).env("OLLAMA_NO_CLOUD", "1");
+            command
+        };
+        self.running.push(Server::start(&mut ollama(&["serve"]), &url)?);
+        let (file, template) = (home.join("Modelfile"), include_str!("calling.gotmpl"));
+        let model = format!("FROM \"{}\"\nTEMPLATE \"\"\"{template}\"\"\"\n", weights.display());
+        let is_current = std::fs::read_to_string(&file).is_ok_and(|made| made == model);
+        if !is_current || !succeeds(&mut ollama(&["show", "local"])) {
+            std::fs::write(&file, model)?;
+            run(ollama(&["create", "local", "--file"]).arg(file))?;
+        }
+        self.env.push(("ALC_TEST_OLLAMA_URL", url));
+        Ok(())
     }
 }
