@@ -3,7 +3,7 @@
 (define-type cited (record (answer string) (sources (list string) "The id of each passage that you used")))
 
 (define-workflow ask ((question string)) -> string
-  (:model :provider "openai" :name "gpt-4o-mini")
+  (:model :provider "openai" :name "gpt-6-luna")
   (let* ((passages (retrieve "../../docs" question :top-k 4))
          (shown (map (lambda (passage) (get passage id)) passages))
          (reply (guard (llm :prompt "Answer the question from the passages alone."

@@ -43,7 +43,7 @@
 
 ;; The pair (i, i!) becomes (i + 1, (i + 1)!) until i is n. The model does every step.
 (define-workflow factorial ((n int)) -> int
-  (:model :provider "openai" :name "gpt-4o" :max-tokens 200 :max-history-tokens 2000)
+  (:model :provider "openai" :name "gpt-6.2-sol" :max-tokens 200 :max-history-tokens 2000)
   (when (or (< n 0) (> n 4)) (fail "n must be from 0 to 4"))
   (loop ((state (couple (numeral 0) (numeral 1)))) :max 5
     (let* ((parts (parallel (left state) (right state)))

@@ -24,7 +24,7 @@
        (record (question question) (notes notes))))
 
 (define-workflow main ((question string)) -> string
-  (:model :provider "openai" :name "gpt-4o-mini" :max-tokens 600 :max-history-tokens 40000)
+  (:model :provider "openai" :name "gpt-6-luna" :max-tokens 600 :max-history-tokens 40000)
   (let* ((files (map pieces-of (list-files :glob "*.md") :max most-pieces))
          (pieces (foldl (lambda (pieces all) (append all pieces)) (list) files))
          (notes (map (lambda (piece) (notes-on question piece)) pieces

@@ -22,7 +22,7 @@
 (define-agent refunds
   :input ((message string))
   :deps ((shop string))
-  (:model :name "openai/gpt-4o"
+  (:model :name "openai/gpt-6-luna"
           :system-prompt "You handle refunds for a shop. Look the order up, then refund a faulty item in full. Tell the customer what you did.")
   (:tools find-order refund)
   (:harness :max-turns 6

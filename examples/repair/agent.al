@@ -2,7 +2,7 @@
 
 (define-agent repair
   :input ((task string))
-  (:model :provider "anthropic" :name "claude-sonnet-4-5"
+  (:model :provider "anthropic" :name "claude-sonnet-5-6"
           :system-prompt #<<END
 You repair a small Rust library whose tests fail. Read the tests and the code, then fix the cause
 in src/lib.rs. Never change a test. When you are done, answer in one sentence with what was wrong.

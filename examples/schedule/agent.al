@@ -18,7 +18,6 @@ SMT
 
 ;; Null means that the wishes, as the model translated them, cannot all be met.
 (define-workflow schedule ((wishes string)) -> (optional hours)
-  (:model :temperature 0)
   (solve wishes :executor (smt :prelude room) :output (optional hours)))
 
 (define-test finds-the-one-schedule

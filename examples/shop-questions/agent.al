@@ -1,7 +1,6 @@
 ;; Questions about a shop's database. The model writes the query, and its rows are the answer.
 
 (define-workflow ask ((question string)) -> (list dict)
-  (:model :temperature 0)
   (solve question
          :executor (sql :database "shop.db" :tables (customers orders) :max-rows 50)
          :prompt "Name each column for a reader. Give money in cents."))

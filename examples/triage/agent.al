@@ -51,7 +51,7 @@
     (if (null? found) "" (format "{found.reply}\n\nSee {found.page}"))))
 
 (define-workflow main ((ticket string)) -> decision
-  (:model :provider "openai" :name "gpt-4o-mini" :max-tokens 600 :max-history-tokens 12000)
+  (:model :provider "openai" :name "gpt-6-luna" :max-tokens 600 :max-history-tokens 12000)
   (let* ((sorted (parallel (kind-of ticket) (priority-of ticket)))
          (priority (snd sorted)))
     (route (fst sorted)

@@ -14,7 +14,6 @@
     (if (empty? unused) #t (fail (format "it leaves out {}" (string-join unused " and "))))))
 
 (define-workflow answer ((problem string)) -> string
-  (:model :temperature 0)
   (solve problem
          :executor calculator
          :examples (("A crate holds 6 rows of 8 eggs, and 5 are broken. How many are whole?" "6 * 8 - 5"))
