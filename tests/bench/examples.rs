@@ -12,7 +12,7 @@ use crate::support::{Project, repository};
 pub(crate) const BENCHES: &[crate::Bench] = &[("examples", examples)];
 
 /// An example, the folder in it to work in, and inputs.
-const JOBS: [(&str, &str, &[&str]); 3] = [
+const JOBS: [(&str, &str, &[&str]); 2] = [
     (
         "triage",
         "help",
@@ -26,7 +26,6 @@ const JOBS: [(&str, &str, &[&str]); 3] = [
         ],
     ),
     ("map-reduce", "../triage/help", &["Which formats can I export?", "Who can see my notes?"]),
-    ("ask-docs", ".", &["Which Redis setting does the journal need?"]),
 ];
 
 #[derive(Default)]

@@ -136,6 +136,16 @@ impl Memory for FaultyStore {
     ) -> Result<(), Error> {
         self.write(self.inner.remember(space, key, value, limits)).await
     }
+
+    async fn replace(
+        &self,
+        space: &str,
+        key: &str,
+        expected: Option<&Value>,
+        value: &Value,
+    ) -> Result<bool, Error> {
+        self.write(self.inner.replace(space, key, expected, value)).await
+    }
 }
 
 struct FaultyLease(Box<dyn Lease>, FaultyStore);

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use base64::Engine;
 use serde_json::{Value, json};
 
-use super::server::{eventually, send};
+use super::server::{Gateway, eventually, send};
 
 pub(super) const ENTER: &str = "\u{e007}";
 pub(super) const TAB: &str = "\u{e004}";
@@ -56,6 +56,34 @@ impl Browser {
         browser
     }
 
+    /// Follows the link that the server printed, and then goes to `page`.
+    pub(super) fn as_operator(gateway: &Gateway, page: &str, width: u32, height: u32) -> Browser {
+        let link = format!("{}/#token={}", gateway.url, gateway.token.as_ref().unwrap());
+        let browser = Browser::open(&link, width, height);
+        eventually("the token left the address", || (browser.value_of("location.hash") == "#/").then_some(()));
+        browser.go(&format!("{}/#{page}", gateway.url));
+        browser
+    }
+
+    /// Two clicks on one spot, as a hand makes them: the page may change in between.
+    pub(super) fn double_click(&self, label: &str, pause_ms: u64) {
+        let xpath = format!("//button[normalize-space() = '{label}'][not(@disabled)]");
+        let found = eventually(&format!("{label} was ready"), || self.find(&xpath));
+        let origin = json!({ELEMENT: found.rsplit('/').next()});
+        let [down, up] = ["pointerDown", "pointerUp"].map(|kind| json!({"type": kind, "button": 0}));
+        let steps = json!([
+            {"type": "pointerMove", "origin": origin, "x": 0, "y": 0, "duration": 0},
+            down, up, {"type": "pause", "duration": pause_ms}, down, up,
+        ]);
+        self.post("/actions", json!({"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]}));
+    }
+
+    pub(super) fn press_with_control(&self, key: &str) {
+        let strokes = [("keyDown", "\u{e009}"), ("keyDown", key), ("keyUp", key), ("keyUp", "\u{e009}")];
+        let strokes = strokes.map(|(stroke, key)| json!({"type": stroke, "value": key}));
+        self.post("/actions", json!({"actions": [{"type": "key", "id": "keys", "actions": strokes}]}));
+    }
+
     fn try_to(&self, method: &str, path: &str, body: Value) -> Result<Value, String> {
         let url = format!("{}{path}", self.session);
         let reply = send(method, &url, &[], body.to_string().as_bytes()).whole();
@@ -91,7 +119,7 @@ impl Browser {
 
     #[track_caller]
     pub(super) fn click(&self, label: &str) {
-        let named = format!("[normalize-space() = '{label}']");
+        let named = format!("[normalize-space() = '{label}'][not(@disabled)]");
         self.act(&format!("(//a | //button | //option | //label){named}"), "click", json!({}));
     }
 

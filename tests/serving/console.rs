@@ -8,6 +8,8 @@ use super::server::{Gateway, eventually, path_of};
 use super::{basket, complaint, payments, scripted_shop, serve, shop};
 use crate::support::repository;
 
+/// Two clicks that are further apart are two acts.
+const A_MOMENT: std::time::Duration = std::time::Duration::from_millis(700);
 const HOSTILE: &str = "<script>document.title = 'taken'</script>\
     <img src=x onerror=\"document.title = 'taken'\"><b id=bold>bold</b>";
 
@@ -16,7 +18,7 @@ fn a_person_starts_a_run_sees_it_stream_approves_a_call_and_reads_the_result() {
     let (project, model) = (shop(), Puppet::new());
     project.write("A-1.txt", HOSTILE);
     let gateway = serve(&project, &model, &[]);
-    let browser = Browser::open(&gateway.url, 1280, 800);
+    let browser = Browser::as_operator(&gateway, "/", 1280, 800);
     browser.fill("inputs.order", "A-1");
     browser.fill("inputs.complaint", "It came broken.");
     browser.click("Start run");
@@ -69,11 +71,12 @@ fn a_person_edits_rejects_grants_and_cancels_once_signed_in() {
     browser.sees("dialog", "does not know that token");
     browser.press(&format!("r{ENTER}"));
 
+    browser.click("Sign in to answer");
+    browser.sees("dialog", "the operator’s token");
+    browser.press(&format!("a{ENTER}"));
     browser.click("Edit");
     browser.fill("args.amount", "lots");
     browser.click("Approve");
-    browser.sees("dialog", "the one that may approve");
-    browser.press(&format!("a{ENTER}"));
     browser.sees(".question .problem", "expected int");
     browser.fill("args.amount", "35");
     browser.click("Approve");
@@ -95,15 +98,59 @@ fn a_person_edits_rejects_grants_and_cancels_once_signed_in() {
     browser.go(&page_of("quote", basket()));
     browser.sees(".question", "What is the price?");
     browser.click("Cancel run");
+    std::thread::sleep(A_MOMENT);
     browser.click("Cancel it for good?");
     browser.sees("main .pill", "Cancelled");
+}
+
+#[test]
+fn each_answer_is_a_deliberate_act_on_what_is_shown() {
+    let project = crate::support::Project::new(
+        r#"(define-tool pay ((n int)) :command ("sh" "-c" "echo $0 >> paid" "{n}") :effect non-revertible)
+           (define-workflow main ((first int)) :deps ((desk string))
+             (:harness (:constrain :require-human-approval (pay)))
+             (pay first) (pay 2) (pay 3) (pay 4) (pay 5))"#,
+    );
+    let gateway = Gateway::start(&project, &[]);
+    let run = gateway.begin("main", json!({"inputs": {"first": 1}, "deps": {"desk": "north"}}));
+    let browser = Browser::as_operator(&gateway, &run[3..], 1280, 800);
+    let waits_at = |n: u64| {
+        std::thread::sleep(A_MOMENT);
+        assert_eq!(gateway.once(&run, "human_required")["pending"][0]["args"]["n"], n);
+    };
+    for (pause_ms, next) in [(60, 2), (150, 3), (300, 4)] {
+        browser.double_click("Approve", pause_ms);
+        waits_at(next);
+    }
+    for pause_ms in [60, 300] {
+        browser.double_click("Cancel run", pause_ms);
+        browser.value_of("document.activeElement.blur()");
+        waits_at(4);
+    }
+
+    browser.click("Edit");
+    browser.fill("args.n", "400");
+    browser.click("Discard edits");
+    browser.click("Edit");
+    assert_eq!(browser.value_of("document.querySelector('[name=\"args.n\"]').value"), "4");
+    browser.click("Discard edits");
+    std::thread::sleep(A_MOMENT);
+    browser.value_of("document.querySelector('.question .danger').focus()");
+    browser.press_with_control(ENTER);
+    browser.sees(".question", "The model sees it.");
+    waits_at(4);
+    assert_eq!(project.read("paid"), "1\n2\n3\n");
+
+    browser.click("Run again");
+    browser.sees("form", "Deps");
+    assert_eq!(browser.value_of("document.forms[0].elements['deps.desk'].value"), "north");
 }
 
 #[test]
 fn the_form_follows_the_input_type_and_fits_a_phone() {
     let (project, flags) = scripted_shop();
     let gateway = Gateway::start(&project, &flags);
-    let browser = Browser::open(&gateway.url, 375, 740);
+    let browser = Browser::as_operator(&gateway, "/", 375, 740);
     let overflow = "Math.max(...[document.body, view].map(box => box.scrollWidth)) - 375";
     browser.click("quote");
     browser.click("Add an item");
@@ -177,7 +224,7 @@ fn a_waiting_run_shows_its_question_cost_and_timeline_together() {
     call.use_tool("pay", json!({"order": "A-1042", "amount": 6400}));
     gateway.once(&run, "human_required");
 
-    let browser = Browser::open(&format!("{}/#{}", gateway.url, &run[3..]), 1280, 860);
+    let browser = Browser::as_operator(&gateway, &run[3..], 1280, 860);
     browser.sees(".question", "6400");
     browser.sees(".meters", "$0.0");
     browser.sees(".timeline", "1,024 cached");

@@ -10,7 +10,7 @@ use ureq::http::{HeaderMap, Request};
 use crate::support::Project;
 
 /// Only a test that is failing waits this long.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(15);
 
 #[track_caller]
 pub(crate) fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
@@ -115,6 +115,8 @@ impl Reply {
 pub(crate) struct Gateway {
     pub(crate) url: String,
     pub(crate) process: Child,
+    /// The operator's, if the server made one. Requests bear it, unless they bear another.
+    pub(crate) token: Option<String>,
 }
 
 impl Gateway {
@@ -127,7 +129,8 @@ impl Gateway {
         Gateway::of(&mut Gateway::command(project, flags))
     }
 
-    /// The command must print the server's URL at the end of a line on stderr.
+    /// The command must print the server's URL at the end of a line on stderr, and on the next the
+    /// token that it made, if it was given none.
     pub(crate) fn of(command: &mut Command) -> Gateway {
         let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut lines =
@@ -137,13 +140,19 @@ impl Gateway {
             said += &format!("{line}\n");
             line.split_once(" at http://").map(|(_, address)| format!("http://{address}"))
         });
+        let is_given = command.get_envs().any(|(name, set)| name == "ALC_APPROVE_TOKEN" && set.is_some());
+        let link = if is_given { None } else { lines.next() };
+        let token = link.and_then(|link| Some(link.split_once("#token=")?.1.to_owned()));
         std::thread::spawn(move || lines.for_each(|line| eprintln!("{line}")));
-        Gateway { url: url.unwrap_or_else(|| panic!("it did not start:\n{said}")), process }
+        Gateway { url: url.unwrap_or_else(|| panic!("it did not start:\n{said}")), process, token }
     }
 
     pub(crate) fn open(&self, line: &str, headers: &[(&str, &str)], body: &Value) -> Streaming {
         let (method, path) = line.split_once(' ').unwrap();
-        send(method, &format!("{}{path}", self.url), headers, body.to_string().as_bytes())
+        let has_own = headers.iter().any(|header| header.0.eq_ignore_ascii_case("authorization"));
+        let bearer = self.token.as_ref().filter(|_| !has_own).map(|token| format!("Bearer {token}"));
+        let headers = Vec::from_iter(headers.iter().copied().chain(bearer.as_deref().map(|it| ("authorization", it))));
+        send(method, &format!("{}{path}", self.url), &headers, body.to_string().as_bytes())
     }
 
     /// `line` is a method and a path.

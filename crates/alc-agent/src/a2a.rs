@@ -7,12 +7,14 @@ use std::time::Duration;
 use alc_ir::{HttpBody, Template, Tool, ToolBody, Type, Value};
 use alc_runtime::Code;
 use alc_runtime::ports::{ToolError, ToolRequest, Tools};
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine};
 use serde_json::json;
 
 use crate::Error;
 use crate::outcome::to_value;
 
 const CARD: &str = "/.well-known/agent-card.json";
+const INTERNAL_ERROR: i64 = -32603;
 const POLL: Duration = Duration::from_millis(500);
 
 pub(crate) struct Remote<'a> {
@@ -44,11 +46,33 @@ fn split_origin(url: &str) -> (&str, &str) {
 
 /// The text and the data in a message or an artifact.
 fn content(holder: &Value) -> Vec<String> {
-    items(holder, "parts")
-        .iter()
-        .filter_map(|part| part.get("text").or(part.get("data")).or(part.get("url")))
-        .map(Value::to_text)
-        .collect()
+    let shown = |part: &Value| {
+        // Version 0.3 has a file's fields one level down.
+        let file = part.get("file").unwrap_or(part);
+        let plain = [part.get("text"), part.get("data"), file.get("url"), file.get("uri")];
+        let encoded = file.get("raw").or(file.get("bytes")).and_then(Value::as_str);
+        plain
+            .into_iter()
+            .flatten()
+            .next()
+            .map(Value::to_text)
+            .or_else(|| Some(embedded(file, encoded?)))
+    };
+    items(holder, "parts").iter().filter_map(shown).collect()
+}
+
+/// A file's text, or else a note of it.
+fn embedded(file: &Value, base64: &str) -> String {
+    let bytes = BASE64_STANDARD.decode(base64).or_else(|_| BASE64_URL_SAFE.decode(base64));
+    match String::from_utf8(bytes.unwrap_or_default()) {
+        Ok(content) if !content.is_empty() && !content.contains('\0') => content,
+        _ => {
+            let about =
+                ["filename", "name", "mediaType", "mimeType"].map(|field| text(file, field));
+            let about = Vec::from_iter(about.into_iter().filter(|it| !it.is_empty()));
+            format!("[a file that is not text: {}]", about.join(", "))
+        }
+    }
 }
 
 fn failed(message: String) -> Error {
@@ -119,11 +143,16 @@ impl Remote<'_> {
             (Some(result), _) => {
                 Ok(result.get("task").or(result.get("message")).unwrap_or(result).clone())
             }
-            (None, error) => Err(failed(format!(
-                "the remote agent refused: {}",
-                error.and_then(|error| error.get("message")).unwrap_or(&reply)
-            ))
-            .into()),
+            (None, error) => {
+                let said = error.and_then(|error| error.get("message")).unwrap_or(&reply);
+                match error.and_then(|error| error.get("code")?.as_int()) {
+                    // Its own fault may have come after its work.
+                    Some(INTERNAL_ERROR) | None => {
+                        Err(ToolError::Unknown(failed(format!("the remote agent broke: {said}"))))
+                    }
+                    Some(_) => Err(failed(format!("the remote agent refused: {said}")).into()),
+                }
+            }
         }
     }
 

@@ -88,7 +88,14 @@ impl Engine {
         self.go_on(id, Step::Nothing).await
     }
 
-    /// Answers the question with the id `question`, or the only one, and goes on with the run.
+    /// Goes on with a failed run from the step that failed. With [`Options::model`], that model
+    /// makes every call from there on.
+    pub async fn retry<O: DeserializeOwned>(&self, id: &str) -> Result<Run<O>, Error> {
+        self.go_on(id, Step::Retry).await
+    }
+
+    /// Answers the question with the id `question`, and goes on with the run. `None` serves only
+    /// while the run has had no other question.
     pub async fn answer<O: DeserializeOwned>(
         &self,
         id: &str,

@@ -17,6 +17,7 @@ pub struct Options {
     pub(crate) workspace: Option<PathBuf>,
     pub(crate) program_dir: Option<PathBuf>,
     pub(crate) protected: Vec<PathBuf>,
+    pub(crate) hidden: Vec<PathBuf>,
     pub(crate) store: Option<String>,
     pub(crate) run_id: Option<String>,
     pub(crate) session: Option<String>,
@@ -72,6 +73,29 @@ impl Options {
     pub fn protect(mut self, path: impl Into<PathBuf>) -> Options {
         self.protected.push(path.into());
         self
+    }
+
+    /// A file that file tools and sandboxes may not read either. `.env` files always are.
+    pub fn hide(mut self, path: impl Into<PathBuf>) -> Options {
+        self.hidden.push(path.into());
+        self
+    }
+
+    /// Less whatever chooses a model.
+    #[doc(hidden)]
+    pub fn without_model(mut self) -> Options {
+        self.sets.retain(|(key, _)| key.rsplit('.').next() != Some("model"));
+        Options { model: None, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn without_script(self) -> Options {
+        Options { script: None, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn without_tuning(self) -> Options {
+        Options { model: None, sets: Vec::new(), ..self }
     }
 
     /// A path, a `redis://` URL or `memory`. By default, `.alc` in the current folder.

@@ -169,6 +169,35 @@ fn apply_to_agent(program: &mut Program, name: &str, change: &Change) -> Result<
     Ok(())
 }
 
+/// The operator's URL gets the provider's key.
+fn direct(endpoint: &mut Endpoint, base_url: Option<&str>) {
+    endpoint.base_url = base_url.map(str::to_owned).or(endpoint.base_url.take());
+    endpoint.nature = catalog::nature(endpoint);
+    endpoint.nature.is_a_stranger &= base_url.is_none();
+}
+
+/// The model that `--model` names, with the settings that the program gives it.
+pub(crate) fn substitute(
+    program: &Program,
+    model: &str,
+    base_url: Option<&str>,
+) -> Result<Endpoint, Error> {
+    let named = endpoint(model)?;
+    let mut declared = program.models.iter().flat_map(|config| &config.endpoints);
+    let mut model = declared.find(|it| it.label() == named.label()).cloned().unwrap_or(named);
+    direct(&mut model, base_url);
+    Ok(model)
+}
+
+/// With one model in the place of all.
+pub(crate) fn with_only(program: &Program, model: &Endpoint) -> Program {
+    let mut program = program.clone();
+    for config in program.models.iter_mut().filter(|config| !config.endpoints.is_empty()) {
+        config.endpoints = vec![model.clone()];
+    }
+    program
+}
+
 impl Overrides {
     pub(crate) fn apply(
         &self,
@@ -215,8 +244,7 @@ impl Overrides {
             }
         }
         for endpoint in program.models.iter_mut().flat_map(|config| &mut config.endpoints) {
-            endpoint.base_url = self.base_url.clone().or(endpoint.base_url.take());
-            endpoint.nature = catalog::nature(endpoint);
+            direct(endpoint, self.base_url.as_deref());
         }
         if let Some(cap) = policy.max_turns {
             program

@@ -25,6 +25,8 @@ pub(crate) struct Settings {
     pub(crate) workspace: PathBuf,
     program_dir: PathBuf,
     protected: Vec<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hidden: Vec<PathBuf>,
     /// Where running tools note their processes, so that a resume can end those that survived.
     state_dir: Option<PathBuf>,
     pub(crate) bindings: BTreeMap<String, String>,
@@ -68,6 +70,11 @@ impl Settings {
                 .chain(&options.policy)
                 .filter_map(|path| std::path::absolute(path).ok())
                 .collect(),
+            hidden: options
+                .hidden
+                .iter()
+                .filter_map(|path| std::path::absolute(path).ok())
+                .collect(),
             state_dir: state_dir(options.store_location()),
             bindings: options.bindings.clone(),
             script,
@@ -104,6 +111,7 @@ impl Settings {
             program_dir: self.program_dir.clone(),
             workspace: self.workspace.clone(),
             session: self.session.clone(),
+            is_served: self.request.is_some(),
             env: options.environment(),
         }
     }
@@ -129,6 +137,7 @@ impl Settings {
             workspace: self.workspace.clone(),
             program_dir: self.program_dir.clone(),
             protected,
+            hidden: self.hidden.iter().chain(&options.hidden).cloned().collect(),
             state_dir: self.state_dir.clone(),
             bindings: self.bindings.clone(),
             hidden_variables: secret_variables(program).into_iter().collect(),
@@ -191,6 +200,10 @@ pub(crate) struct HostTools {
 impl Tools for HostTools {
     fn screen(&self, request: &ToolRequest<'_>) -> Result<(), Error> {
         self.toolbox.screen(request)
+    }
+
+    fn resolve_path(&self, request: &ToolRequest<'_>) -> Option<String> {
+        self.toolbox.resolve_path(request)
     }
 
     async fn snapshot(&self, request: &ToolRequest<'_>) -> Result<Option<Value>, Error> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Compiled, Emit, Error, ErrorKind, Target, compile_file, write_output};
+use crate::{Compiled, Emit, Error, ErrorKind, Target, Written, compile_file, write_output};
 
 /// The settings for one source. Paths are relative to the package's folder.
 #[derive(Clone, Debug)]
@@ -60,7 +60,10 @@ impl Build {
             return Err(Error::new(ErrorKind::Rejected, report));
         };
         report.lines().for_each(|line| println!("cargo:warning={line}"));
-        write_output(&output, &target.generate(&program), &files, false)?;
+        let written = write_output(&output, &target.generate(&program), &files, false)?;
+        if let Written::Displaced(kept) = written {
+            println!("cargo:warning=a file that alc did not write is kept as {}", kept.display());
+        }
         Ok(output)
     }
 

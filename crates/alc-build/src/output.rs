@@ -8,9 +8,11 @@ use alc_emit::Seal;
 
 use crate::{Error, ErrorKind};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Written {
     Changed,
+    /// It held a text that alc did not write, which is now in this file.
+    Displaced(PathBuf),
     Unchanged,
 }
 
@@ -36,7 +38,32 @@ pub fn write_output(
     match read(path)? {
         Some(old) if alc_emit::same_text(&old, text) => Ok(Written::Unchanged),
         Some(old) if !force && alc_emit::inspect(&old) == Seal::Broken => Err(drifted(path)),
+        Some(old) if !old.is_empty() && alc_emit::inspect(&old) == Seal::Absent => {
+            let kept = keep_beside(path).map_err(unwritable)?;
+            replace_file(path, text).map(|()| Written::Displaced(kept)).map_err(unwritable)
+        }
         _ => replace_file(path, text).map(|()| Written::Changed).map_err(unwritable),
+    }
+}
+
+/// Copies it to `FILE.orig`, or to the first of `FILE.orig.2` and so on that is free.
+fn keep_beside(path: &Path) -> io::Result<PathBuf> {
+    let (first, mut number) = (path.with_added_extension("orig"), 1);
+    loop {
+        let name = if number == 1 {
+            first.clone()
+        } else {
+            first.with_added_extension(number.to_string())
+        };
+        match fs::File::create_new(&name) {
+            Ok(mut copy) => {
+                copy.set_permissions(path.metadata()?.permissions())?;
+                copy.write_all(&fs::read(path)?)?;
+                return copy.sync_data().map(|()| name);
+            }
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
+            Err(error) => return Err(error),
+        }
     }
 }
 

@@ -112,12 +112,12 @@ impl Checker<'_> {
                 let found = self.value(record, values)?.get(&field).cloned();
                 found.ok_or_else(|| Stop::Mistyped(id, format!("there is no field `{field}`")))?
             }
-            Expr::Prim { op, args } => {
-                op.apply(&self.values(&args, values)?).map_err(|error| match error {
+            Expr::Prim { op, args, of_numbers } => op
+                .apply_to(&self.values(&args, values)?, of_numbers)
+                .map_err(|error| match error {
                     PrimError::WrongType { .. } => Stop::Mistyped(id, error.to_string()),
                     _ => fails(&error.to_string()),
-                })?
-            }
+                })?,
             Expr::Cast { value, to } => to
                 .conform(&self.value(value, values)?)
                 .map_err(|mismatch| Stop::Mistyped(id, mismatch.to_string()))?,

@@ -100,6 +100,25 @@ impl<'a> Checker<'a> {
         self.setting(datum, &Env::default(), "a string", |value| value.as_str().map(str::to_owned))
     }
 
+    /// A path starts from the file that holds it. A run knows only the main file's folder.
+    pub(crate) fn seen_from_main(&self, path: &str, datum: &Datum) -> String {
+        let main = self.sources.name(alc_syntax::FileId(0));
+        let holder = self.sources.name(self.sources.user_span(datum.span).file);
+        let [own, mains] = [holder, main].map(|file| crate::paths::beside(file, path));
+        if own == mains || path.is_empty() || path.starts_with('~') {
+            return path.to_owned();
+        }
+        match crate::paths::relative(main, &own) {
+            // A bare name would be looked for on the `PATH`.
+            name if !name.contains('/') => format!("./{name}"),
+            path => path,
+        }
+    }
+
+    pub(crate) fn own_path(&mut self, datum: &'a Datum) -> Option<String> {
+        self.text(datum).map(|path| self.seen_from_main(&path, datum))
+    }
+
     /// A string that may be written without its quotes.
     pub(crate) fn word(&mut self, datum: &'a Datum) -> Option<String> {
         self.word_in(datum, &Env::default())

@@ -173,6 +173,7 @@ pub(crate) const MEMORY_POLICY: Table = table(
         key("layers", "names", "Any of `L0-Abstract`, `L1-Overview` and `L2-FullText`."),
         key("auto-append", "bool", "Keeps what a run learned."),
         key("scope", "name", "`session`, or a field of `:deps`."),
+        key("shared", "bool", "What `:auto-append` keeps from one session, every other sees."),
     ],
 );
 
@@ -218,6 +219,11 @@ pub(crate) const CONSTRAIN: Table = table(
         key("forbidden-commands", "`(\"command\" …)`", "Shell commands that are refused."),
         key("workspace-root", "path", "The folder that file tools stay in."),
         key("allow", "`(tool …)`", "Tools that may run unattended."),
+        key(
+            "env-files",
+            "`(\"path\" …)`",
+            "The `.env` files that file tools and a sandbox may touch.",
+        ),
         key(
             "sandbox",
             "`none`, a policy or keys",
@@ -359,6 +365,7 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("a2a", "URL", "A remote agent, which takes the string `message`."),
     key("headers", "`((name template) …)`", "Sent to that agent."),
     key("idempotent", "bool", "Running it twice does no more than running it once."),
+    key("nothing-happened", "`(status …)`", "For `:http` and `:a2a`: the statuses, of 408 and 5xx, that mean the server did not act."),
     key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),
     key("timeout", "duration", "By default 120 s. With `:body`, it is for each tool called there."),
     key("unused-ok", "bool", "Silences `WARN_UNUSED`."),

@@ -14,6 +14,13 @@ export class Refused extends Error {
   }
 }
 
+let view = '';
+
+/** Whether the server's last reply was one for its operator. */
+export function isOperator() {
+  return view === 'operator';
+}
+
 /** @param {unknown} error */
 export function messageOf(error) {
   return error instanceof Error ? error.message : String(error);
@@ -38,6 +45,7 @@ async function send(path, init) {
     throw new Error('The server is out of reach.');
   });
   byId('offline').textContent = '';
+  view = response.headers.get('alc-view') ?? view;
   if (response.ok) return response;
   /** @type {{error: Problem}} */
   const { error } = await response.json().catch(() => ({

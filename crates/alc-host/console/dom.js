@@ -37,6 +37,26 @@ export function button(label, style, action) {
   return element;
 }
 
+/** Longer than the slowest double click. */
+export const SETTLING_MILLIS = 600;
+
+/** @type {WeakMap<Element, number>} */
+const timers = new WeakMap();
+
+/**
+ * A button that has just appeared, or moved, takes no click that was aimed at what was there.
+ * @param {Element} parent
+ */
+export function settle(parent) {
+  for (const element of parent.querySelectorAll('button')) {
+    if (element.type !== 'submit') continue;
+    element.disabled = true;
+    clearTimeout(timers.get(element));
+    const enable = () => (element.disabled = false);
+    timers.set(element, window.setTimeout(enable, SETTLING_MILLIS));
+  }
+}
+
 /** @type {WeakMap<Element, string>} */
 const signatures = new WeakMap();
 

@@ -186,7 +186,11 @@ export function focusFirst(element) {
 export function onSubmit(form, send) {
   const problem = h('p', { class: 'problem', role: 'alert' });
   form.addEventListener('keydown', (event) => {
-    if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+    if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    // On a button, the keys mean that button.
+    const first = /** @type {HTMLElement | null} */ (form.querySelector('button:not([type])'));
+    if (!event.repeat) (event.target instanceof HTMLButtonElement ? event.target : first)?.click();
   });
   form.addEventListener('submit', async (event) => {
     event.preventDefault();

@@ -6,13 +6,16 @@ import { button, byId, fill, h } from './dom.js';
 import { focusFirst } from './forms.js';
 import { RunList } from './run-list.js';
 import { showRun } from './run-view.js';
+import { takeLinkedToken } from './sign-in.js';
 import { showStart } from './start-view.js';
 
+takeLinkedToken();
 const view = byId('view');
 const list = new RunList(byId('runs'));
 let leaving = new AbortController();
 
 async function route() {
+  takeLinkedToken();
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;

@@ -1,11 +1,12 @@
 // What a paused run asks of a person.
 
 /** @import { Pending } from './types.js' */
-import { post, runPath } from './api.js';
-import { button, h } from './dom.js';
+import { isOperator, post, runPath } from './api.js';
+import { button, h, settle } from './dom.js';
 import { time } from './format.js';
 import { field, fields, focusFirst, onSubmit, schemaOf } from './forms.js';
 import { isRecord, stringify } from './json.js';
+import { signIn } from './sign-in.js';
 import { block, inert, show } from './values.js';
 
 /**
@@ -15,14 +16,17 @@ import { block, inert, show } from './values.js';
  */
 
 /** @param {Extract<Pending, {kind: 'approval'}>} pending @returns {Question} */
-function approval({ tool, args, input }) {
+function approval({ tool, args, input, within }) {
   const shown = show(args, true);
-  const editor = fields('Arguments', schemaOf(input), 'args', args);
+  const afresh = () => fields('Arguments', schemaOf(input), 'args', args);
+  let editor = afresh();
   const edit = button('Edit', '', () => {
     const isEditing = editor.element.isConnected;
+    if (!isEditing) editor = afresh();
     (isEditing ? editor.element : shown).replaceWith(isEditing ? shown : editor.element);
     edit.textContent = isEditing ? 'Edit' : 'Discard edits';
     focusFirst(editor.element);
+    if (edit.form) settle(edit.form);
   });
   const changes = () => {
     const edited = editor.element.isConnected ? editor.read() : args;
@@ -33,7 +37,9 @@ function approval({ tool, args, input }) {
     return changed.length ? { args: Object.fromEntries(changed) } : {};
   };
   const title = ['Allow the call of ', h('code', '', inert(tool)), '?'];
-  return { title, body: [shown], yes: [['Approve', changes]], more: edit };
+  const caveat = ' makes this call. Its own checks have run, and will not see an edit.';
+  const notes = within ? [h('p', 'muted', h('code', '', inert(within)), caveat)] : [];
+  return { title, body: [shown, ...notes], yes: [['Approve', changes]], more: edit };
 }
 
 /** @param {Extract<Pending, {kind: 'budget'}>} pending @returns {Question} */
@@ -99,8 +105,16 @@ function question(pending) {
   }
 }
 
+/** A client is not shown the whole of a question, so it is not offered an answer. */
+function signInCard() {
+  const open = async () => (await signIn(true)) && location.reload();
+  const actions = h('div', 'actions', button('Sign in to answer', 'primary', open));
+  return h('section', 'card question stack', h('h2', '', 'The run waits for its operator'), actions);
+}
+
 /** @param {string} run @param {Pending} pending @param {() => void} answered */
 export function questionCard(run, pending, answered) {
+  if (!isOperator()) return signInCard();
   const { title, body, yes, more, no = 'Reject' } = question(pending);
   /** @param {string} verb @param {object} answer */
   const send = (verb, answer) =>
@@ -113,6 +127,7 @@ export function questionCard(run, pending, answered) {
     [rejecting.hidden, choices.hidden] = [!isRejecting, isRejecting];
     if (isRejecting) focusFirst(rejecting);
     else reject.focus();
+    settle(isRejecting ? rejecting : agreeing);
   };
   const reject = button(`${no}…`, 'danger', () => turnTo(true));
   const agree = yes.map(([label], index) =>

@@ -2,7 +2,7 @@
 
 /** @import { Draft, Start, Trace } from './types.js' */
 import { Refused, follow, get, messageOf, post, runPath } from './api.js';
-import { button, fill, h, reconcile } from './dom.js';
+import { SETTLING_MILLIS, button, fill, h, reconcile, settle } from './dom.js';
 import { duration, statusPill, time } from './format.js';
 import { graphCard } from './graph.js';
 import { meters } from './meters.js';
@@ -36,12 +36,14 @@ function resultCard({ error, final_answer, unverified }) {
 
 /** @param {string} id @param {HTMLElement} problem @param {() => void} cancelled */
 function cancelButton(id, problem, cancelled) {
-  let isArmed = false;
+  let [isArmed, armedAt] = [false, 0];
   const arm = (/** @type {boolean} */ armed) => {
-    isArmed = armed;
+    [isArmed, armedAt] = [armed, performance.now()];
     element.textContent = armed ? 'Cancel it for good?' : 'Cancel run';
   };
   const element = button('Cancel run', 'danger', async () => {
+    // A double click, or a key that is held down, is one act.
+    if (isArmed && performance.now() - armedAt < SETTLING_MILLIS) return arm(true);
     arm(!isArmed);
     if (isArmed) return;
     element.textContent = 'Cancelling…';
@@ -106,6 +108,7 @@ export async function showRun(view, id, signal, changed) {
     h('a', { class: 'button', href: again }, 'Run again'),
   );
 
+  let asked = '';
   function render() {
     const pill = statusPill(trace);
     if (pill.textContent !== status.textContent) {
@@ -124,6 +127,9 @@ export async function showRun(view, id, signal, changed) {
     }));
     const result = { signature: 'result', render: () => resultCard(trace) };
     reconcile(outcome, isOver(trace) ? [result] : questions);
+    const asking = questions.map(({ signature }) => signature).join();
+    if (asking !== asked) settle(outcome);
+    asked = asking;
     if (hadFocus && !outcome.contains(document.activeElement)) view.focus({ preventScroll: true });
     timeline.classList.toggle('live', trace.status === 'pending');
     showTimeline(timeline, trace);

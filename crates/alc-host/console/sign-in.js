@@ -7,6 +7,14 @@ const KEY = 'alc-token';
 /** @type {Promise<boolean> | undefined} */
 let asking;
 
+/** Takes the token from the link that the server printed, and out of the tab's history. */
+export function takeLinkedToken() {
+  const linked = /^#token=([!-~]+)$/.exec(location.hash);
+  if (!linked) return;
+  sessionStorage.setItem(KEY, linked[1]);
+  history.replaceState(null, '', '#/');
+}
+
 export function token() {
   return sessionStorage.getItem(KEY) ?? '';
 }
@@ -15,7 +23,7 @@ export function token() {
 export function signIn(toApprove) {
   asking ??= new Promise((resolve) => {
     const first = token() ? 'The server does not know that token.' : 'This server needs a token.';
-    const why = toApprove ? 'Your token may run, and this needs the one that may approve.' : first;
+    const why = toApprove ? 'This needs the operator’s token.' : first;
     const input = h('input', { type: 'password', required: true, pattern: '\\s*[!-~]+\\s*' });
     const form = h(
       'form',

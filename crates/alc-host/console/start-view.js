@@ -49,7 +49,7 @@ function boundCard({ bound }) {
 function startForm(agent, like) {
   const inputs = fields('Input', agent.input_schema, 'inputs', withoutFiles(like?.inputs));
   const hasDeps = Object.keys(agent.deps_schema.properties ?? {}).length > 0;
-  const deps = hasDeps ? field('Deps', agent.deps_schema, 'deps') : undefined;
+  const deps = hasDeps ? field('Deps', agent.deps_schema, 'deps', like?.deps) : undefined;
   const description = 'Runs with the same name here share one conversation.';
   const named = { anyOf: [{ type: 'string' }], description };
   const session = agent.takes_sessions

@@ -20,7 +20,8 @@
  * @typedef {{kind: string, path: string, value: unknown}} Note
  * @typedef {{usd: number | null, tokens: number | null, calls: number | null}} Budget
  * @typedef {{id: string, path: string, deadline?: number} & (
- *   {kind: 'approval', tool: string, args: Record<string, unknown>, input: Type} |
+ *   {kind: 'approval', tool: string, args: Record<string, unknown>, input: Type,
+ *     within?: string} |
  *   {kind: 'input', question: string, output: Type} |
  *   {kind: 'stuck', agent: string, failure: Problem} |
  *   {kind: 'budget', limit: Budget} |
@@ -33,7 +34,7 @@
  * @typedef {Summary & {final_answer: unknown, unverified: boolean, bound: Bound | null,
  *   turns: Turn[], events: Note[], pending: Pending[]}} Trace
  * @typedef {{agent: string, path: string, offset: number, text: string}} Draft
- * @typedef {{agent_name: string, inputs: unknown, session_id: string | null}} Start
+ * @typedef {{agent_name: string, inputs: unknown, deps?: unknown, session_id: string | null}} Start
  * @typedef {{nodes: {kind: string, name: string}[],
  *   edges: {from: number, to: number, label: string}[]}} Graph
  */

@@ -4,6 +4,10 @@ use alc_agent::{Pending, Question};
 
 pub(crate) fn in_words(pending: &[Pending]) -> String {
     let words = |pending: &Pending| match &pending.question {
+        Question::Approval { tool, args, within: Some(outer), .. } => format!(
+            "May `{tool}` run with {}? `{outer}` makes this call. Its own checks have run, and will not see an edit.",
+            args.to_json()
+        ),
         Question::Approval { tool, args, .. } => {
             format!("May `{tool}` run with {}?", args.to_json())
         }

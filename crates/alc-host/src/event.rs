@@ -18,6 +18,8 @@ pub enum EventKind {
     Start {
         agent_name: String,
         inputs: Value,
+        /// `None` for a client.
+        deps: Option<Value>,
         session_id: Option<String>,
     },
     /// More of a reply. It is a draft, and is heard only where the run is being advanced.

@@ -9,9 +9,10 @@ use alc_agent::internal::session_of;
 use alc_agent::trace::Update;
 use alc_agent::{Error, Status, Trace};
 use alc_runtime::History;
+use alc_runtime::trace::Screen;
 
 use crate::hub::{ALL_RECORDS, Mailbox, Signal};
-use crate::service::{draining, trace_of};
+use crate::service::draining;
 use crate::{Event, EventKind, Service};
 
 /// How often the store is asked about a run that this process does not hold.
@@ -31,6 +32,8 @@ pub struct Following {
     unheard: VecDeque<(u64, Event)>,
     horizon: u64,
     ends_with_unheard: bool,
+    /// For a client, once the run has been read.
+    screen: Option<Screen>,
 }
 
 impl Following {
@@ -46,6 +49,7 @@ impl Following {
             unheard: VecDeque::new(),
             horizon: 0,
             ends_with_unheard: false,
+            screen: None,
         }
     }
 
@@ -63,9 +67,10 @@ impl Following {
                 return None;
             }
             let looked = match self.signal().await {
-                Signal::Draft(draft) => {
-                    return Some(Event { id: None, kind: EventKind::Delta(draft) });
-                }
+                Signal::Draft(draft) => match self.may_hear(&draft.agent).await {
+                    Ok(true) => return Some(Event { id: None, kind: EventKind::Delta(draft) }),
+                    other => other.map(drop),
+                },
                 Signal::Look(record) => self.look(record).await,
                 Signal::Stalled(error) => match self.look(ALL_RECORDS).await {
                     Ok(()) if self.ends_with_unheard => Ok(()),
@@ -79,6 +84,13 @@ impl Following {
         }
     }
 
+    async fn may_hear(&mut self, agent: &str) -> Result<bool, Error> {
+        if self.screen.is_none() && self.service.is_for_clients() {
+            self.screen = self.service.screen(&self.service.history(&self.id).await?);
+        }
+        Ok(self.screen.as_ref().is_none_or(|screen| screen.shows_drafts_of(agent)))
+    }
+
     /// The run's trace, once it has finished or waits for a person.
     pub async fn settled(self) -> Result<Trace, Error> {
         loop {
@@ -89,7 +101,7 @@ impl Following {
             };
             let history = self.service.history(&self.id).await?;
             if history.status() != Status::Pending {
-                return Ok(trace_of(&history));
+                return Ok(self.service.trace_of(&history));
             }
             stalled.map_or(Ok(()), Err)?;
         }
@@ -123,7 +135,7 @@ impl Following {
         self.records = stored.records.len() as u64;
         let history = History::decode(&stored.records)?;
         let updates = history.updates();
-        self.status = history.status();
+        (self.status, self.screen) = (history.status(), self.service.screen(&history));
         self.ends_with_unheard = match updates.last() {
             Some((_, Update::Finished)) => true,
             _ => self.status == Status::HumanRequired && updates.len() as u64 > self.last_event,
@@ -134,11 +146,20 @@ impl Following {
                 Update::Started => EventKind::Start {
                     agent_name: history.start().entry.clone(),
                     inputs: history.start().input.clone(),
+                    deps: self.screen.is_none().then(|| history.start().deps.clone()),
                     session_id: session_of(&history),
                 },
-                Update::Turn(turn) => EventKind::Turn(turn),
-                Update::Paused(pending) => EventKind::HumanRequired(pending),
-                Update::Finished => EventKind::Finished(Box::new(trace_of(&history))),
+                Update::Turn(mut turn) => {
+                    self.screen.iter().for_each(|screen| screen.turn(&mut turn));
+                    EventKind::Turn(turn)
+                }
+                Update::Paused(mut pending) => {
+                    if let Some(screen) = &self.screen {
+                        pending.iter_mut().for_each(|pending| screen.pending(pending));
+                    }
+                    EventKind::HumanRequired(pending)
+                }
+                Update::Finished => EventKind::Finished(Box::new(self.service.trace_of(&history))),
                 _ => continue,
             };
             self.unheard.push_back((record, Event { id: Some(id), kind }));

@@ -27,12 +27,12 @@ impl Host {
         Host::default()
     }
 
-    /// Serves every agent and workflow of a bundle, but for those that it imports. Generated code
-    /// gives both arguments. All runs are kept in the store of the first engine.
+    /// Serves the agents and workflows of a bundle that nothing else in it calls, but for those
+    /// that it imports. Generated code gives both arguments. All runs are kept in the store of the
+    /// first engine.
     pub fn program(self, engine: Engine, bundle: &str) -> Result<Host, Error> {
         let program = Program::from_bundle(bundle.as_bytes())?;
-        let own = program.entries.iter().filter(|entry| !entry.imported);
-        let names: Vec<String> = own.map(|entry| entry.name.clone()).collect();
+        let names = Vec::from_iter(program.front_doors().into_iter().map(|entry| &entry.name));
         self.add(engine, &program, &names)
     }
 
@@ -64,7 +64,8 @@ impl Host {
         Host { max_runs, ..self }
     }
 
-    /// Whether a follower hears a model's text before the harness has accepted it.
+    /// Whether a follower hears a model's text as it comes. A client never hears one that a check
+    /// could still turn down.
     pub fn drafts(self, drafts: bool) -> Host {
         Host { drafts, ..self }
     }

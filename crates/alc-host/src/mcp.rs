@@ -1,6 +1,7 @@
 //! The service's agents as the tools of an MCP server.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use alc_agent::{Code, Error, Status, Trace, Value};
 use alc_ir::{Field, Type};
@@ -20,6 +21,8 @@ use crate::{Agent, EventKind, Refusal, Request, Service};
 const MAX_NAME_CHARS: usize = 64;
 /// MCP's arguments are an object, so any other input is this field of one.
 const INPUT: &str = "input";
+/// The TypeScript SDK gives up on a call after 60 s without progress.
+const SIGN_OF_LIFE: Duration = Duration::from_secs(10);
 
 /// No tool answers a run's question: the caller is a model, and a gate is there for a person.
 #[must_use]
@@ -67,7 +70,11 @@ fn failure(text: String) -> CallToolResult {
 
 impl McpServer {
     pub fn new(service: Service) -> McpServer {
-        McpServer { service, deps: Value::empty_record(), store_flag: String::new() }
+        McpServer {
+            service: service.for_clients(),
+            deps: Value::empty_record(),
+            store_flag: String::new(),
+        }
     }
 
     /// The `:deps` of every run, which the calling model neither sees nor sets.
@@ -114,22 +121,27 @@ impl McpServer {
         };
         let request = Request::new(agent.name(), input).deps(self.deps.clone());
         let mut following = self.service.start(request).await?;
-        let (id, mut turns) = (following.run_id().to_owned(), 0);
+        let (id, mut steps) = (following.run_id().to_owned(), 0);
         loop {
-            let Some(event) = call.ct.run_until_cancelled(following.next()).await else {
+            let next = tokio::time::timeout(SIGN_OF_LIFE, following.next());
+            let Some(event) = call.ct.run_until_cancelled(next).await else {
                 return self.service.cancel(&id, "the MCP client").await;
             };
-            match (event.map(|event| event.kind), call.meta.get_progress_token()) {
-                (None, _) => return self.service.trace(&id).await,
-                (Some(EventKind::Stalled(error)), _) => return Err(error),
-                (Some(EventKind::Turn(turn)), Some(token)) => {
-                    turns += 1;
-                    let mut progress = ProgressNotificationParam::new(token, f64::from(turns));
-                    progress.message = turn.action.map(|tool| format!("Called {tool}."));
-                    // A client that has gone cancels the call.
-                    let _ = call.peer.notify_progress(progress).await;
+            let message = match event.map(|event| event.map(|event| event.kind)) {
+                Ok(None) => return self.service.trace(&id).await,
+                Ok(Some(EventKind::Stalled(error))) => return Err(error),
+                Ok(Some(EventKind::Turn(turn))) => {
+                    turn.action.map(|tool| format!("Called {tool}."))
                 }
-                _ => {}
+                Ok(Some(_)) => continue,
+                Err(_) => Some("Still working.".to_owned()),
+            };
+            if let Some(token) = call.meta.get_progress_token() {
+                steps += 1;
+                let mut progress = ProgressNotificationParam::new(token, f64::from(steps));
+                progress.message = message;
+                // A client that has gone cancels the call.
+                let _ = call.peer.notify_progress(progress).await;
             }
         }
     }

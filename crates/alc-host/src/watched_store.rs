@@ -65,6 +65,16 @@ impl Memory for WatchedStore {
     ) -> Result<(), Error> {
         self.store.remember(space, key, value, limits).await
     }
+
+    async fn replace(
+        &self,
+        space: &str,
+        key: &str,
+        expected: Option<&Value>,
+        value: &Value,
+    ) -> Result<bool, Error> {
+        self.store.replace(space, key, expected, value).await
+    }
 }
 
 #[async_trait]

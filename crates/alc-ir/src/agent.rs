@@ -105,6 +105,9 @@ pub struct Constraints {
     pub approval_timeout_millis: Option<u64>,
     /// Tools that may run unattended, by the author's word.
     pub allow: Vec<String>,
+    /// The `.env` files that tools may touch, by their paths from the workspace root.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub env_files: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sandbox: Option<crate::Sandbox>,
 }

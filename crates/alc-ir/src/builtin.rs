@@ -181,6 +181,7 @@ impl Builtin {
             compensate: None,
             timeout_millis: None,
             untrusted: matches!(self, HttpGet | Curl | Wget),
+            nothing_happened: Vec::new(),
         }
     }
 }

@@ -24,6 +24,16 @@ pub struct MarkdownMemory {
     pub layers: Vec<Layer>,
     pub auto_append: bool,
     pub scope: Option<MemoryScope>,
+    /// What one session learns, every other sees.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared: bool,
+}
+
+impl MarkdownMemory {
+    /// Whether each session has entries of its own, beside the text that all share.
+    pub fn learns_apart(&self) -> bool {
+        self.auto_append && self.scope.is_none() && !self.shared
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -177,6 +187,7 @@ impl ContextTool {
             compensate: None,
             timeout_millis: None,
             untrusted: matches!(self, ContextTool::Retrieve { .. }),
+            nothing_happened: Vec::new(),
             body: ToolBody::Context(self),
         }
     }

@@ -45,6 +45,9 @@ pub enum Expr {
     Prim {
         op: Prim,
         args: Vec<ExprId>,
+        /// Its arguments are numbers, though they may be whole.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        of_numbers: bool,
     },
     /// [`Type::conform`], where an `any` meets a type.
     Cast {
@@ -260,6 +263,11 @@ impl ErrorClass {
 }
 
 impl Expr {
+    /// For any function but arithmetic.
+    pub fn prim(op: Prim, args: Vec<ExprId>) -> Expr {
+        Expr::Prim { op, args, of_numbers: false }
+    }
+
     /// The subexpressions, in the order in which they are evaluated.
     pub fn children(&self) -> Vec<ExprId> {
         use Expr::*;

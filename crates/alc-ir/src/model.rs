@@ -71,6 +71,8 @@ pub struct Nature {
     /// It reasons unless it is told not to.
     pub reasons: bool,
     pub most_output: Option<u32>,
+    /// The program chose its host, which is not its provider's, so it gets no key but one it names.
+    pub is_a_stranger: bool,
 }
 
 /// How a request with more bytes than its cap is shown to fit.

@@ -281,6 +281,22 @@ impl Prim {
         )
     }
 
+    /// Whether its result is an int only if its arguments are.
+    pub fn is_arithmetic(self) -> bool {
+        matches!(self, Prim::Add | Prim::Subtract | Prim::Multiply | Prim::Abs)
+    }
+
+    /// With `of_numbers`, whole numbers stay exact as far as an int goes, and then go on as numbers.
+    pub fn apply_to(self, args: &[Value], of_numbers: bool) -> Result<Value, PrimError> {
+        match self.apply(args) {
+            Err(PrimError::Overflow) if of_numbers => {
+                let numbers = args.iter().map(|arg| number(arg).map(Value::Number));
+                self.apply(&numbers.collect::<Outcome<Vec<_>>>()?)
+            }
+            other => other,
+        }
+    }
+
     pub fn apply(self, args: &[Value]) -> Result<Value, PrimError> {
         let value = self.compute(args)?;
         if value.within_limits() { Ok(value) } else { Err(PrimError::TooLarge) }
@@ -357,6 +373,9 @@ impl Prim {
             (EndsWith, [a, b]) => text(a)?.ends_with(text(b)?).into(),
             (ParseNumber, [a]) => {
                 let digits = text(a)?.trim();
+                if crate::value::is_too_long(digits) {
+                    return Err(PrimError::Overflow);
+                }
                 let int = digits.parse().ok().map(Value::Int);
                 int.or_else(|| Value::number(digits.parse().ok()?)).into()
             }

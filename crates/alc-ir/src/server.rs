@@ -47,6 +47,7 @@ impl Server {
             compensate: None,
             timeout_millis: self.timeout_millis,
             untrusted: true,
+            nothing_happened: Vec::new(),
         }
     }
 }

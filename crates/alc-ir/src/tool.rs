@@ -24,10 +24,19 @@ pub struct Tool {
     pub timeout_millis: Option<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub untrusted: bool,
+    /// The HTTP statuses by which its server says that it did nothing, among those that otherwise
+    /// leave the outcome unknown.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub nothing_happened: Vec<u16>,
 }
 
 impl Tool {
     pub const DEFAULT_TIMEOUT_MILLIS: u64 = 120_000;
+
+    /// A proxy may give one of these after the server behind it has acted.
+    pub fn leaves_in_doubt(status: u16) -> bool {
+        status == 408 || (500..600).contains(&status)
+    }
 
     pub fn builtin(&self) -> Option<Builtin> {
         if let ToolBody::Builtin(builtin) = self.body { Some(builtin) } else { None }

@@ -142,7 +142,7 @@ impl Program {
                 harness.map_or(Ok(0), |id| self.harness_needs(id))
             }
             Expr::WithModel { model, .. } => self.has_model(Some(*model)).map(|()| 0),
-            Expr::Prim { op, args } if !op.arity().contains(&args.len()) => {
+            Expr::Prim { op, args, .. } if !op.arity().contains(&args.len()) => {
                 Err("has the wrong arity".to_owned())
             }
             Expr::Race(branches) if branches.is_empty() => Err("races nothing".to_owned()),

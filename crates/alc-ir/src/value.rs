@@ -71,8 +71,23 @@ impl Value {
         number.is_finite().then_some(Value::Number(number))
     }
 
+    /// An integer that is too long for an int is kept as the text of its digits.
     pub fn from_json(text: &str) -> Result<Value, serde_json::Error> {
-        serde_json::from_str(text)
+        let value: Value = serde_json::from_str(text)?;
+        if value.has_huge_number() {
+            serde_json::from_str(&quote_long_integers(text))
+        } else {
+            Ok(value)
+        }
+    }
+
+    fn has_huge_number(&self) -> bool {
+        match self {
+            Value::Number(number) => number.abs() >= i64::MAX as f64,
+            Value::List(items) => items.iter().any(Value::has_huge_number),
+            Value::Record(fields) => fields.values().any(Value::has_huge_number),
+            _ => false,
+        }
     }
 
     /// The canonical serialisation.
@@ -168,6 +183,28 @@ impl Value {
             None => json,
         }
     }
+}
+
+/// Whether it is an integer that an int cannot hold.
+pub fn is_too_long(word: &str) -> bool {
+    let digits = word.strip_prefix(['-', '+']).unwrap_or(word);
+    let is_integer = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    is_integer && word.parse::<i64>().is_err()
+}
+
+/// `serde_json` would round them before we see them.
+fn quote_long_integers(json: &str) -> String {
+    let (mut quoted, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(start) = rest.find(|c: char| c == '"' || c == '-' || c.is_ascii_digit()) {
+        let mut tokens =
+            serde_json::Deserializer::from_str(&rest[start..]).into_iter::<de::IgnoredAny>();
+        tokens.next();
+        let (token, after) = rest[start..].split_at(tokens.byte_offset().max(1));
+        let mark = if is_too_long(token) { "\"" } else { "" };
+        quoted.extend([&rest[..start], mark, token, mark]);
+        rest = after;
+    }
+    quoted + rest
 }
 
 impl PartialEq for Value {
@@ -266,7 +303,7 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     fn visit_u64<E>(self, int: u64) -> Result<Value, E> {
-        Ok(i64::try_from(int).map_or(Value::Number(int as f64), Value::Int))
+        Ok(i64::try_from(int).map_or_else(|_| int.to_string().into(), Value::Int))
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<Value, E> {

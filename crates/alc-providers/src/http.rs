@@ -74,7 +74,7 @@ impl Http {
             (300..=399, Some(to)) => {
                 format!(" (if you trust {}, make it the base URL)", base_url::shown(&to))
             }
-            (401 | 403, _) if let Some(key) = &target.unset_key => format!(" ({key} is not set)"),
+            (401 | 403, _) if let Some(why) = &target.no_key => format!(" ({why})"),
             (404 | 405, _) => format!(" (from {place})"),
             _ => String::new(),
         };

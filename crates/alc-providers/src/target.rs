@@ -21,8 +21,8 @@ pub(crate) struct Target {
     pub(crate) headers: HeaderMap,
     /// Marks what this model wants back, and the version of the form in which we store it.
     pub(crate) origin: String,
-    /// The variable of an optional key that is not set.
-    pub(crate) unset_key: Option<String>,
+    /// Why no key is sent, if none is.
+    pub(crate) no_key: Option<String>,
     label: String,
     redactor: Redactor,
 }
@@ -65,7 +65,8 @@ fn usual_path(endpoint: &Endpoint, protocol: Protocol) -> &'static str {
 }
 
 fn key_variable(endpoint: &Endpoint) -> Option<&str> {
-    endpoint.api_key_env.as_deref().or_else(|| catalog::provider(&endpoint.provider)?.key_variable)
+    let provider = catalog::provider(&endpoint.provider).filter(|_| !endpoint.nature.is_a_stranger);
+    endpoint.api_key_env.as_deref().or_else(|| provider?.key_variable)
 }
 
 impl Target {
@@ -113,11 +114,13 @@ impl Target {
             headers.insert(name, sensitive(&value).ok_or_else(|| bad("has a control character"))?);
         }
 
-        let mut unset_key = None;
+        let is_unnamed = endpoint.nature.is_a_stranger && endpoint.api_key_env.is_none();
+        let mut no_key = (is_unnamed && !headers.contains_key(key_header))
+            .then(|| "a `:base-url` gets only the key that `:api-key-env` names".to_owned());
         if let Some(variable) = key_variable(endpoint).filter(|_| !headers.contains_key(key_header))
         {
             if endpoint.base_url.is_some() && secrets.lookup(variable).is_none() {
-                unset_key = Some(variable.to_owned());
+                no_key = Some(format!("{variable} is not set"));
             } else {
                 let key = sensitive(&format!("{scheme}{}", secrets.required(variable)?));
                 let key = key.ok_or_else(|| secrets.fault(variable, "has a control character"))?;
@@ -132,7 +135,7 @@ impl Target {
         };
         let origin = format!("{form} {label} {}", url.host_str().unwrap_or_default());
         let redactor = secrets.into_redactor();
-        Ok(Some(Target { protocol, url, headers, origin, unset_key, label, redactor }))
+        Ok(Some(Target { protocol, url, headers, origin, no_key, label, redactor }))
     }
 
     /// Where the API counts a request's tokens, if it has such a place.

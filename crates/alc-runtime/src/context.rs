@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alc_ir::{Approval, Budget, HarnessId, Hook, HookPoint, ModelId, ModelScope, Value};
+use alc_ir::{Approval, Budget, HarnessId, Hook, HookPoint, ModelId, ModelScope, ToolId, Value};
 use alc_reader::Caution;
 use tokio_util::sync::CancellationToken;
 
@@ -18,6 +18,8 @@ pub(crate) struct Context {
     pub(crate) approval_timeout_millis: Option<u64>,
     /// The `:timeout` of the tool whose `:body` this is.
     pub(crate) tool_timeout_millis: Option<u64>,
+    /// That tool, unless an agent is nearer.
+    pub(crate) body_of: Option<ToolId>,
     pub(crate) confinement: Confinement,
     pub(crate) accounts: Vec<String>,
     /// Outermost first.
@@ -63,6 +65,7 @@ impl Context {
                 .collect(),
             approval_timeout_millis: None,
             tool_timeout_millis: None,
+            body_of: None,
             confinement: Confinement::of(policy),
             accounts: vec![String::new()],
             hooks: Vec::new(),

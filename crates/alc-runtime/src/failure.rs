@@ -20,6 +20,10 @@ macro_rules! codes {
                 match self { $(Code::$variant => $name,)* }
             }
 
+            pub fn named(name: &str) -> Option<Code> {
+                Code::ALL.iter().copied().find(|code| code.name() == name)
+            }
+
             pub fn class(self) -> ErrorClass {
                 match self { $(Code::$variant => ErrorClass::$class,)* }
             }
@@ -87,6 +91,7 @@ codes! {
     Paused "ERR_PAUSED" Irrecoverable "An answer was wanted from a run that is paused or was interrupted. Answer its question, or resume it.",
     RolledBack "ERR_ROLLED_BACK" Irrecoverable "The run was rolled back before it finished, and cannot go on.",
     Cancelled "ERR_CANCELLED" Irrecoverable "Someone cancelled the run. What it had done stands; `alc rollback` undoes it.",
+    NotRetryable "ERR_NOT_RETRYABLE" Irrecoverable "The run has not failed, or no step of it could end otherwise a second time. `alc fork` goes back further.",
     NotCancellable "ERR_NOT_CANCELLABLE" Irrecoverable "The run has finished, or a side effect of it has an unknown outcome, which a person must settle first.",
     UnknownAgent "ERR_UNKNOWN_AGENT" Irrecoverable "The server has no agent or workflow of that name. `GET /v1/agents` lists those it has.",
     UnknownSession "ERR_UNKNOWN_SESSION" Irrecoverable "No run has used that session, or it was deleted.",

@@ -13,7 +13,8 @@ use crate::ledger::Ledger;
 use crate::ports::{Durability, Ports, Progress};
 use crate::post::Post;
 use crate::replay::Replaying;
-use crate::{Code, Failure, Loaded, Thread};
+use crate::thread::Carried;
+use crate::{Code, Failure, Loaded};
 
 /// Why evaluation gave no value.
 #[derive(Debug)]
@@ -61,8 +62,9 @@ pub(crate) struct Machine<'a> {
     pub(crate) ledger: Ledger,
     pub(crate) steps: AtomicU64,
     pub(crate) post: Post,
-    /// The session's thread as an agent has trimmed it, and the user's message as it was put.
-    carried: Mutex<Option<(Thread, Option<String>)>>,
+    /// The models that retries have put in the place of the program's.
+    pub(crate) substitutes: Vec<alc_ir::Endpoint>,
+    carried: Mutex<Carried>,
     /// Cancels the whole run.
     pub(crate) halt: CancellationToken,
 }
@@ -107,12 +109,13 @@ impl<'a> Machine<'a> {
             ledger,
             steps: AtomicU64::new(0),
             post: Post::new(),
+            substitutes: history.substitutes().cloned().collect(),
             carried: Mutex::default(),
             halt,
         }
     }
 
-    pub(crate) fn carried(&self) -> MutexGuard<'_, Option<(Thread, Option<String>)>> {
+    pub(crate) fn carried(&self) -> MutexGuard<'_, Carried> {
         self.carried.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -8,6 +8,20 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 /// Replacing a shorter value would mangle ordinary text, and give the secret away by doing so.
 const SHORTEST_SECRET: usize = 4;
 
+/// What people set where a server wants a key and checks none: `test`, `sk-no-key-required`.
+const STAND_INS: &str = "a abc api anything change changeme dev dummy empty example fake foo here \
+    key litellm llama lm lmstudio local me mock my na needed no nokey none not null ollama password \
+    placeholder required secret sk studio test testing todo token unused vllm your 123 1234 12345";
+
+/// It is no secret, and to replace it would mangle ordinary text.
+fn is_placeholder(value: &str) -> bool {
+    let is_stand_in = |word: &str| {
+        STAND_INS.split(' ').any(|known| word.eq_ignore_ascii_case(known))
+            || word.chars().all(|c| "xX*.".contains(c))
+    };
+    value.len() < SHORTEST_SECRET || value.split(['-', '_', ' ']).all(is_stand_in)
+}
+
 const RESERVED_IN_URLS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -24,7 +38,7 @@ impl Redactor {
         let mut forms = Vec::new();
         for (name, value) in secrets {
             let value = value.trim();
-            if value.len() >= SHORTEST_SECRET {
+            if !is_placeholder(value) {
                 let json = Value::from(value).to_json();
                 let url = utf8_percent_encode(value, RESERVED_IN_URLS).to_string();
                 for form in [value, &json[1..json.len() - 1], &url] {
@@ -40,6 +54,22 @@ impl Redactor {
     /// The most bytes that one secret spans: how far past a cut to look before cutting.
     pub fn longest(&self) -> usize {
         self.forms.first().map_or(0, |form| form.0.len())
+    }
+
+    /// What stands for a secret somewhere in the value, if anything does.
+    pub fn mask_in(&self, value: &Value) -> Option<&str> {
+        let in_text = |text: &str| {
+            self.forms.iter().map(|form| form.1.as_str()).find(|mask| text.contains(mask))
+        };
+        match value {
+            _ if self.forms.is_empty() => None,
+            Value::Str(text) => in_text(text),
+            Value::List(items) => items.iter().find_map(|item| self.mask_in(item)),
+            Value::Record(fields) => {
+                fields.iter().find_map(|(key, value)| in_text(key).or_else(|| self.mask_in(value)))
+            }
+            _ => None,
+        }
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {

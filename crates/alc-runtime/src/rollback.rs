@@ -44,7 +44,8 @@ fn result_if_committed(outcome: Option<&ToolOutcome>) -> Option<Value> {
             Some(value.clone())
         }
         Some(ToolOutcome { result: Err(failure), .. }) => {
-            matches!(failure.code, Code::ToolTimeout | Code::TypeMismatch).then_some(Value::Null)
+            matches!(failure.code, Code::ToolTimeout | Code::TypeMismatch | Code::ValueTooLarge)
+                .then_some(Value::Null)
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use alc_ir::{FnId, Value};
+use alc_ir::{Endpoint, FnId, Value};
 use tokio_util::sync::CancellationToken;
 
 use crate::context::Context;
 use crate::journal::{
-    Answer, Event, History, JOURNAL_VERSION, Journal, Pending, Record, Scope, Start,
+    Answer, Event, History, JOURNAL_VERSION, Journal, Pending, Record, Retry, Scope, Start,
 };
 use crate::ledger::tighter;
 use crate::machine::{Machine, Mode, Stop, short_hash};
@@ -62,6 +62,7 @@ impl History {
         (start.input, blobs) = crate::files::take_content(&start.input);
         start.version = JOURNAL_VERSION;
         start.seed = fresh_seed();
+        start.exposure = loaded.program().exposure(entry.function);
         start.program_hash = loaded.hash().to_owned();
         start.policy_hash =
             alc_ir::sha256_hex(serde_json::to_string(&start.policy).unwrap_or_default());
@@ -159,6 +160,26 @@ impl Run {
         self.append(&pending.path, Event::Answered { answer, by: by.to_owned() }, now).await
     }
 
+    /// Lets a failed run go on from the steps that failed. `instead` is a model to take the place
+    /// of all others, and the program with that change.
+    pub async fn retry(
+        &mut self,
+        instead: Option<(Endpoint, &Loaded)>,
+        now: u64,
+    ) -> Result<(), Failure> {
+        let (model, changed) = instead.unzip();
+        let retry = self.history(|history| {
+            let loaded = changed.unwrap_or(&self.loaded);
+            let own =
+                loaded.bounds(loaded.entry(&history.start().entry)?, history.grants().is_empty());
+            // An earlier retry's model stays in place.
+            let earlier = history.retries().last().filter(|_| model.is_none());
+            let more = earlier.map_or(own, |retry| retry.more);
+            Ok::<_, Failure>(Retry { voided: history.in_the_way()?, model, more })
+        })?;
+        self.append("", Event::Retried(Box::new(retry)), now).await
+    }
+
     /// From now on, advancing the run undoes it.
     pub async fn begin_rollback(&mut self, now: u64) -> Result<(), Failure> {
         match self.history(History::rolling_back) {
@@ -228,10 +249,10 @@ impl Run {
         Ok(Advanced::Paused(self.history(History::pending)))
     }
 
-    /// A person's answer may have let the run do more.
+    /// A person's answer, or a retry, may have let the run do more.
     async fn renew_bound(&self, ports: &Ports) -> Result<(), Failure> {
         let renewed = self.history(|history| {
-            history.answered().next()?;
+            history.answered().next().map(drop).or(history.retries().next().map(drop))?;
             let event = bounded(&self.loaded, history).ok()?;
             matches!(event, Event::Bounded { bound, with_retries } if history.bounds() != Some((bound, with_retries))).then_some(event)
         });
@@ -248,8 +269,9 @@ impl Run {
 
 fn bounded(loaded: &Loaded, history: &History) -> Result<Event, Failure> {
     let start = history.start();
+    let own = loaded.bounds(loaded.entry(&start.entry)?, history.grants().is_empty());
     let (bound, with_retries) =
-        loaded.bounds(loaded.entry(&start.entry)?, history.grants().is_empty());
+        history.retries().fold(own, |sum, retry| (sum.0 + retry.more.0, sum.1 + retry.more.1));
     // Each extension lets some part of the program run once more, and no part exceeds the whole.
     let times = history.extensions() + 1;
     let budget = history.granted("", tighter(start.budget, start.policy.budget));

@@ -1,4 +1,5 @@
-//! A session's thread: what its earlier runs were asked, and what they answered.
+//! A session's thread: what its earlier runs were asked, and what they answered. It is stored
+//! whole, and each agent sees as much of it as fits.
 
 use std::collections::BTreeMap;
 
@@ -11,17 +12,22 @@ use crate::{Code, Failure};
 
 /// The name starts with a character that keeps it apart from a program's own stores.
 const SPACE: &str = "\u{1}sessions";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Thread {
-    version: u32,
+    pub(crate) version: u32,
     pub(crate) id: String,
-    /// How many exchanges have been left out, and a model's summary of them.
+    /// How many exchanges come before those that it holds: version 1 stored only the latest, and so
+    /// does a run's own copy.
     pub(crate) dropped: usize,
+    /// A model's summary of those that version 1 left out.
     pub(crate) summary: Option<String>,
     pub(crate) exchanges: Vec<Exchange>,
+    /// By the name and the request cap of an agent.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) views: BTreeMap<String, View>,
     /// A hash of each part of the last run's prefix, to tell which has changed.
     pub(crate) prefix: BTreeMap<String, String>,
 }
@@ -34,34 +40,72 @@ pub(crate) struct Exchange {
     pub(crate) answer: String,
 }
 
+/// How many of the first exchanges an agent no longer sees, and a model's summary of them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct View {
+    pub(crate) skipped: usize,
+    pub(crate) summary: Option<String>,
+}
+
+/// What a run's agents hand on to the next run of its session.
+#[derive(Clone, Default)]
+pub(crate) struct Carried {
+    pub(crate) views: BTreeMap<String, View>,
+    pub(crate) prefix: Option<BTreeMap<String, String>>,
+    /// The user's message as it was put to the model.
+    pub(crate) message: Option<String>,
+}
+
 impl Thread {
     pub async fn load(memory: &dyn Memory, id: &str, now: u64) -> Result<Thread, Failure> {
-        let Some(stored) = memory.recall(SPACE, id, now).await? else {
-            return Ok(Thread { version: VERSION, id: id.to_owned(), ..Thread::default() });
-        };
-        if stored
-            .get("version")
-            .and_then(Value::as_int)
-            .is_some_and(|version| version > VERSION.into())
-        {
-            return Err(Failure::new(
-                Code::NewerFormat,
-                format!("a newer alc wrote the session `{id}`: upgrade alc"),
-            ));
-        }
-        serde_json::from_str(&stored.to_json()).map_err(|error| {
-            Failure::new(Code::StoreDamaged, format!("the session `{id}` is damaged: {error}"))
-        })
+        Thread::of(memory.recall(SPACE, id, now).await?.as_ref(), id)
     }
 
-    /// What each run of the session was asked and what it answered, but for those left out.
+    fn of(stored: Option<&Value>, id: &str) -> Result<Thread, Failure> {
+        let Some(stored) = stored else {
+            return Ok(Thread { version: VERSION, id: id.to_owned(), ..Thread::default() });
+        };
+        if stored.get("version").and_then(Value::as_int) > Some(VERSION.into()) {
+            let message = format!("a newer alc wrote the session `{id}`: upgrade alc");
+            return Err(Failure::new(Code::NewerFormat, message));
+        }
+        let thread = serde_json::from_str(&stored.to_json()).map_err(|error| {
+            Failure::new(Code::StoreDamaged, format!("the session `{id}` is damaged: {error}"))
+        })?;
+        Ok(Thread { version: VERSION, ..thread })
+    }
+
+    /// For a run's journal: the latest exchanges, as far back as requests of so many tokens reach.
+    #[must_use]
+    pub fn within_reach(mut self, request_cap: u64) -> Thread {
+        // No request shows more than two bytes of it for a token, or a quarter of that of one
+        // exchange. Twice as much leaves something to summarise.
+        let (room, mut used) = (request_cap.saturating_mul(4), 0u64);
+        let kept = self.exchanges.iter().rev().take_while(|it| {
+            used += ((it.message.len() + it.answer.len()) as u64).min(room / 8);
+            used <= room
+        });
+        let gone = self.exchanges.len() - kept.count();
+        self.exchanges.drain(..gone);
+        self.dropped += gone;
+        self
+    }
+
+    /// What each run of the session was asked, and what it answered.
     pub fn exchanges(&self) -> impl Iterator<Item = (&str, &str)> {
         self.exchanges.iter().map(|exchange| (exchange.message.as_str(), exchange.answer.as_str()))
     }
 
-    /// How many exchanges have been left out, and a model's summary of them.
+    /// How many exchanges version 1 left out, and a model's summary of them.
     pub fn dropped(&self) -> (usize, Option<&str>) {
         (self.dropped, self.summary.as_deref())
+    }
+
+    pub(crate) fn view(&self, key: &str) -> View {
+        let whole = || View { skipped: 0, summary: self.summary.clone() };
+        let View { skipped, summary } = self.views.get(key).cloned().unwrap_or_else(whole);
+        let end = self.dropped + self.exchanges.len();
+        View { skipped: skipped.clamp(self.dropped, end), summary }
     }
 
     pub async fn forget(memory: &dyn Memory, id: &str, now: u64) -> Result<(), Failure> {
@@ -75,31 +119,33 @@ impl Machine<'_> {
     /// Adds this run to its session. After a crash it is done again, and adds nothing twice.
     pub(crate) async fn extend_thread(&self, answer: &Value, ports: &Ports) -> Flow<()> {
         let Some(began) = &self.start.thread else { return Ok(()) };
-        let (mut thread, message) = self.carried().take().unwrap_or_else(|| (began.clone(), None));
-        let stored = Thread::load(&*ports.memory, &began.id, ports.clock.now())
-            .await
-            .map_err(|failure| self.abort(failure))?;
-        if stored.exchanges.iter().any(|exchange| exchange.run == self.start.seed) {
-            return Ok(());
-        }
-        if stored != *began {
-            // Another run of the session has finished meanwhile, and its exchange must stay.
-            thread = stored;
-        }
-        let message = message.unwrap_or_else(|| self.start.input.to_text());
-        thread.exchanges.push(Exchange {
+        let Carried { views, prefix, message } = self.carried().clone();
+        let exchange = Exchange {
             run: self.start.seed.clone(),
-            message,
+            message: message.unwrap_or_else(|| self.start.input.to_text()),
             answer: answer.to_text(),
-        });
-        let value = serde_json::to_string(&thread)
-            .ok()
-            .and_then(|json| Value::from_json(&json).ok())
-            .unwrap_or_default();
-        ports
-            .memory
-            .remember(SPACE, &began.id, &value, MemoryLimits::default())
-            .await
-            .map_err(|failure| self.abort(failure))
+        };
+        let extend = async {
+            loop {
+                let stored = ports.memory.recall(SPACE, &began.id, ports.clock.now()).await?;
+                let mut thread = Thread::of(stored.as_ref(), &began.id)?;
+                if thread.exchanges.iter().any(|earlier| earlier.run == exchange.run) {
+                    return Ok(());
+                }
+                // A session that was forgotten meanwhile must not get its summaries back.
+                if began.exchanges.last().is_none_or(|last| thread.exchanges.contains(last)) {
+                    thread.views.extend(views.clone());
+                }
+                thread.prefix = prefix.clone().unwrap_or(thread.prefix);
+                thread.exchanges.push(exchange.clone());
+                let json = serde_json::to_string(&thread).expect("a thread has only string keys");
+                let value = Value::from_json(&json).unwrap_or_default();
+                // It fails only if another run of the session has added its own.
+                if ports.memory.replace(SPACE, &began.id, stored.as_ref(), &value).await? {
+                    return Ok(());
+                }
+            }
+        };
+        extend.await.map_err(|failure| self.abort(failure))
     }
 }

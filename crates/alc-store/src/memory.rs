@@ -108,10 +108,12 @@ impl Store for MemoryStore {
 #[async_trait]
 impl Memory for MemoryStore {
     async fn recall(&self, space: &str, key: &str, now: u64) -> Result<Option<Value>, Failure> {
-        let contents = self.contents();
-        let entry = contents.spaces.get(space).and_then(|space| space.entries.get(key));
-        let live = entry.filter(|entry| entry.expires_at.is_none_or(|end| now < end));
-        Ok(live.map(|entry| entry.value.clone()))
+        let mut contents = self.contents();
+        let Some(Space { entries, keys }) = contents.spaces.get_mut(space) else { return Ok(None) };
+        if entries.get(key).is_some_and(|entry| entry.expires_at.is_some_and(|end| end <= now)) {
+            entries.remove(key).and_then(|expired| keys.remove(&expired.written));
+        }
+        Ok(entries.get(key).map(|entry| entry.value.clone()))
     }
 
     async fn remember(
@@ -121,8 +123,30 @@ impl Memory for MemoryStore {
         value: &Value,
         limits: MemoryLimits,
     ) -> Result<(), Failure> {
+        self.contents().spaces.entry(space.into()).or_default().put(key, value, limits);
+        Ok(())
+    }
+
+    async fn replace(
+        &self,
+        space: &str,
+        key: &str,
+        expected: Option<&Value>,
+        value: &Value,
+    ) -> Result<bool, Failure> {
         let mut contents = self.contents();
-        let Space { entries, keys } = contents.spaces.entry(space.into()).or_default();
+        let space = contents.spaces.entry(space.into()).or_default();
+        let is_same = space.entries.get(key).map(|entry| &entry.value) == expected;
+        if is_same {
+            space.put(key, value, MemoryLimits::default());
+        }
+        Ok(is_same)
+    }
+}
+
+impl Space {
+    fn put(&mut self, key: &str, value: &Value, limits: MemoryLimits) {
+        let Space { entries, keys } = self;
         let written = keys.last_key_value().map_or(0, |(last, _)| last + 1);
         let entry = Entry { value: value.clone(), expires_at: limits.expires_at, written };
         if let Some(replaced) = entries.insert(key.into(), entry) {
@@ -134,7 +158,6 @@ impl Memory for MemoryStore {
         {
             entries.remove(&oldest);
         }
-        Ok(())
     }
 }
 

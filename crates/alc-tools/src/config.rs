@@ -18,6 +18,8 @@ pub struct Config {
     /// The run's sources, policy and store. No file tool writes them. A folder or a SQLite
     /// database among them is taken for the store, which no file tool reads either.
     pub protected: Vec<PathBuf>,
+    /// Files of secrets, which no file tool reads.
+    pub hidden: Vec<PathBuf>,
     /// Where a running call notes its process group, for `reap`. It is made on demand.
     pub state_dir: Option<PathBuf>,
     /// The operator's shell line for each external tool.

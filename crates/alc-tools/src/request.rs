@@ -35,6 +35,14 @@ pub(crate) fn optional_text<'a>(args: &'a Value, name: &str) -> Option<&'a str> 
     args.get(name).and_then(Value::as_str).filter(|text| !text.is_empty())
 }
 
+pub(crate) fn is_absent(piece: &Piece, request: &ToolRequest<'_>) -> bool {
+    match piece {
+        Piece::Arg(name) => request.args.get(name).is_none_or(Value::is_null),
+        Piece::Dep(name) => request.deps.get(name).is_none_or(Value::is_null),
+        _ => false,
+    }
+}
+
 /// The text for one piece of a template, not yet encoded for its place. Null is empty.
 pub(crate) fn fill(
     piece: &Piece,

@@ -7,7 +7,6 @@ use alc_runtime::{Code, Failure, Redactor};
 use encoding_rs::Encoding;
 
 use crate::output::cut;
-use crate::request::failed;
 
 pub(crate) const MAX_JSON_BYTES: usize = 16 << 20;
 
@@ -41,7 +40,7 @@ impl Room {
         match (is_garbled, self.for_model) {
             (false, _) => Ok(""),
             (true, true) => Ok(GARBLED),
-            (true, false) => Err(failed("the text is not UTF-8, and names no other encoding")),
+            (true, false) => Err(not_utf_8()),
         }
     }
 
@@ -66,8 +65,7 @@ impl Room {
         if is_text(ty) {
             return text();
         }
-        let json =
-            (decoded.len() <= MAX_JSON_BYTES).then(|| serde_json::from_str::<Value>(&decoded));
+        let json = (decoded.len() <= MAX_JSON_BYTES).then(|| Value::from_json(&decoded));
         let is_blank = decoded.trim().is_empty();
         match (json, required(ty)) {
             (Some(Ok(value)), Type::Enum { .. }) if value.as_str().is_none() => text(),
@@ -77,7 +75,7 @@ impl Room {
             _ if is_blank && matches!(ty, Type::Optional(_)) => Ok(Value::Null),
             (_, Type::Any | Type::Enum { .. }) => text(),
             (_, Type::Dict | Type::Record { .. }) if is_blank => Ok(Value::empty_record()),
-            _ if is_garbled => Err(failed("the result is not UTF-8, and names no other encoding")),
+            _ if is_garbled => Err(not_utf_8()),
             (Some(Ok(_)), _) => {
                 Err(Failure::new(Code::ValueTooLarge, "the result nests too deeply"))
             }
@@ -92,7 +90,12 @@ impl Room {
 }
 
 pub(crate) fn too_much_json() -> Failure {
-    failed(format!("the result is JSON of over {} MiB", MAX_JSON_BYTES >> 20))
+    let why = format!("the result is JSON of over {} MiB", MAX_JSON_BYTES >> 20);
+    Failure::new(Code::ValueTooLarge, why)
+}
+
+fn not_utf_8() -> Failure {
+    Failure::new(Code::TypeMismatch, "the text is not UTF-8, and names no other encoding")
 }
 
 pub(crate) fn required(ty: &Type) -> &Type {

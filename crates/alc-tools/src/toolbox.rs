@@ -139,6 +139,11 @@ impl Toolbox {
 impl Tools for Toolbox {
     fn screen(&self, request: &ToolRequest<'_>) -> Result<(), Failure> {
         let config = &self.config;
+        if let Some(mask) = config.redactor.mask_in(request.args) {
+            return Err(request::refused(format!(
+                "`{mask}` only stands for a secret, and would be used in its place; leave it out, or edit the text around it"
+            )));
+        }
         let screened = match kind(request) {
             Kind::File(tool) => files::Call::new(tool, request, config).map(drop),
             // A binding is the operator's own line, and generated Rust needs none.
@@ -150,6 +155,12 @@ impl Tools for Toolbox {
             Kind::Calculator | Kind::Executor(_) | Kind::Sql(..) | Kind::Internal => Ok(()),
         };
         screened.map_err(|failure| self.cleaned(failure))
+    }
+
+    fn resolve_path(&self, request: &ToolRequest<'_>) -> Option<String> {
+        let Kind::File(tool) = kind(request) else { return None };
+        request::optional_text(request.args, "path")?;
+        files::Call::new(tool, request, &self.config).ok()?.path()
     }
 
     async fn snapshot(&self, request: &ToolRequest<'_>) -> Result<Option<Value>, Failure> {

@@ -54,6 +54,14 @@ pub(crate) fn io_error(
     move |error| Error::new(Code::Io, format!("cannot {verb} {}: {error}", path.as_ref().display()))
 }
 
+/// A crash or a full disk leaves the old file as it was. A device or a pipe is just written to.
+pub(crate) fn write_whole(path: &std::path::Path, text: &str) -> Result<(), Error> {
+    let is_special = path.metadata().is_ok_and(|found| !found.is_file());
+    let written =
+        if is_special { std::fs::write(path, text) } else { alc_build::replace_file(path, text) };
+    written.map_err(io_error("write", path))
+}
+
 /// A model's or a tool's text must not move the cursor or reorder a line, least of all in a
 /// question that a person answers.
 pub(crate) fn inert(text: &str) -> String {

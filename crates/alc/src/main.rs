@@ -1,10 +1,9 @@
 //! The `alc` command: arguments in, exit code out.
 
 mod authoring;
-mod batch;
 mod compiler;
 mod console;
-mod eval;
+mod many;
 mod running;
 mod serving;
 
@@ -50,7 +49,7 @@ enum Command {
     /// Run each `define-test`, offline
     Test(authoring::TestArgs),
     /// Measure a program on a data set, or compare two
-    Eval(eval::Args),
+    Eval(many::EvalArgs),
     /// Index a folder of documents for `retrieve`
     Index(authoring::IndexArgs),
     /// Run an agent or a workflow
@@ -58,9 +57,11 @@ enum Command {
     /// Talk to an agent, a line at a time
     Chat(running::ChatArgs),
     /// Make one run for each row of a file, under one budget and rate limit
-    Batch(batch::Args),
+    Batch(many::BatchArgs),
     /// Go on with a run that crashed, was interrupted or is out of budget
     Resume(running::ResumeArgs),
+    /// Go on with a failed run, from the step that failed
+    Retry(running::RetryArgs),
     /// Say yes to what a run is waiting for, and go on with it
     Approve(running::ApproveArgs),
     /// Say no to what a run is waiting for, and go on with it
@@ -116,12 +117,13 @@ fn main() -> ExitCode {
         Some(Command::Describe(args)) => authoring::describe(&args),
         Some(Command::Graph(args)) => authoring::graph(&args),
         Some(Command::Test(args)) => alc_agent::block_on(authoring::test(&args)),
-        Some(Command::Eval(args)) => alc_agent::block_on(eval::run(args)),
+        Some(Command::Eval(args)) => alc_agent::block_on(many::eval(args)),
         Some(Command::Index(args)) => alc_agent::block_on(authoring::index(&args)),
         Some(Command::Chat(args)) => alc_agent::block_on(running::chat(args)),
         Some(Command::Run(args)) => alc_agent::block_on(running::run(args)),
-        Some(Command::Batch(args)) => alc_agent::block_on(batch::run(args)),
+        Some(Command::Batch(args)) => alc_agent::block_on(many::batch(args)),
         Some(Command::Resume(args)) => alc_agent::block_on(running::resume(args)),
+        Some(Command::Retry(args)) => alc_agent::block_on(running::retry(args)),
         Some(Command::Approve(args)) => alc_agent::block_on(running::approve(args)),
         Some(Command::Reject(args)) => alc_agent::block_on(running::reject(args)),
         Some(Command::Rollback(args)) => alc_agent::block_on(running::rollback(args)),

@@ -68,6 +68,7 @@ pub fn nature(endpoint: &Endpoint) -> Nature {
         sizing: if counts { Sizing::Counted } else { Sizing::Estimated },
         reasons: listing.is_some_and(|listing| listing.has(Trait::Reasons)),
         most_output: listing.and_then(|listing| listing.most_output()),
+        is_a_stranger: !is_at_home(endpoint),
     }
 }
 

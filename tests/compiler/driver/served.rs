@@ -21,6 +21,7 @@ fn main() -> Result<(), Error> {
         let service = Host::new().program(engine, refund::BUNDLE)?.open().await?;
         let listening = Gateway::new(service).bind(([127, 0, 0, 1], 0).into()).await?;
         eprintln!("serving at http://{}", listening.address());
+        eprintln!("/#token={}", listening.made_token().unwrap_or_default());
         listening.serve(std::future::pending()).await;
         Ok(())
     })

@@ -17,6 +17,13 @@ const MARK: &str = "<!-- alc-entry-v1 ";
 
 pub(super) struct Memory(PathBuf);
 
+/// What an agent sees, and where it adds to that.
+pub(super) struct Memories {
+    pub(super) common: Memory,
+    /// A session's own entries, which follow the common full text.
+    pub(super) own: Option<Memory>,
+}
+
 fn is_one_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
 }
@@ -91,6 +98,13 @@ impl Memory {
             other => other.map_err(io_error("read", &file)),
         }
     }
+}
+
+impl Memories {
+    fn raw(&self, layer: Layer) -> Result<String, Error> {
+        let own = self.own.iter().filter(|_| layer == Layer::FullText);
+        [&self.common].into_iter().chain(own).map(|memory| Ok(memory.raw(layer)? + "\n")).collect()
+    }
 
     pub(super) fn read(&self, layer: Layer) -> Result<String, Error> {
         Ok(without_marks(&self.raw(layer)?))
@@ -119,7 +133,9 @@ impl Memory {
             .map(|(name, text)| format!("## {name}\n{text}"));
         Ok(parts.collect::<Vec<_>>().join("\n\n"))
     }
+}
 
+impl Memory {
     /// Adds an entry to the full text, once for each key. A lock orders runs that append at once,
     /// and a rename keeps a reader, or a crash, from meeting half an entry.
     pub(super) fn append(

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use alc_ir::{ContextTool, FnId, Layer, MarkdownMemory, MemoryScope, Program, ToolBody, Value};
 use alc_runtime::ports::{Clock, SystemClock, ToolRequest};
 use alc_runtime::{Code, Redactor, Start};
-use memory::Memory;
+use memory::{Memories, Memory};
 
 use crate::Error;
 use crate::options::Env;
@@ -18,6 +18,8 @@ pub(crate) struct Sources {
     pub(crate) program_dir: PathBuf,
     pub(crate) workspace: PathBuf,
     pub(crate) session: Option<String>,
+    /// A server began the run, for whoever asked.
+    pub(crate) is_served: bool,
     pub(crate) env: Env,
 }
 
@@ -32,7 +34,7 @@ fn read_prompt_text(path: &Path) -> std::io::Result<String> {
 }
 
 impl Sources {
-    fn memory(&self, declared: &MarkdownMemory, deps: &Value) -> Result<Memory, Error> {
+    fn memory(&self, declared: &MarkdownMemory, deps: &Value) -> Result<Memories, Error> {
         let scope = match &declared.scope {
             None => None,
             Some(MemoryScope::Session) => {
@@ -54,10 +56,23 @@ impl Sources {
                 ),
             )
         };
-        Ok(Memory::locate(
-            &self.program_dir.join(&declared.path),
-            scope.transpose().map_err(unscoped)?.as_deref(),
-        ))
+        let path = self.program_dir.join(&declared.path);
+        let session = self.session.as_deref().filter(|_| declared.learns_apart());
+        Ok(Memories {
+            common: Memory::locate(&path, scope.transpose().map_err(unscoped)?.as_deref()),
+            own: session.map(|session| Memory::locate(&path, Some(session))),
+        })
+    }
+
+    fn learn(&self, declared: &MarkdownMemory, request: &ToolRequest<'_>) -> Result<(), Error> {
+        let Memories { common, own } = self.memory(declared, request.deps)?;
+        if own.is_none() && self.is_served && declared.learns_apart() {
+            let why =
+                "the run has no session, and every client would see it; `:shared #t` allows that";
+            return Err(Error::new(Code::Refused, why));
+        }
+        let text = |name| request.args.get(name).and_then(Value::as_str).unwrap_or("");
+        own.unwrap_or(common).append(request.key, SystemClock.now(), text("task"), text("answer"))
     }
 
     /// The folders of memories that are kept apart, which no file tool may read across.
@@ -66,10 +81,16 @@ impl Sources {
             .agents
             .iter()
             .filter_map(|agent| agent.context.memory.as_ref())
-            .filter(|memory| memory.scope.is_some());
-        let folders = scoped.map(|memory| Memory::scopes(&self.program_dir.join(&memory.path)));
-        // File tools take a protected path for a folder only once it is one.
-        folders.inspect(|folder| std::fs::create_dir_all(folder).unwrap_or_default()).collect()
+            .filter(|memory| memory.scope.is_some() || memory.learns_apart());
+        let folder = |memory: &MarkdownMemory| {
+            let folder = Memory::scopes(&self.program_dir.join(&memory.path));
+            // File tools take a protected path for a folder only once it is one.
+            if memory.scope.is_some() || self.session.is_some() {
+                std::fs::create_dir_all(&folder).ok();
+            }
+            folder
+        };
+        scoped.map(folder).collect()
     }
 
     /// Reads what `function` can need into `start`, and names what is missing.
@@ -132,10 +153,7 @@ impl Sources {
                 found.map(|found| if found.is_empty() { "(empty)".into() } else { found.into() })
             }
             ContextTool::AppendMemory(declared) => {
-                self.memory(declared, request.deps).and_then(|memory| {
-                    memory.append(request.key, SystemClock.now(), text("task"), text("answer"))?;
-                    Ok(declared.path.as_str().into())
-                })
+                self.learn(declared, request).map(|()| declared.path.as_str().into())
             }
             ContextTool::Retrieve { index, top_k } => {
                 let hits = alc_retrieval::search(

@@ -1,17 +1,18 @@
 //! Takes a run that is on record further.
 
+use std::borrow::Cow;
 use std::sync::{Arc, PoisonError};
 
 use alc_ir::Budget;
 use alc_runtime::ports::{Clock, Ports, SystemClock};
-use alc_runtime::{Advanced, Answer, Code, History, Question};
+use alc_runtime::{Advanced, Answer, Code, History, Loaded, Question};
 use serde::de::DeserializeOwned;
 
 use super::held::Held;
 use super::{Engine, stored_settings};
 use crate::sandboxes::Sandboxes;
 use crate::wiring::{HostTools, Settings, redactor};
-use crate::{Error, Run, preflight};
+use crate::{Error, Run, overrides, preflight};
 
 /// The last run to pause, with its MCP servers still running.
 pub(super) struct Paused {
@@ -24,6 +25,7 @@ pub(super) enum Step {
     Nothing,
     Answer(Option<String>, Answer),
     Grant(Budget),
+    Retry,
     Rollback,
 }
 
@@ -68,16 +70,28 @@ impl Engine {
         let loaded = run.loaded().clone();
         let program = loaded.program();
         let function = run.history(|history| loaded.entry(&history.start().entry))?.function;
+        let model = self.options.model.as_deref().filter(|_| matches!(step, Step::Retry));
+        let base_url = self.options.base_url.as_deref().or(settings.overrides.base_url.as_deref());
+        let instead = model.map(|model| {
+            let model = overrides::substitute(program, model, base_url)?;
+            Ok::<_, Error>((model.clone(), Loaded::new(overrides::with_only(program, &model))?))
+        });
+        let instead = instead.transpose()?;
         if matches!(step, Step::Rollback) || run.history(History::is_rolling_back) {
             self.check_tools(program, preflight::compensations(program, function), settings)?;
-        } else if !run.history(History::status).is_finished() {
+        } else if matches!(step, Step::Retry) || !run.history(History::status).is_finished() {
             self.check_tools(program, program.reach(function).tools, settings)?;
-            preflight::check_models(
-                program,
-                function,
-                false,
-                &*self.providers(program, settings)?,
-            )?;
+            let has_dollars =
+                run.history(|it| it.start().budget.usd.or(it.start().policy.budget.usd).is_some());
+            let (now, is_priced) =
+                match (&instead, run.history(|it| it.substitutes().last().cloned())) {
+                    (Some((_, changed)), _) => (Cow::Borrowed(changed.program()), has_dollars),
+                    (None, Some(model)) => {
+                        (Cow::Owned(overrides::with_only(program, &model)), false)
+                    }
+                    (None, None) => (Cow::Borrowed(program), false),
+                };
+            preflight::check_models(&now, function, is_priced, &*self.providers(&now, settings)?)?;
             let sandboxes = run.history(|it| Sandboxes::of(program, function, &it.start().policy));
             sandboxes
                 .check(&settings.tools(program, &self.options, &self.externals).toolbox)
@@ -94,6 +108,10 @@ impl Engine {
         let now = SystemClock.now();
         match step {
             Step::Nothing => Ok(()),
+            Step::Retry => {
+                run.retry(instead.as_ref().map(|(model, changed)| (model.clone(), changed)), now)
+                    .await
+            }
             Step::Rollback => run.begin_rollback(now).await,
             Step::Answer(question, answer) => {
                 run.answer(question.as_deref(), answer.redacted(&redactor(program, &env)), &by, now)
@@ -123,8 +141,10 @@ impl Engine {
         tools: Arc<HostTools>,
     ) -> Result<Run<O>, Error> {
         let program = run.loaded().program();
+        let changed =
+            run.history(|it| Some(overrides::with_only(program, it.substitutes().last()?)));
         let ports = Ports {
-            model: self.providers(program, settings)?,
+            model: self.providers(changed.as_ref().unwrap_or(program), settings)?,
             tools: tools.clone(),
             memory: self.store(true).await?,
             clock: Arc::new(SystemClock),

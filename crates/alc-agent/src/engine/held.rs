@@ -67,6 +67,13 @@ impl Engine {
         }
     }
 
+    /// With other options. It stops when this one does.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn adjusted(&self, adjust: impl FnOnce(Options) -> Options) -> Engine {
+        self.for_one_run(adjust, self.interrupt.child_token())
+    }
+
     #[doc(hidden)]
     pub async fn open_store(&self) -> Result<Arc<dyn Store>, Error> {
         self.store(true).await

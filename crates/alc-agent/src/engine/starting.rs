@@ -25,6 +25,28 @@ pub struct Prepared {
     linked: Arc<OnceCell<Arc<Loaded>>>,
 }
 
+impl Prepared {
+    /// The first choice of each agent that a run can reach, each named once.
+    pub fn models(&self) -> Vec<String> {
+        let program = self.loaded.program();
+        let agents = program.reach(self.entry.function).agents.into_iter();
+        let labels =
+            agents.filter_map(|(_, scope, _)| Some(scope.endpoints(program).first()?.label()));
+        Vec::from_iter(std::collections::BTreeSet::from_iter(labels))
+    }
+
+    pub fn uses_mock(&self) -> bool {
+        uses_mock(self.loaded.program())
+    }
+}
+
+fn largest_cap(program: &Program, entry: &Entry) -> u64 {
+    let caps = program.reach(entry.function).agents.into_iter().filter_map(|(_, scope, _)| {
+        Some(scope.tuning(program).request_cap(scope.endpoints(program).first()?))
+    });
+    caps.max().unwrap_or(0).into()
+}
+
 impl Engine {
     #[doc(hidden)]
     pub fn prepare(&self, mut program: Program, entry: Option<&str>) -> Result<Prepared, Error> {
@@ -111,13 +133,19 @@ impl Engine {
                 format!("the command for `{name}` holds a secret, which the run would store"),
             ));
         }
+        if let Some(mask) = redactor.mask_in(&redactor.value(&deps)) {
+            let hole = mask.replace('[', "{").replace(']', "}");
+            let message =
+                format!("the deps hold a secret, which the run would store: use `{hole}`");
+            return Err(Error::new(Code::Usage, message));
+        }
         let mut stored = settings.clone();
         stored.script.iter_mut().flatten().for_each(|reply| *reply = redactor.value(reply));
         let mut start = Start {
             run_id: self.new_id(id)?,
             entry: entry.name.clone(),
             input: redactor.value(&input),
-            deps: redactor.value(&deps),
+            deps,
             budget: Budget { usd: settings.overrides.budget_usd, ..Budget::default() },
             policy: policy.clone(),
             settings: to_value(&stored).map_err(invalid("a path"))?,
@@ -130,8 +158,9 @@ impl Engine {
             &mut start,
         )?;
         if let Some(session) = &settings.session {
-            start.thread =
-                Some(Thread::load(&*self.store(true).await?, session, SystemClock.now()).await?);
+            let thread =
+                Thread::load(&*self.store(true).await?, session, SystemClock.now()).await?;
+            start.thread = Some(thread.within_reach(largest_cap(loaded.program(), entry)));
         }
         let tools = Arc::new(settings.tools(loaded.program(), &self.options, &self.externals));
         let sandboxes = Sandboxes::of(loaded.program(), entry.function, policy);

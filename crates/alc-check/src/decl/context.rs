@@ -20,7 +20,7 @@ impl<'a> Checker<'a> {
         let context = Context {
             memory: self.read(&keys, "memory-policy", Self::memory_policy),
             skills: Skills {
-                named: self.read(&keys, "skills", Self::words).unwrap_or_default(),
+                named: self.read(&keys, "skills", Self::skills).unwrap_or_default(),
                 folder: self.read(&keys, "skill-dir", Self::place),
             },
             summary_window: self.read(&keys, "compression", Self::summary_window),
@@ -35,8 +35,20 @@ impl<'a> Checker<'a> {
         (context, status_bar)
     }
 
+    /// Another file's skills are in the folder `skills` beside that file.
+    fn skills(&mut self, datum: &'a Datum) -> Option<Vec<String>> {
+        let locate = |this: &Self, name: String| {
+            let usual = format!("skills/{name}");
+            match this.seen_from_main(if name.contains('/') { &name } else { &usual }, datum) {
+                same if same == usual => name,
+                path => path,
+            }
+        };
+        Some(self.words(datum)?.into_iter().map(|name| locate(self, name)).collect())
+    }
+
     fn place(&mut self, datum: &'a Datum) -> Option<String> {
-        let path = self.text(datum)?;
+        let path = self.own_path(datum)?;
         if path.is_empty() { self.invalid(datum, "a path") } else { Some(path) }
     }
 
@@ -64,7 +76,13 @@ impl<'a> Checker<'a> {
             }
         });
         let path = self.place(self.require(&keys, "markdown-fs", datum.span)?)?;
-        Some(MarkdownMemory { path, layers, auto_append, scope })
+        if scope.is_some() {
+            self.ignore(&keys, &["shared"], "`:scope` says who shares this memory");
+        } else if !auto_append {
+            self.ignore(&keys, &["shared"], "only `:auto-append` keeps anything from a session");
+        }
+        let shared = self.read(&keys, "shared", Self::flag) == Some(true);
+        Some(MarkdownMemory { path, layers, auto_append, scope, shared })
     }
 
     fn status_bar(&mut self, datum: &'a Datum) -> Option<StatusBar> {

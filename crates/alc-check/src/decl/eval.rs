@@ -95,7 +95,7 @@ impl<'a> Checker<'a> {
             threshold: self.read(&keys, "threshold", fraction),
             concurrency: self.read(&keys, "concurrency", Self::positive),
             budget: self.read(&keys, "budget-usd", Self::dollars),
-            dataset: self.text(dataset?)?,
+            dataset: self.own_path(dataset?)?,
         };
         self.program.evals.push(eval);
         Some(())

@@ -24,7 +24,7 @@ const KINDS: &[(&str, (&Table, Reader))] = &[
 ];
 
 fn sql<'a>(c: &mut Checker<'a>, keys: &Keys<'a>, at: Span) -> Option<Language> {
-    let database = c.require(keys, "database", at).and_then(|datum| c.text(datum));
+    let database = c.require(keys, "database", at).and_then(|datum| c.own_path(datum));
     let tables = c.require(keys, "tables", at).and_then(|datum| match c.words(datum)? {
         tables if tables.is_empty() => c.invalid(datum, "at least one table"),
         tables => Some(tables),

@@ -67,6 +67,9 @@ impl<'a> Checker<'a> {
             constrain.allow = names.iter().map(|name| name.0.clone()).collect();
             settings.named_tools.extend(names);
         }
+        constrain
+            .env_files
+            .extend(self.read(&keys, "env-files", Self::words).into_iter().flatten());
         let taint =
             self.read(&keys, "taint", |c, d| c.choice(d, &[("warn", false), ("strict", true)]));
         settings.is_strict = taint.unwrap_or(settings.is_strict);

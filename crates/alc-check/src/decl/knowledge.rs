@@ -26,7 +26,7 @@ impl<'a> Checker<'a> {
             top_k @ ..=MOST_HITS => Some(top_k),
             _ => c.invalid(datum, &format!("at most {MOST_HITS}")),
         });
-        let index = self.word_in(index, env)?;
+        let index = self.word_in(index, env).map(|path| self.seen_from_main(&path, index))?;
         Some(ContextTool::Retrieve { index, top_k: top_k.unwrap_or(DEFAULT_HITS) }.tool())
     }
 

@@ -84,7 +84,7 @@ impl<'a> Checker<'a> {
                     c.literal("\n\nAnswer:\n", span),
                     c.emit(Expr::Local(Slot(1)), span),
                 ];
-                vec![c.typed(Expr::Prim { op: Prim::Concat, args }, Ty::String, span)]
+                vec![c.typed(Expr::prim(Prim::Concat, args), Ty::String, span)]
             } else {
                 let types = callee.input.fields().iter().map(|field| &field.ty).chain([first]);
                 slots.zip(types).map(|(slot, ty)| c.review_argument(Slot(slot), ty, span)).collect()
@@ -100,6 +100,6 @@ impl<'a> Checker<'a> {
         if *wanted != Ty::String {
             return value;
         }
-        self.typed(Expr::Prim { op: Prim::Concat, args: vec![value.id] }, Ty::String, span)
+        self.typed(Expr::prim(Prim::Concat, vec![value.id]), Ty::String, span)
     }
 }

@@ -28,7 +28,19 @@ pub(crate) struct Import {
 impl<'a> Checker<'a> {
     pub(super) fn server(&mut self, address: &'a Datum, rest: &'a [Datum]) -> Option<Import> {
         let keys = self.keys(&tables::MCP, rest);
-        let url = self.template(address, &Holes::SECRETS_ONLY)?;
+        let mut url = self.template(address, &Holes::SECRETS_ONLY)?;
+        if let [Piece::Text(text)] = &mut url.0[..] {
+            if let Some(program) = text.strip_prefix("stdio://").filter(|it| it.contains('/')) {
+                *text = format!("stdio://{}", self.seen_from_main(program, address));
+            } else if let Some(rest) = text.strip_prefix("http+unix://") {
+                let (socket, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+                let socket = socket.replace("%2F", "/").replace("%2f", "/");
+                let moved = self.seen_from_main(&socket, address);
+                if moved != socket {
+                    *text = format!("http+unix://{}{path}", moved.replace('/', "%2F"));
+                }
+            }
+        }
         let start = if let Some(Piece::Text(text)) = url.0.first() { &**text } else { "" };
         let is_local = start.starts_with("stdio://");
         let place = after_scheme(start)

@@ -60,7 +60,8 @@ impl<'a> Checker<'a> {
         keys: &Keys<'a>,
         holes: &Holes,
     ) -> Option<ToolBody> {
-        let database = self.require(keys, "database", datum.span).and_then(|path| self.text(path));
+        let database =
+            self.require(keys, "database", datum.span).and_then(|path| self.own_path(path));
         let query = self.template(datum, &Holes { secrets: false, ..*holes })?;
         let Some(bare) = bare(&query) else {
             let wanted = "holes outside quotes and comments, since each is bound as a value: \

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use alc_ir::{Builtin, Effect, Slot, Tool, ToolBody, ToolId};
-use alc_syntax::{Datum, Span};
+use alc_syntax::{Datum, Kind, Span};
 
 use super::tool_body::Holes;
 use super::{executor, sql};
@@ -40,6 +40,7 @@ impl<'a> Checker<'a> {
             compensate: None,
             timeout_millis: None,
             untrusted: false,
+            nothing_happened: Vec::new(),
         }
     }
 
@@ -169,6 +170,13 @@ impl<'a> Checker<'a> {
         tool.idempotent = self.read(&keys, "idempotent", Self::flag) == Some(true);
         executor::complete(&mut tool, executor_timeout);
         self.tool_effect(&mut tool, &keys, is_damaged);
+        let is_a_request = matches!(tool.body, ToolBody::Http(_) | ToolBody::A2a { .. });
+        if is_a_request && tool.effect.is_side_effect() {
+            tool.nothing_happened =
+                self.read(&keys, "nothing-happened", Self::statuses).unwrap_or_default();
+        } else if !is_damaged {
+            self.ignore(&keys, &["nothing-happened"], "it is for a request with a side effect");
+        }
         let id = ToolId(self.program.tools.len() as u32);
         match keys.get("compensate") {
             Some(undo) if tool.effect.is_side_effect() => {
@@ -184,6 +192,16 @@ impl<'a> Checker<'a> {
         self.notes.descriptions.extend(keys.get("description").map(|datum| (id, datum)));
         let signature = self.add_tool(tool, (input, input_at), (output, output_at));
         (signature, self.read(&keys, "unused-ok", Self::flag) == Some(true))
+    }
+
+    fn statuses(&mut self, datum: &'a Datum) -> Option<Vec<u16>> {
+        let status = |item: &'a Datum| match item.kind {
+            Kind::Int(number) if u16::try_from(number).is_ok_and(Tool::leaves_in_doubt) => {
+                u16::try_from(number).ok()
+            }
+            _ => self.invalid(item, "408, or a status from 500 to 599; any other is known to fail"),
+        };
+        self.items(datum, "a list of statuses").iter().map(status).collect()
     }
 
     fn tool_effect(&mut self, tool: &mut Tool, keys: &Keys<'a>, is_damaged: bool) {

@@ -152,7 +152,13 @@ impl<'a> Checker<'a> {
         // Any user of the machine can read a process's arguments.
         let holes = Holes { secrets: false, ..*holes };
         let argv: Vec<_> = items.iter().map(|item| self.template(item, &holes)).collect();
-        let argv: Vec<Template> = argv.into_iter().collect::<Option<_>>()?;
+        let mut argv: Vec<Template> = argv.into_iter().collect::<Option<_>>()?;
+        if let Some(Piece::Text(start)) = argv[0].0.first_mut()
+            && let Some((folder, name)) = start.rsplit_once('/').filter(|it| !it.0.is_empty())
+        {
+            let moved = self.seen_from_main(&format!("{folder}/_"), program);
+            *start = format!("{}{name}", moved.trim_end_matches('_'));
+        }
         let name = fixed_start(&argv[0]);
         if has_argument(&argv[0]) {
             return self.refuse(invalid_value::chosen_by_model("the program", program.span));

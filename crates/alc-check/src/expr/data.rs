@@ -73,13 +73,13 @@ impl<'a> Checker<'a> {
         let record =
             if may_be_null { self.or_else(of, empty, span, Some((&Ty::Dict).into())) } else { of };
         let args = vec![self.coerce(record, &Ty::Dict), self.literal(field, at)];
-        Some(self.typed(Expr::Prim { op: Prim::Lookup, args }, Ty::optional(ty), span))
+        Some(self.typed(Expr::prim(Prim::Lookup, args), Ty::optional(ty), span))
     }
 
     fn or_else(&mut self, value: Typed, default: Typed, span: Span, want: Option<Want>) -> Typed {
         let slot = self.slot(Some(value.id));
         let args = vec![self.emit(Expr::Local(slot), span)];
-        let test = self.emit(Expr::Prim { op: Prim::IsNull, args }, span);
+        let test = self.emit(Expr::prim(Prim::IsNull, args), span);
         let present =
             self.typed(Expr::Local(slot), value.ty.present().clone(), self.span(value.id));
         let (ty, ids) = self.unite(vec![present, default], want);

@@ -64,7 +64,8 @@ pub(super) fn retrieve<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Ty
 }
 
 pub(super) fn save_skill<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Typed> {
-    let tool = ContextTool::SaveSkill(c.word_in(site.args[0], site.env)?).tool();
+    let folder = c.word_in(site.args[0], site.env)?;
+    let tool = ContextTool::SaveSkill(c.seen_from_main(&folder, site.args[0])).tool();
     let tool = Callable::Declared(c.ready_made(tool, site.span));
     let args: Vec<Typed> = site.args[1..].iter().map(|arg| c.infer(arg, site.env)).collect();
     Some(c.apply_to(&tool, args, site.span, None))
@@ -73,7 +74,7 @@ pub(super) fn save_skill<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<
 pub(super) fn a2a<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option<Typed> {
     let tool = c.remote(site.args[0], site.env);
     let args = vec![c.check(site.args[1], site.env, &Ty::Any)];
-    let text = c.emit(Expr::Prim { op: Prim::Concat, args }, site.span);
+    let text = c.emit(Expr::prim(Prim::Concat, args), site.span);
     Some(c.call_with_text(tool?, text, &site))
 }
 

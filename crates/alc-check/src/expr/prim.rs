@@ -60,7 +60,8 @@ impl<'a> Checker<'a> {
         let params = params.iter().chain(params.last().into_iter().cycle());
         let args = args.into_iter().zip(params).map(|(arg, ty)| self.coerce(arg, ty)).collect();
         let ty = self.limited(ty, span);
-        let typed = self.typed(Expr::Prim { op, args }, ty, span);
+        let of_numbers = op.is_arithmetic() && ty == Ty::Number;
+        let typed = self.typed(Expr::Prim { op, args, of_numbers }, ty, span);
         self.facts[typed.id.index()].broken = broken;
         Some(typed)
     }

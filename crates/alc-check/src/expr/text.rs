@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
             };
             args.push(filled.unwrap_or_else(|| self.broken(source.span).id));
         }
-        self.typed(Expr::Prim { op: Prim::Concat, args }, Ty::String, source.span)
+        self.typed(Expr::prim(Prim::Concat, args), Ty::String, source.span)
     }
 
     /// `name`, or `name.field.field`.

@@ -9,7 +9,7 @@ use crate::checker::Checker;
 pub(super) fn check(checker: &Checker) {
     tools_inside(
         checker,
-        |id, expr| matches!(expr, Expr::Race(_)).then_some(id),
+        |id, expr| matches!(expr, Expr::Race(_)).then(|| vec![id]),
         |tool| tool.effect == Effect::NonRevertible,
         |race, tool, at| {
             let message =

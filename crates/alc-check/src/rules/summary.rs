@@ -1,8 +1,9 @@
 //! Summaries of what a node can reach, each made once from those below it.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
-use alc_ir::{Expr, ExprId, Program, Tool, ToolId};
+use alc_ir::{Expr, ExprId, HookPoint, Program, Tool, ToolId};
 
 use crate::checker::Checker;
 
@@ -91,11 +92,45 @@ pub(super) fn reachable_tools(
     })
 }
 
-/// Calls `found` with each node that `inside` picks a part of, and each tool of some kind in that
-/// part: its name in a message, and where it is called or listed.
+/// For each of `sites`, the hooks that can fire within its parts.
+fn hooks_around(program: &Program, sites: &[(ExprId, Vec<ExprId>)]) -> Vec<(ExprId, ExprId)> {
+    let hooked = || {
+        program.nodes.iter().filter_map(|node| match &node.expr {
+            Expr::WithHooks { hooks, body } => Some((hooks, *body)),
+            _ => None,
+        })
+    };
+    if hooked().next().is_none() {
+        return Vec::new();
+    }
+    // Whether it runs an agent, and whether it calls a tool.
+    let meets: Vec<[bool; 2]> = bottom_up(program, |_, expr, below: &[[bool; 2]]| {
+        let own = [matches!(expr, Expr::Agent { .. }), !own_tools(program, expr).is_empty()];
+        [0, 1].map(|kind| own[kind] || below.iter().any(|it| it[kind]))
+    });
+    let parts_of = |id| sites.binary_search_by_key(&id, |site| site.0).ok().map(|at| &sites[at].1);
+    let below: Vec<Few<ExprId>> =
+        bottom_up(program, |id, _, below| Few::union(below).with(parts_of(id).map(|_| id), id));
+    let mut found = Vec::new();
+    for (hooks, body) in hooked() {
+        for (site, hook) in
+            below[body.index()].keys().flat_map(|site| hooks.iter().map(move |it| (site, it)))
+        {
+            let kind = matches!(hook.point, HookPoint::BeforeTool | HookPoint::AfterResult);
+            let fires = |part: &ExprId| meets[part.index()][usize::from(kind)];
+            found.extend(
+                parts_of(site).into_iter().flatten().any(fires).then_some((site, hook.body)),
+            );
+        }
+    }
+    found
+}
+
+/// Calls `found` with each node that `inside` picks parts of, and each tool of some kind in those
+/// parts or in a hook that they set off: its name in a message, and where it is called or listed.
 pub(super) fn tools_inside(
     checker: &Checker,
-    inside: impl Fn(ExprId, &Expr) -> Option<ExprId>,
+    inside: impl Fn(ExprId, &Expr) -> Option<Vec<ExprId>>,
     is_of_kind: impl Fn(&Tool) -> bool,
     found: impl Fn(ExprId, &str, alc_syntax::Span),
 ) {
@@ -107,11 +142,16 @@ pub(super) fn tools_inside(
         return;
     }
     let reach = reachable_tools(program, is_of_kind);
-    for (site, part) in sites {
+    let own = sites.iter().flat_map(|(site, parts)| parts.iter().map(|part| (*site, *part)));
+    let mut reported = HashSet::new();
+    for (site, part) in own.chain(hooks_around(program, &sites)) {
         if reach[part.index()].is_full() {
             checker.report_at(site, super::limit_exceeded::too_many_effects(checker.span(site)));
         }
         for (tool, user) in reach[part.index()].entries() {
+            if !reported.insert((site, *tool)) {
+                continue;
+            }
             let index = own_tools(program, &program[*user].expr).iter().position(|own| own == tool);
             let listed =
                 checker.notes.gated.get(user).and_then(|gated| gated.tool_spans.get(index?));

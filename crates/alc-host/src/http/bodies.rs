@@ -35,6 +35,15 @@ pub(super) async fn bytes_of(body: Body) -> Result<Vec<u8>, Refusal> {
     Ok(bytes)
 }
 
+/// No body at all is an empty object.
+pub(super) fn value_of(bytes: &[u8]) -> Result<Value, String> {
+    let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
+    match text.trim_start_matches('\u{feff}').trim() {
+        "" => Ok(Value::empty_record()),
+        json => Value::from_json(json).map_err(|error| error.to_string()),
+    }
+}
+
 pub(super) fn name(field: &str, text: &str) -> Result<String, Refusal> {
     if text.is_empty() || text.len() > MAX_NAME_BYTES || text.contains(char::is_control) {
         let problem = format!("expected 1 to {MAX_NAME_BYTES} bytes of printable text");
@@ -45,14 +54,8 @@ pub(super) fn name(field: &str, text: &str) -> Result<String, Refusal> {
 
 impl Fields {
     pub(super) async fn read(body: Body, known: &[&str]) -> Result<Fields, Refusal> {
-        let malformed = |why: String| Refusal::new(Code::Usage, format!("the body is not {why}"));
-        let text = String::from_utf8(bytes_of(body).await?);
-        let text = text.map_err(|_| malformed("UTF-8".to_owned()))?;
-        let value = match text.trim_start_matches('\u{feff}').trim() {
-            "" => Value::empty_record(),
-            json => Value::from_json(json).map_err(|error| malformed(format!("JSON: {error}")))?,
-        };
-        Fields::of(&value, "", known)
+        let malformed = |why| Refusal::new(Code::Usage, format!("the body is not JSON: {why}"));
+        Fields::of(&value_of(&bytes_of(body).await?).map_err(malformed)?, "", known)
     }
 
     pub(super) fn of(value: &Value, within: &str, known: &[&str]) -> Result<Fields, Refusal> {

@@ -4,8 +4,6 @@ use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 
-use crate::Service;
-
 macro_rules! files {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../console/", $name)))),*] };
 }
@@ -32,7 +30,7 @@ const FILES: &[(&str, &str)] = files![
     "values.js",
 ];
 
-pub(super) fn routes() -> Router<Service> {
+pub(super) fn routes() -> Router {
     FILES.iter().fold(Router::new(), |router, &(name, content)| {
         let (path, media_type) = match name.rsplit('.').next() {
             Some("html") => ("/".to_owned(), "text/html; charset=utf-8"),

@@ -11,6 +11,8 @@ use axum::http::{HeaderMap, Method, header};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     Nobody,
+    /// Has no token, on a server that wants none for a run.
+    Guest,
     Runner,
     Approver,
 }
@@ -23,6 +25,10 @@ impl Role {
                 Code::Unauthorized,
                 "send `Authorization: Bearer TOKEN`, with one of this server's tokens",
             )),
+            Role::Guest => Err(Error::new(
+                Code::Unauthorized,
+                "this needs the operator's token: ALC_APPROVE_TOKEN, or the one that the server printed",
+            )),
             _ => Err(Error::new(Code::Forbidden, "this token may run, and may not approve")),
         }
     }
@@ -31,7 +37,8 @@ impl Role {
 #[derive(Default)]
 pub(super) struct Guard {
     /// As hashes, so that the time a comparison takes tells nothing of a token.
-    tokens: Option<[(String, Role); 2]>,
+    run_token: Option<String>,
+    operator_token: Option<String>,
     names: Vec<String>,
     is_loopback: bool,
 }
@@ -42,24 +49,41 @@ fn host_of(authority: &str) -> Option<String> {
     Some(parsed.host().trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase())
 }
 
+fn hashed(token: &str) -> Result<String, Error> {
+    let token = token.trim();
+    if token.is_empty() || !token.bytes().all(|c| c.is_ascii_graphic()) {
+        return Err(Error::new(Code::Usage, "a token is printable ASCII, with no spaces"));
+    }
+    Ok(sha256_hex(token))
+}
+
 impl Guard {
-    pub(super) fn set_tokens(&mut self, run: &str, approve: &str) -> Result<(), Error> {
-        let (run, approve) = (run.trim(), approve.trim());
-        let fits = |token: &str| !token.is_empty() && token.bytes().all(|c| c.is_ascii_graphic());
-        if !(fits(run) && fits(approve)) {
-            return Err(Error::new(Code::Usage, "a token is printable ASCII, with no spaces"));
-        }
-        if run == approve {
+    pub(super) fn set_tokens(&mut self, run: Option<&str>, operator: &str) -> Result<(), Error> {
+        (self.run_token, self.operator_token) =
+            (run.map(hashed).transpose()?, Some(hashed(operator)?));
+        if self.run_token == self.operator_token {
             let message = "the two tokens are the same, so whoever may run could approve";
             return Err(Error::new(Code::Usage, message));
         }
-        self.tokens =
-            Some([(sha256_hex(run), Role::Runner), (sha256_hex(approve), Role::Approver)]);
         Ok(())
     }
 
+    /// Gives the operator's token, if it had to make one.
+    pub(super) fn ensure_operator(&mut self) -> Result<Option<String>, Error> {
+        if self.operator_token.is_some() {
+            return Ok(None);
+        }
+        let random = || {
+            getrandom::u64()
+                .map_err(|why| Error::new(Code::Io, format!("cannot make a token: {why}")))
+        };
+        let token = format!("{:016x}{:016x}", random()?, random()?);
+        self.set_tokens(None, &token).map(|()| Some(token))
+    }
+
+    /// Whether every caller needs one.
     pub(super) fn has_tokens(&self) -> bool {
-        self.tokens.is_some()
+        self.run_token.is_some()
     }
 
     pub(super) fn allow_host(&mut self, name: &str) -> Result<(), Error> {
@@ -103,12 +127,16 @@ impl Guard {
         if is_other_origin || (is_other_site && !is_link) {
             return Err(Error::new(Code::Forbidden, "the request comes from another origin"));
         }
-        let Some(tokens) = &self.tokens else { return Ok(Role::Approver) };
+
         let given = text(header::AUTHORIZATION.as_str())
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, token)| sha256_hex(token.trim()));
-        let known = tokens.iter().find(|token| Some(&token.0) == given.as_ref());
-        Ok(known.map_or(Role::Nobody, |token| token.1))
+        Ok(match given {
+            Some(_) if given == self.operator_token => Role::Approver,
+            Some(_) if given == self.run_token => Role::Runner,
+            _ if self.has_tokens() => Role::Nobody,
+            _ => Role::Guest,
+        })
     }
 }

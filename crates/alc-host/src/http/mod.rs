@@ -36,6 +36,7 @@ pub struct Listening {
     gateway: Gateway,
     listener: TcpListener,
     address: SocketAddr,
+    made_token: Option<String>,
 }
 
 impl Gateway {
@@ -43,10 +44,16 @@ impl Gateway {
         Gateway { service, guard: Guard::default(), grace: Duration::from_secs(20) }
     }
 
-    /// Asks every caller for a bearer token. `run` may do all but answer a run's questions;
-    /// `approve` may do that too.
+    /// Asks every caller for a bearer token. `run` is for clients. `approve` is the operator's: it
+    /// answers a run's questions, and sees what [`Service::for_clients`] leaves out.
     pub fn tokens(mut self, run: &str, approve: &str) -> Result<Gateway, Error> {
-        self.guard.set_tokens(run, approve)?;
+        self.guard.set_tokens(Some(run), approve)?;
+        Ok(self)
+    }
+
+    /// For loopback, where clients need no token. By default, see [`Listening::made_token`].
+    pub fn operator_token(mut self, token: &str) -> Result<Gateway, Error> {
+        self.guard.set_tokens(None, token)?;
         Ok(self)
     }
 
@@ -75,13 +82,19 @@ impl Gateway {
         let (address, listener) = listen().map_err(|error| {
             Error::new(Code::Io, format!("cannot listen on {address}: {error}"))
         })?;
-        Ok(Listening { gateway: self, listener, address })
+        let made_token = self.guard.ensure_operator()?;
+        Ok(Listening { gateway: self, listener, address, made_token })
     }
 }
 
 impl Listening {
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// The operator's token, if none was given. The console takes it as `/#token=TOKEN`.
+    pub fn made_token(&self) -> Option<&str> {
+        self.made_token.as_deref()
     }
 
     /// Takes up unfinished runs, and serves until `stop` is ready. Then it drains.

@@ -68,10 +68,13 @@ impl IntoResponse for Refusal {
 
 fn framed(run_id: &str, Event { id, kind }: Event) -> sse::Event {
     let (name, data) = match kind {
-        EventKind::Start { agent_name, inputs, session_id } => {
-            let start = json!({
+        EventKind::Start { agent_name, inputs, deps, session_id } => {
+            let mut start = json!({
                 "run_id": run_id, "agent_name": agent_name, "inputs": inputs, "session_id": session_id,
             });
+            if let Some(deps) = deps {
+                start["deps"] = json!(deps);
+            }
             ("start", text_of(&start))
         }
         EventKind::Delta(draft) => ("delta", text_of(&draft)),

@@ -31,7 +31,7 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; st
 
 pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
     let has_tokens = guard.has_tokens();
-    let describe = move |State(service): State<Service>| async move {
+    let describe = move |Extension(service): Extension<Service>| async move {
         json(&openapi::document(service.agents(), has_tokens))
     };
     let for_approvers = Router::new()
@@ -50,7 +50,7 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         .route("/v1/runs/{id}/events", get(events))
         .route("/v1/runs/{id}/cancel", post(cancel))
         .merge(a2a::routes(has_tokens))
-        .route_layer(from_fn_with_state(Role::Runner, require));
+        .route_layer(from_fn_with_state(Role::Guest, require));
     Router::new()
         .route("/health", get(health))
         .merge(console::routes())
@@ -60,8 +60,8 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         .method_not_allowed_fallback(|method, uri| async {
             (StatusCode::METHOD_NOT_ALLOWED, unknown(method, uri).await)
         })
-        .layer(from_fn_with_state((service.clone(), guard), admit))
-        .with_state(service)
+        // The routes have no state: they get the service only as their caller may see it.
+        .layer(from_fn_with_state((service, guard), admit))
 }
 
 async fn admit(
@@ -71,8 +71,13 @@ async fn admit(
 ) -> Response {
     let mut response = match guard.admit(request.method(), request.headers()) {
         Ok(role) => {
+            let (seen, view) = match role {
+                Role::Approver => (service.clone(), "operator"),
+                _ => (service.for_clients(), "client"),
+            };
             request.extensions_mut().insert(role);
-            next.run(request).await
+            request.extensions_mut().insert(seen);
+            ([("alc-view", view)], next.run(request).await).into_response()
         }
         Err(error) => Refusal::from(error).into_response(),
     };
@@ -106,7 +111,7 @@ async fn unknown(method: Method, uri: Uri) -> Refusal {
     Refusal::new(Code::UnknownRoute, format!("there is no {method} {}", uri.path()))
 }
 
-async fn health(State(service): State<Service>) -> Response {
+async fn health(Extension(service): Extension<Service>) -> Response {
     let (code, status) = if service.is_draining() {
         (StatusCode::SERVICE_UNAVAILABLE, "draining")
     } else {
@@ -115,7 +120,7 @@ async fn health(State(service): State<Service>) -> Response {
     (code, json(&json!({"status": status, "version": env!("CARGO_PKG_VERSION")}))).into_response()
 }
 
-async fn metrics(State(service): State<Service>) -> Response {
+async fn metrics(Extension(service): Extension<Service>) -> Response {
     let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     ([(header::CONTENT_TYPE, format)], service.0.metrics.text()).into_response()
 }
@@ -151,11 +156,11 @@ fn described(agent: &Agent) -> Described<'_> {
     }
 }
 
-async fn agents(State(service): State<Service>) -> Response {
+async fn agents(Extension(service): Extension<Service>) -> Response {
     json(&Agents { agents: service.agents().iter().map(described).collect() })
 }
 
-async fn graph(State(service): State<Service>, name: Name) -> Reply {
+async fn graph(Extension(service): Extension<Service>, name: Name) -> Reply {
     let agent = service.agent(&named(name)?)?;
     let graph = alc_ir::Graph::of(agent.program(), std::iter::once(agent.entry()));
     let nodes = graph.nodes.iter().map(|(kind, name)| json!({"kind": kind, "name": name}));
@@ -165,7 +170,7 @@ async fn graph(State(service): State<Service>, name: Name) -> Reply {
 }
 
 async fn start(
-    State(service): State<Service>,
+    Extension(service): Extension<Service>,
     name: Name,
     headers: HeaderMap,
     body: Body,
@@ -178,28 +183,28 @@ async fn start(
     Ok(progress(service.start(request).await?, &headers).await)
 }
 
-async fn session(State(service): State<Service>, id: Name) -> Reply {
+async fn session(Extension(service): Extension<Service>, id: Name) -> Reply {
     Ok(json(&service.session(&named(id)?).await?))
 }
 
-async fn delete_session(State(service): State<Service>, id: Name) -> Reply {
+async fn delete_session(Extension(service): Extension<Service>, id: Name) -> Reply {
     service.delete_session(&named(id)?).await?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 
 async fn runs(
-    State(service): State<Service>,
+    Extension(service): Extension<Service>,
     search: Result<Query<Search>, QueryRejection>,
 ) -> Reply {
     let search = search.map_err(|why| Refusal::new(Code::InvalidInput, why.body_text()))?;
     Ok(json(&service.runs(&search).await?))
 }
 
-async fn run(State(service): State<Service>, id: Name) -> Reply {
+async fn run(Extension(service): Extension<Service>, id: Name) -> Reply {
     Ok(json(&service.trace(&named(id)?).await?))
 }
 
-async fn events(State(service): State<Service>, id: Name, headers: HeaderMap) -> Reply {
+async fn events(Extension(service): Extension<Service>, id: Name, headers: HeaderMap) -> Reply {
     let id = named(id)?;
     let last = headers.get("last-event-id").filter(|last| !last.is_empty()).map(|last| {
         let last = last.to_str().ok().and_then(|last| last.parse().ok());
@@ -213,7 +218,7 @@ async fn events(State(service): State<Service>, id: Name, headers: HeaderMap) ->
 }
 
 async fn approve(
-    State(service): State<Service>,
+    Extension(service): Extension<Service>,
     id: Name,
     headers: HeaderMap,
     body: Body,
@@ -225,14 +230,19 @@ async fn approve(
     Ok(progress(following, &headers).await)
 }
 
-async fn reject(State(service): State<Service>, id: Name, headers: HeaderMap, body: Body) -> Reply {
+async fn reject(
+    Extension(service): Extension<Service>,
+    id: Name,
+    headers: HeaderMap,
+    body: Body,
+) -> Reply {
     let (id, fields) = (named(id)?, Fields::read(body, &["id", "by", "reason"]).await?);
     let answer = Answer::Reject(fields.text("reason")?.unwrap_or_default().to_owned());
     let following = service.answer(&id, fields.text("id")?, answer, &fields.by()?).await?;
     Ok(progress(following, &headers).await)
 }
 
-async fn cancel(State(service): State<Service>, id: Name, body: Body) -> Reply {
+async fn cancel(Extension(service): Extension<Service>, id: Name, body: Body) -> Reply {
     let (id, fields) = (named(id)?, Fields::read(body, &["by"]).await?);
     Ok(json(&service.cancel(&id, &fields.by()?).await?))
 }

@@ -6,7 +6,7 @@ use alc_agent::{Answer, Code, Error, Trace};
 use alc_runtime::ports::{Clock, SystemClock};
 use tokio::time::Instant;
 
-use super::{Service, trace_of};
+use super::Service;
 use crate::Following;
 use crate::runner::Ticket;
 
@@ -34,8 +34,9 @@ fn is_busy(error: &Error) -> bool {
 }
 
 impl Service {
-    /// Answers the question with the id `question`, or the only one, in the name of `by`. The
-    /// answer is on record when this returns, and the run is followed from there.
+    /// Answers the question with the id `question`, in the name of `by`. `None` serves only while
+    /// the run has had no other question. The answer is on record when this returns, and the run
+    /// is followed from there.
     pub async fn answer(
         &self,
         id: &str,
@@ -90,7 +91,7 @@ impl Service {
             };
             patiently(is_busy, attempt).await?;
             let history = service.history(id).await?;
-            let trace = trace_of(&history);
+            let trace = service.trace_of(&history);
             if !was_finished {
                 alc_agent::internal::export_spans(&history);
                 shared.metrics.stopped(&trace);

@@ -15,6 +15,7 @@ use alc_agent::trace::Update;
 use alc_agent::{Code, Error, RunSummary, Status, Trace};
 use alc_runtime::History;
 use alc_runtime::ports::Store;
+use alc_runtime::trace::Screen;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -32,7 +33,13 @@ pub(crate) use starting::label_of;
 /// Its clones share everything. A call that changes a run is carried through even if its future is
 /// dropped.
 #[derive(Clone)]
-pub struct Service(pub(crate) Arc<Shared>);
+pub struct Service(pub(crate) Arc<Shared>, Audience);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Audience {
+    Operator,
+    Clients,
+}
 
 pub(crate) struct Shared {
     agents: Vec<Agent>,
@@ -55,33 +62,52 @@ pub(crate) fn draining() -> Error {
     Error::new(Code::Draining, "the server is stopping")
 }
 
-/// With the content of the files in its answer.
-pub(crate) fn trace_of(history: &History) -> Trace {
-    let mut trace = history.trace();
-    trace.final_answer = history.with_content(&trace.final_answer);
-    trace
-}
-
 impl Service {
     pub(crate) async fn open(host: Host) -> Result<Service, Error> {
         let Host { agents, max_runs, drafts, runner } = host;
         let nothing = || Error::new(Code::Usage, "there is no agent or workflow to serve");
         let store = agents.first().ok_or_else(nothing)?.engine.open_store().await?;
         let hub = Arc::<Hub>::default();
-        Ok(Service(Arc::new(Shared {
-            agents,
-            runner,
-            places: Arc::new(Semaphore::new(max_runs.min(Semaphore::MAX_PERMITS))),
-            claimed_sessions: Mutex::default(),
-            store: Arc::new(WatchedStore { store, hub: hub.clone() }),
-            hub,
-            metrics: Metrics::new(),
-            drafts,
-            jobs: TaskTracker::new(),
-            draining: CancellationToken::new(),
-            interrupt: CancellationToken::new(),
-            closed: CancellationToken::new(),
-        })))
+        Ok(Service(
+            Arc::new(Shared {
+                agents,
+                runner,
+                places: Arc::new(Semaphore::new(max_runs.min(Semaphore::MAX_PERMITS))),
+                claimed_sessions: Mutex::default(),
+                store: Arc::new(WatchedStore { store, hub: hub.clone() }),
+                hub,
+                metrics: Metrics::new(),
+                drafts,
+                jobs: TaskTracker::new(),
+                draining: CancellationToken::new(),
+                interrupt: CancellationToken::new(),
+                closed: CancellationToken::new(),
+            }),
+            Audience::Operator,
+        ))
+    }
+
+    /// The same service, as those who start runs may see it. Its traces, events and lists hold
+    /// nothing that a guard or a check turned down, or that a `:body` saw and did not return.
+    #[must_use]
+    pub fn for_clients(&self) -> Service {
+        Service(self.0.clone(), Audience::Clients)
+    }
+
+    pub(crate) fn is_for_clients(&self) -> bool {
+        self.1 == Audience::Clients
+    }
+
+    pub(crate) fn screen(&self, history: &History) -> Option<Screen> {
+        self.is_for_clients().then(|| history.screen())
+    }
+
+    /// With the content of the files in its answer.
+    pub(crate) fn trace_of(&self, history: &History) -> Trace {
+        let mut trace = history.trace();
+        trace.final_answer = history.with_content(&trace.final_answer);
+        self.screen(history).iter().for_each(|screen| screen.trace(&mut trace));
+        trace
     }
 
     /// From now until the drain, the runner takes up unfinished runs and keeps their deadlines.
@@ -105,7 +131,7 @@ impl Service {
     }
 
     pub async fn trace(&self, id: &str) -> Result<Trace, Error> {
-        Ok(trace_of(&self.history(id).await?))
+        Ok(self.trace_of(&self.history(id).await?))
     }
 
     /// The run's events after the one with the id `after`; 0 gives them all. `None` if the run

@@ -106,7 +106,8 @@ impl Service {
         let mut text = format!("{}\n{}\n", run.id, run.agent_name);
         match self.history(&run.id).await {
             Ok(history) => {
-                let (trace, input) = (history.trace(), history.start().input.to_text());
+                let (mut trace, input) = (history.trace(), history.start().input.to_text());
+                self.screen(&history).iter().for_each(|screen| screen.trace(&mut trace));
                 listed.preview = preview(&history.start().input);
                 (listed.status, listed.duration_ms) = (trace.status, trace.duration_ms);
                 (listed.usage, listed.error) = (trace.usage, trace.error);

@@ -1,9 +1,12 @@
 //! The gateway's side: tells workflows that their runs have something to do.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
+use alc_agent::trace::Update;
 use alc_agent::{Code, Error, Status};
 use async_trait::async_trait;
+use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::{WorkflowSignalOptions, WorkflowStartOptions};
 
 use super::workflow::RunWorkflow;
@@ -22,12 +25,25 @@ impl Temporal {
         format!("{}/{id}", self.task_queue)
     }
 
-    /// Starts the run's workflow if there is none.
-    async fn signal(&self, id: &str) -> Result<(), Error> {
+    /// Starts the run's workflow if there is none. An execution takes only 10,000 signals, so one
+    /// is sent only with news.
+    async fn tell(&self, id: &str, has_news: bool) -> Result<(), Error> {
         let options = WorkflowStartOptions::new(&self.task_queue, self.workflow_id(id)).build();
-        let (run, wake) = (RunWorkflow::run, RunWorkflow::wake);
-        let signal = self.client.signal_with_start_workflow(run, id.to_owned(), wake, (), options);
-        let why = match tokio::time::timeout(PATIENCE, signal).await {
+        let (run, wake, input) = (RunWorkflow::run, RunWorkflow::wake, id.to_owned());
+        let told = async {
+            if has_news {
+                return self
+                    .client
+                    .signal_with_start_workflow(run, input, wake, (), options)
+                    .await
+                    .map(drop);
+            }
+            match self.client.start_workflow(run, input, options).await {
+                Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(()),
+                started => started.map(drop),
+            }
+        };
+        let why = match tokio::time::timeout(PATIENCE, told).await {
             Ok(Ok(_)) => return Ok(()),
             Ok(Err(error)) => root_cause(&error),
             Err(_) => "it does not answer".to_owned(),
@@ -35,20 +51,40 @@ impl Temporal {
         Err(Error::new(Code::Io, format!("the run {id} waits for Temporal: {why}")))
     }
 
-    async fn sweep(&self, service: &Service, paused_too: bool) -> Result<(), Error> {
+    /// `told` holds how often each run had paused when a sweep last signalled it.
+    async fn sweep(
+        &self,
+        service: &Service,
+        paused_too: bool,
+        told: &mut HashMap<String, usize>,
+    ) -> Result<(), Error> {
         let mut runs = service.unfinished().await?;
         runs.retain(|run| paused_too || run.status == Status::Pending);
         runs.sort_by_key(|run| (run.status != Status::Pending, run.started_at));
+        let (earlier, mut swept) = (std::mem::take(told), Ok(()));
         for run in runs {
-            match service.rest(&run.id).await {
-                Ok(Some(Rest::Finished)) => {}
-                Ok(Some(_)) => self.signal(&run.id).await?,
+            let read = async {
+                Ok::<_, Error>((service.rest(&run.id).await?, service.history(&run.id).await?))
+            };
+            // One run that is damaged, or that Temporal refuses, does not hold up the others.
+            match read.await {
+                Ok((None | Some(Rest::Finished), _)) => {}
+                Ok((Some(_), history)) => {
+                    let pauses = history
+                        .updates()
+                        .iter()
+                        .filter(|it| matches!(it.1, Update::Paused(_)))
+                        .count();
+                    match self.tell(&run.id, earlier.get(&run.id) != Some(&pauses)).await {
+                        Ok(()) => drop(told.insert(run.id, pauses)),
+                        Err(error) => swept = Err(error),
+                    }
+                }
                 Err(error) if error.code == Code::Store => return Err(error),
-                // One damaged run does not hold up the others.
-                Ok(None) | Err(_) => {}
+                Err(_) => {}
             }
         }
-        Ok(())
+        swept
     }
 }
 
@@ -58,7 +94,7 @@ impl Runner for Temporal {
     async fn wake(&self, job: Job) -> Result<(), Error> {
         let id = job.run_id().to_owned();
         job.release().await;
-        if let Err(error) = self.signal(&id).await {
+        if let Err(error) = self.tell(&id, true).await {
             eprintln!("{error}");
             self.missed.notify_one();
         }
@@ -75,9 +111,9 @@ impl Runner for Temporal {
 
     /// The first sweep includes paused runs, whose deadlines another runner may have kept so far.
     async fn tend(&self, service: &Service) {
-        let mut is_first = true;
+        let (mut is_first, mut told) = (true, HashMap::new());
         loop {
-            while self.sweep(service, is_first).await.is_err() {
+            while self.sweep(service, is_first, &mut told).await.is_err() {
                 tokio::time::sleep(AFTER_A_MISS).await;
             }
             is_first = false;

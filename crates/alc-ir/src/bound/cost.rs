@@ -58,6 +58,13 @@ impl Bound {
     }
 }
 
+impl std::ops::Add for Bound {
+    type Output = Bound;
+    fn add(self, other: Bound) -> Bound {
+        self.zip(other, u64::saturating_add)
+    }
+}
+
 impl Mul<u64> for Bound {
     type Output = Bound;
     fn mul(self, times: u64) -> Bound {

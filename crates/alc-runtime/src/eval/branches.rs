@@ -20,7 +20,7 @@ use crate::{Code, Failure};
 type Branch<'a> = &'a (dyn Fn(usize) -> (ExprId, Frame) + Sync);
 
 const FINISHED: u64 = 0;
-const EXPIRED: u64 = 1;
+pub(crate) const EXPIRED: u64 = 1;
 
 /// The values, or the reason that goes first: an abort, a cancellation, the pauses, a failure.
 pub(crate) fn merge_stops<T>(results: Vec<Flow<T>>) -> Flow<Vec<T>> {
@@ -229,21 +229,25 @@ impl Machine<'_> {
             deadline: Some(cx.deadline.map_or(deadline, |outer| outer.min(deadline))),
             ..cx.cancellable()
         };
-        let left = deadline.saturating_sub(ports.clock.now());
-        if left == 0 {
+        let left = || deadline.saturating_sub(ports.clock.now());
+
+        let is_pure = !self.loaded.has_effects(body);
+        if left() == 0 {
             inner.cancel.cancel();
         }
         let mut running = self.eval(body, frame, &mut within, &inner);
         let result = tokio::select! {
             biased;
             result = &mut running => result,
-            () = ports.clock.sleep(left) => {
+            // The body may work for long before it first gives way.
+            () = async { ports.clock.sleep(left()).await } => {
                 inner.cancel.cancel();
                 running.await
             }
         };
         let (choice, result) = match result {
             Err(Stop::Cancelled) if !cx.cancel.is_cancelled() => (EXPIRED, Err(expired().into())),
+            Ok(_) if is_pure && left() == 0 => (EXPIRED, Err(expired().into())),
             Ok(_) | Err(Stop::Failed(_)) => (FINISHED, result),
             Err(stop) => return Err(stop),
         };

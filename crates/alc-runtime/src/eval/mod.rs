@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use alc_ir::{Catch, Expr, ExprId, FnId, Prim, PrimError, Type, Value};
-pub(crate) use branches::merge_stops;
+pub(crate) use branches::{EXPIRED, merge_stops};
 use deep::Deep;
 pub(crate) use effects::{reading, rejection};
 
@@ -151,9 +151,11 @@ impl Machine<'_> {
                 };
                 Ok(record.get(field).cloned().ok_or_else(missing)?)
             }
-            Expr::Prim { op, args } => {
+            Expr::Prim { op, args, of_numbers } => {
                 let args = self.all(args, frame, at, cx).await?;
-                let result = op.apply(&args).map_err(|error| prim_failure(op.name(), &error))?;
+                let result = op
+                    .apply_to(&args, *of_numbers)
+                    .map_err(|error| prim_failure(op.name(), &error))?;
                 let counts_characters =
                     matches!((op, &*args), (Prim::Length | Prim::IsEmpty, [Value::Str(_)]));
                 let bytes = if op.reads_all() || counts_characters {

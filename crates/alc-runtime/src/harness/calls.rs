@@ -99,9 +99,10 @@ impl Session<'_> {
         Ok((tool, reading.map_err(|why| unreadable(why, "the arguments", &unfit()))?))
     }
 
-    /// With the arguments that a person put in place of the model's, if any.
-    async fn run_call(&self, call: &ToolCall, at: Scope) -> Flow<(Outcome, Option<Value>)> {
-        let mut edit = None;
+    /// With what the model is to be told of people's edits. Otherwise it would report what it
+    /// asked for as what was done.
+    async fn run_call(&self, call: &ToolCall, at: Scope) -> Flow<(Outcome, String)> {
+        let (mut edit, path) = (None, at.path().to_owned());
         let outcome = caught(match self.resolve(call) {
             Ok((tool, reading)) => {
                 let args = self.note_repairs(&call.name, reading, &at).await?;
@@ -111,7 +112,17 @@ impl Session<'_> {
                 self.machine.refuse(&call.name, &written_args(call), failure, &at).await
             }
         })?;
-        Ok((outcome, edit))
+        let shown = |args: &Value| cut(&args.to_json(), EDIT_BYTES);
+        let own =
+            edit.map(|args| format!("[A person changed the arguments to {}]\n", shown(&args)));
+        let inner =
+            self.machine.journal.history().edits_within(&path).into_iter().map(|(tool, args)| {
+                format!(
+                    "[This tool called `{tool}`, and a person changed these arguments: {}]\n",
+                    shown(&args)
+                )
+            });
+        Ok((outcome, own.into_iter().chain(inner).collect()))
     }
 
     pub(super) async fn refuse_all(
@@ -173,10 +184,10 @@ impl Session<'_> {
             outcomes.extend(self.refuse_all(rest, fatal.as_ref().unwrap_or(&too_many), at).await?);
             fatal = fatal.or_else(|| self.count_failure(&too_many));
         }
-        edits.resize(calls.len(), None);
+        edits.resize(calls.len(), String::new());
         let ended = calls.iter().zip(&outcomes).zip(edits);
         let mut results: Vec<ToolResult> =
-            ended.map(|((call, outcome), edit)| self.result(call, outcome, edit)).collect();
+            ended.map(|((call, outcome), edit)| self.result(call, outcome, &edit)).collect();
         for (call, outcome) in calls.iter_mut().zip(&outcomes) {
             let updates_todos =
                 outcome.is_ok() && self.is_context_tool(call, |it| *it == ContextTool::UpdateTodos);
@@ -224,17 +235,13 @@ impl Session<'_> {
         self.repeats.len() >= REPEATS_THAT_FAIL
     }
 
-    fn result(&self, call: &ToolCall, outcome: &Outcome, edit: Option<Value>) -> ToolResult {
+    fn result(&self, call: &ToolCall, outcome: &Outcome, edits: &str) -> ToolResult {
         let mut text = match outcome {
             Ok(value) => value.to_text(),
             Err(failure) => format!("{}: {}", failure.code, failure.message),
         };
         let attachments = self.machine.journal.history().attachments(&text);
-        // Otherwise the model would report what it asked for as what was done.
-        if let Some(args) = edit {
-            let args = cut(&args.to_json(), EDIT_BYTES);
-            text = format!("[A person changed the arguments to {args}]\n{text}");
-        }
+        text.insert_str(0, edits);
         // A skill is instructions, and is wrong with its middle cut out.
         if !self.is_context_tool(call, |it| matches!(it, ContextTool::LoadSkill(_))) {
             text = cut(&text, self.harness.max_output_bytes as usize);

@@ -4,10 +4,10 @@ use alc_ir::{Gate, HookPoint, Tool, ToolBody, ToolId, Value};
 
 use super::intent::fit_result;
 use crate::context::Context;
-use crate::eval::rejection;
+use crate::eval::{reading, rejection};
 use crate::journal::{Answer, Event, Intent, Question, Scope, ToolOutcome};
 use crate::machine::{Flow, Machine, Mode, Request, Stop, caught};
-use crate::ports::{Durability, Progress};
+use crate::ports::{Durability, Progress, ToolRequest};
 use crate::{Code, Failure};
 
 /// A program works on a whole result, so its cap is far above a model's.
@@ -140,7 +140,8 @@ impl Machine<'_> {
         edit: &mut Option<Value>,
     ) -> Flow<Intent> {
         let tool = &self.program[id];
-        let call = self.prepare(id, args, caller, at, cx).await?;
+        let args = self.as_resolved(id, args, &at.child("path", 0), cx).await?;
+        let call = self.prepare(id, &args, caller, at, cx).await?;
         if caller == Caller::Rollback || !self.needs_approval(tool, &call.args, cx).await? {
             return Ok(call);
         }
@@ -165,12 +166,61 @@ impl Machine<'_> {
             tool: tool.name.clone(),
             args: call.args.clone(),
             input: tool.input.clone(),
+            within: cx
+                .body_of
+                .filter(|_| caller == Caller::Program)
+                .map(|it| self.program[it].name.clone()),
         };
         match self.ask(asking.path(), question, cx).await? {
             Answer::Approve => Ok(call),
-            Answer::Edit(args) => self.prepare(id, edit.insert(args), caller, at, cx).await,
+            Answer::Edit(args) => {
+                let args =
+                    self.as_resolved(id, edit.insert(args), &at.child("path", 1), cx).await?;
+                self.prepare(id, &args, caller, at, cx).await
+            }
             other => Err(rejection(&format!("this call of `{}`", tool.name), &other).into()),
         }
+    }
+
+    /// A gate that looks at a file tool's path sees where it leads, and that is what then runs.
+    async fn as_resolved(&self, id: ToolId, args: &Value, at: &Scope, cx: &Context) -> Flow {
+        let tool = &self.program[id];
+        let is_watched = cx.approvals.iter().any(|approval| tool.answers_to(&approval.tool))
+            || !cx.hooks_at(HookPoint::BeforeTool).is_empty();
+        let (Some(fields), Some(written), true) =
+            (args.as_record(), args.get("path"), is_watched && tool.builtin().is_some())
+        else {
+            return Ok(args.clone());
+        };
+        let describe = || format!("the path {written}");
+        let request = Request::new(at.path(), &describe);
+        // Only a path that changes is put on record. One that has passed a gate stays as it was.
+        let is_past = self.journal.history().has_gone_past(at);
+        let is_recorded = !self.journal.history().at(at.path()).is_empty();
+        let path = match &self.mode {
+            _ if is_recorded => self.recorded(&request, reading)?,
+            Mode::Live(ports) if !is_past => {
+                let call = ToolRequest {
+                    tool,
+                    args,
+                    deps: &self.start.deps,
+                    body: None,
+                    key: "",
+                    confinement: &cx.confinement,
+                    max_output_bytes: 0,
+                    for_model: false,
+                };
+                let path = ports.tools.resolve_path(&call).map(Value::from);
+                let path = path.filter(|path| path != written);
+                if let Some(path) = &path {
+                    self.append(&request, Event::Read(path.clone()), Durability::Written).await?;
+                }
+                path
+            }
+            _ => None,
+        };
+        let path = path.map(|path| ("path".to_owned(), path));
+        Ok(Value::record(fields.clone().into_iter().chain(path)))
     }
 
     async fn prepare(
@@ -256,6 +306,7 @@ impl Machine<'_> {
             }
             let mut inner = cx.delegated();
             inner.tool_timeout_millis = tool.timeout_millis.or(cx.tool_timeout_millis);
+            inner.body_of = Some(call.tool);
             let result = caught(self.call(function, vec![args.clone()], at, &inner).await)?;
             return Ok(match recorded {
                 None => self.conclude(&request, &call, result, 0).await??,

@@ -65,7 +65,8 @@ impl Machine<'_> {
 
     /// It cannot be cancelled: a side effect in flight is waited for.
     pub(super) async fn commit(&self, request: &Request<'_>, call: &Intent, ports: &Ports) -> Flow {
-        self.append(request, Event::Intent(Box::new(call.clone())), Durability::Synced).await?;
+        let intent = Event::Intent(Box::new(call.clone()));
+        self.append(request, intent, Durability::BeforeEffect).await?;
         self.notice(Progress::ToolStarted { tool: &call.name, args: &call.args });
         let began = ports.clock.now();
         let mut result = self.perform(call, ports).await;

@@ -56,6 +56,7 @@ impl Session<'_> {
         let (mut retries, mut was_sent, mut overflowed, mut detached) = (0, false, false, false);
         loop {
             let here = at.enter("model");
+            self.heed_retry(&here);
             let attempt = match self.fit(retries, &here).await? {
                 Ok(()) => {
                     let (attempt, spent) = self.attempt(retries, was_sent, &here).await?;
@@ -101,6 +102,15 @@ impl Session<'_> {
                 }
             }
             retries += 1;
+        }
+    }
+
+    fn heed_retry(&mut self, at: &Scope) {
+        let index = self.machine.journal.history().substitute_at(at);
+        let substitute = index.and_then(|index| self.machine.substitutes.get(index..=index));
+        if let Some(models) = substitute.filter(|models| !std::ptr::eq(*models, self.models)) {
+            self.models = models;
+            self.conversation.forget_counts(&models[0]);
         }
     }
 

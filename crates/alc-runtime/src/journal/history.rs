@@ -1,6 +1,6 @@
 //! A run's records in memory, indexed by address.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use alc_ir::{Bound, Value};
@@ -8,6 +8,7 @@ use alc_ir::{Bound, Value};
 use super::question::question_id;
 use super::{
     Answer, Event, Intent, JOURNAL_VERSION, Pending, Question, Record, Scope, Start, is_under,
+    parent,
 };
 use crate::files::Blob;
 use crate::ports::{RunSummary, Status, StoredRecord};
@@ -17,7 +18,13 @@ use crate::{Code, Failure};
 pub struct History {
     start: Arc<Start>,
     pub(crate) records: Vec<Arc<Record>>,
-    by_path: HashMap<String, Vec<Arc<Record>>>,
+    pub(super) by_path: HashMap<String, Vec<Arc<Record>>>,
+    /// The numbers of the records that a retry took back. They are at no address.
+    pub(crate) voided: HashSet<usize>,
+    /// For each model call that a retry's model made, which of those models it was.
+    substituted: HashMap<String, usize>,
+    /// The addresses of the approvals at which a person changed the arguments.
+    edits: Vec<String>,
     /// The latest intent at each address that has no result yet.
     open: BTreeMap<String, Intent>,
     /// The run's own memory.
@@ -36,6 +43,9 @@ impl History {
             start: Arc::new(start.clone()),
             records: Vec::new(),
             by_path: HashMap::new(),
+            voided: HashSet::new(),
+            substituted: HashMap::new(),
+            edits: Vec::new(),
             open: BTreeMap::new(),
             memory: HashMap::new(),
             channels: HashMap::new(),
@@ -86,6 +96,12 @@ impl History {
                 drop(self.open.insert(record.path.clone(), (**intent).clone()))
             }
             Event::Tool(_) => drop(self.open.remove(&record.path)),
+            Event::Retried(retry) => self.void(&retry.voided),
+            Event::Reserved { .. } if !self.voided.is_empty() => {
+                let latest = self.substitutes().count().checked_sub(1);
+                self.substituted.extend(latest.map(|index| (record.path.clone(), index)));
+            }
+            Event::Answered { answer: Answer::Edit(_), .. } => self.edits.push(record.path.clone()),
             Event::Sent { channel, value } => {
                 self.channels.entry(channel.clone()).or_default().push_back(value.clone())
             }
@@ -116,6 +132,46 @@ impl History {
     pub(crate) fn has_attempt(&self, at: &Scope) -> bool {
         self.at(at.path()).iter().any(|record| matches!(record.event, Event::Reserved { .. }))
             || self.question(at.child("budget", 0).path()).is_some()
+    }
+
+    /// Whether the call around `resolving` has gone past it: `path#0` comes before the first
+    /// question or hook of a call, and `path#1` before the call runs as a person edited it.
+    pub(crate) fn has_gone_past(&self, resolving: &Scope) -> bool {
+        let call = parent(resolving.path());
+        let mut later = self.records.iter().rev().take_while(|it| it.path != parent(call));
+        let has_run = self.at(call).iter().any(|it| !matches!(it.event, Event::Emitted { .. }));
+        has_run
+            || resolving.path().ends_with("#0")
+                && later.any(|it| it.path != call && is_under(&it.path, call))
+    }
+
+    /// Which of [`History::substitutes`] makes the model call at `at`, or made it.
+    pub(crate) fn substitute_at(&self, at: &Scope) -> Option<usize> {
+        match self.at(at.path()).iter().any(|it| matches!(it.event, Event::Reserved { .. })) {
+            _ if self.voided.is_empty() => None,
+            true => self.substituted.get(at.path()).copied(),
+            false => self.substitutes().count().checked_sub(1),
+        }
+    }
+
+    /// Each call that a person edited within the `:body` of the call at `path`, and the arguments
+    /// that changed. A worker's model has been told of its own.
+    pub(crate) fn edits_within(&self, path: &str) -> Vec<(String, Value)> {
+        let is_inner = |asking: &&String| {
+            is_under(asking, path)
+                && parent(asking) != path
+                && !asking[path.len()..].contains("/turn#")
+        };
+        let edit = |asking: &String| match (self.question(asking)?.question, self.answer(asking)?.0)
+        {
+            (Question::Approval { tool, args, .. }, Answer::Edit(edited)) => {
+                let fields = edited.as_record()?.clone().into_iter();
+                let changed = fields.filter(|(name, value)| args.get(name) != Some(value));
+                Some((tool, Value::record(changed)))
+            }
+            _ => None,
+        };
+        self.edits.iter().filter(is_inner).filter_map(edit).collect()
     }
 
     pub(crate) fn open_intents<'a>(
@@ -182,7 +238,8 @@ impl History {
         open.filter_map(|path| self.question(path)).collect()
     }
 
-    /// The question that `id` names, or the only one.
+    /// The question that `id` names. With none, it must be the only one that the run has ever
+    /// asked: an answer that is sent twice could land on the next.
     pub fn awaited(&self, id: Option<&str>) -> Result<Pending, Failure> {
         let mut pending = self.pending();
         let ids = pending.iter().map(|pending| pending.id.as_str()).collect::<Vec<_>>().join(", ");
@@ -193,6 +250,13 @@ impl History {
                 Code::Usage,
                 format!("the run waits for several answers; name one of: {ids}"),
             ));
+        }
+        let mut asked = self.records.iter().filter(|it| matches!(it.event, Event::Asked { .. }));
+        if id.is_none() && !pending.is_empty() && asked.nth(1).is_some() {
+            let message = format!(
+                "the run has had another question, so an answer must name the one that it is for; it now waits for {ids}"
+            );
+            return Err(Failure::new(Code::Usage, message));
         }
         pending.pop().ok_or_else(|| {
             let earlier = self.answered().filter(|(asked, ..)| is_named(asked)).last();

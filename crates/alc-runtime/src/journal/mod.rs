@@ -4,13 +4,14 @@ mod address;
 mod history;
 mod question;
 mod record;
+mod retry;
 mod transfer;
 mod writer;
 
 pub(crate) use address::{Scope, is_under, parent, structural_order};
 pub use history::History;
 pub use question::{Answer, Pending, Question};
-pub(crate) use record::{Event, Intent, Record, Setback, ToolOutcome};
+pub(crate) use record::{Event, Intent, Record, Retry, Setback, ToolOutcome};
 pub use record::{JOURNAL_VERSION, Policy, Start};
 pub use transfer::{Fork, ForkPoint};
 pub(crate) use writer::Journal;

@@ -11,7 +11,14 @@ use crate::{Amount, Code, Failure, Redactor};
 pub enum Question {
     /// May this call run? Takes `Approve`, `Edit` or `Reject`.
     #[non_exhaustive]
-    Approval { tool: String, args: Value, input: Type },
+    Approval {
+        tool: String,
+        args: Value,
+        input: Type,
+        /// The tool whose `:body` makes the call. Its own checks have run, and will not see an edit.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        within: Option<String>,
+    },
     /// The program's `ask-human`. Takes `Reply` or `Reject`.
     #[non_exhaustive]
     Input { question: String, output: Type },

@@ -100,10 +100,22 @@ pub(crate) enum Event {
     /// The addresses of the questions that the run waits on.
     Paused(Vec<String>),
     Finished(Result<Value, Failure>),
+    /// The run had failed, and goes on.
+    Retried(Box<Retry>),
     RollbackBegan,
     /// The intent at this address has been undone.
     Undone(String),
     RolledBack(Rollback),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Retry {
+    /// The records that evaluation no longer finds, by number. What they cost stays spent.
+    pub(crate) voided: Vec<usize>,
+    /// It takes the place of every model, from here on.
+    pub(crate) model: Option<alc_ir::Endpoint>,
+    /// What the run may use on top of its bound, and the same with every network retry.
+    pub(crate) more: (Bound, Bound),
 }
 
 /// A failure of a model's server, and what can be done about it.
@@ -143,6 +155,7 @@ pub struct Start {
     pub skipped_skills: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thread: Option<Thread>,
+    pub exposure: alc_ir::Exposure,
     /// The run that this one was forked from, and how many records it took from it.
     pub forked_from: Option<(String, usize)>,
 }

@@ -62,7 +62,7 @@ fn new_status(history: &History, event: &Event) -> Option<Status> {
         Event::Paused(_) => Some(Status::HumanRequired),
         Event::Finished(result) if history.rolling_back().is_none() => Some(of(result)),
         Event::RolledBack(_) => history.result().map(of),
-        Event::RollbackBegan => Some(Status::Pending),
+        Event::RollbackBegan | Event::Retried(_) => Some(Status::Pending),
         _ => was_paused.then_some(Status::Pending),
     }
 }

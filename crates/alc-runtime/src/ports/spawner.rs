@@ -44,11 +44,13 @@ pub struct Enclosure {
     pub inputs: Vec<PathBuf>,
     /// Folders to read and write, whatever the policy. What is written there stays.
     pub writable: Vec<PathBuf>,
+    /// The `.env` files among all those that are not to be hidden.
+    pub env_files: Vec<PathBuf>,
 }
 
 impl Enclosure {
     pub fn new(sandbox: Sandbox) -> Enclosure {
-        Enclosure { sandbox, inputs: Vec::new(), writable: Vec::new() }
+        Enclosure { sandbox, inputs: Vec::new(), writable: Vec::new(), env_files: Vec::new() }
     }
 }
 

@@ -51,6 +51,8 @@ pub enum Durability {
     Written,
     /// It survives a power cut, and so does all before it.
     Synced,
+    /// As `Synced`, and a side effect follows. A store that cannot promise that refuses it.
+    BeforeEffect,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -143,6 +145,15 @@ pub trait Memory: Send + Sync {
         value: &Value,
         limits: MemoryLimits,
     ) -> Result<(), Failure>;
+
+    /// Remembers `value` with no limits, unless the entry is no longer `expected`.
+    async fn replace(
+        &self,
+        space: &str,
+        key: &str,
+        expected: Option<&Value>,
+        value: &Value,
+    ) -> Result<bool, Failure>;
 }
 
 #[derive(Clone, Copy, Debug, Default)]

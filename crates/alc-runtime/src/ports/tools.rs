@@ -13,6 +13,11 @@ pub trait Tools: Send + Sync {
     /// effect. It runs before an approval is asked, and again just before the call.
     fn screen(&self, request: &ToolRequest<'_>) -> Result<(), Failure>;
 
+    /// The path that a file tool's call leads to, from the workspace root and free of links.
+    fn resolve_path(&self, _: &ToolRequest<'_>) -> Option<String> {
+        None
+    }
+
     /// What [`Tools::restore`] needs to undo this call, for a tool that compensates itself.
     /// It is journaled with the intent.
     async fn snapshot(&self, request: &ToolRequest<'_>) -> Result<Option<Value>, Failure>;
@@ -57,6 +62,8 @@ pub struct Confinement {
     pub roots: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub forbidden_commands: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub env_files: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sandbox: Option<Sandbox>,
 }
@@ -76,6 +83,7 @@ impl Confinement {
         let mut inner = self.clone();
         inner.roots.extend(constraints.workspace_root.clone());
         inner.forbidden_commands.extend(constraints.forbidden_commands.iter().cloned());
+        inner.env_files.extend(constraints.env_files.iter().cloned());
         inner.sandbox = Sandbox::nested(self.sandbox.as_ref(), constraints.sandbox.as_ref());
         // A root that is named further in must not widen the sandbox.
         if inner.sandbox.is_some() && inner.roots.is_empty() {

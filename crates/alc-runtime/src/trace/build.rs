@@ -69,6 +69,7 @@ impl<'a> Drafts<'a> {
                 action_input: Value::Null,
                 observation: None,
                 is_error: false,
+                error_at: None,
                 duration_ms: 0,
             });
             turn.calls.len() - 1
@@ -108,7 +109,10 @@ impl<'a> Drafts<'a> {
             Event::Judged(verdict) => {
                 let turn = &mut self.turn(path, *at).turn;
                 match verdict {
-                    Ok(answer) => (turn.answer, turn.thought) = (answer.clone(), None),
+                    Ok(answer) => {
+                        (turn.answer, turn.thought, turn.observation) =
+                            (answer.clone(), None, None);
+                    }
                     Err(_) => turn.observation = Some(observation(verdict)),
                 }
             }
@@ -122,6 +126,7 @@ impl<'a> Drafts<'a> {
                 let (call, usage) = self.call(path, *at, &outcome.name, &outcome.args);
                 call.observation = Some(observation(&outcome.result));
                 (call.is_error, call.duration_ms) = (outcome.result.is_err(), outcome.millis);
+                call.error_at = outcome.result.as_ref().err().and_then(|it| it.at.clone());
                 usage.tool_calls += u64::from(outcome.ran);
             }
             _ => {}
@@ -159,6 +164,10 @@ fn event(record: &Record) -> Option<TraceEvent> {
         Event::ModelFailed { setback, .. } | Event::Counted(Err(setback)) => {
             ("model_error", as_value(&setback.failure))
         }
+        Event::Retried(retry) => (
+            "retried",
+            Value::record([("model", retry.model.as_ref().map(|it| it.label()).into())]),
+        ),
         Event::Asked { question, .. } => ("human_required", as_value(question)),
         Event::Answered { answer, by } => {
             ("answered", Value::record([("answer", as_value(answer)), ("by", by.as_str().into())]))

@@ -1,6 +1,7 @@
 //! The trace: a run as people and tools read it. It is a pure function of the journal.
 
 mod build;
+mod screen;
 mod spans;
 mod updates;
 
@@ -9,6 +10,8 @@ use serde::Serialize;
 
 use crate::ports::Status;
 use crate::{Failure, Pending, Rollback};
+#[doc(hidden)]
+pub use screen::Screen;
 #[doc(hidden)]
 pub use spans::{Span, SpanKind};
 #[doc(hidden)]
@@ -116,6 +119,9 @@ pub struct Call {
     /// `None` until it has a result.
     pub observation: Option<String>,
     pub is_error: bool,
+    /// `file:line:column`, where the code of its `:body` failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_at: Option<String>,
     pub duration_ms: u64,
 }
 

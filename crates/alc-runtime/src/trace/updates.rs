@@ -85,6 +85,9 @@ impl History {
         let (mut turns, mut updates) = (Turns::default(), vec![(0, Update::Started)]);
         let mut answered = HashSet::new();
         for (record, seq) in self.records.iter().zip(0..) {
+            if matches!(record.event, Event::Finished(_)) && self.voided.contains(&(seq as usize)) {
+                continue;
+            }
             turns.drafts.add(record);
             let ended = turns.ended_by(&record.path, &record.event);
             updates.extend(ended.into_iter().map(|update| (seq, update)));

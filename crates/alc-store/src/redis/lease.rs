@@ -114,8 +114,11 @@ impl Lease for RedisLease {
         &mut self,
         record: &StoredRecord,
         status: Option<Status>,
-        _: Durability,
+        durability: Durability,
     ) -> Result<(), Failure> {
+        if durability == Durability::BeforeEffect {
+            self.claim.server.check_durability().await?;
+        }
         let arguments = (record.seq, encode(record), status.map(status_fields));
         self.claim.run("append", arguments).await
     }

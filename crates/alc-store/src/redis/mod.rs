@@ -1,5 +1,6 @@
 //! The store that several machines can share.
 
+mod durability;
 mod lease;
 mod server;
 mod settings;
@@ -118,5 +119,17 @@ impl Memory for RedisStore {
             [limits.expires_at, limits.capacity].map(|limit| limit.unwrap_or(u64::MAX));
         let arguments = (key, value.to_json(), expires_at, capacity);
         self.server.run("remember", space, "", arguments).await
+    }
+
+    async fn replace(
+        &self,
+        space: &str,
+        key: &str,
+        expected: Option<&Value>,
+        value: &Value,
+    ) -> Result<bool, Failure> {
+        let expected = expected.map(Value::to_json).unwrap_or_default();
+        let arguments = (key, value.to_json(), u64::MAX, u64::MAX, expected);
+        self.server.run("replace", space, "", arguments).await
     }
 }

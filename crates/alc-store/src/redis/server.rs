@@ -1,12 +1,12 @@
 //! One connection to Redis, made again whenever it breaks, and the codes for what Redis refuses.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use alc_runtime::Failure;
 use redis::aio::MultiplexedConnection;
 use redis::{
-    AsyncConnectionConfig, ErrorKind, FromRedisValue, RedisError, RedisResult, Script,
-    ScriptInvocation, ToRedisArgs,
+    AsyncConnectionConfig, ErrorKind, FromRedisValue, RedisError, RedisResult, Script, ToRedisArgs,
 };
 use tokio::sync::Mutex;
 
@@ -34,7 +34,7 @@ impl Server {
         token: &str,
         arguments: impl ToRedisArgs,
     ) -> Result<T, Failure> {
-        let Settings { name, prefix, lease, expiry, timeout, .. } = &self.settings;
+        let Settings { prefix, lease, expiry, .. } = &self.settings;
         let expiry = expiry.unwrap_or_default().as_millis() as u64;
         let mut call = SCRIPT.arg((
             operation,
@@ -46,24 +46,56 @@ impl Server {
             token,
         ));
         call.arg(arguments);
-        let sent_at_most_twice = async {
-            match self.send(&call).await {
-                // The connection may have died long ago, with a server that is back by now.
-                Err(error) if error.is_io_error() => self.send(&call).await,
-                result => result,
-            }
+        let send = |mut connection: MultiplexedConnection| {
+            let call = &call;
+            async move { call.invoke_async(&mut connection).await }
         };
-        match tokio::time::timeout(*timeout, sent_at_most_twice).await {
-            Ok(result) => result.map_err(|error| self.coded(&error, id)),
-            Err(_) => {
-                self.disconnect();
-                Err(refusal::unavailable(name, format_args!("it gave no answer in {timeout:?}")))
-            }
+        self.ask(send).await?.map_err(|error| self.coded(&error, id))
+    }
+
+    /// The settings that match. `None` from a server that keeps them to itself, as hosted ones do.
+    pub(super) async fn configuration(
+        &self,
+        patterns: &[&str],
+    ) -> Result<Option<HashMap<String, String>>, Failure> {
+        let mut commands = redis::pipe();
+        for pattern in patterns {
+            commands.cmd("CONFIG").arg("GET").arg(pattern);
+        }
+        let send = |mut connection: MultiplexedConnection| {
+            let commands = &commands;
+            async move { commands.query_async::<Vec<HashMap<_, _>>>(&mut connection).await }
+        };
+        match self.ask(send).await? {
+            Ok(found) => Ok(Some(found.into_iter().flatten().collect())),
+            Err(error) if error.is_io_error() => Err(self.coded(&error, "")),
+            Err(_) => Ok(None),
         }
     }
 
-    async fn send<T: FromRedisValue>(&self, call: &ScriptInvocation<'_>) -> RedisResult<T> {
-        let result = call.invoke_async(&mut self.connect().await?).await;
+    async fn ask<T, F: Future<Output = RedisResult<T>>>(
+        &self,
+        send: impl Fn(MultiplexedConnection) -> F,
+    ) -> Result<RedisResult<T>, Failure> {
+        let Settings { name, timeout, .. } = &self.settings;
+        let sent_at_most_twice = async {
+            match self.send(&send).await {
+                // The connection may have died long ago, with a server that is back by now.
+                Err(error) if error.is_io_error() => self.send(&send).await,
+                result => result,
+            }
+        };
+        tokio::time::timeout(*timeout, sent_at_most_twice).await.map_err(|_| {
+            self.disconnect();
+            refusal::unavailable(name, format_args!("it gave no answer in {timeout:?}"))
+        })
+    }
+
+    async fn send<T, F: Future<Output = RedisResult<T>>>(
+        &self,
+        send: impl Fn(MultiplexedConnection) -> F,
+    ) -> RedisResult<T> {
+        let result = send(self.connect().await?).await;
         // After a failover, the old connection leads to a replica.
         let is_stale = |error: &RedisError| {
             error.is_io_error()

@@ -14,6 +14,8 @@ pub(super) struct Settings {
     /// How long a finished run is kept. None is for ever.
     pub(super) expiry: Option<Duration>,
     pub(super) timeout: Duration,
+    /// Side effects run although the server may forget their intents.
+    pub(super) accepts_loss: bool,
 }
 
 const DAY: Duration = Duration::from_secs(86_400);
@@ -39,7 +41,8 @@ impl Settings {
             client,
             prefix: "alc:".into(),
             lease: Duration::from_secs(10),
-            expiry: Some(DAY),
+            expiry: None,
+            accepts_loss: false,
             timeout: Duration::from_secs(5),
         };
         for (option, value) in url.query_pairs() {
@@ -53,8 +56,11 @@ impl Settings {
                 "timeout" => settings.timeout = duration()?,
                 "expire" if value == "never" => settings.expiry = None,
                 "expire" => settings.expiry = Some(duration()?),
+                "accept-loss" if value == "yes" => settings.accepts_loss = true,
                 _ => {
-                    return Err(usage("its options are `lease`, `prefix`, `expire` and `timeout`"));
+                    return Err(usage(
+                        "its options are `lease`, `prefix`, `expire`, `timeout` and `accept-loss=yes`",
+                    ));
                 }
             }
         }

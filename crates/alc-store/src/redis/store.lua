@@ -1,4 +1,5 @@
--- What Redis does for each operation, atomically. Each but `delete` is safe to send twice.
+-- What Redis does for each operation, atomically. Each but `delete` is safe to send twice;
+-- a second `replace` says that it did nothing.
 --
 -- After the prefix, the keys are:
 --
@@ -28,7 +29,7 @@ local operation, format_version, prefix, lease_ms, expiry_ms, id, token = unpack
 local FIRST_OWN = 8
 
 local run, records, lease = prefix..'run:'..id, prefix..'records:'..id, prefix..'lease:'..id
--- For `recall` and `remember`, the id is that of a space.
+-- For the operations on memory, the id is that of a space.
 local memory, ages, expiries = prefix..'memory:'..id, prefix..'ages:'..id, prefix..'expiries:'..id
 
 ---@return number milliseconds
@@ -193,6 +194,14 @@ function operations.remember()
         call('HDEL', memory, oldest)
         call('ZREM', expiries, oldest)
     end
+end
+
+---@return 0|1 replaced
+function operations.replace()
+    local held = call('HGET', memory, arguments[FIRST_OWN]) or ''
+    if held ~= arguments[FIRST_OWN + 4] then return 0 end
+    operations.remember()
+    return 1
 end
 
 local version = call('GET', prefix..'version')

@@ -8,6 +8,8 @@ use alc_runtime::ports::Durability;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use tokio::sync::Mutex;
 
+use super::rescue::Home;
+use crate::location::Local;
 use crate::refusal;
 
 /// How long another process may keep the database locked.
@@ -83,14 +85,17 @@ pub(super) struct Database {
 
 struct Session {
     connection: Connection,
-    durability: Option<Durability>,
+    home: Home,
+    /// Whether each commit is synced, once that has been set.
+    syncs: Option<bool>,
     /// Shared by all who queue, so that they give up together and not one after another.
     locked_since: Option<Instant>,
 }
 
 impl Database {
-    pub(super) fn new(name: Arc<str>, connection: Connection) -> Database {
-        let session = Session { connection, durability: None, locked_since: None };
+    pub(super) fn new(name: Arc<str>, connection: Connection, local: Local) -> Database {
+        let session =
+            Session { connection, home: Home::of(local), syncs: None, locked_since: None };
         Database { name, session: Arc::new(Mutex::new(session)) }
     }
 
@@ -138,11 +143,15 @@ impl Session {
         writes: Option<Durability>,
         work: impl Fn(&Connection) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        if writes.is_some() && writes != self.durability {
+        if writes.is_some() && self.home.keep(&mut self.connection)? {
+            self.syncs = None;
+        }
+        let syncs = writes.map(|durability| durability != Durability::Written);
+        if syncs.is_some() && syncs != self.syncs {
             // In WAL mode, FULL syncs the log once at each commit, and NORMAL does not.
-            let level = if writes == Some(Durability::Synced) { "FULL" } else { "NORMAL" };
+            let level = if syncs == Some(true) { "FULL" } else { "NORMAL" };
             self.connection.pragma_update(None, "synchronous", level)?;
-            self.durability = writes;
+            self.syncs = syncs;
         }
         let transaction = self.connection.transaction_with_behavior(match writes {
             Some(_) => TransactionBehavior::Immediate,

@@ -1,6 +1,7 @@
 //! The local store: one SQLite database in WAL mode, and a lock file for each run that is held.
 
 mod database;
+mod rescue;
 mod run_lock;
 mod setup;
 mod tables;
@@ -34,8 +35,8 @@ impl SqliteStore {
         database::blocking(name.into(), move |name| {
             let connection = setup::connect(&local, create)?;
             Ok(connection.map(|connection| SqliteStore {
-                database: Database::new(name.clone(), connection),
                 locks: local.locks(),
+                database: Database::new(name.clone(), connection, local),
             }))
         })
         .await
@@ -114,6 +115,25 @@ impl Memory for SqliteStore {
         let (space, key, json) = (space.to_owned(), key.to_owned(), value.to_json());
         let remember = move |tables: &_| tables::remember(tables, &space, &key, &json, limits);
         self.database.write(Durability::Written, remember).await
+    }
+
+    async fn replace(
+        &self,
+        space: &str,
+        key: &str,
+        expected: Option<&Value>,
+        value: &Value,
+    ) -> Result<bool, Failure> {
+        let (space, key, json) = (space.to_owned(), key.to_owned(), value.to_json());
+        let expected = expected.cloned();
+        let replace = move |tables: &_| {
+            let is_same = tables::recall(tables, &space, &key, 0)? == expected;
+            if is_same {
+                tables::remember(tables, &space, &key, &json, MemoryLimits::default())?;
+            }
+            Ok(is_same)
+        };
+        self.database.write(Durability::Written, replace).await
     }
 }
 

@@ -121,9 +121,11 @@ pub(super) fn append(
     status: Option<Status>,
 ) -> Result<(), Fault> {
     // The lock keeps others out, unless someone removes its file.
-    let mine = "SELECT 1 FROM runs WHERE key = ? AND id = ? AND fence = ?";
-    first(tables, mine, (hold.run, id, hold.fence), |_| Ok(()))?
-        .ok_or_else(|| refusal::lost(id))?;
+    let mine = match find(tables, id) {
+        Err(Fault::Refused(_)) => None,
+        found => Some(found?).filter(|found| found.fence == hold.fence),
+    };
+    let hold = mine.ok_or_else(|| refusal::lost(id))?;
     let last = "SELECT * FROM records WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1";
     let last = first(tables, last, hold.keys(), record)?;
     if next.seq != last.as_ref().map_or(0, |last| last.seq + 1) && last.as_ref() != Some(next) {
@@ -168,6 +170,30 @@ pub(super) fn delete(tables: &Connection, id: &str) -> Result<(), Fault> {
     )?;
     execute(tables, "DELETE FROM records WHERE key BETWEEN ? AND ?", hold.keys())?;
     execute(tables, "DELETE FROM runs WHERE key = ?", [hold.run])?;
+    Ok(())
+}
+
+/// Adds the runs and the memory that `into` lacks, and the records that it lacks of a run.
+pub(super) fn copy_missing(from: &Connection, into: &Connection) -> Result<(), Fault> {
+    for RunSummary { id, .. } in list(from)? {
+        let (run, fence) = (read(from, &id)?, find(from, &id)?.fence);
+        match read(into, &id) {
+            Ok(there) if there.records.len() >= run.records.len() => continue,
+            Ok(there) if !run.records.starts_with(&there.records) => continue,
+            Ok(_) => delete(into, &id)?,
+            Err(_) => {}
+        }
+        let hold = create(into, &run, &alc_ir::sha256_hex(&*run.bundle))?;
+        execute(into, "UPDATE runs SET fence = ? WHERE key = ?", (fence, hold.run))?;
+    }
+    let mut memory =
+        from.prepare("SELECT space, key, value, expires_at FROM memory ORDER BY written")?;
+    for entry in memory.query_map([], |row| row.try_into())? {
+        let entry: (String, String, String, Option<i64>) = entry?;
+        let insert =
+            "INSERT OR IGNORE INTO memory (space, key, value, expires_at) VALUES (?, ?, ?, ?)";
+        execute(into, insert, entry)?;
+    }
     Ok(())
 }
 

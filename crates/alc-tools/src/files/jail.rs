@@ -11,6 +11,7 @@ use alc_runtime::ports::Confinement;
 use alc_runtime::{Code, Failure};
 use cap_std::fs::{Dir, File, OpenOptions};
 
+use super::env_files;
 use super::protect::{Access, Protection};
 use crate::Config;
 use crate::request::{failed, refused};
@@ -22,6 +23,17 @@ const MAX_LINKS: usize = 40;
 /// The root that a call works in.
 pub(crate) fn root(config: &Config, confinement: &Confinement) -> Result<PathBuf, Failure> {
     existing_root(config, confinement.roots.last().map_or(".", String::as_str))
+}
+
+pub(crate) fn listed_env_files(
+    config: &Config,
+    confinement: &Confinement,
+) -> Result<Vec<PathBuf>, Failure> {
+    let locate = |path: &String| {
+        let path = root(config, confinement)?.join(path);
+        follow_links(&path).map_err(|error| io_failure(&path, &error))
+    };
+    confinement.env_files.iter().map(locate).collect()
 }
 
 fn existing_root(config: &Config, root: &str) -> Result<PathBuf, Failure> {
@@ -77,6 +89,8 @@ pub(crate) struct Jail {
     /// A path must be inside each of these too.
     outer_roots: Vec<PathBuf>,
     protection: Protection,
+    /// Those that the program lists, free of links.
+    env_files: Vec<PathBuf>,
 }
 
 impl Jail {
@@ -88,6 +102,7 @@ impl Jail {
                 .map_err(|error| io_failure(&root, &error))?,
             outer_roots: outer_roots.collect::<Result<_, _>>()?,
             protection: Protection::new(config),
+            env_files: listed_env_files(config, confinement)?,
             root,
         })
     }
@@ -112,6 +127,12 @@ impl Jail {
                 "`{shown}` leads outside the workspace root; use a path inside it"
             )));
         };
+        let holds_secrets = env_files::is_one(&full) || env_files::is_one(&self.root.join(path));
+        if holds_secrets && !self.env_files.contains(&full) {
+            return Err(refused(format!(
+                "`{shown}` may hold secrets, so it is kept from tools unless `:env-files` lists it"
+            )));
+        }
         let is_under = |folder| inside.iter().any(|part| part.eq_ignore_ascii_case(folder));
         if is_under(".alc") || self.protection.forbids(&full, access) {
             let verb = if access == Access::Read { "read" } else { "change" };

@@ -1,6 +1,7 @@
 //! The file tools.
 
 mod edit;
+pub(crate) mod env_files;
 mod jail;
 mod patch;
 mod protect;
@@ -19,7 +20,7 @@ use alc_ir::{Builtin, Value};
 use alc_runtime::ports::ToolRequest;
 use alc_runtime::{Code, Failure};
 use edit::Change;
-pub(crate) use jail::{Jail, root};
+pub(crate) use jail::{Jail, listed_env_files, root};
 use jail::{MAX_FILE_BYTES, io_failure};
 use protect::Access;
 pub(crate) use protect::protected;
@@ -85,6 +86,12 @@ impl Call {
         })
     }
 
+    /// With `/` between its parts.
+    pub(crate) fn path(&self) -> Option<String> {
+        let parts: Vec<&str> = self.path.iter().map(|part| part.to_str()).collect::<Option<_>>()?;
+        Some(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
+    }
+
     pub(crate) fn run(&self) -> Result<Value, Failure> {
         match self.tool {
             Builtin::ReadFile => self.read(),
@@ -144,14 +151,8 @@ impl Call {
             |why: &str| failed(format!("`{}` was not changed: {why}", self.path.display()));
         let before = self.jail.load(&self.path)?;
         let after = edit::apply(before.as_deref(), &change).map_err(|why| cannot(&why))?;
-        let old = String::from_utf8_lossy(before.as_deref().unwrap_or_default());
-        let masks = |text: &str| text.matches(snapshot::MASK_START).count();
         if after.len() as u64 > MAX_FILE_BYTES {
             return Err(cannot(&format!("it would be over {} MiB", MAX_FILE_BYTES >> 20)));
-        } else if masks(&after) > masks(&old) && self.config.redactor.text(&old) != old {
-            return Err(cannot(
-                "it holds a secret, which `[secret.…]` only stands for; edit the text around it",
-            ));
         }
         Ok((before, after))
     }

@@ -32,12 +32,14 @@ pub(crate) fn protected(config: &Config) -> impl Iterator<Item = (PathBuf, bool)
 impl Protection {
     pub(super) fn new(config: &Config) -> Protection {
         let mut entries = Vec::new();
-        for path in config.protected.iter().chain(&config.state_dir) {
+        let hidden = config.hidden.iter().map(|path| (path, true));
+        let others = config.protected.iter().chain(&config.state_dir).map(|path| (path, false));
+        for (path, is_hidden) in hidden.chain(others) {
             let Ok(path) = std::path::absolute(path).and_then(|path| follow_links(&path)) else {
                 continue;
             };
             let is_database = is_database(&path);
-            let is_store = is_database || path.is_dir();
+            let is_store = is_hidden || is_database || path.is_dir();
             let suffixes: &[&str] =
                 if is_database { &["", "-wal", "-shm", "-journal"] } else { &[""] };
             for suffix in suffixes {

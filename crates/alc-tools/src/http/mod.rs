@@ -7,7 +7,7 @@ pub(crate) mod template;
 use std::error::Error;
 
 use address::NotPublic;
-use alc_ir::{HttpBody, Piece, Value};
+use alc_ir::{HttpBody, Piece, Tool, Value};
 use alc_runtime::Failure;
 use alc_runtime::ports::{ToolError, ToolRequest};
 pub(crate) use client::Clients;
@@ -41,11 +41,15 @@ pub(crate) fn plan(
     config: &Config,
 ) -> Result<Request, Failure> {
     let fill = |piece: &Piece| fill(piece, request, config);
-    let url = parse(&template::url(&body.url, &fill)?, None, Reach::SameOrigin)?;
+    let is_absent = |piece: &Piece| request::is_absent(piece, request);
+    let url = template::url(&template::without_absent(&body.url, is_absent), &fill)?;
+    let url = parse(&url, None, Reach::SameOrigin)?;
     let method = Method::try_from(body.method.as_str())
         .map_err(|_| failed(format!("`{}` is not an HTTP method", body.method)))?;
     let mut planned = Request::new(method, url);
-    *planned.headers_mut() = template::headers(&body.headers, &fill)?;
+    let mut headers = body.headers.clone();
+    headers.retain(|(_, value)| !value.0.iter().any(is_absent));
+    *planned.headers_mut() = template::headers(&headers, &fill)?;
     if let Some(json) = request.body {
         planned
             .headers_mut()
@@ -136,7 +140,9 @@ async fn exchange(
         };
         let failure =
             failed(format!("HTTP {status}: {}", said.trim()).trim_end_matches([':', ' ']));
-        Err(if redirected { ToolError::Unknown(failure) } else { failure.into() })
+        let is_in_doubt = Tool::leaves_in_doubt(status.as_u16())
+            && !request.tool.nothing_happened.contains(&status.as_u16());
+        Err(if redirected || is_in_doubt { ToolError::Unknown(failure) } else { failure.into() })
     };
     let timed = tokio::time::timeout(request::timeout(request), exchange).await;
     timed.unwrap_or_else(|_| Err(ToolError::Unknown(timed_out(request))))

@@ -12,6 +12,39 @@ pub(crate) const RESERVED: &AsciiSet =
 
 type Fill<'a> = &'a dyn Fn(&Piece) -> Result<String, Failure>;
 
+/// Leaves out each parameter of the query that has a hole with nothing to fill it.
+pub(crate) fn without_absent(url: &Template, is_absent: impl Fn(&Piece) -> bool) -> Template {
+    // What comes before the query, then each parameter, and any fragment. Each has its mark.
+    let mut parts = vec![(None, Vec::new())];
+    for piece in &url.0 {
+        let Piece::Text(text) = piece else {
+            parts.last_mut().into_iter().for_each(|part| part.1.push(piece.clone()));
+            continue;
+        };
+        for character in text.chars() {
+            match (parts.last_mut().expect("it starts with one"), character) {
+                ((None, _), '?' | '#') | ((Some('?' | '&'), _), '&' | '#') => {
+                    parts.push((Some(character), Vec::new()));
+                }
+                ((_, pieces), _) => match pieces.last_mut() {
+                    Some(Piece::Text(text)) => text.push(character),
+                    _ => pieces.push(Piece::Text(character.into())),
+                },
+            }
+        }
+    }
+    parts.retain(|(mark, pieces)| {
+        !(matches!(mark, Some('?' | '&')) && pieces.iter().any(&is_absent))
+    });
+    if let Some((Some(mark @ '&'), _)) = parts.get_mut(1) {
+        *mark = '?';
+    }
+    let pieces = parts.into_iter().flat_map(|(mark, pieces)| {
+        mark.map(|mark| Piece::Text(mark.into())).into_iter().chain(pieces)
+    });
+    Template(pieces.collect())
+}
+
 pub(crate) fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure> {
     let mut url = String::new();
     // Where each value in the path starts.

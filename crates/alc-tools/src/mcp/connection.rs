@@ -14,6 +14,7 @@ use rmcp::{Peer, RoleClient, ServiceError};
 
 use super::child::Child;
 use super::fault::{self, Fault};
+use super::statuses::Statuses;
 use super::{fill, patience, remote};
 use crate::Config;
 
@@ -25,6 +26,7 @@ type Client = RunningService<RoleClient, ClientConfig>;
 pub(super) struct Connection {
     client: Client,
     child: Option<Child>,
+    pub(super) statuses: Statuses,
 }
 
 impl Connection {
@@ -40,6 +42,7 @@ impl Connection {
         let newer = vec![ProtocolVersion::LATEST];
         let mut fallback = Some(ClientLifecycleMode::Discover { preferred_versions: newer });
         let (mut mode, mut first_failure) = (ClientLifecycleMode::Initialize, None);
+        let statuses = Statuses::default();
         loop {
             let (child, greeted) = match url.strip_prefix("stdio://") {
                 Some(program) => {
@@ -47,10 +50,13 @@ impl Connection {
                         Child::start(program, server, confinement, config, spawner).await?;
                     (Some(child), greet(transport, mode, server).await)
                 }
-                None => (None, greet(remote::transport(server, config)?, mode, server).await),
+                None => {
+                    let transport = remote::transport(server, config, &statuses)?;
+                    (None, greet(transport, mode, server).await)
+                }
             };
             let fault = match greeted {
-                Ok(client) => return Ok(Connection { client, child }),
+                Ok(client) => return Ok(Connection { client, child, statuses }),
                 Err(fault) => fault,
             };
             let was_declined = matches!(fault, Fault::Declined(_));

@@ -74,7 +74,9 @@ fn of_transport(error: DynamicTransportError) -> Fault {
         }
         InsufficientScope(_) => Fault::TurnedAway("HTTP 403 Forbidden".to_owned()),
         HttpStatus(error) if error.status < 500 => Fault::TurnedAway(error.to_string()),
-        UnexpectedServerResponse(said) if said.starts_with("HTTP 4") => {
+        UnexpectedServerResponse(said)
+            if said.starts_with("HTTP 4") && !said.starts_with("HTTP 408") =>
+        {
             Fault::TurnedAway(said.into())
         }
         error @ (SessionExpired | ReservedHeaderConflict(_) | ReinitializationFailed(_)) => {

@@ -7,6 +7,7 @@ mod connection;
 mod fault;
 mod remote;
 mod result;
+mod statuses;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -18,7 +19,7 @@ pub(crate) use arguments::screen;
 pub(crate) use child::reap;
 use connection::Connection;
 use rmcp::ServiceError;
-use rmcp::model::CallToolRequestParams;
+use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use tokio::time::timeout;
 
 use crate::Config;
@@ -93,7 +94,16 @@ impl Servers {
         connection: &Arc<Connection>,
         question: impl Future<Output = Result<T, ServiceError>>,
     ) -> Result<T, ToolError> {
-        let error = match timeout(patience(server), question).await {
+        let redactor = &self.config.redactor;
+        let answered = tokio::select! {
+            biased;
+            fault = connection.statuses.next_fault() => {
+                self.retire(&self.slot(server, confinement), connection).await;
+                return Err(fault.explain(server, None, redactor).await);
+            }
+            answered = timeout(patience(server), question) => answered,
+        };
+        let error = match answered {
             Ok(Ok(answer)) => return Ok(answer),
             Ok(Err(error)) => error,
             Err(_) => ServiceError::Timeout { timeout: patience(server) },
@@ -102,7 +112,7 @@ impl Servers {
             self.retire(&self.slot(server, confinement), connection).await;
         }
         let fault = fault::of_request(error);
-        Err(fault.explain(server, connection.child(), &self.config.redactor).await)
+        Err(fault.explain(server, connection.child(), redactor).await)
     }
 
     pub(crate) async fn list(
@@ -130,14 +140,14 @@ impl Servers {
             }
             _ => None,
         };
-        let reply = self
-            .ask(
-                &tool.server,
-                request.confinement,
-                &connection,
-                connection.peer().call_tool(params),
-            )
-            .await?;
+        let asking = connection.peer().call_tool_once(params);
+        let CallToolResponse::Complete(reply) =
+            self.ask(&tool.server, request.confinement, &connection, asking).await?
+        else {
+            // Such a reply comes in place of the work, so nothing has been done.
+            let why = "wants input from a person or a model first, which alc does not give";
+            return Err(failed(format!("{} {why}", name(&tool.server))).into());
+        };
         Ok(result::value(reply, &tool.name, Room::of(request), &self.config.redactor)?)
     }
 

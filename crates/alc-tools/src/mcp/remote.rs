@@ -11,6 +11,7 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::common::client_side_sse::ExponentialBackoff;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 
+use super::statuses::Statuses;
 use super::{MAX_MESSAGE, fill, name};
 use crate::Config;
 use crate::http::{self, MAX_REDIRECTS, template};
@@ -22,6 +23,7 @@ const RESUMPTIONS: usize = 2;
 pub(super) fn transport(
     server: &Server,
     config: &Config,
+    statuses: &Statuses,
 ) -> Result<StreamableHttpClientTransport<Client>, Failure> {
     let fill = |piece: &Piece| fill(piece, config);
     let invalid = || {
@@ -41,7 +43,8 @@ pub(super) fn transport(
     };
     let url = Url::parse(&url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
     let url = url.ok_or_else(invalid)?;
-    let mut client = http::client::builder_for(&url).redirect(Policy::custom(redirect));
+    let client = http::client::builder_for(&url).redirect(Policy::custom(redirect));
+    let mut client = statuses.watch(client, &url);
     if let Some(socket) = socket {
         client = through_socket(client, socket)?;
     }

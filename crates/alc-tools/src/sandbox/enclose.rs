@@ -28,6 +28,7 @@ pub(crate) fn enclose(
         }
     }
     let mut enclosure = Enclosure::new(sandbox.clone());
+    enclosure.env_files = files::listed_env_files(config, confinement)?;
     let writes = sandbox.policy.writes_workspace();
     let list = if writes { &mut enclosure.writable } else { &mut enclosure.inputs };
     list.push(config.workspace.join(name));

@@ -40,7 +40,14 @@ pub(super) fn unreachable(service: &str, error: &reqwest::Error) -> io::Error {
 
 /// Both services explain a refusal in `message`.
 pub(super) async fn send(service: &str, request: RequestBuilder) -> io::Result<Response> {
-    let response = request.send().await.map_err(|error| unreachable(service, &error))?;
+    accept(service, exchange(service, request).await?).await
+}
+
+pub(super) async fn exchange(service: &str, request: RequestBuilder) -> io::Result<Response> {
+    request.send().await.map_err(|error| unreachable(service, &error))
+}
+
+pub(super) async fn accept(service: &str, response: Response) -> io::Result<Response> {
     let status = response.status();
     if status.is_success() || status.is_informational() {
         return Ok(response);

@@ -7,6 +7,7 @@ use alc_ir::SandboxBackend::Local;
 use alc_runtime::ports::Enclosure;
 
 use super::unavailable;
+use crate::files::env_files;
 use crate::{Config, files};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,8 +103,15 @@ fn protected(
     // Only `local` can mount a link itself.
     let named = config.protected.iter().filter(|_| enclosure.sandbox.backend == Local);
     let links = named.flat_map(|path| links_to(path)).map(|link| (link, Access::Read));
+    let shared =
+        enclosure.writable.iter().chain(&enclosure.inputs).filter_map(|it| it.canonicalize().ok());
+    let secrets =
+        shared.filter(move |it| it.starts_with(workspace)).flat_map(|it| env_files::under(&it));
+    let is_listed =
+        |path: &PathBuf| path.canonicalize().is_ok_and(|it| enclosure.env_files.contains(&it));
     of_run
         .chain(of_git)
+        .chain(secrets.filter(move |path| !is_listed(path)).map(|path| (path, Access::Hidden)))
         .chain([(workspace.join(".alc"), Access::Hidden)])
         .filter_map(|(path, access)| Some((path.canonicalize().ok()?, access)))
         .chain(links)

@@ -47,6 +47,7 @@ impl Bench {
             workspace,
             program_dir: folder.path().to_owned(),
             protected: Vec::new(),
+            hidden: Vec::new(),
             state_dir: Some(folder.path().join("state")),
             bindings: Default::default(),
             env: Arc::new(|name| (name == "PASS").then(|| SECRET.to_owned())),

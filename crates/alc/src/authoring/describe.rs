@@ -55,7 +55,12 @@ struct ToolUse<'a> {
     gate: &'static str,
 }
 
-fn tool_use<'a>(tool: &'a Tool, harness: &Harness) -> ToolUse<'a> {
+fn tool_use<'a>(program: &Program, tool: &'a Tool, harness: &Harness) -> ToolUse<'a> {
+    let called = match tool.body {
+        ToolBody::Function(function) => Vec::from_iter(program.reach(function).tools),
+        _ => Vec::new(),
+    };
+    let effect = called.into_iter().map(|id| program[id].effect).fold(tool.effect, Ord::max);
     let body = match tool.body {
         ToolBody::A2a { .. } => "remote agent",
         ToolBody::Builtin(_) | ToolBody::Context(_) => "built-in",
@@ -79,7 +84,7 @@ fn tool_use<'a>(tool: &'a Tool, harness: &Harness) -> ToolUse<'a> {
         }
         gate => gate.describe(),
     };
-    ToolUse { name: &tool.name, body, effect: tool.effect.name(), gate }
+    ToolUse { name: &tool.name, body, effect: effect.name(), gate }
 }
 
 fn checks(program: &Program, harness: &Harness) -> Vec<String> {
@@ -113,7 +118,7 @@ fn parts<'a>(program: &'a Program, entry: &'a Entry) -> Vec<Part<'a>> {
     let mut stack = vec![(program[entry.function].body, ModelScope::outermost(program), 0)];
     let add_tool = |part: &mut (Part<'a>, &Harness), id: ToolId| {
         if part.0.tools.iter().all(|tool| tool.name != program[id].name) {
-            part.0.tools.push(tool_use(&program[id], part.1));
+            part.0.tools.push(tool_use(program, &program[id], part.1));
         }
     };
     while let Some((id, mut scope, mut owner)) = stack.pop() {

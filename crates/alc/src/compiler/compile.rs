@@ -141,6 +141,11 @@ impl Args {
                 match alc_build::write_output(output, &generate(loaded), &loaded.files, self.force)
                 {
                     Ok(Written::Changed) => self.tell("wrote", output),
+                    Ok(Written::Displaced(kept)) => note(format!(
+                        "alc did not write `{}`, so its old text is kept as `{}`",
+                        output.display(),
+                        kept.display()
+                    )),
                     Ok(Written::Unchanged) => self.tell("unchanged", output),
                     Err(error) => report.output_error(output, &error, Exit::File),
                 }

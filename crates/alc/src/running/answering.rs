@@ -1,12 +1,12 @@
 //! `alc resume`, `alc approve` and `alc reject`.
 
-use alc_agent::{Answer, Budget, Error, Question, Usd};
+use alc_agent::{Answer, Budget, Code, Error, Pending, Question, Usd};
 
-use super::asking::edited;
-use super::driver::Driver;
+use super::asking::{confirm, edited};
+use super::driver::{Driver, can_ask};
 use super::flags::Continue;
 use super::input::{from_json, from_text};
-use crate::console::{Ended, usage};
+use crate::console::{Ended, Exit, usage};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct ResumeArgs {
@@ -27,7 +27,7 @@ pub(crate) struct ResumeArgs {
 pub(crate) struct ApproveArgs {
     #[command(flatten)]
     run: Continue,
-    /// Which question, when the run waits on several
+    /// Which question; needed once the run has had more than one
     #[arg(long)]
     id: Option<String>,
     /// Change these arguments of the call
@@ -51,7 +51,7 @@ pub(crate) struct ApproveArgs {
 pub(crate) struct RejectArgs {
     #[command(flatten)]
     run: Continue,
-    /// Which question, when the run waits on several
+    /// Which question; needed once the run has had more than one
     #[arg(long)]
     id: Option<String>,
     /// Why not; the model sees it
@@ -61,7 +61,32 @@ pub(crate) struct RejectArgs {
 
 impl Continue {
     pub(super) fn driver(&self) -> Driver<'_> {
-        Driver::new(self.options(), &self.store, self.output)
+        Driver::new(self.flags.options(), &self.flags.store, self.flags.output)
+    }
+}
+
+/// Every process that a tool starts has this variable, so a model cannot answer its own gate.
+fn refuse_a_tool() -> Result<(), Error> {
+    let message = "only a person may say yes to a run, and a tool started this command";
+    std::env::var_os("ALC_CALL_KEY").map_or(Ok(()), |_| Err(Error::new(Code::Forbidden, message)))
+}
+
+/// The question that an answer is for. Where that is in doubt, a person at a terminal decides.
+async fn meant(driver: &Driver<'_>, run: &str, id: Option<&str>, verb: &str) -> Ended<Pending> {
+    let history = driver.engine.read(run).await?.1;
+    match history.awaited(id) {
+        Err(error) if error.code == Code::Usage && can_ask() => {
+            for pending in history.pending() {
+                if confirm(&pending, verb).await {
+                    return Ok(pending);
+                }
+            }
+            Err(Exit::paused())
+        }
+        Err(error) if error.code == Code::Usage => {
+            Err(usage(format!("{} (`--id`)", error.message)).into())
+        }
+        awaited => Ok(awaited?),
     }
 }
 
@@ -72,7 +97,10 @@ pub(crate) async fn resume(args: ResumeArgs) -> Ended {
         .map(|usd| Usd::from_dollars(usd).ok_or_else(|| usage("a budget cannot be negative")));
     match (Budget { usd: usd.transpose()?, tokens: args.budget_tokens, calls: args.budget_calls }) {
         none if none == Budget::default() => driver.drive(id, driver.engine.resume(id)).await,
-        limits => driver.drive(id, driver.engine.grant(id, limits)).await,
+        limits => {
+            refuse_a_tool()?;
+            driver.drive(id, driver.engine.grant(id, limits)).await
+        }
     }
 }
 
@@ -112,8 +140,9 @@ impl ApproveArgs {
 }
 
 pub(crate) async fn approve(args: ApproveArgs) -> Ended {
+    refuse_a_tool()?;
     let (driver, id) = (args.run.driver(), &args.run.run_id);
-    let pending = driver.engine.read(id).await?.1.awaited(args.id.as_deref())?;
+    let pending = meant(&driver, id, args.id.as_deref(), "Approve").await?;
     driver
         .drive(id, driver.engine.answer(id, Some(&pending.id), args.answer(&pending.question)?))
         .await
@@ -121,10 +150,7 @@ pub(crate) async fn approve(args: ApproveArgs) -> Ended {
 
 pub(crate) async fn reject(args: RejectArgs) -> Ended {
     let (driver, id) = (args.run.driver(), &args.run.run_id);
-    driver
-        .drive(
-            id,
-            driver.engine.answer(id, args.id.as_deref(), Answer::Reject(args.reason.clone())),
-        )
-        .await
+    let pending = meant(&driver, id, args.id.as_deref(), "Reject").await?;
+    let answer = Answer::Reject(args.reason.clone());
+    driver.drive(id, driver.engine.answer(id, Some(&pending.id), answer)).await
 }

@@ -14,8 +14,15 @@ fn pretty(value: &Value) -> String {
 /// The whole of a call's arguments is shown, because the approval holds for exactly those.
 pub(super) fn describe(pending: &Pending) -> String {
     match &pending.question {
-        Question::Approval { tool, args, .. } => {
-            format!("`{tool}` needs approval to run with {}", pretty(args))
+        Question::Approval { tool, args, within, .. } => {
+            let caveat = within.iter().map(|outer| {
+                format!("\n`{outer}` makes this call. Its own checks have run, and will not see an edit.")
+            });
+            format!(
+                "`{tool}` needs approval to run with {}{}",
+                pretty(args),
+                String::from_iter(caveat)
+            )
         }
         Question::Input { question, output, .. } => format!("{question} (answer with: {output})"),
         Question::Stuck { agent, failure, .. } => {
@@ -114,6 +121,13 @@ async fn rejection() -> Option<Answer> {
 fn discard_typing() {
     #[cfg(unix)]
     let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
+/// Shows the question that an answer with no id would land on.
+pub(super) async fn confirm(pending: &Pending, verb: &str) -> bool {
+    discard_typing();
+    note(describe(pending));
+    matches!(choice(&format!("{verb} this? [y]es, [n]o:")).await.as_deref(), Some("y" | "yes"))
 }
 
 /// `None` leaves the run paused.

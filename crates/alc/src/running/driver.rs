@@ -16,7 +16,7 @@ pub(super) struct Driver<'a> {
     output: OutputFlags,
 }
 
-fn can_ask() -> bool {
+pub(super) fn can_ask() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
@@ -59,7 +59,15 @@ impl<'a> Driver<'a> {
                 other => other?,
             };
         }
-        self.report(&run)
+        let ended = self.report(&run);
+        if matches!(run.outcome, Outcome::Failed(_))
+            && !self.store.is_memory()
+            && !self.output.quiet
+            && self.engine.read(id).await.is_ok_and(|(_, history)| history.can_be_retried())
+        {
+            note(format!("to try that step again: {}", self.command("retry", id)));
+        }
+        ended
     }
 
     async fn step(

@@ -74,7 +74,8 @@ impl EnvFlag {
     pub(crate) fn apply(&self, options: Options) -> Options {
         let EnvFile { path, variables } = self.file();
         let lacking = variables.iter().filter(|variable| in_process(&variable.0).is_none());
-        // What it says decides where keys are sent.
-        lacking.fold(options.protect(path), |options, (name, value)| options.env(name, value))
+        // Tools are kept from the usual one by its name.
+        let options = if self.env_file.is_some() { options.hide(path) } else { options };
+        lacking.fold(options, |options, (name, value)| options.env(name, value))
     }
 }

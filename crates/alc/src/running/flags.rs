@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use alc_agent::Options;
+use alc_agent::{Options, Value};
 use alc_ir::Program;
 
 use super::EnvFlag;
@@ -120,18 +120,22 @@ impl ProgramFlags {
         &self.file
     }
 
+    pub(crate) fn has_script(&self) -> bool {
+        self.script.is_some()
+    }
+
     pub(crate) fn deps_text(&self) -> &str {
         self.deps.as_deref().unwrap_or("")
     }
 
     pub(crate) fn load(&self) -> Ended<(Program, Options)> {
         let loaded = load(&self.file, true)?;
-        let deps = self.deps.as_deref().map(serde_json::from_str).transpose();
+        let deps = self.deps.as_deref().map(Value::from_json).transpose();
         let mut options = self.place.apply(self.tuning.apply(self.store.options()));
         options = deps
             .map_err(|error| usage(format!("`--deps` is not JSON: {error}")))?
             .into_iter()
-            .fold(options, Options::deps);
+            .fold(options, |options, deps| options.deps(serde_json::json!(deps)));
         options = self.script.iter().fold(options, Options::script);
         options = self.file.parent().into_iter().fold(options, Options::program_dir);
         Ok((loaded.program, loaded.files.iter().fold(options, Options::protect)))
@@ -153,6 +157,12 @@ pub(crate) struct OutputFlags {
 pub(crate) struct Continue {
     pub(super) run_id: String,
     #[command(flatten)]
+    pub(super) flags: ContinueFlags,
+}
+
+#[derive(clap::Args, Debug)]
+pub(crate) struct ContinueFlags {
+    #[command(flatten)]
     pub(super) store: StoreFlag,
     #[command(flatten)]
     place: PlaceFlags,
@@ -165,7 +175,7 @@ pub(crate) struct Continue {
     by: Option<String>,
 }
 
-impl Continue {
+impl ContinueFlags {
     pub(super) fn options(&self) -> Options {
         self.by
             .iter()

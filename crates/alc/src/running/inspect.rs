@@ -9,7 +9,7 @@ use alc_runtime::ports::{Clock, SystemClock};
 
 use super::flags::StoreFlag;
 use super::tree;
-use crate::console::{Ended, count, inert, io_error, note, print, print_json, usage};
+use crate::console::{Ended, count, inert, io_error, note, print, print_json, usage, write_whole};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct TraceArgs {
@@ -65,7 +65,7 @@ fn status(text: &str) -> Result<Status, &'static str> {
         .ok_or("expected pending, success, failed or human_required")
 }
 
-fn age(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn age(text: &str) -> Result<Duration, &'static str> {
     let units = [("ms", 1), ("s", 1000), ("min", 60_000), ("h", 3_600_000), ("d", 86_400_000)];
     let millis = units
         .iter()
@@ -101,7 +101,7 @@ pub(crate) async fn runs(args: RunsArgs) -> Ended {
                 ))
                 .into());
             }
-            Ok(std::fs::write(&path, exported).map_err(io_error("write", &path))?)
+            Ok(write_whole(&path, &exported)?)
         }
         Some(Action::Import { file }) => print(
             engine

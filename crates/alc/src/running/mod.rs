@@ -9,6 +9,7 @@ mod flags;
 mod input;
 mod inspect;
 mod progress;
+mod retry;
 mod revisit;
 mod start;
 mod tree;
@@ -17,8 +18,8 @@ pub(crate) use answering::{ApproveArgs, RejectArgs, ResumeArgs, approve, reject,
 pub(crate) use chat::{ChatArgs, chat};
 pub(crate) use env_file::EnvFlag;
 pub(crate) use flags::{Continue, ProgramFlags, StoreFlag, TuningFlags, pair};
-pub(crate) use input::from_text;
 pub(crate) use inspect::{RunsArgs, TraceArgs, runs, trace};
+pub(crate) use retry::{RetryArgs, retry};
 pub(crate) use revisit::{ForkArgs, ReplayArgs, fork, replay, rollback};
 pub(crate) use start::{RunArgs, run};
 pub(crate) use tree::tree;

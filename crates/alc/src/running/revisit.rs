@@ -46,8 +46,9 @@ pub(crate) async fn rollback(args: Continue) -> Ended {
 }
 
 pub(crate) async fn fork(args: ForkArgs) -> Ended {
-    let options = args.new_id.iter().fold(args.run.options(), Options::run_id);
-    let driver = Driver::new(options, &args.run.store, args.run.output);
+    let flags = &args.run.flags;
+    let options = args.new_id.iter().fold(flags.options(), Options::run_id);
+    let driver = Driver::new(options, &flags.store, flags.output);
     let point = args.turn.map_or(ForkPoint::Answer(args.id.clone()), ForkPoint::Turn);
     let later = driver.engine.effects_after(&args.run.run_id, &point).await?;
     if !later.is_empty() {

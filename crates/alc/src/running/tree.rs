@@ -121,6 +121,7 @@ impl<'a> Node<'a> {
                 }
                 None => "no result yet".to_owned(),
             });
+            node.notes.extend(call.error_at.iter().map(|at| format!("  at {at}")));
         }
     }
 

@@ -16,7 +16,7 @@ pub(crate) struct HostFlags {
     /// .al sources or .alb bundles
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Serve only this agent or workflow; it may be repeated [default: all that the files define]
+    /// Serve only this agent or workflow; it may be repeated [default: those that nothing else calls]
     #[arg(long = "entry", value_name = "NAME")]
     entries: Vec<String>,
     /// Replace every agent's model; `mock` plays a script, or echoes
@@ -82,11 +82,11 @@ impl HostFlags {
     }
 
     fn names<'a>(&self, program: &'a Program) -> Vec<&'a str> {
-        let is_wanted = |entry: &&alc_ir::Entry| match self.entries.as_slice() {
-            [] => !entry.imported,
-            names => names.contains(&entry.name),
+        let wanted = match self.entries.as_slice() {
+            [] => program.front_doors(),
+            names => program.entries.iter().filter(|entry| names.contains(&entry.name)).collect(),
         };
-        program.entries.iter().filter(is_wanted).map(|entry| entry.name.as_str()).collect()
+        wanted.into_iter().map(|entry| entry.name.as_str()).collect()
     }
 
     pub(crate) fn host(&self) -> Ended<Host> {

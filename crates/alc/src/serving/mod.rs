@@ -7,6 +7,7 @@ mod runner;
 mod serve;
 mod worker;
 
+pub(crate) use lifetime::allow_many_files;
 pub(crate) use mcp::{McpArgs, mcp};
 pub(crate) use serve::{ServeArgs, serve};
 pub(crate) use worker::{WorkerArgs, worker};

@@ -25,7 +25,7 @@ pub(crate) struct ServeArgs {
     /// A name by which clients reach the server; it may be repeated
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
-    /// Send no `delta` events, so that clients see no reply before the harness has
+    /// Send no `delta` events
     #[arg(long)]
     no_drafts: bool,
     /// How long runs get to finish after SIGTERM
@@ -51,12 +51,18 @@ async fn serve_until_stopped(args: &ServeArgs) -> Ended {
     let token = |name| args.flags.env.get(name);
     gateway = match (token("ALC_RUN_TOKEN"), token("ALC_APPROVE_TOKEN")) {
         (Some(run), Some(approve)) => gateway.tokens(&run, &approve)?,
+        (None, Some(approve)) => gateway.operator_token(&approve)?,
         (None, None) => gateway,
-        _ => return Err(usage("set both ALC_RUN_TOKEN and ALC_APPROVE_TOKEN, or neither").into()),
+        (Some(_), None) => {
+            return Err(usage("with ALC_RUN_TOKEN, set ALC_APPROVE_TOKEN too").into());
+        }
     };
     let listening = gateway.bind(SocketAddr::new(args.host, args.port)).await?;
     let names: Vec<&str> = service.agents().iter().map(Agent::name).collect();
-    let greeting = format!("serving {} at http://{}", names.join(", "), listening.address());
+    let mut greeting = format!("serving {} at http://{}", names.join(", "), listening.address());
+    greeting.extend(listening.made_token().map(|token| {
+        format!("\nthe console, for its operator: http://{}/#token={token}", listening.address())
+    }));
     until_stopped(greeting, args.grace, async |stop| {
         listening.serve(async { drop(stop.await) }).await;
         Ok(())

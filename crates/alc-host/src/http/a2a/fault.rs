@@ -19,7 +19,7 @@ impl Fault {
         Fault { number, message: message.into(), status: StatusCode::OK }
     }
 
-    pub(super) fn not_json(error: &serde_json::Error) -> Fault {
+    pub(super) fn not_json(error: &dyn std::fmt::Display) -> Fault {
         Fault::new(-32700, format!("the body is not JSON: {error}"))
     }
 
@@ -56,7 +56,22 @@ impl Fault {
     }
 
     pub(super) fn body(&self, id: &Json) -> Json {
-        json!({"jsonrpc": "2.0", "id": id, "error": {"code": self.number, "message": self.message}})
+        let mut error = json!({"code": self.number, "message": self.message});
+        let reason = match self.number {
+            -32001 => Some("TASK_NOT_FOUND"),
+            -32002 => Some("TASK_NOT_CANCELABLE"),
+            -32003 => Some("PUSH_NOTIFICATION_NOT_SUPPORTED"),
+            -32004 => Some("UNSUPPORTED_OPERATION"),
+            -32005 => Some("CONTENT_TYPE_NOT_SUPPORTED"),
+            -32009 => Some("VERSION_NOT_SUPPORTED"),
+            _ => None,
+        };
+        if let Some(reason) = reason {
+            let kind = "type.googleapis.com/google.rpc.ErrorInfo";
+            error["data"] =
+                json!([{"@type": kind, "reason": reason, "domain": "a2a-protocol.org"}]);
+        }
+        json!({"jsonrpc": "2.0", "id": id, "error": error})
     }
 
     pub(super) fn response(&self, id: &Json) -> Response {
@@ -74,6 +89,7 @@ impl From<Error> for Fault {
             Code::NotCancellable => (-32002, StatusCode::OK),
             Code::NotPending | Code::SessionBusy => (-32004, StatusCode::OK),
             // A2A has no error for these, and leaves them to the transport.
+            Code::Unauthorized => (-32000, StatusCode::UNAUTHORIZED),
             Code::Forbidden => (-32000, StatusCode::FORBIDDEN),
             Code::TooManyRuns => (-32000, StatusCode::TOO_MANY_REQUESTS),
             Code::Store | Code::Draining => (-32603, StatusCode::SERVICE_UNAVAILABLE),

@@ -53,7 +53,7 @@ impl Caller<'_> {
                 // One run that is damaged, or was just pruned, does not hide the others.
                 Err(_) => continue,
             };
-            let task = Task::of(&history);
+            let task = Task::of(self.service, &history);
             let at = task.updated_at as i64;
             if at >= since
                 && state.is_none_or(|state| state == task.state())
@@ -69,7 +69,8 @@ impl Caller<'_> {
         let next = last.map(|(at, id)| format!("{at}_{id}")).unwrap_or_default();
         let mut tasks = Vec::new();
         for (_, id) in found.iter().take(size) {
-            let mut task = Task::of(&self.service.history(id).await?).whole(asked.history_length);
+            let mut task = Task::of(self.service, &self.service.history(id).await?)
+                .whole(asked.history_length);
             if let Some(fields) = task.as_object_mut().filter(|_| !asked.include_artifacts) {
                 fields.remove("artifacts");
             }

@@ -60,20 +60,25 @@ impl Caller<'_> {
             "SendStreamingMessage" => self.send(read(params)?, true).await,
             "GetTask" => {
                 let Naming { id, history_length } = read(params)?;
-                Ok(Outcome::Result(Task::of(&self.history(&id).await?).whole(history_length)))
+                Ok(Outcome::Result(
+                    Task::of(self.service, &self.history(&id).await?).whole(history_length),
+                ))
             }
             "ListTasks" => self.list(read(params)?).await.map(Outcome::Result),
             "CancelTask" => {
                 let Naming { id, .. } = read(params)?;
                 self.history(&id).await?;
                 self.service.cancel(&id, "an A2A client").await?;
-                Ok(Outcome::Result(Task::of(&self.history(&id).await?).whole(None)))
+                Ok(Outcome::Result(Task::of(self.service, &self.history(&id).await?).whole(None)))
             }
             "SubscribeToTask" => {
                 let Naming { id, .. } = read(params)?;
                 let history = self.unfinished(&id).await?;
                 let following = Following::new(self.service, &id, history.updates().len() as u64);
-                Ok(Outcome::Stream(Task::of(&history).whole(None), Box::new(following)))
+                Ok(Outcome::Stream(
+                    Task::of(self.service, &history).whole(None),
+                    Box::new(following),
+                ))
             }
             "GetExtendedAgentCard" => Err(Fault::unsupported("there is no extended card")),
             _ if method.contains("TaskPushNotificationConfig") => Err(Fault::no_push()),
@@ -108,19 +113,24 @@ impl Caller<'_> {
         let (id, length) = (following.run_id().to_owned(), configuration.history_length);
         if streams {
             // A quick run may have ended already, and a client would then stop reading.
-            let task = Task::of(&self.history(&id).await?).working().whole(length);
+            let task = Task::of(self.service, &self.history(&id).await?).working().whole(length);
             return Ok(Outcome::Stream(task, Box::new(following)));
         }
         if !configuration.return_immediately {
             following.settled().await?;
         }
-        Ok(Outcome::Result(json!({"task": Task::of(&self.history(&id).await?).whole(length)})))
+        Ok(Outcome::Result(
+            json!({"task": Task::of(self.service, &self.history(&id).await?).whole(length)}),
+        ))
     }
 
     async fn answer(&self, id: &str, message: &Message) -> Result<Following, Fault> {
         self.role.may(Role::Approver)?;
         let history = self.unfinished(id).await?;
-        if message.context().is_some_and(|context| context != Task::of(&history).context) {
+        if message
+            .context()
+            .is_some_and(|context| context != Task::of(self.service, &history).context)
+        {
             return Err(Fault::invalid(format!("the task `{id}` is in another context")));
         }
         let Answered { question, answer, by } = message.answer(&history)?;

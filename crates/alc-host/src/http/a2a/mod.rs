@@ -10,13 +10,13 @@ mod task;
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::{Extension, State};
+use axum::extract::Extension;
 use axum::http::HeaderMap;
 use axum::response::Response;
 use axum::routing::{get, post};
 use serde_json::{Value as Json, json};
 
-use super::bodies::bytes_of;
+use super::bodies::{bytes_of, value_of};
 use super::guard::Role;
 use super::replies::json;
 use super::routes::{Name, Reply, named};
@@ -24,12 +24,12 @@ use crate::Service;
 use fault::Fault;
 use methods::{Caller, Outcome};
 
-pub(super) fn routes(has_tokens: bool) -> Router<Service> {
-    let first = move |State(service): State<Service>, headers: HeaderMap| async move {
+pub(super) fn routes(has_tokens: bool) -> Router {
+    let first = move |Extension(service): Extension<Service>, headers: HeaderMap| async move {
         let agent = service.agent("main").unwrap_or(&service.agents()[0]);
         json(&card::of(agent, &headers, has_tokens))
     };
-    let own = move |State(service): State<Service>, name: Name, headers: HeaderMap| async move {
+    let own = move |Extension(service): Extension<Service>, name: Name, headers: HeaderMap| async move {
         Reply::Ok(json(&card::of(service.agent(&named(name)?)?, &headers, has_tokens)))
     };
     Router::new()
@@ -40,7 +40,7 @@ pub(super) fn routes(has_tokens: bool) -> Router<Service> {
 }
 
 async fn call(
-    State(service): State<Service>,
+    Extension(service): Extension<Service>,
     Extension(role): Extension<Role>,
     name: Name,
     headers: HeaderMap,
@@ -48,11 +48,10 @@ async fn call(
 ) -> Reply {
     let bytes = bytes_of(body).await?;
     let caller = Caller { agent: service.agent(&named(name)?)?, service: &service, role };
-    let mut request: Json =
-        match serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)) {
-            Ok(request) => request,
-            Err(error) => return Ok(Fault::not_json(&error).response(&Json::Null)),
-        };
+    let mut request = match value_of(&bytes) {
+        Ok(request) => json!(request),
+        Err(error) => return Ok(Fault::not_json(&error).response(&Json::Null)),
+    };
     drop(bytes);
     let id = request.get("id").filter(|id| id.is_string() || id.is_number()).cloned();
     let params = request.get_mut("params").map_or(json!({}), Json::take);

@@ -56,7 +56,8 @@ impl Updates {
             Some(_) => {}
             None => {
                 self.has_ended = true;
-                let task = Task::of(&self.service.history(self.following.run_id()).await?);
+                let task =
+                    Task::of(&self.service, &self.service.history(self.following.run_id()).await?);
                 if let Some(artifact) = task.artifact() {
                     self.queue("artifactUpdate", json!({"artifact": artifact, "lastChunk": true}));
                 }

@@ -6,8 +6,9 @@ use alc_agent::{Code, Status, Trace, Value};
 use alc_runtime::History;
 use serde_json::{Value as Json, json};
 
+use crate::Service;
 use crate::asking::in_words;
-use crate::service::{label_of, trace_of};
+use crate::service::label_of;
 
 pub(super) const WORKING: &str = "TASK_STATE_WORKING";
 const COMPLETED: &str = "TASK_STATE_COMPLETED";
@@ -42,8 +43,8 @@ fn part(value: &Value) -> Json {
 }
 
 impl Task {
-    pub(super) fn of(history: &History) -> Task {
-        let trace = trace_of(history);
+    pub(super) fn of(service: &Service, history: &History) -> Task {
+        let trace = service.trace_of(history);
         let context = session_of(history).or_else(|| label_of(history));
         Task {
             context: context.unwrap_or_else(|| trace.run_id.clone()),

@@ -28,10 +28,11 @@ pub(super) fn all() -> Value {
         (json!({"type": ["string", "null"]}), json!({"type": ["number", "null"]}));
     let time = json!({"type": "string", "format": "date-time"});
     let schema = json!({"type": "object", "description": "A JSON Schema."});
-    let call = object(json!({
+    let mut call = object(json!({
         "path": text, "action": text, "action_input": any, "observation": maybe_text,
         "is_error": flag, "duration_ms": count,
     }));
+    call["properties"]["error_at"] = text.clone();
     let agent = object(json!({
         "name": text, "kind": {"enum": ["agent", "workflow"]}, "description": text,
         "input_schema": schema, "output_schema": schema, "deps_schema": schema,
@@ -70,6 +71,7 @@ pub(super) fn all() -> Value {
             "properties": {
                 "id": text, "path": text, "kind": text, "deadline": count,
                 "tool": text, "args": any, "question": text, "agent": text, "reason": text,
+                "within": text,
             },
         },
         "Trace": object(json!({

@@ -10,7 +10,7 @@ use alc_ir::{Sandbox, SandboxBackend};
 use alc_runtime::ports::{Enclosure, Exit, Launch, Limit, Process};
 use copy::Copy;
 use envd::{Envd, Event, Events};
-use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{Client, Method, RequestBuilder, Url};
 use serde_json::{Map, Value, json};
 use tokio::io::{AsyncReadExt, DuplexStream};
@@ -25,6 +25,8 @@ const DEFAULT_TEMPLATE: &str = "base";
 /// The machine ends by itself after this, unless it is renewed. So a crash costs little.
 const LIFE: Duration = Duration::from_secs(900);
 const RENEWAL: Duration = Duration::from_secs(60);
+const BACKOFFS: [Duration; 3] =
+    [Duration::from_millis(100), Duration::from_millis(400), Duration::from_millis(1600)];
 /// Where the child cannot write.
 const ARCHIVE: &str = "/root/alc.tar";
 
@@ -63,7 +65,7 @@ impl Service {
     }
 
     async fn post(&self, path: &str, body: &Value) -> io::Result<reqwest::Response> {
-        rented::send(NAME, rented::with_json(self.request(Method::POST, path), body)).await
+        send(rented::with_json(self.request(Method::POST, path), body)).await
     }
 
     fn envd(&self, id: &str, created: &Value, config: &Config) -> io::Result<Envd> {
@@ -83,7 +85,22 @@ impl Service {
 
 pub(super) async fn check(config: &Config) -> io::Result<()> {
     let list = Service::new(config)?.request(Method::GET, "/v2/sandboxes?limit=1");
-    rented::send(NAME, list).await.map(drop)
+    send(list).await.map(drop)
+}
+
+/// Again if the service is busy, as its own SDK does. A machine that is made twice ends by itself.
+async fn send(request: RequestBuilder) -> io::Result<reqwest::Response> {
+    for backoff in BACKOFFS {
+        let Some(attempt) = request.try_clone() else { break };
+        let response = rented::exchange(NAME, attempt).await?;
+        if !matches!(response.status().as_u16(), 429 | 502 | 503) {
+            return rented::accept(NAME, response).await;
+        }
+        let asked =
+            response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
+        tokio::time::sleep(asked.map_or(backoff, Duration::from_secs).min(PATIENCE)).await;
+    }
+    rented::send(NAME, request).await
 }
 
 pub(super) fn removal(id: &str, config: &Config) -> io::Result<RequestBuilder> {
@@ -118,11 +135,11 @@ pub(super) async fn spawn(
     let wanted = json!({
         "templateID": sandbox.image.as_deref().unwrap_or(DEFAULT_TEMPLATE),
         "timeout": LIFE.as_secs(),
-        "secure": true,
+
         "allow_internet_access": sandbox.policy.has_network(),
         "metadata": {"alc": "sandbox"},
     });
-    let created = rented::json(service.post("/sandboxes", &wanted).await?).await?;
+    let created = rented::json(service.post("/v2/sandboxes", &wanted).await?).await?;
     let id = rented::identifier(&created["sandboxID"])?;
     let note = Note::new(SandboxBackend::E2b, &id);
     let lease = Lease::new(note, removal(&id, config)?, &launch.key, config);

@@ -10,8 +10,8 @@ use alc_ir::sha256_hex;
 use alc_runtime::ports::{Clock, SystemClock};
 use serde::{Deserialize, Serialize};
 
-use super::rows::Row;
-use crate::console::{io_error, usage};
+use super::Row;
+use crate::io_error;
 
 const VERSION: u32 = 1;
 
@@ -53,6 +53,23 @@ impl Line {
             usage: Used { usd: Some(0.0), ..Used::default() },
             finished_at: Some(0),
         }
+    }
+
+    /// Whether the row was turned down before any run began.
+    fn is_a_refusal(&self) -> bool {
+        self.finished_at == Some(0)
+    }
+
+    /// Its run is no longer in the store.
+    pub(super) fn lose_run(&mut self, error: Error) {
+        (self.status, self.error, self.finished_at) =
+            (Status::Failed, Some(error), Some(SystemClock.now()));
+    }
+
+    /// A record that the row has begun, for one that the next start takes further.
+    pub(super) fn open(row: &Row, trace: &Trace) -> Line {
+        let status = if trace.status.is_finished() { Status::Pending } else { trace.status };
+        Line { status, finished_at: None, ..Line::of(row, trace) }
     }
 
     pub(super) fn of(row: &Row, trace: &Trace) -> Line {
@@ -98,7 +115,10 @@ fn is_newer(text: &str) -> bool {
 pub(super) struct Results {
     path: PathBuf,
     lines: HashMap<String, Line>,
+    /// Where each run's line goes: those of earlier inputs first, then this input's.
+    order: HashMap<String, (bool, usize)>,
     file: File,
+    is_new: bool,
 }
 
 /// Two copies of a batch would each spend its whole budget. On Windows a lock keeps readers out too.
@@ -109,35 +129,39 @@ fn claim(file: &File) -> bool {
 impl Results {
     /// However the path is spelled, it names the same batch.
     pub(super) fn locate(path: &Path) -> Result<Results, Error> {
+        let is_new = !path.exists();
         let file = File::options().create(true).append(true).open(path);
         let file = file.map_err(io_error("write", path))?;
         let path = path.canonicalize().map_err(io_error("write", path))?;
         if !path.is_file() {
-            return Err(usage(
-                "`--out` must be a regular file, as a batch reads it to see what is left",
-            ));
+            let message =
+                "the output must be a regular file, as a batch reads it to see what is left";
+            return Err(Error::new(Code::Usage, message));
         }
         if !claim(&file) {
             let message = format!("another batch is writing {}", path.display());
             return Err(Error::new(Code::RunBusy, message));
         }
-        Ok(Results { path, lines: HashMap::new(), file })
+        Ok(Results { path, lines: HashMap::new(), order: HashMap::new(), file, is_new })
     }
 
-    /// How the ids of the runs that it holds begin: `batch-`, a hash of the program, and a hash of
-    /// the path at which the output began.
+    /// How the ids of the runs that it holds begin: `batch-`, a hash of the program, and a name
+    /// for the output.
     pub(super) fn earlier_prefix(&self) -> Option<String> {
         let first = BufReader::new(File::open(&self.path).ok()?).lines().next()?.ok()?;
         let line: Line = serde_json::from_str(first.trim_start_matches('\u{feff}')).ok()?;
         Some(line.run_id.split_inclusive('-').take(3).collect())
     }
 
-    /// The last part of that, for an output that begins now.
-    pub(super) fn place(&self) -> String {
-        sha256_hex(self.path.as_os_str().as_encoded_bytes())[..8].to_owned()
+    pub(super) fn hash_of_path(&self) -> String {
+        sha256_hex(self.path.as_os_str().as_encoded_bytes())
     }
 
-    /// Keeps the finished rows that an earlier start of this batch wrote.
+    pub(super) fn is_new(&self) -> bool {
+        self.is_new
+    }
+
+    /// Keeps the line of every run that an earlier start of this batch began.
     pub(super) fn take_over(&mut self, prefix: &str, rows: &[Row]) -> Result<(), Error> {
         let bytes = match std::fs::read(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
@@ -145,6 +169,7 @@ impl Results {
         };
         let numbers: HashMap<&str, usize> =
             rows.iter().map(|row| (row.run_id.as_str(), row.line)).collect();
+        self.order = (0..).zip(rows).map(|(at, row)| (row.run_id.clone(), (true, at))).collect();
         for text in String::from_utf8_lossy(&bytes)
             .trim_start_matches('\u{feff}')
             .split_inclusive('\n')
@@ -155,10 +180,11 @@ impl Results {
                 !text.ends_with('\n') && (text.starts_with(&start) || start.starts_with(text));
             match serde_json::from_str::<Line>(text) {
                 Ok(line) if line.version == VERSION && line.run_id.starts_with(prefix) => {
-                    if let Some(number) =
-                        numbers.get(line.run_id.as_str()).filter(|_| line.status.is_finished())
-                    {
-                        self.lines.insert(line.run_id.clone(), Line { line: *number, ..line });
+                    if !line.is_a_refusal() {
+                        let number =
+                            numbers.get(line.run_id.as_str()).copied().unwrap_or(line.line);
+                        self.order.entry(line.run_id.clone()).or_insert((false, self.lines.len()));
+                        self.lines.insert(line.run_id.clone(), Line { line: number, ..line });
                     }
                 }
                 Err(_) if was_cut => {}
@@ -168,9 +194,10 @@ impl Results {
                 }
                 _ => {
                     let path = self.path.display();
-                    return Err(usage(format!(
-                        "{path} holds something else than this program's batch, so it is left alone: choose another `--out`"
-                    )));
+                    let message = format!(
+                        "{path} holds something else than this program's batch, so it is left alone: choose another output"
+                    );
+                    return Err(Error::new(Code::Usage, message));
                 }
             }
         }
@@ -179,7 +206,7 @@ impl Results {
 
     pub(super) fn rewrite(&mut self) -> Result<(), Error> {
         let mut lines: Vec<&Line> = self.lines.values().collect();
-        lines.sort_by_key(|line| line.line);
+        lines.sort_by_cached_key(|line| self.order.get(&line.run_id));
         let write = || {
             let mut fresh =
                 tempfile::NamedTempFile::new_in(self.path.parent().unwrap_or(Path::new(".")))?;
@@ -199,15 +226,11 @@ impl Results {
         Ok(())
     }
 
-    pub(super) fn has(&self, run_id: &str) -> bool {
-        self.lines.contains_key(run_id)
+    pub(super) fn get(&self, run_id: &str) -> Option<&Line> {
+        self.lines.get(run_id)
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.lines.len()
-    }
-
-    pub(super) fn lines(&self) -> impl Iterator<Item = &Line> {
-        self.lines.values()
+    pub(super) fn lines_mut(&mut self) -> impl Iterator<Item = (&String, &mut Line)> {
+        self.lines.iter_mut()
     }
 }

@@ -15,13 +15,13 @@ pub(super) fn interval(passed: usize, cases: usize) -> [f64; 2] {
 }
 
 #[derive(Serialize)]
-pub(super) struct McNemar {
+pub struct McNemar {
     /// Cases that only the first program passed.
-    pub(super) only_first: usize,
-    pub(super) only_second: usize,
-    pub(super) exact: bool,
+    pub only_first: usize,
+    pub only_second: usize,
+    pub exact: bool,
     /// Two-sided.
-    pub(super) p_value: f64,
+    pub p_value: f64,
 }
 
 pub(super) fn mcnemar(only_first: usize, only_second: usize) -> McNemar {

@@ -4,9 +4,9 @@ use minijinja::Environment;
 use minijinja::value::Serde;
 use serde_json::json;
 
-use super::report::{Report, Summary, percent};
-use super::trial::Scored;
+use super::table::{findings, percent, rows};
 use crate::console::duration;
+use alc_batch::{Report, Scored, Summary};
 
 const BINS: u64 = 20;
 const MOST_FAILURES: usize = 500;
@@ -49,8 +49,8 @@ pub(super) fn html(report: &Report) -> Result<String, minijinja::Error> {
     let context = json!({
         "name": report.name,
         "threshold": report.threshold,
-        "findings": report.findings(),
-        "rows": report.rows(),
+        "findings": findings(report),
+        "rows": rows(report),
         "programs": report.programs.iter().map(program).collect::<Vec<_>>(),
         "histograms": [
             histogram("Time for a case", report, |case| case.duration_ms, duration),

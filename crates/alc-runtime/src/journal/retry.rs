@@ -1,0 +1,187 @@
+//! Finds the steps at which a failed run failed, so that it can go on from just before them.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use alc_ir::Endpoint;
+
+use super::{Event, History, Record, Retry, ToolOutcome, is_under, parent};
+use crate::eval::EXPIRED;
+use crate::ports::{Remedy, Truth};
+use crate::{Code, Failure};
+
+/// How the message of a call begins when no row or input is to blame.
+const OUT_OF_SERVICE: [&str; 6] =
+    ["HTTP 401", "HTTP 429", "HTTP 502", "HTTP 503", "HTTP 504", "error sending request"];
+
+fn is_timeout(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|step| step.starts_with("timeout#"))
+}
+
+/// Whether neither waits for the other: their addresses part at a branch.
+fn are_concurrent(a: &str, b: &str) -> bool {
+    let parting = a.split('/').zip(b.split('/')).find(|(a, b)| a != b);
+    parting.is_some_and(|(a, b)| a.starts_with("branch#") && b.starts_with("branch#"))
+}
+
+/// Whether the run went on from `failed` to `later`, and not just passed the failure up.
+fn builds_on(failed: &Record, later: &Record) -> bool {
+    let is_progress = match &later.event {
+        Event::Reserved { .. } | Event::Counted(_) => {
+            let is_of_model = matches!(failed.event, Event::ModelFailed { .. } | Event::Counted(_));
+            let turn = failed.path.rsplit_once("/model#").map_or("", |parts| parts.0);
+            !(is_of_model && is_under(&later.path, turn))
+        }
+        Event::Tool(outcome) => outcome.result.is_ok(),
+        Event::Judged(verdict) => verdict.is_ok(),
+        Event::Replied { .. }
+        | Event::Intent(_)
+        | Event::Asked { .. }
+        | Event::Read(_)
+        | Event::Wrote { .. }
+        | Event::Sent { .. }
+        | Event::Received { .. } => true,
+        _ => false,
+    };
+    is_progress && !are_concurrent(&failed.path, &later.path)
+}
+
+impl History {
+    /// Those that evaluation still finds, each with its number.
+    fn standing(&self) -> impl DoubleEndedIterator<Item = (usize, &Arc<Record>)> + Clone {
+        self.records.iter().enumerate().filter(|(seq, _)| !self.voided.contains(seq))
+    }
+
+    fn has_acted_under(&self, path: &str) -> bool {
+        self.standing()
+            .any(|(_, it)| matches!(it.event, Event::Intent(_)) && is_under(&it.path, path))
+    }
+
+    /// Whether a second try could end otherwise, and would repeat no side effect.
+    fn may_try_again(&self, record: &Record) -> bool {
+        match &record.event {
+            Event::ModelFailed { .. } | Event::Counted(Err(_)) => true,
+            Event::Judged(Err(_)) => !self.has_acted_under(&record.path),
+            Event::Checked { verdict, .. } => verdict.truth != Truth::True,
+            Event::Chose(choice) => *choice == EXPIRED && is_timeout(&record.path),
+            Event::Tool(ToolOutcome { ran: true, result: Err(failure), .. }) => {
+                let has_intent =
+                    self.at(&record.path).iter().any(|it| matches!(it.event, Event::Intent(_)));
+                // Version 1 took a 5xx for a call that did nothing.
+                !has_intent || (failure.code == Code::ToolFailed && self.start().version > 1)
+            }
+            _ => false,
+        }
+    }
+
+    /// The failed steps on which nothing was built.
+    fn dead_ends(&self) -> Vec<&Record> {
+        let is_last = |seq: usize, failed: &Record| {
+            let later = self.records.iter().enumerate().skip(seq + 1);
+            !later.filter(|it| !self.voided.contains(&it.0)).any(|it| builds_on(failed, it.1))
+        };
+        let may_fail = |record: &Record| {
+            !matches!(
+                record.event,
+                Event::Reserved { .. } | Event::Replied { .. } | Event::Emitted { .. }
+            )
+        };
+        let ends = self.standing().filter(|(seq, it)| may_fail(it) && is_last(*seq, it));
+        ends.map(|(_, record)| &**record).filter(|record| self.may_try_again(record)).collect()
+    }
+
+    /// Whether the run failed for want of a key, a server or a file descriptor, and not for
+    /// anything in its input.
+    pub fn has_setup_fault(&self) -> bool {
+        let is_of_setup = |record: &Record| match &record.event {
+            Event::ModelFailed { setback, .. } | Event::Counted(Err(setback)) => {
+                let Failure { code, message, .. } = &setback.failure;
+                matches!(code, Code::ModelUnavailable | Code::ModelTimeout | Code::RateLimited)
+                    || setback.remedy == Some(Remedy::AnotherModel)
+                    || ["HTTP 401", "HTTP 403"].iter().any(|status| message.contains(status))
+            }
+            Event::Tool(ToolOutcome { result: Err(Failure { message, .. }), .. }) => {
+                message.contains("Too many open files")
+                    || OUT_OF_SERVICE.iter().any(|start| message.starts_with(start))
+            }
+            _ => false,
+        };
+        // A reviewer's outage shows as a check that could not judge.
+        let dead_ends = self.dead_ends();
+        let judged = dead_ends.iter().filter(|end| matches!(end.event, Event::Judged(_)));
+        let is_within = |record: &Record| {
+            judged.clone().any(|turn| {
+                record.path != turn.path && is_under(parent(parent(&record.path)), &turn.path)
+            })
+        };
+        self.result().is_some_and(Result::is_err)
+            && (dead_ends.iter().any(|end| is_of_setup(end))
+                || self.standing().any(|(_, record)| is_within(record) && is_of_setup(record)))
+    }
+
+    /// The numbers of the records that stand between a failed run and another try.
+    pub(crate) fn in_the_way(&self) -> Result<Vec<usize>, Failure> {
+        let refuse = |why: &str| Err(Failure::new(Code::NotRetryable, why));
+        let was_undone = self.at("").iter().any(|it| matches!(it.event, Event::RollbackBegan));
+        let dead_ends = match self.result() {
+            Some(Err(failure)) if was_undone || failure.code == Code::Cancelled => {
+                return refuse("the run was cancelled or rolled back");
+            }
+            Some(Err(_)) => self.dead_ends(),
+            _ => return refuse(&format!("the run has not failed: it is {}", self.status().name())),
+        };
+        if dead_ends.is_empty() {
+            return refuse("it would fail in the same way: no model, tool or check failed last");
+        }
+        let is_around = |path: &str| dead_ends.iter().any(|end| is_under(&end.path, path));
+        let is_undecided = |timeout: &str| {
+            is_around(timeout)
+                || !self.at(timeout).iter().any(|it| matches!(it.event, Event::Chose(_)))
+        };
+        let is_of = |end: &Record, record: &Record| match end.event {
+            Event::Judged(_) => is_under(&record.path, &end.path) && !is_a_grant(record),
+            Event::ModelFailed { .. } => record.path == end.path,
+            _ => std::ptr::eq(end, record),
+        };
+        let is_in_the_way = |record: &Record| match record.event {
+            Event::Finished(_) => true,
+            Event::Chose(_) if is_around(&record.path) => true,
+            // A timeout that is still to be decided gets its time afresh.
+            Event::Read(_) if is_timeout(parent(&record.path)) => {
+                is_undecided(parent(&record.path))
+            }
+            _ => dead_ends.iter().any(|end| is_of(end, record)),
+        };
+        Ok(self.standing().filter(|(_, record)| is_in_the_way(record)).map(|it| it.0).collect())
+    }
+
+    pub fn can_be_retried(&self) -> bool {
+        self.in_the_way().is_ok()
+    }
+
+    pub(crate) fn retries(&self) -> impl Iterator<Item = &Retry> {
+        self.at("").iter().filter_map(|record| match &record.event {
+            Event::Retried(retry) => Some(&**retry),
+            _ => None,
+        })
+    }
+
+    /// The models that retries have put in the place of the program's, in order.
+    pub fn substitutes(&self) -> impl Iterator<Item = &Endpoint> {
+        self.retries().filter_map(|retry| retry.model.as_ref())
+    }
+
+    pub(super) fn void(&mut self, numbers: &[usize]) {
+        let gone: HashSet<*const Record> =
+            numbers.iter().filter_map(|seq| self.records.get(*seq)).map(Arc::as_ptr).collect();
+        for records in self.by_path.values_mut() {
+            records.retain(|record| !gone.contains(&Arc::as_ptr(record)));
+        }
+        self.voided.extend(numbers);
+    }
+}
+
+/// A larger budget stays granted.
+fn is_a_grant(record: &Record) -> bool {
+    record.path.rsplit('/').next().is_some_and(|step| step.starts_with("budget#"))
+}
