@@ -3,6 +3,8 @@
 mod compiler;
 mod context;
 #[cfg(unix)]
+mod defaults;
+#[cfg(unix)]
 mod deploying;
 mod docs;
 mod editor;

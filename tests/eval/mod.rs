@@ -1,5 +1,6 @@
 //! `define-eval` and `alc eval`.
 
+mod attempts;
 mod datasets;
 mod scoring;
 mod statistics;

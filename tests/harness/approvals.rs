@@ -46,7 +46,7 @@ fn an_approval_holds_for_one_call() {
     let append = bash("echo x >> log");
     project.play(json!([{"calls": [append, append]}, append, "done"]), &[]).exits(4);
     for (exit, log) in [(4, "x\n"), (4, "x\nx\n"), (0, "x\nx\nx\n")] {
-        project.alc(&["approve", "r"]).exits(exit);
+        project.answer(&["approve", "r"]).exits(exit);
         assert_eq!(project.read("log"), log);
     }
 }
@@ -56,7 +56,8 @@ fn edited_arguments_pass_the_gates_again() {
     let project = guarded();
     project.write("kept", "kept");
     project.play(json!([bash("touch a"), bash("touch b"), "done"]), &[]).exits(4);
-    let edit = |args: Value| project.alc(&["approve", "r", "--json", "--args", &args.to_string()]);
+    let edit =
+        |args: Value| project.answer(&["approve", "r", "--json", "--args", &args.to_string()]);
     edit(json!({"command": 7})).exits(2).says("command");
     edit(json!({"command": "rm kept"})).exits(4);
     let trace = edit(json!({"command": "touch c"})).exits(0).json();

@@ -61,10 +61,10 @@ fn ask_human_pauses_and_the_persons_advice_reaches_the_model() {
     project.play(script, &[]).exits(4).says("out of retries");
     // Each yes gives fresh retries and clears the failure budget, which six failures would pass.
     for replies in [4, 6] {
-        let trace = project.alc(&["approve", "r", "--json"]).exits(4).json();
+        let trace = project.answer(&["approve", "r", "--json"]).exits(4).json();
         assert_eq!(trace["usage"]["model_calls"], replies);
     }
-    assert_eq!(project.alc(&["approve", "r", "--answer", "say good"]).exits(0).stdout, "good\n");
+    assert_eq!(project.answer(&["approve", "r", "--answer", "say good"]).exits(0).stdout, "good\n");
 }
 
 #[test]

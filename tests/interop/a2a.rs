@@ -111,7 +111,7 @@ fn a_paused_run_is_input_required_and_only_the_approvers_token_answers_it() {
 fn a_workflow_takes_typed_text_and_keeps_the_clients_context() {
     let project = desk();
     let gateway = Gateway::start(&project, &SCRIPT);
-    let mut client = client(&gateway, "/a2a/price%3F/", "");
+    let mut client = client(&gateway, "/a2a/price%3F/", gateway.token.as_ref().unwrap());
     client.is_refused("send", message(json!({"text": "three"})), "inputs.count");
     client.is_refused("send", message(json!({"raw": "AAAA"})), "ContentTypeNotSupported");
     let mut order = message(json!({"text": "3"}));
@@ -195,4 +195,37 @@ fn our_client_calls_our_server() {
     };
     assert_eq!(call("double").exits(0).json(), json!({"total": 42}));
     call("refuse").exits(1).says("task is failed: ERR_FAILED: 21");
+}
+
+#[test]
+fn our_client_takes_a_5xx_for_an_unknown_outcome_and_reads_a_part_that_is_a_file() {
+    use crate::support::loopback::{Response, Server};
+    for status in [502, 200] {
+        let server = Server::answering(move |request| {
+            let url = format!("http://{}/rpc", request.header("host").unwrap());
+            let way = json!({"url": url, "protocolBinding": "JSONRPC", "protocolVersion": "1.0"});
+            let message =
+                json!({"role": "ROLE_AGENT", "parts": [{"raw": "dGVh", "filename": "a.txt"}]});
+            match &*request.path {
+                "/rpc" => Response::json(
+                    status,
+                    &json!({"jsonrpc": "2.0", "id": 1, "result": {"message": message}}),
+                ),
+                _ => Response::json(200, &json!({"supportedInterfaces": [way]})),
+            }
+        });
+        let output = caller_of(&server.url()).alc(&["run", "agent.al", "hi"]);
+        assert_eq!(
+            (output.code, &*output.stdout),
+            if status == 200 { (Some(0), "tea\n") } else { (Some(4), "") }
+        );
+    }
+}
+
+#[test]
+fn an_unknown_task_is_named_in_the_errors_data() {
+    let project = desk();
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "GetTask", "params": {"id": "none"}});
+    let reply = Gateway::start(&project, &SCRIPT).post("/a2a/main", call).is(200);
+    assert_eq!(reply["error"]["data"][0]["reason"], "TASK_NOT_FOUND");
 }

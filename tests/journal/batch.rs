@@ -62,7 +62,7 @@ fn a_line_that_is_not_utf_8_fails_alone() {
 }
 
 #[test]
-fn moving_or_adding_rows_or_losing_the_output_repeats_no_run() {
+fn moving_or_adding_rows_or_cutting_the_output_short_repeats_no_run() {
     let project = payroll("\"a\"\n\"b\"\n");
     alc(&project, BATCH).exits(0);
     project.write("rows.jsonl", "\"b\"\n\"c\"\n\"a\"\n\"a\"\n");
@@ -148,6 +148,107 @@ fn a_row_that_a_dead_process_still_holds_on_redis_holds_up_no_other() {
     kill(running);
     alc(&project, &line).exits(1).says("1 succeeded").says("ERR_RUN_BUSY");
     assert_eq!(ledger(&project), ["held", "a"]);
+}
+
+#[test]
+fn earlier_results_stay_until_the_output_is_deleted() {
+    let project = payroll("\"a\"\n{oops\n\"b\"\n");
+    alc(&project, BATCH).exits(1);
+    project.write("rows.jsonl", "\"c\"\n\"a\"\n");
+    alc(&project, BATCH).exits(0).says("2 rows: 2 succeeded");
+    assert_eq!(column(&project, "/final_answer"), json!(["paid b", "paid c", "paid a"]));
+    std::fs::remove_file(project.path("out.jsonl")).unwrap();
+    alc(&project, BATCH).exits(0);
+    assert_eq!((column(&project, "/line"), ledger(&project).len()), (json!([1, 2]), 5));
+}
+
+#[test]
+fn a_row_whose_run_is_gone_is_not_begun_again() {
+    let project = payroll("\"boss\"\n");
+    alc(&project, BATCH).exits(4);
+    alc(&project, &format!("approve {}", column(&project, "/run_id")[0].as_str().unwrap()))
+        .exits(0);
+    std::fs::remove_dir_all(project.path(".alc")).unwrap();
+    for flags in ["", " --retry-failed"] {
+        alc(&project, &format!("{BATCH}{flags}")).exits(1);
+        assert_eq!(column(&project, "/error/code"), json!(["ERR_UNKNOWN_RUN"]));
+    }
+    assert_eq!(ledger(&project), ["boss"]);
+}
+
+#[test]
+fn failed_rows_go_on_from_the_step_that_failed_only_when_asked() {
+    let project = till(
+        "(define-workflow main ((to string)) (:harness (:constrain :allow (*))) (pay to) (unpay to))",
+    );
+    project.write("rows.jsonl", "\"a\"").write("closed", "");
+    alc(&project, BATCH).exits(1);
+    std::fs::remove_file(project.path("closed")).unwrap();
+    alc(&project, BATCH).exits(1);
+    alc(&project, &format!("{BATCH} --retry-failed")).exits(0);
+    assert_eq!(ledger(&project), ["a", "unpay a"]);
+}
+
+#[test]
+fn an_outage_of_a_tool_stops_the_batch_and_the_same_command_finishes_it() {
+    let is_down = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(true));
+    let down = is_down.clone();
+    let server = Server::answering(move |_| {
+        let status = if down.load(std::sync::atomic::Ordering::SeqCst) { 503 } else { 200 };
+        crate::support::loopback::Response::json(status, &json!("ok"))
+    });
+    let project = till(&format!(
+        r#"(define-tool rate :effect read :http (:url "{}"))
+           (define-workflow main ((to string)) (:harness (:constrain :allow (pay))) (pay to) (rate))"#,
+        server.url()
+    ));
+    project.write("rows.jsonl", (0..20).map(|n| format!("\"p{n}\"\n")).collect::<String>());
+    let line = format!("{BATCH} --concurrency 1");
+    alc(&project, &line).exits(4).says("0 failed").says("HTTP 503");
+    assert_eq!(column(&project, "/status"), json!(["pending", "pending", "pending"]));
+    is_down.store(false, std::sync::atomic::Ordering::SeqCst);
+    alc(&project, &line).exits(0).says("20 succeeded");
+    assert_eq!(ledger(&project).len(), 20);
+}
+
+fn answers(source: &str, name: &str, rows: &str) -> Value {
+    let project = Project::new(source);
+    project.write(name, rows);
+    alc(&project, &format!("{} --model mock", BATCH.replace("rows.jsonl", name)));
+    column(&project, "/final_answer")
+}
+
+#[test]
+fn tables_and_arrays_are_rows_too() {
+    let echo = "(define-agent echo)";
+    let plain = json!(["Rome, Italy", "\"Stop\" he said", "input"]);
+    assert_eq!(answers(echo, "a.tsv", "Input\nRome, Italy\n\"Stop\" he said\ninput\n"), plain);
+    assert_eq!(answers(echo, "a.json", &format!("{plain:#}")), plain);
+    assert_eq!(answers(echo, "a.json", &plain.to_string()), plain);
+    assert_eq!(answers(echo, "a.json", "[\n\"cut\",\n\"short\"\n"), json!([]));
+    let count = "(define-workflow main ((n int)) (+ n 1))";
+    assert_eq!(
+        answers(count, "a.csv", "Report\n\nN\n1 000\n9223372036854775808"),
+        json!([1001, null])
+    );
+}
+
+#[test]
+fn a_cell_names_a_file_beside_the_rows() {
+    let server = Server::answering(|_| openai::text("seen"));
+    let project = Project::new(&format!(
+        r#"(define-agent a :input ((scan image)) (:model :provider "openai" :name "own" :base-url "{}"))"#,
+        server.url()
+    ));
+    let picture = std::fs::read(crate::support::repository().join("docs/console.png")).unwrap();
+    project.write("in/rows.csv", "scan\none.png\nnone.png\n").write("in/one.png", &picture);
+    let line = BATCH.replace("rows.jsonl", "in/rows.csv");
+    alc(&project, &line).exits(1);
+    assert_eq!(column(&project, "/error/code"), json!([null, "ERR_INVALID_INPUT"]));
+    assert!(server.requests()[0].json().to_string().contains("data:image/png;base64,"));
+    project.write("in/none.png", &picture).write("in/one.png", [&picture[..], b"\0"].concat());
+    alc(&project, &line).exits(0);
+    assert_eq!(server.requests().len(), 3);
 }
 
 /// A call costs $0.01, and may cost $0.02.

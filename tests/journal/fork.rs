@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::till::{CLERK, alc, ledger, pays, questions, till, unattended};
+use super::till::{CLERK, alc, answer, ledger, pays, questions, till, unattended};
 
 #[test]
 fn a_fork_tries_another_answer_and_leaves_the_first_run_alone() {
@@ -27,13 +27,13 @@ fn a_fork_tries_another_answer_and_leaves_the_first_run_alone() {
 fn a_fork_from_a_turn_keeps_the_earlier_turns_and_asks_for_its_own_approvals() {
     let project = till(CLERK);
     project.play(json!([pays("a"), pays("b"), "done"]), &["go"]).exits(4);
-    alc(&project, "approve r").exits(4);
-    alc(&project, "approve r").exits(0);
+    answer(&project, "approve r").exits(4);
+    answer(&project, "approve r").exits(0);
     alc(&project, "fork r --turn 3").exits(2).says("no turn 3");
     assert_eq!(alc(&project, "fork r --turn 2").exits(0).stdout, "done\n");
     alc(&project, "fork r --turn 1 --run-id r --yes").exits(1).says("ERR_RUN_EXISTS");
     alc(&project, "fork r --turn 1 --run-id f --yes").exits(4).says(r#""to": "b""#);
-    let trace = alc(&project, "approve f --json").exits(0).json();
+    let trace = answer(&project, "approve f --json").exits(0).json();
     assert_eq!(trace["usage"]["model_calls"], 3);
     assert_eq!(ledger(&project), ["a", "b", "b"]);
 }

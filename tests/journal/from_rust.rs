@@ -56,7 +56,9 @@ impl Bank {
     }
 
     async fn answer(&self, id: &str, answer: Answer) -> Result<String, Code> {
-        let run = self.engine().answer::<String>(id, None, answer).await;
+        let pending = self.engine().trace(id).await.unwrap().pending;
+        let question = pending.first().map(|pending| &*pending.id);
+        let run = self.engine().answer::<String>(id, question, answer).await;
         run.and_then(Run::into_answer).map_err(|error| error.code)
     }
 

@@ -6,20 +6,23 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use crate::support::loopback::{Response, Server};
 use crate::support::{Output, Project};
 
 const PROGRAM: &str = r#"
 (define-tool pay :input ((to string)) :output string
   :command ("sh" "-c" "echo $1 >> ledger" "sh" "{to}"))
+(define-tool wire :input ((to string)) :http (:url "BANK/wire" :body to))
 (define-agent clerk
   (:tools pay)
   (:harness (:constrain :require-human-approval ((pay :when (= to "e"))))))
 (define-workflow main ()
-  (:harness (:constrain :allow (pay)))
+  (:harness (:constrain :allow (pay wire)))
   (map (lambda (to) (pay to)) (list "a" "b" "c") :max 3 :concurrency 2)
+  (try (wire "g") (catch (any e) (wire "g")))
   (clerk "Pay the rest."))
 "#;
-const PAYEES: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
+const PAYEES: [&str; 7] = ["g", "a", "b", "c", "d", "e", "f"];
 
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
@@ -86,9 +89,17 @@ impl Lane<'_> {
     }
 
     fn finish(&mut self, id: &str) {
-        let project = Project::new(PROGRAM);
+        let project = Project::new("");
+        let ledger = project.path("ledger");
+        // The bank pays, and then a proxy in front of it reports a failure.
+        let bank = Server::answering(move |_| {
+            let ledger = std::fs::File::options().create(true).append(true).open(&ledger);
+            std::io::Write::write_all(&mut ledger.unwrap(), b"g\n").unwrap();
+            Response::error(502, "gateway", "nothing was paid")
+        });
+        project.write("agent.al", PROGRAM.replace("BANK", &bank.url()));
         let pay = |to: &&str| json!({"tool": "pay", "args": {"to": to}});
-        let script: Vec<Value> = PAYEES[3..].iter().map(pay).chain([json!("all paid")]).collect();
+        let script: Vec<Value> = PAYEES[4..].iter().map(pay).chain([json!("all paid")]).collect();
         project.write("script.json", json!(script).to_string());
         let paid = |to: &str| project.read("ledger").lines().filter(|line| *line == to).count();
         let words = |line: String| line.split(' ').map(str::to_owned).collect::<Vec<_>>();

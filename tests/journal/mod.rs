@@ -19,6 +19,7 @@ mod pausing;
 mod policy;
 mod refund;
 mod replay;
+mod retry;
 mod rollback;
 mod sharing;
 mod store_faults;

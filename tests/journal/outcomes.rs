@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::till::{
-    alc, ctrl_c, ended, kill, ledger, questions, spawn, till, unattended, wait_until,
+    alc, answer, ctrl_c, ended, kill, ledger, questions, spawn, till, unattended, wait_until,
     wait_until_held,
 };
 use crate::support::Project;
@@ -57,7 +57,7 @@ fn a_call_that_did_not_happen_runs_again_with_its_key_and_may_be_unknown_again()
     let project = payer(&server, "");
     let first = questions(alc(&project, "run agent.al --run-id r --json"));
     assert_ne!(questions(alc(&project, "approve r --run-again --json")), first);
-    assert_eq!(alc(&project, "approve r --run-again").exits(0).stdout, "3\n");
+    assert_eq!(answer(&project, "approve r --run-again").exits(0).stdout, "3\n");
     assert_eq!(keys(&server), vec![keys(&server).remove(0); 3]);
 }
 

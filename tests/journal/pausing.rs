@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::till::{CLERK, alc, ledger, pays, questions, till, unattended};
+use super::till::{CLERK, alc, answer, ledger, pays, questions, till, unattended};
 
 #[test]
 fn a_pause_prints_the_command_that_continues_the_run() {
@@ -50,7 +50,7 @@ fn two_pending_approvals_are_answered_apart_and_undo_no_sibling() {
 
     assert_eq!(questions(alc(&project, &format!("approve r --id {} --json", ids[1]))), ids[..1]);
     assert_eq!(ledger(&project), ["free", "b"]);
-    let done = alc(&project, "approve r --json").exits(0).json();
+    let done = answer(&project, "approve r --json").exits(0).json();
     assert_eq!(done["final_answer"], json!(["paid a", "paid free", "paid b"]));
     assert_eq!(ledger(&project), ["free", "b", "a"]);
 }
@@ -85,8 +85,8 @@ fn each_round_of_a_loop_asks_anew_and_an_answer_counts_once() {
             .says("ERR_NOT_PENDING")
             .says("already answered, by Ada");
     }
-    alc(&project, "approve r --answer b").exits(4);
-    alc(&project, "approve r --answer c").exits(0);
+    answer(&project, "approve r --answer b").exits(4);
+    answer(&project, "approve r --answer c").exits(0);
     alc(&project, "reject r").exits(1).says("already answered").says("fork");
     assert_eq!(ledger(&project), ["a", "b", "c"]);
 }
@@ -154,8 +154,8 @@ fn an_answer_must_fit_its_type_and_a_rejection_can_be_caught() {
     alc(&project, "approve r").exits(2).says("--answer");
     alc(&project, "approve r --answer many").exits(2).says("ERR_INVALID_INPUT");
     alc(&project, "approve r --answer -3").exits(4).says("Sure?");
-    alc(&project, "approve r").exits(4).says("Why?");
-    let done = alc(&project, "reject r --json").exits(0).json();
+    answer(&project, "approve r").exits(4).says("Why?");
+    let done = answer(&project, "reject r --json").exits(0).json();
     assert_eq!(done["final_answer"], json!([-2, true, "ERR_REJECTED"]));
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::till::{alc, ledger, pays, till, unattended};
+use super::till::{alc, answer, ledger, pays, till, unattended};
 use crate::support::loopback::{Server, openai};
 use crate::support::{Output, Project};
 
@@ -64,7 +64,7 @@ fn no_grant_passes_a_policys_budget() {
     output.exits(4);
     alc(&project, "resume r --budget-calls 2").exits(1).says("ERR_LAYER_VIOLATION");
     alc(&project, "resume r --budget-tokens 1000000").exits(4);
-    let trace = alc(&project, "reject r --json").exits(1).json();
+    let trace = answer(&project, "reject r --json").exits(1).json();
     assert_eq!(
         (&trace["error"]["code"], &trace["usage"]["model_calls"]),
         (&json!("ERR_BUDGET_SPENT"), &json!(1))

@@ -73,10 +73,10 @@ fn when_redis_goes_away_no_more_runs_and_the_run_resumes_once_it_is_back() {
 }
 
 #[test]
-fn on_redis_a_finished_run_expires_and_a_paused_one_does_not() {
+fn on_redis_a_finished_run_expires_if_asked_and_a_paused_one_does_not() {
     let redis = RedisServer::start();
     let project = unattended(ASKS);
-    let store = format!("--store {}?timeout=1min", redis.url());
+    let store = format!("--store {}?timeout=1min&expire=1d", redis.url());
     let longest_life = || {
         let keys = redis.command(&["KEYS", "*"]);
         keys.iter().map(|key| redis.command(&["TTL", key])[0].parse::<i64>().unwrap()).max()

@@ -47,6 +47,11 @@ pub(super) fn alc(project: &Project, line: &str) -> Output {
     project.alc(&line.split(' ').collect::<Vec<_>>())
 }
 
+/// The same, for the run's first question.
+pub(super) fn answer(project: &Project, line: &str) -> Output {
+    project.answer(&line.split(' ').collect::<Vec<_>>())
+}
+
 pub(super) fn spawn(project: &Project, line: &str) -> Child {
     let mut command = project.command(&line.split(' ').collect::<Vec<_>>());
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()

@@ -93,7 +93,8 @@ fn a_server_keeps_its_state_while_a_person_at_hand_answers() {
     alc_agent::block_on(async {
         let _: Run<String> = engine.run(&program.to_bundle(), "a", &"go").await.unwrap();
         for _ in 0..2 {
-            let _: Run<String> = engine.answer("r", None, Answer::Approve).await.unwrap();
+            let asked = engine.trace("r").await.unwrap().pending.remove(0).id;
+            let _: Run<String> = engine.answer("r", Some(&asked), Answer::Approve).await.unwrap();
         }
     });
     assert_eq!((calls_heard(&project), project.read("servers").lines().count()), (2, 1));

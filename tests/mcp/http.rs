@@ -145,3 +145,28 @@ fn a_long_result_is_cut_and_one_with_no_text_is_still_shown() {
     let sound = json!({"type": "audio", "data": "AAAA", "mimeType": "audio/wav"});
     assert_holds(&shown(json!({"content": [sound]})), &["audio/wav", "cannot be shown"]);
 }
+
+#[test]
+fn a_5xx_to_a_side_effect_is_an_unknown_outcome_whatever_its_body() {
+    for names_the_call in [true, false] {
+        let server = Server::answering(move |request| {
+            serve(request, |call| {
+                let id = if names_the_call { call.json()["id"].take() } else { Value::Null };
+                let error = json!({"code": -32602, "message": "nothing was done"});
+                Response::json(500, &json!({"jsonrpc": "2.0", "id": id, "error": error}))
+            })
+        });
+        assert_eq!(act(&server, "").exits(4).json()["pending"][0]["kind"], "outcome");
+        assert_eq!(count(&server, "tools/call"), 1);
+    }
+}
+
+#[test]
+fn data_that_is_only_structured_reaches_the_model() {
+    let server = Server::answering(|request| {
+        serve(request, |call| {
+            answer(call, json!({"content": [], "structuredContent": {"stock": 41}}))
+        })
+    });
+    assert!(observations(&act(&server, "").exits(0).json())[0].contains("41"));
+}

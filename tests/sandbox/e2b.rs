@@ -86,7 +86,7 @@ impl Service {
         let archive = self.folder.path("archive");
         match &*request.line {
             "GET /v2/sandboxes?limit=1" => respond(stream, 200, "[]"),
-            "POST /sandboxes" => {
+            "POST /v2/sandboxes" => {
                 std::fs::create_dir(self.folder.path("machine")).unwrap();
                 respond(
                     stream,
@@ -163,9 +163,9 @@ fn a_command_runs_on_a_machine_that_its_policy_shapes() {
     assert_eq!(seen, json!({"exit_code": 3, "stdout": "an input", "stderr": "unseen\n"}));
     assert!(!project.path("made").exists());
 
-    let created = service.sent("POST /sandboxes")[0].json();
+    let created = service.sent("POST /v2/sandboxes")[0].json();
     assert_eq!(created["templateID"], "base");
-    assert_eq!([&created["secure"], &created["allow_internet_access"]], [true, false]);
+    assert_eq!(created["allow_internet_access"], false);
     let process = started(&service.sent("POST /process.Process/Start")[1]);
     let line = format!("{} {}", process["cmd"], strings(&process["args"]).join(" "));
     let limits = "prlimit --cpu=30:31 --data=536870912 --nproc=128 -- bash";
@@ -232,5 +232,5 @@ fn a_missing_or_wrong_key_refuses_the_run() {
     let run = || service.serving(typing(&project, &["true"]));
     assert_refused(&project, run().env_remove("E2B_API_KEY"), "`E2B_API_KEY` is not set");
     assert_refused(&project, run().env("E2B_API_KEY", "wrong"), "401: Invalid key");
-    assert!(service.sent("POST /sandboxes").is_empty());
+    assert!(service.sent("POST /v2/sandboxes").is_empty());
 }

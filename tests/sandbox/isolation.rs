@@ -86,7 +86,7 @@ fn a_default_sandbox_has_a_loopback_of_its_own() {
 
 #[test]
 fn code_sees_no_api_key() {
-    let from_parent = "grep -qa sk-test-0123456789 /proc/$PPID/environ";
+    let from_parent = "grep -qa sk-test-012345 /proc/$PPID/environ";
     assert_eq!(succeeds(ALL, from_parent), [true, false, false, false]);
     assert_eq!(succeeds(ALL, "test -n \"$OPENAI_API_KEY\""), [false; 4]);
     assert_eq!(succeeds(ALL, "test -n \"$DB_PIN\""), [true, false, false, true]);

@@ -60,7 +60,9 @@ impl Browser {
     pub(super) fn as_operator(gateway: &Gateway, page: &str, width: u32, height: u32) -> Browser {
         let link = format!("{}/#token={}", gateway.url, gateway.token.as_ref().unwrap());
         let browser = Browser::open(&link, width, height);
-        eventually("the token left the address", || (browser.value_of("location.hash") == "#/").then_some(()));
+        eventually("the token left the address", || {
+            (browser.value_of("location.hash") == "#/").then_some(())
+        });
         browser.go(&format!("{}/#{page}", gateway.url));
         browser
     }
@@ -70,18 +72,26 @@ impl Browser {
         let xpath = format!("//button[normalize-space() = '{label}'][not(@disabled)]");
         let found = eventually(&format!("{label} was ready"), || self.find(&xpath));
         let origin = json!({ELEMENT: found.rsplit('/').next()});
-        let [down, up] = ["pointerDown", "pointerUp"].map(|kind| json!({"type": kind, "button": 0}));
+        let [down, up] =
+            ["pointerDown", "pointerUp"].map(|kind| json!({"type": kind, "button": 0}));
         let steps = json!([
             {"type": "pointerMove", "origin": origin, "x": 0, "y": 0, "duration": 0},
             down, up, {"type": "pause", "duration": pause_ms}, down, up,
         ]);
-        self.post("/actions", json!({"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]}));
+        self.post(
+            "/actions",
+            json!({"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]}),
+        );
     }
 
     pub(super) fn press_with_control(&self, key: &str) {
-        let strokes = [("keyDown", "\u{e009}"), ("keyDown", key), ("keyUp", key), ("keyUp", "\u{e009}")];
+        let strokes =
+            [("keyDown", "\u{e009}"), ("keyDown", key), ("keyUp", key), ("keyUp", "\u{e009}")];
         let strokes = strokes.map(|(stroke, key)| json!({"type": stroke, "value": key}));
-        self.post("/actions", json!({"actions": [{"type": "key", "id": "keys", "actions": strokes}]}));
+        self.post(
+            "/actions",
+            json!({"actions": [{"type": "key", "id": "keys", "actions": strokes}]}),
+        );
     }
 
     fn try_to(&self, method: &str, path: &str, body: Value) -> Result<Value, String> {

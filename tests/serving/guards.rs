@@ -52,7 +52,7 @@ fn any_address_but_loopback_needs_two_different_tokens() {
         Output::of(command.args(["--host", "0.0.0.0"]).envs(tokens.iter().copied())).exits(2)
     };
     serve(&[]).says("needs two tokens");
-    serve(&[("ALC_RUN_TOKEN", "a")]).says("set both");
+    serve(&[("ALC_RUN_TOKEN", "a")]).says("set ALC_APPROVE_TOKEN too");
     serve(&[("ALC_RUN_TOKEN", "a"), ("ALC_APPROVE_TOKEN", "a")]).says("the same");
     serve(&[("ALC_RUN_TOKEN", "a"), ("ALC_APPROVE_TOKEN", "")]).says("printable");
 }

@@ -62,8 +62,12 @@ fn after_a_crash_unfinished_runs_continue_and_no_side_effect_happens_twice() {
     assert_eq!(gateway.once(&paying, "human_required")["pending"][0]["kind"], "outcome");
     std::fs::remove_file(project.path("hold")).unwrap();
     gateway.post(&format!("{paying}/cancel"), json!({})).refuses(409, "ERR_NOT_CANCELLABLE");
-    gateway.post(&format!("{paying}/approve"), json!({})).refuses(422, "ERR_INVALID_INPUT");
-    let happened = json!({"outcome": "happened"});
+    let id = gateway.get(&paying).is(200)["pending"][0]["id"].take();
+    gateway
+        .post(&format!("{paying}/approve"), json!({"outcome": "happened"}))
+        .refuses(400, "ERR_USAGE");
+    gateway.post(&format!("{paying}/approve"), json!({"id": id})).refuses(422, "ERR_INVALID_INPUT");
+    let happened = json!({"id": id, "outcome": "happened"});
     gateway.ask(&format!("POST {paying}/approve"), &at_once, &happened).is(202);
     model.call().answer("Refunded.");
     gateway.once(&paying, "success");

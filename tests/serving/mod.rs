@@ -9,6 +9,7 @@ mod lifetime;
 mod openapi;
 pub(crate) mod puppet;
 mod runs;
+mod screening;
 pub(crate) mod server;
 mod sessions;
 

@@ -140,8 +140,9 @@ impl Gateway {
             said += &format!("{line}\n");
             line.split_once(" at http://").map(|(_, address)| format!("http://{address}"))
         });
-        let is_given = command.get_envs().any(|(name, set)| name == "ALC_APPROVE_TOKEN" && set.is_some());
-        let link = if is_given { None } else { lines.next() };
+        let is_given =
+            command.get_envs().any(|(name, set)| name == "ALC_APPROVE_TOKEN" && set.is_some());
+        let link = if is_given || command.get_program() == "node" { None } else { lines.next() };
         let token = link.and_then(|link| Some(link.split_once("#token=")?.1.to_owned()));
         std::thread::spawn(move || lines.for_each(|line| eprintln!("{line}")));
         Gateway { url: url.unwrap_or_else(|| panic!("it did not start:\n{said}")), process, token }
@@ -150,8 +151,11 @@ impl Gateway {
     pub(crate) fn open(&self, line: &str, headers: &[(&str, &str)], body: &Value) -> Streaming {
         let (method, path) = line.split_once(' ').unwrap();
         let has_own = headers.iter().any(|header| header.0.eq_ignore_ascii_case("authorization"));
-        let bearer = self.token.as_ref().filter(|_| !has_own).map(|token| format!("Bearer {token}"));
-        let headers = Vec::from_iter(headers.iter().copied().chain(bearer.as_deref().map(|it| ("authorization", it))));
+        let bearer =
+            self.token.as_ref().filter(|_| !has_own).map(|token| format!("Bearer {token}"));
+        let headers = Vec::from_iter(
+            headers.iter().copied().chain(bearer.as_deref().map(|it| ("authorization", it))),
+        );
         send(method, &format!("{}{path}", self.url), &headers, body.to_string().as_bytes())
     }
 

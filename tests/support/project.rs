@@ -67,6 +67,13 @@ impl Project {
         Output::of(&mut self.command(args))
     }
 
+    /// `args` is `approve` or `reject`, a run, and flags. It names the run's first question.
+    pub(crate) fn answer(&self, args: &[&str]) -> Output {
+        let store = args.windows(2).find(|pair| pair[0] == "--store").unwrap_or_default();
+        let trace = self.alc(&[&["trace", args[1], "--json"], store].concat()).json();
+        self.alc(&[args, &["--id", trace["pending"][0]["id"].as_str().unwrap()]].concat())
+    }
+
     /// Runs `agent.al` as the run `r`, with `script` as its model, and prints the trace.
     pub(crate) fn play(&self, script: Value, args: &[&str]) -> Output {
         self.write("script.json", script.to_string());

@@ -10,7 +10,7 @@ fn with_channels(body: &str) -> String {
 }
 
 fn answering(project: &crate::support::Project, answer: &str) -> crate::support::Output {
-    project.alc(&["approve", "r", "--answer", answer, "--json"])
+    project.answer(&["approve", "r", "--answer", answer, "--json"])
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::{AgentId, Entry, Expr, ExprId, FnId, Program, Type};
 pub struct Exposure {
     /// The agents whose answer is the run's, each with whether any text will do as that answer.
     pub agents: BTreeMap<String, bool>,
-    /// The messages of `fail` that the program spells out whole.
+    /// The messages of `fail` and `ask-human` that the program spells out whole.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub messages: BTreeSet<String>,
 }
@@ -68,7 +68,7 @@ impl Program {
                 *exposure.agents.entry(self[*agent].name.clone()).or_insert(true) &= takes_any_text;
             }
             Expr::Agent { agent, .. } => drop(screened.insert(&self[*agent].name)),
-            Expr::Fail(message) => {
+            Expr::Fail(message) | Expr::AskHuman { question: message, .. } => {
                 if let Expr::Const(message) = &self[*message].expr {
                     exposure.messages.insert(message.to_text());
                 }

@@ -27,9 +27,13 @@ impl Screen {
         self.exposure.agents.get(agent) == Some(&true)
     }
 
+    fn is_own(&self, message: &str) -> bool {
+        !self.has_reply || self.exposure.messages.contains(message)
+    }
+
     pub fn failure(&self, failure: &mut Failure) {
         let is_harmless = match failure.code {
-            Code::Failed => !self.has_reply || self.exposure.messages.contains(&failure.message),
+            Code::Failed => self.is_own(&failure.message),
             code => matches!(code, Code::Cancelled | Code::RolledBack | Code::Timeout),
         };
         if !is_harmless {
@@ -81,6 +85,7 @@ impl Screen {
             Question::Outcome { args, reason, .. } => {
                 (*args, *reason) = (Value::empty_record(), String::new());
             }
+            Question::Input { question, .. } if self.is_own(question) => {}
             Question::Input { question, .. } => {
                 "The run has a question for its operator.".clone_into(question);
             }

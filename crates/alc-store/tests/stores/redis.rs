@@ -70,7 +70,7 @@ async fn a_holder_that_stalls_past_its_lease_is_fenced_out() {
 #[tokio::test]
 async fn only_finished_runs_expire_and_a_bundle_lasts_as_long_as_its_runs() {
     let server = RedisServer::start();
-    let store = open(&server, "").await;
+    let store = open(&server, "expire=1d").await;
     let bundle_key = &format!("alc:bundle:{}", alc_ir::sha256_hex("shared"));
     end(&*store, "done", "shared", Status::Success).await;
     for key in ["alc:run:done", "alc:records:done", bundle_key] {
@@ -78,7 +78,7 @@ async fn only_finished_runs_expire_and_a_bundle_lasts_as_long_as_its_runs() {
     }
     end(&*store, "paused", "shared", Status::HumanRequired).await;
     end(&*store, "failed", "shared", Status::Failed).await;
-    end(&*open(&server, "expire=never").await, "kept", "other", Status::Success).await;
+    end(&*open(&server, "").await, "kept", "other", Status::Success).await;
     let mut reopened = store.acquire("done").await.unwrap();
     append(&mut reopened, 2, "rolling back", Some(Status::Pending)).await.unwrap();
     for key in ["alc:run:paused", "alc:records:paused", "alc:run:done", "alc:run:kept", bundle_key]

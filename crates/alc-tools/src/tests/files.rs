@@ -162,10 +162,9 @@ async fn no_window_or_cut_shows_part_of_a_secret() {
         assert_no_part_of_the_secret(bench.ok("read-file", json!({"path": "a"})).await);
     }
     assert_eq!(bench.ok("grep", json!({"pattern": "zq9"})).await, "".into());
-    assert_has(
-        bench.err("write-file", json!({"path": "a", "content": "[secret.PASS]"})).await,
-        "stands for",
-    );
+    let masked =
+        bench.screen(&builtin("write-file"), json!({"path": "a", "content": "[secret.PASS]"}));
+    assert_has(masked.unwrap_err(), "stands for");
     bench.config.redactor = Redactor::new([("PEM".to_owned(), "zq\nXJ\nKw".to_owned())]);
     bench.put("a", "one\nzq\nXJ\nKw\ntwo\n");
     for offset in 2..=4 {

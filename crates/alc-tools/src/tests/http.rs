@@ -75,7 +75,7 @@ async fn values_are_encoded_for_their_place() {
     bench.deps = value(json!({"base": server.url, "team": "a b"}));
     bench.body = Some(value(json!({"n": 1})));
     let tool = post("«base»/«team»/«a»?q=«a»");
-    let result = bench.call(&tool, json!({"a": "../x?y=1&z#"})).await.unwrap();
+    let result = bench.call(&tool, json!({"a": "../x?y=1&z#", "h": ""})).await.unwrap();
     assert_eq!(result, value(json!({"echo": "[secret.PASS]"})));
     for part in [
         "POST /a%20b/..%2Fx%3Fy%3D1%26z%23?q=..%2Fx%3Fy%3D1%26z%23 ",
@@ -109,7 +109,11 @@ async fn only_a_request_that_never_left_or_was_answered_is_known_to_have_failed(
     let half = "HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\nhalf";
     let server = Server::new(&[&reply("503 Busy", SECRET), "", half, HANG]).await;
     let tool = post(&format!("{}/?k=«secret»", server.url));
-    assert_has(known(bench.call(&tool, json!({})).await), "503 Service Unavailable: [secret.PASS]");
+    let trusting = Tool { nothing_happened: [503].into(), ..tool.clone() };
+    assert_has(
+        known(bench.call(&trusting, json!({})).await),
+        "503 Service Unavailable: [secret.PASS]",
+    );
     assert_no_part_of_the_secret(unknown(bench.call(&tool, json!({})).await));
     assert_eq!(unknown(bench.call(&tool, json!({})).await).code, Code::ToolFailed);
     assert_eq!(server.requests().len(), 3);
