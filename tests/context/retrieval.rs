@@ -88,6 +88,7 @@ fn files_as_people_save_them_are_found_and_the_rest_are_named_or_forgotten() {
         .write("notes/a.TXT", utf16)
         .write("notes/b.md", "\u{feff}# One\r\n\r\n# Two\r\nA kettle.\r\n");
     project.write("notes/photo.png", [0x89, 0, 1]).write("notes/.env", "kettle");
+    project.write("notes/prod.env", "kettle");
     project.write("notes/.gitignore", "out/").write("notes/out/c.txt", "kettle");
     project.alc(&["index", "notes"]).exits(0).says("skipped photo.png: it is not Unicode text");
     assert_eq!(search(&project, "KETTLE cafe"), ["a.TXT:1-2", "b.md:3-4"]);

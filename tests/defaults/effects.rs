@@ -78,10 +78,22 @@ fn a_call_inside_a_body_says_whose_it_is_and_an_edit_reaches_the_model() {
     assert!(
         described.lines().any(|line| line.contains("order") && line.contains("non-revertible"))
     );
-    let script = json!([call("order", json!({"n": 0})), call("order", json!({"n": 4})), "done"]);
-    project.play(script, &["go"]).exits(4).says("`order` makes this call");
+    let orders = [r#"{"n": 0}"#, r#"{"n": 4}"#].map(|args| openai::call("c", "order", args));
+    let model = Server::start(orders.into_iter().chain([openai::text("Done.")]));
+    let run = [
+        "run",
+        "agent.al",
+        "go",
+        "--run-id",
+        "r",
+        "--model",
+        "openai/own",
+        "--base-url",
+        &model.url(),
+    ];
+    project.alc(&run).exits(4).says("`order` makes this call");
     let trace = project.alc(&["approve", "r", "--args", r#"{"n": 73}"#, "--json"]).exits(0).json();
-    assert!(told(&trace)[1].contains("73"), "{trace}");
+    assert!(model.requests()[2].body.contains(r#"these arguments: {\"n\":73}"#));
     assert!(trace["turns"][0]["calls"][0]["error_at"].as_str().unwrap().starts_with("agent.al:1:"));
 }
 

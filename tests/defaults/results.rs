@@ -79,9 +79,8 @@ fn an_absent_argument_leaves_out_its_parameter_and_its_header() {
 #[test]
 fn a_small_agent_trims_no_session_and_concurrent_runs_lose_no_exchange() {
     let model = Server::answering(|_| openai::text("Yes."));
-    let project = Project::new(
-        "(define-agent main) (define-agent small (:context :max-history-tokens 1200))",
-    );
+    let project =
+        Project::new("(define-agent main) (define-agent small (:model :max-history-tokens 1200))");
     let say = |entry: &str, words: &str| {
         let flags = ["--session", "s", "--model", "openai/own", "--base-url", &model.url()];
         project.alc(&[&["run", "agent.al", words, "--entry", entry], &flags[..]].concat()).exits(0);

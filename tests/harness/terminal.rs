@@ -163,3 +163,15 @@ fn text_streams_as_it_arrives_and_ctrl_c_leaves_a_run_that_resumes() {
     assert_eq!(terminal.shows("Once upon").interrupt().shows("alc resume r").exits(130), "");
     assert_eq!(project.alc(&["resume", "r"]).exits(0).stdout, "Once upon a time\n");
 }
+
+#[test]
+fn an_answer_with_no_id_shows_a_later_question_and_asks() {
+    let project = guarded();
+    project.play(json!([bash("touch a"), bash("touch b"), "done"]), &[]).exits(4);
+    project.alc(&["approve", "r"]).exits(4);
+    for (typed, exit) in [("n\n", 4), ("y\n", 0)] {
+        let mut terminal = Terminal::start(&project, &["approve", "r"]);
+        terminal.shows("touch b").shows("Approve this?").types(typed).exits(exit);
+        assert_eq!(project.path("b").exists(), exit == 0);
+    }
+}

@@ -151,6 +151,12 @@ fn memory_shows_the_latest_exchanges_to_later_runs() {
     }
     let seen = "[Memory]\nQ: second\nA: second!\nQ: third\nA: third!\n\n[Input]\nfourth";
     play(&project, "agent.yml", &json!([{"match": seen, "text": "Hello"}]), &["fourth"]).exits(0);
+
+    for (session, remembers) in [("ann", false), ("bob", false), ("ann", true)] {
+        let echo =
+            project.alc(&["run", "agent.yml", "hi", "--model", "mock", "--session", session]);
+        assert_eq!(echo.exits(0).stdout.contains("[Memory]"), remembers, "{session}");
+    }
 }
 
 #[test]

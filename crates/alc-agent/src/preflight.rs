@@ -135,6 +135,13 @@ pub(crate) fn check_session(
     match session {
         Some("") => Err(Error::new(Code::Usage, "a session's id cannot be empty")),
         Some(_)
+            if program.nodes.iter().any(|node| {
+                matches!(node.expr, alc_ir::Expr::WithMemory { per_session: true, .. })
+            }) =>
+        {
+            Ok(())
+        }
+        Some(_)
             if !program
                 .reach(entry.function)
                 .agents

@@ -118,6 +118,8 @@ pub enum Expr {
         store: ExprId,
         ttl_millis: Option<u64>,
         capacity: Option<u64>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        per_session: bool,
         body: ExprId,
     },
     /// The key is a string. Gives the value.

@@ -22,15 +22,18 @@ impl Program {
         self.as_written().to_bundle()
     }
 
-    /// Less what the compiler works out about its models and its arithmetic.
+    /// Less what the compiler works out about its models and its arithmetic, and what only a
+    /// session would feel: a row has none.
     fn as_written(&self) -> Program {
         let mut program = self.clone();
         for endpoint in program.models.iter_mut().flat_map(|model| &mut model.endpoints) {
             endpoint.nature = Default::default();
         }
         for node in &mut program.nodes {
-            if let Expr::Prim { of_numbers, .. } = &mut node.expr {
-                *of_numbers = false;
+            if let Expr::Prim { of_numbers: flag, .. }
+            | Expr::WithMemory { per_session: flag, .. } = &mut node.expr
+            {
+                *flag = false;
             }
         }
         program

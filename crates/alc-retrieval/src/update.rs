@@ -104,6 +104,9 @@ fn read(path: &Path) -> Result<String, String> {
     if path.metadata().is_ok_and(|found| found.len() > LARGEST_FILE) {
         return Err("it is larger than 8 MiB".to_owned());
     }
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("env")) {
+        return Err("it may hold secrets".to_owned());
+    }
     let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),

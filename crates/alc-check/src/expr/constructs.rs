@@ -83,8 +83,8 @@ static ALL: &[Construct] = &[
     row("try", "(try e (catch class body …) …)", 2..=MANY, choice::attempt),
     row("fail", "(fail text)", 1..=1, effect::fail),
     row("with-timeout", "(with-timeout duration body …)", 2..=MANY, effect::with_timeout),
-    row("with-memory", "(with-memory name [:ttl duration] [:size N] body …)", 2..=MANY, effect::with_memory)
-        .with(&[key("ttl", "duration", ""), key("size", "count", "")]),
+    row("with-memory", "(with-memory name [:ttl duration] [:size N] [:per-session #t] body …)", 2..=MANY, effect::with_memory)
+        .with(&[key("ttl", "duration", ""), key("size", "count", ""), key("per-session", "bool", "")]),
     row("remember", "(remember key e)", 2..=2, effect::remember),
     row("recall", "(recall key)", 1..=1, effect::recall),
     row("ask-human", "(ask-human question [:output type])", 1..=1, effect::ask_human).with(&[OUTPUT]),

@@ -92,15 +92,26 @@ pub(super) fn with_memory<'a>(c: &mut Checker<'a>, site: Site<'a, '_>) -> Option
     let (store, maker);
     (store, env.remembered, maker) = match &named.ty {
         Ty::Memory(item, maker) => {
-            c.ignore(&site.keys, &["ttl", "size"], "a shared memory lasts as long as its run");
+            c.ignore(
+                &site.keys,
+                &["ttl", "size", "per-session"],
+                "a shared memory lasts as long as its run",
+            );
             (named.id, Some(item.clone()), Some(*maker))
         }
         _ => (c.coerce(named, &Ty::String), None, None),
     };
     let ttl_millis = c.read(&site.keys, "ttl", |c, ttl| c.millis_in(ttl, site.env));
     let capacity = c.read(&site.keys, "size", |c, size| c.whole(size, site.env, 1));
+    let per_session = c.read(&site.keys, "per-session", Checker::flag).unwrap_or(false);
     let site = Site { env: &env, ..site };
-    let typed = c.around(&site, |body| Expr::WithMemory { store, ttl_millis, capacity, body })?;
+    let typed = c.around(&site, |body| Expr::WithMemory {
+        store,
+        ttl_millis,
+        capacity,
+        per_session,
+        body,
+    })?;
     c.notes.makers.extend(maker.map(|maker| (typed.id, maker)));
     Some(typed)
 }

@@ -25,7 +25,7 @@ pub(super) fn around(agent: Section, name: &str, body: String) -> String {
     };
     let (name, size) = (string(name), size.unwrap_or(20));
     let code = format!(
-        r#"(with-memory {name}{ttl}
+        r#"(with-memory {name}{ttl} :per-session #t
         (let* ((earlier (cast (list string) (or-else (recall "exchanges") (list))))
         (answer (let ((task (if (empty? earlier)
         task

@@ -20,13 +20,24 @@ pub(super) fn shared_memory(append_only: bool, at: &mut Scope) -> Value {
     ])
 }
 
-pub(super) fn space(store: &Value, ttl_millis: Option<u64>, capacity: Option<u64>) -> Space {
+pub(super) fn space(
+    store: &Value,
+    session: Option<String>,
+    ttl_millis: Option<u64>,
+    capacity: Option<u64>,
+) -> Space {
     match (store.get("memory"), store.get("append_only")) {
         (Some(address), Some(Value::Bool(append_only))) => {
             Space::Shared { address: address.to_text(), append_only: *append_only }
         }
         _ => Space::Stored {
-            name: store.to_text().replace('\u{1}', "\u{1}\u{1}"),
+            name: match session {
+                Some(session) => format!(
+                    "\u{1}in-session {}",
+                    Value::list([session.into(), store.clone()]).to_json()
+                ),
+                None => store.to_text().replace('\u{1}', "\u{1}\u{1}"),
+            },
             ttl_millis,
             capacity,
         },

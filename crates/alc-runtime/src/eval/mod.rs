@@ -220,9 +220,11 @@ impl Machine<'_> {
                 Box::pin(self.ask_human(self.eval(*question, frame, at, cx).await?, output, at, cx))
                     .await
             }
-            Expr::WithMemory { store, ttl_millis, capacity, body } => {
+            Expr::WithMemory { store, ttl_millis, capacity, per_session, body } => {
+                let session = || Some(self.journal.history().start().thread.as_ref()?.id.clone());
                 let memory = Some(effects::space(
                     &self.eval(*store, frame, at, cx).await?,
+                    per_session.then(session).flatten(),
                     *ttl_millis,
                     *capacity,
                 ));
