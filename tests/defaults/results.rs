@@ -30,7 +30,8 @@ fn text_in_another_encoding_is_decoded_or_named() {
         r#"(define-tool page :effect read :output string :http (:url "{}")) (define-agent a (:tools read-file grep page))"#,
         page.url()
     ));
-    let wide: Vec<u8> = "\u{feff}thé vert\n".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    let wide: Vec<u8> =
+        "\u{feff}menu\rthé vert\r".encode_utf16().flat_map(u16::to_be_bytes).collect();
     project.write("docs/wide.txt", wide).write("docs/old.txt", b"caf\xe9 vert\n");
     let read = |path| call("read-file", json!({"path": path}));
     let grep = call("grep", json!({"pattern": "vert", "path": "docs"}));
@@ -38,7 +39,7 @@ fn text_in_another_encoding_is_decoded_or_named() {
         json!([read("docs/wide.txt"), read("docs/old.txt"), grep, call("page", json!({})), "done"]);
     let told = told(&project.play(script, &["go"]).exits(0).json());
     assert!(told[0].contains("thé vert") && told[1].contains("UTF-8"), "{told:?}");
-    assert!(told[2].contains("thé vert") && told[2].contains("old.txt"), "{told:?}");
+    assert!(told[2].contains("wide.txt:2:thé vert") && told[2].contains("old.txt"), "{told:?}");
     assert_eq!(told[3], "crème");
 }
 

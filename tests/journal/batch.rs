@@ -225,6 +225,7 @@ fn tables_and_arrays_are_rows_too() {
     assert_eq!(answers(echo, "a.tsv", "Input\nRome, Italy\n\"Stop\" he said\ninput\n"), plain);
     assert_eq!(answers(echo, "a.json", &format!("{plain:#}")), plain);
     assert_eq!(answers(echo, "a.json", &plain.to_string()), plain);
+    assert_eq!(answers(echo, "a.csv", "```csv\nid,input\n7,tea\n```\n"), json!(["tea"]));
     assert_eq!(answers(echo, "a.json", "[\n\"cut\",\n\"short\"\n"), json!([]));
     let count = "(define-workflow main ((n int)) (+ n 1))";
     assert_eq!(

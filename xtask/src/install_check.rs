@@ -57,7 +57,7 @@ impl Check {
         }
         // A lock file for each package would ask the registry each time, and none would be read.
         let flags = ["--no-verify", "--allow-dirty", "--locked", "--exclude-lockfile"];
-        run(cargo("package --workspace --exclude xtask").args(flags))?;
+        run(cargo("package --workspace --exclude xtask --exclude alc-reader-fuzz").args(flags))?;
         let unpacked = folder.join("crates");
         fs::create_dir(&unpacked)?;
         let mut patches =

@@ -12,7 +12,7 @@ const LIBRARY: &str = "src/lib.rs";
 
 pub(crate) fn show(flags: &[String]) -> Result<()> {
     // The whole workspace's features, so that `install-check` can reuse what is built here.
-    run(&mut cargo("build --workspace --exclude xtask"))?;
+    run(&mut cargo("build --workspace --exclude xtask --exclude alc-reader-fuzz"))?;
     let (example, target) = (root().join("examples/repair"), target_folder()?);
     let (original, copy) = (example.join("project"), target.join("repair"));
     if copy.exists() {

@@ -62,10 +62,7 @@ fn inputs(path: &Path, wanted: &Type) -> Result<Vec<rows::Row>, Error> {
         other => other.clone(),
     };
     let rows = rows::read(path, &Type::record([Field::new(INPUT, ty, "")]))?;
-    let input = |row: Value| match (row.get(INPUT), wanted, row.as_record().map(|row| row.len())) {
-        (None, ..) | (_, Type::Any, Some(2..)) => row,
-        (Some(input), ..) => input.clone(),
-    };
+    let input = |row: Value| row.get(INPUT).cloned().unwrap_or(row);
     Ok(rows.into_iter().map(|(line, row)| (line, row.map(input))).collect())
 }
 

@@ -32,6 +32,12 @@ pub(crate) fn refusal(path: &Path, problem: &str) -> Error {
     Error::new(Code::InvalidInput, format!("{} {problem}", path.display()))
 }
 
+/// Less the fence of a block that was copied from Markdown. Its lines keep their numbers.
+fn unfenced(text: &str) -> &str {
+    let inner = || text.strip_prefix("```")?.trim_end().strip_suffix("```");
+    inner().and_then(|inner| inner.get(inner.find('\n')?..)).unwrap_or(text)
+}
+
 /// A table's cells get the types of the fields of `wanted`.
 pub(crate) fn read(path: &Path, wanted: &Type) -> Result<Vec<Row>, Error> {
     if path.metadata().map_err(io_error("read", path))?.len() > LARGEST {
@@ -39,12 +45,16 @@ pub(crate) fn read(path: &Path, wanted: &Type) -> Result<Vec<Row>, Error> {
     }
     let bytes = std::fs::read(path).map_err(io_error("read", path))?;
     let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    if text.contains('\0') || (is_damaged && is_table(path)) {
+    if text.contains('\0') {
+        return Err(refusal(path, &format!("holds a NUL, so it {NOT_UTF_8}")));
+    }
+    if is_damaged && is_table(path) {
         return Err(refusal(path, NOT_UTF_8));
     }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = unfenced(&text);
     if is_table(path) {
-        return table::rows(&text, wanted, has_extension(path, "tsv"))
+        return table::rows(text, wanted, has_extension(path, "tsv"))
             .map_err(|why| refusal(path, &why));
     }
     let value = |json: &str| match is_damaged && json.contains(char::REPLACEMENT_CHARACTER) {
@@ -55,9 +65,9 @@ pub(crate) fn read(path: &Path, wanted: &Type) -> Result<Vec<Row>, Error> {
     let is_one_row = || {
         !has_extension(path, "json")
             && !text.trim().contains('\n')
-            && value(&text).is_ok_and(|list| wanted.conform(&list).is_ok())
+            && value(text).is_ok_and(|list| wanted.conform(&list).is_ok())
     };
-    match serde_json::from_str::<Vec<&RawValue>>(&text) {
+    match serde_json::from_str::<Vec<&RawValue>>(text) {
         Ok(items) if !is_one_row() => {
             let (mut line, mut seen) = (1, 0);
             let row = |item: &RawValue| {
@@ -68,14 +78,7 @@ pub(crate) fn read(path: &Path, wanted: &Type) -> Result<Vec<Row>, Error> {
             return Ok(items.into_iter().map(row).collect());
         }
         // Some lines of an array that is cut short would pass for rows.
-        Err(error)
-            if text
-                .trim_start()
-                .lines()
-                .next()
-                .is_some_and(|first| first.starts_with('[') && value(first).is_err())
-                && (has_extension(path, "json") || text.trim_start().starts_with("[\n")) =>
-        {
+        Err(error) if text.lines().any(|line| matches!(line, "[" | "]")) => {
             return Err(refusal(path, &format!("is not JSON: {error}")));
         }
         _ => {}

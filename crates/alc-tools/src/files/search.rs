@@ -133,7 +133,10 @@ impl Call {
             }
             Some(Gap::Binary) => String::new(),
             // Redacted before the search, or patterns could spell a secret out letter by letter.
-            _ => self.config.redactor.text(&text.replace("\r\n", "\n")).into_owned(),
+            _ => {
+                let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
+                self.config.redactor.text(&text.replace(line_end, "\n")).into_owned()
+            }
         };
         Ok((text, gap))
     }
