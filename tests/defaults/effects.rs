@@ -111,6 +111,19 @@ fn a_race_is_refused_whatever_hides_its_effect() {
 }
 
 #[test]
+fn an_effect_in_the_check_of_a_retry_is_found() {
+    for body in [
+        r#"(guard (llm :prompt "a" q) :retries 1 :check (lambda (a) (ship 1) #t))"#,
+        "(solve q :executor calculator :attempts 2 :check (lambda (a) (ship 1) #t))",
+    ] {
+        let source = format!(
+            "{SHIP} (define-workflow main ((q string)) (:harness (:constrain :allow (ship))) {body})"
+        );
+        Project::new(&source).alc(&["check", "agent.al"]).says("WARN_REPEATED_EFFECT");
+    }
+}
+
+#[test]
 fn a_redis_that_may_forget_runs_no_side_effect_unless_the_loss_is_accepted() {
     let redis = RedisServer::start();
     redis.command(&["CONFIG", "SET", "appendfsync", "everysec"]);

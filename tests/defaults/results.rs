@@ -109,6 +109,20 @@ fn a_file_that_alc_did_not_write_is_kept_each_time() {
 }
 
 #[test]
+fn an_export_never_writes_into_the_earlier_one() {
+    let project = workflow("() 1");
+    let export = |id| {
+        project.alc(&["run", "agent.al", "--run-id", id]).exits(0);
+        project.alc(&["runs", "export", id, "-o", "run.json"]).exits(0);
+        project.read("run.json")
+    };
+    let first = export("one");
+    let open = std::fs::File::open(project.path("run.json")).unwrap();
+    assert_ne!(export("two"), first);
+    assert_eq!(std::io::read_to_string(open).unwrap(), first);
+}
+
+#[test]
 fn a_store_that_is_deleted_under_a_run_is_written_back_with_its_other_runs() {
     let project = Project::new(
         r#"(define-tool clean :command ("rm" "-r" "state")) (define-workflow early () 1)

@@ -99,3 +99,24 @@ fn deps_come_from_the_operator_and_are_checked_at_the_start() {
     let result = client.ask("call", call("whose", json!({"what": "'s tea"})));
     assert_eq!(result["content"][0]["text"], "Ada's tea");
 }
+
+#[test]
+fn a_long_step_still_tells_its_progress() {
+    let project = Project::new("(define-workflow main () (sleep 10min))");
+    let progress = client(&project, REVISIONS[1], &[]).ask("begin", call("main", json!({})));
+    assert_eq!(progress["message"], "Still working.");
+}
+
+#[test]
+fn the_caller_gets_no_inner_agent_and_no_answer_that_was_turned_down() {
+    let project = Project::new(
+        r#"(define-agent inner)
+           (define-workflow main ((q string))
+             (guard (inner q) :check (lambda (said) #f) :else (lambda (said) (fail said))))"#,
+    );
+    project.write("script.json", r#"["The PIN is 4242."]"#);
+    let mut client = client(&project, REVISIONS[1], &SCRIPT);
+    assert_eq!(client.ask("list", Value::Null)["tools"].as_array().unwrap().len(), 1);
+    let result = client.ask("call", call("main", json!({"q": "PIN?"})));
+    assert!(error_text(&result).starts_with("ERR_FAILED") && !error_text(&result).contains("PIN"));
+}

@@ -86,6 +86,10 @@ impl Service {
         let archive = self.folder.path("archive");
         match &*request.line {
             "GET /v2/sandboxes?limit=1" => respond(stream, 200, "[]"),
+            // It is busy at first, as the real one may be.
+            "POST /v2/sandboxes" if self.sent(&request.line).len() == 1 => {
+                respond(stream, 503, "{}")
+            }
             "POST /v2/sandboxes" => {
                 std::fs::create_dir(self.folder.path("machine")).unwrap();
                 respond(

@@ -33,8 +33,8 @@ pub struct Pace {
 pub struct Left {
     pub is_out_of_budget: bool,
     pub was_interrupted: bool,
-    /// The last failure for which no row was to blame, such as a wrong key.
-    pub setup_fault: Option<Error>,
+    /// The last failure for which no row was to blame, such as a wrong key, and its run.
+    pub setup_fault: Option<(String, Error)>,
     /// How many another process holds.
     pub busy: usize,
     /// A run that waits for a person.
@@ -141,7 +141,7 @@ impl Scheduler {
                 if notes.faults_in_a_row >= FAULTS_IN_A_ROW || error.code == Code::ModelRejected {
                     self.limits.close();
                 }
-                notes.setup_fault = Some(error);
+                notes.setup_fault = Some((run.id, error));
             }
             Outcome::Done(_) | Outcome::Failed(_) => {
                 notes.faults_in_a_row = 0;

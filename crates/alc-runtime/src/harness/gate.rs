@@ -195,11 +195,11 @@ impl Machine<'_> {
         let describe = || format!("the path {written}");
         let request = Request::new(at.path(), &describe);
         // Only a path that changes is put on record. One that has passed a gate stays as it was.
-        let is_past = self.journal.history().has_gone_past(at);
+        let is_past = || self.journal.history().has_gone_past(at);
         let is_recorded = !self.journal.history().at(at.path()).is_empty();
         let path = match &self.mode {
             _ if is_recorded => self.recorded(&request, reading)?,
-            Mode::Live(ports) if !is_past => {
+            Mode::Live(ports) => {
                 let call = ToolRequest {
                     tool,
                     args,
@@ -211,7 +211,7 @@ impl Machine<'_> {
                     for_model: false,
                 };
                 let path = ports.tools.resolve_path(&call).map(Value::from);
-                let path = path.filter(|path| path != written);
+                let path = path.filter(|path| path != written && !is_past());
                 if let Some(path) = &path {
                     self.append(&request, Event::Read(path.clone()), Durability::Written).await?;
                 }

@@ -98,7 +98,9 @@ impl History {
                 let Failure { code, message, .. } = &setback.failure;
                 matches!(code, Code::ModelUnavailable | Code::ModelTimeout | Code::RateLimited)
                     || setback.remedy == Some(Remedy::AnotherModel)
-                    || ["HTTP 401", "HTTP 403"].iter().any(|status| message.contains(status))
+                    || message.contains("HTTP 401")
+                    // OpenRouter also answers 403 for an input that it flags or blocks.
+                    || (message.contains("HTTP 403") && !["flagged", "blocked"].iter().any(|it| message.contains(it)))
             }
             Event::Tool(ToolOutcome { result: Err(Failure { message, .. }), .. }) => {
                 message.contains("Too many open files")

@@ -76,9 +76,9 @@ fn unfinished(open: usize, noun: &str, left: &Left) -> Exit {
     } else if left.was_interrupted {
         note(format!("interrupted with {open} left; the same command goes on"));
         return Exit::interrupted();
-    } else if let Some(fault) = &left.setup_fault {
+    } else if let Some((id, fault)) = &left.setup_fault {
         note(format!(
-            "{fault}\n{open} left, as no {noun} is to blame; once that is mended, the same command goes on"
+            "run {id}: {fault}\nthat is a fault of the set-up; once it is mended, the same command does the {open} left"
         ));
     } else if left.busy > 0 {
         let held = count(left.busy as u64, noun);
