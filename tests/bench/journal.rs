@@ -29,7 +29,7 @@ fn kills(report: &mut Report, store: &str, lanes: u64) {
         [tally.kills, tally.runs, tally.unknown_outcomes, tally.lost, tally.doubled]
             .map(|count| count.into_inner());
     report.target("processes ended by kill -9", kills, &KILLS.to_string(), kills == KILLS);
-    report.figure("runs, of 6 side effects each", runs);
+    report.figure("runs, of 7 side effects each, one of which meets a 5xx", runs);
     report.target("side effects caught in flight", unknown, "some", unknown > 0);
     report.target("runs lost", lost, "0", lost == 0);
     report.target("side effects doubled", doubled, "0", doubled == 0);

@@ -29,6 +29,7 @@ pub(crate) struct Tally {
     /// Only those that met a live process.
     pub(crate) kills: AtomicUsize,
     pub(crate) runs: AtomicUsize,
+    /// Those that a kill left.
     pub(crate) unknown_outcomes: AtomicUsize,
     /// Runs that vanished, gave another answer, or left a payment out.
     pub(crate) lost: AtomicUsize,
@@ -137,7 +138,10 @@ impl Lane<'_> {
         let is_whole = answer == "all paid" && PAYEES.iter().all(|to| paid(to) > 0);
         add(&self.tally.lost, usize::from(!is_whole));
         add(&self.tally.doubled, PAYEES.iter().filter(|to| paid(to) > 1).count());
-        let trace = project.alc(&["trace", id, "--store", self.store, "--json"]).stdout;
-        add(&self.tally.unknown_outcomes, trace.matches(r#""kind": "outcome""#).count());
+        let trace = project.alc(&["trace", id, "--store", self.store, "--json"]).json();
+        let asked = trace["events"].as_array().unwrap().iter().map(|event| &event["value"]);
+        let of_kills = asked
+            .filter(|it| it["kind"] == "outcome" && !it["reason"].to_string().contains("HTTP 502"));
+        add(&self.tally.unknown_outcomes, of_kills.count());
     }
 }

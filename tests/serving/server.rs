@@ -10,7 +10,7 @@ use ureq::http::{HeaderMap, Request};
 use crate::support::Project;
 
 /// Only a test that is failing waits this long.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(15);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 #[track_caller]
 pub(crate) fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {

@@ -109,7 +109,12 @@ function question(pending) {
 function signInCard() {
   const open = async () => (await signIn(true)) && location.reload();
   const actions = h('div', 'actions', button('Sign in to answer', 'primary', open));
-  return h('section', 'card question stack', h('h2', '', 'The run waits for its operator'), actions);
+  return h(
+    'section',
+    'card question stack',
+    h('h2', '', 'The run waits for its operator'),
+    actions,
+  );
 }
 
 /** @param {string} run @param {Pending} pending @param {() => void} answered */

@@ -56,6 +56,7 @@ pub fn answer(text: &str, output: &Type, caution: Caution) -> Result<Reading, Un
             _ => Ok(Reading::plain(text.into())),
         },
         Type::String => Ok(Reading::plain(text.into())),
+        Type::Any if alc_ir::is_too_long(trimmed) => Ok(Reading::plain(trimmed.into())),
         Type::Any => match locate::json(trimmed, caution) {
             Some(parsed) => Coercion::of(parsed, &Shape::Any).settle(Ok),
             None => Ok(Reading::plain(text.into())),

@@ -85,6 +85,7 @@ fn a_list_or_a_record_that_is_cut_off_anywhere_is_refused() {
 
 #[test]
 fn the_laws_hold_for_damaged_values_and_for_noise() {
+    laws::hold_for("99999999999999999999999\t");
     for (_, value, mut rng) in typed().step_by(2) {
         let mut text = if rng.bool() { value.to_json() } else { String::new() };
         for _ in 0..rng.u8(..if text.is_empty() { 14 } else { 3 }) {
