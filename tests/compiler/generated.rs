@@ -117,7 +117,8 @@ fn command_line_traces(project: &Project, extension: &str) -> Value {
     );
     let id = paused["run_id"].as_str().unwrap();
     let approved = trace(&format!("approve {id}"), 4);
-    let done = trace(&format!("approve {id} --answer Sorry."), 0);
+    let asked = approved["pending"][0]["id"].as_str().unwrap();
+    let done = trace(&format!("approve {id} --id {asked} --answer Sorry."), 0);
     json!({"awkward": [awkward], "constructs": [constructs], "refund": [paused, approved, done]})
 }
 

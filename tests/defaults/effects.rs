@@ -114,7 +114,7 @@ fn a_race_is_refused_whatever_hides_its_effect() {
 fn an_effect_in_the_check_of_a_retry_is_found() {
     for body in [
         r#"(guard (llm :prompt "a" q) :retries 1 :check (lambda (a) (ship 1) #t))"#,
-        "(solve q :executor calculator :attempts 2 :check (lambda (a) (ship 1) #t))",
+        "(solve q :executor calculator :attempts 2 :check (lambda (q a r) (ship 1) #t))",
     ] {
         let source = format!(
             "{SHIP} (define-workflow main ((q string)) (:harness (:constrain :allow (ship))) {body})"

@@ -102,7 +102,8 @@ async fn refund() -> Result<Value, Error> {
 
     let engine = refund::engine(Options::new().store("rust-store"), till.clone());
     let approved: Run<String> = engine.answer(&paused.id, None, Answer::Approve).await?;
-    let done: Run<String> = engine.answer(&paused.id, None, Answer::Reply("Sorry.".into())).await?;
+    let asked = Some(approved.trace.pending[0].id.as_str());
+    let done: Run<String> = engine.answer(&paused.id, asked, Answer::Reply("Sorry.".into())).await?;
     assert_eq!(till.payments.load(Ordering::SeqCst), 1);
     Ok(json!([paused.trace, approved.trace, done.trace]))
 }

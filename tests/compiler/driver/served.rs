@@ -17,8 +17,9 @@ impl refund::Tools for Till {
 
 fn main() -> Result<(), Error> {
     block_on(async {
-        let engine = refund::engine(Options::new().script("refund.json"), Till);
-        let service = Host::new().program(engine, refund::BUNDLE)?.open().await?;
+        let engine = || refund::engine(Options::new().script("refund.json"), Till);
+        let host = Host::new().program(engine(), refund::BUNDLE)?;
+        let service = host.entries(engine(), refund::BUNDLE, &["clerk"])?.open().await?;
         let listening = Gateway::new(service).bind(([127, 0, 0, 1], 0).into()).await?;
         eprintln!("serving at http://{}", listening.address());
         eprintln!("/#token={}", listening.made_token().unwrap_or_default());
