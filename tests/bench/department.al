@@ -29,8 +29,8 @@
   :input ((customer string) (message string))
   :output outcome-@
   :user-prompt "{customer} writes: {message}"
-  (:model :provider "anthropic" :name "claude-sonnet-4-5" :max-tokens 1000
-          :fallback ("openai/gpt-4o")
+  (:model :provider "anthropic" :name "claude-sonnet-5-6" :max-tokens 1000
+          :fallback ("openai/gpt-6.2-sol")
           :system-prompt #<<END
 You answer for department @ of a shop. Look an order up before you promise anything.
 Refund only what the policy allows, and tell the customer what you did.
@@ -50,7 +50,7 @@ END
 
 (define-agent faq-@
   :input ((question string))
-  (:model :provider "openai" :name "gpt-4o-mini"
+  (:model :provider "openai" :name "gpt-6-luna"
           :system-prompt "Answer from the handbook of department @.")
   (:tools (import-builtin read-file list-files))
   (:harness read-only :max-turns 5))
@@ -63,13 +63,13 @@ END
        (not (empty? (get outcome orders)))))
 
 (define-workflow escalate-@ ((note string)) -> string
-  (:model :provider "openai" :name "gpt-4o")
+  (:model :provider "openai" :name "gpt-6.2-sol")
   (let* ((views (parallel (llm :prompt "State the customer's case." note)
                           (llm :prompt "State the shop's case." note))))
     (escalate-% (format "{}\n{}" (fst views) (snd views)))))
 
 (define-workflow handle-@ ((customer string) (message string)) -> string
-  (:model :provider "openai" :name "gpt-4o-mini")
+  (:model :provider "openai" :name "gpt-6-luna")
   (route (llm :prompt "Sort this message." :output kind-@ message)
     (question (signed-@ (faq-@ message)))
     (refund
