@@ -32,3 +32,12 @@ fn a_hostile_model_meets_the_bound_on_calls_exactly() {
         subject.meets_its_bound().unwrap_or_else(|problem| panic!("{problem}"));
     }
 }
+
+#[test]
+fn a_request_that_is_too_long_takes_a_retry_and_stays_within_the_bound() {
+    let subject =
+        |seed| super::trial::Subject::new(seed, super::generator::program(seed, Dialect::Whole));
+    let runs = subject(148).stays_within_its_bound().unwrap();
+    assert!(runs[..5].iter().any(|ran| ran.trace.usage.retries > 0));
+    subject(20).survives_crashes().unwrap();
+}

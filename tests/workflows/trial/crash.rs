@@ -14,7 +14,7 @@ fn attempts(trace: &Trace) -> u64 {
 /// The journal's account of a resumed run against the world's, and against what stood before.
 fn check(before: &Trace, after: &Ran) -> Result<(), String> {
     let Ran { trace, tally, limit, .. } = after;
-    let is_counted = attempts(before) + tally.attempts == attempts(trace);
+    let is_counted = attempts(before) + tally.attempts + tally.too_long == attempts(trace);
     let tool_calls = trace.usage.tool_calls.max(before.usage.tool_calls + tally.tool_calls);
     let is_within = trace.usage.model_calls <= limit.model_calls && tool_calls <= limit.tool_calls;
     require(is_counted && is_within, || format!("{:?} after {tally:?}; {limit:?}", trace.usage))?;

@@ -33,6 +33,8 @@ pub(crate) enum Temper {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tally {
+    /// Requests that passed the window. They cost nothing, and are no attempts.
+    pub(super) too_long: u64,
     pub(crate) attempts: u64,
     pub(crate) tool_calls: u64,
     pub(crate) input_tokens: u64,
@@ -202,6 +204,7 @@ impl Hostile {
         let State { rng, tally, faults } = &mut *self.state();
         let (input, output) = (size(request), request.output_cap.into());
         if request.endpoint.context_window.is_some_and(|window| input > window.into()) {
+            tally.too_long += 1;
             return Err(Failure::new(Code::RequestTooLarge, "the prompt is too long").into());
         }
         let cache_write = if rng.bool() { input } else { 0 };

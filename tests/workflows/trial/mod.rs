@@ -188,7 +188,11 @@ impl Ran {
     fn check_bound(&self) -> Result<(), String> {
         let Ran { tally, limit, trace: Trace { usage, .. }, .. } = self;
         let dollars = Usd(tally.billionths).dollars().max(usage.usd.ok_or("a price is unknown")?);
-        let is_within = tally.attempts.max(usage.model_calls + usage.retries) <= limit.model_calls
+        // To compress a request that was too long and send it again takes one of its retries.
+        let sent = usage.model_calls + usage.retries;
+        let is_within = tally.attempts.max(usage.model_calls).max(sent - tally.too_long)
+            <= limit.model_calls
+            && self.trace.bound_with_retries.is_some_and(|all| sent <= all.model_calls)
             && tally.tool_calls.max(usage.tool_calls) <= limit.tool_calls
             && tally.input_tokens.max(usage.input_tokens) <= limit.input_tokens
             && tally.output_tokens.max(usage.output_tokens) <= limit.output_tokens
