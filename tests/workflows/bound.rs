@@ -41,3 +41,9 @@ fn a_request_that_is_too_long_takes_a_retry_and_stays_within_the_bound() {
     assert!(runs[..5].iter().any(|ran| ran.trace.usage.retries > 0));
     subject(20).survives_crashes().unwrap();
 }
+
+#[test]
+fn a_summary_whose_first_count_failed_is_found_again() {
+    let source = super::generator::program(1624, Dialect::Whole);
+    super::trial::Subject::new(1624, source).survives_crashes().unwrap();
+}

@@ -138,7 +138,7 @@ impl Session<'_> {
             let history = self.machine.journal.history();
             (
                 history.has_attempt(&at.peek("model")),
-                history.has_attempt(&at.peek("summary").peek("model")),
+                history.has_begun_attempt(&at.peek("summary").peek("model")),
                 !history.at(at.child("history", 0).path()).is_empty(),
             )
         };

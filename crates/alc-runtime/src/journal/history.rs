@@ -134,6 +134,11 @@ impl History {
             || self.question(at.child("budget", 0).path()).is_some()
     }
 
+    /// The same, or its request was counted. A count that fails moves the call to the next address.
+    pub(crate) fn has_begun_attempt(&self, at: &Scope) -> bool {
+        self.has_attempt(at) || !self.at(at.child("count", 0).path()).is_empty()
+    }
+
     /// Whether the call around `resolving` has gone past it: `path#0` comes before the first
     /// question or hook of a call, and `path#1` before the call runs as a person edited it.
     pub(crate) fn has_gone_past(&self, resolving: &Scope) -> bool {
