@@ -80,14 +80,8 @@ impl History {
             let later = self.records.iter().enumerate().skip(seq + 1);
             !later.filter(|it| !self.voided.contains(&it.0)).any(|it| builds_on(failed, it.1))
         };
-        let may_fail = |record: &Record| {
-            !matches!(
-                record.event,
-                Event::Reserved { .. } | Event::Replied { .. } | Event::Emitted { .. }
-            )
-        };
-        let ends = self.standing().filter(|(seq, it)| may_fail(it) && is_last(*seq, it));
-        ends.map(|(_, record)| &**record).filter(|record| self.may_try_again(record)).collect()
+        let ends = self.standing().filter(|(seq, it)| self.may_try_again(it) && is_last(*seq, it));
+        ends.map(|(_, record)| &**record).collect()
     }
 
     /// Whether the run failed for want of a key, a server or a file descriptor, and not for
