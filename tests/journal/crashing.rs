@@ -7,7 +7,7 @@ use alc_agent::{
     Call, Code, Engine, Error, Externals, Options, Outcome, Pending, Progress, Run, Value,
 };
 use alc_ir::{Program, ToolBody};
-use alc_runtime::ports::Store;
+use alc_ports::Store;
 
 use super::faulty_store::{FAULTS, FaultyStore};
 use super::world::{Ending, World};

@@ -3,9 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use alc_agent::{Code, Error, RunSummary, Status, Value};
-use alc_runtime::ports::{
-    Durability, Lease, Memory, MemoryLimits, NewRun, Store, StoredRecord, StoredRun,
-};
+use alc_ports::{Durability, Lease, Memory, MemoryLimits, NewRun, Store, StoredRecord, StoredRun};
 use async_trait::async_trait;
 use tokio::sync::Notify;
 

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use alc_ir::{Tokens, Value};
-use alc_runtime::ports::{
-    CheckRequest, Clock, Model, ModelError, ModelRequest, Ports, Reply, Store, ToolCall, ToolError,
+use alc_ports::{
+    CheckRequest, Clock, Model, ModelError, ModelRequest, Reply, Store, ToolCall, ToolError,
     ToolRequest, Tools, Truth, Verdict,
 };
+use alc_runtime::Ports;
 use alc_runtime::{
     Advanced, Answer, Code, Failure, History, Loaded, Pending, Question, Run, Start, replay,
 };

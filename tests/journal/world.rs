@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use alc_agent::{Answer, Code, Error, Question, Value};
 use alc_ir::Tool;
-use alc_runtime::ports::Store;
+use alc_ports::Store;
 
 use super::faulty_store::FaultyStore;
 

@@ -12,7 +12,7 @@ mod scheduler;
 
 use std::path::Path;
 
-use alc_agent::{Code, Error};
+use alc_engine::{Code, Error};
 pub use batch::{Batch, Files, Tally};
 pub use eval::{Contest, Evaluation, McNemar, Report, Scored, Side, Summary, Verdict};
 pub use scheduler::{Left, Pace};

@@ -5,8 +5,8 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use alc_agent::{Amount, Usd};
-use alc_runtime::ports::{Clock, SystemClock, Throttle};
+use alc_engine::{Amount, Usd};
+use alc_ports::{Clock, SystemClock, Throttle};
 use async_trait::async_trait;
 use tokio::sync::Notify;
 use tokio::time::Instant;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alc_agent::internal::Prepared;
-use alc_agent::{
+use alc_engine::Prepared;
+use alc_engine::{
     Code, Engine, Error, Options, Outcome, Run, RunSummary, Status, Trace, Usd, Value,
 };
 use futures_util::StreamExt;

@@ -59,7 +59,9 @@ impl Checker<'_> {
 
     fn items_of(&mut self, each: &Each, values: &mut Values) -> Outcome<Vec<Value>> {
         match self.value(each.list, values)?.as_list() {
-            Some(items) if each.max.is_none_or(|max| items.len() as u64 <= max) => Ok(items.into()),
+            Some(items) if each.max.is_none_or(|max| items.len() as u64 <= max) => {
+                Ok(items.to_vec())
+            }
             Some(_) => Err(Stop::Fails(each.list, "the list is longer than `:max`".into())),
             None => Err(Stop::Mistyped(each.list, "not a list".into())),
         }

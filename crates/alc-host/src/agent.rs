@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use alc_agent::internal::Prepared;
-use alc_agent::trace::Limit;
-use alc_agent::{Engine, Error};
+use alc_engine::Prepared;
+use alc_engine::trace::Limit;
+use alc_engine::{Engine, Error};
 use alc_ir::{Bounds, Entry, Program};
 use serde_json::value::RawValue;
 

@@ -1,6 +1,6 @@
 //! A paused run's questions, for a client that shows only text.
 
-use alc_agent::{Pending, Question};
+use alc_engine::{Pending, Question};
 
 pub(crate) fn in_words(pending: &[Pending]) -> String {
     let words = |pending: &Pending| match &pending.question {

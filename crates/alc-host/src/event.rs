@@ -1,7 +1,7 @@
 //! What a follower of a run hears.
 
-use alc_agent::trace::Turn;
-use alc_agent::{Error, Pending, Trace, Value};
+use alc_engine::trace::Turn;
+use alc_engine::{Error, Pending, Trace, Value};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]

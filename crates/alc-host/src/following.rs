@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use alc_agent::internal::session_of;
-use alc_agent::trace::Update;
-use alc_agent::{Error, Status, Trace};
+use alc_engine::session_of;
+use alc_engine::trace::Update;
+use alc_engine::{Error, Status, Trace};
 use alc_runtime::History;
 use alc_runtime::trace::Screen;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alc_agent::{Code, Engine, Error};
+use alc_engine::{Code, Engine, Error};
 use alc_ir::Program;
 
 use crate::runner::Direct;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alc_agent::Error;
+use alc_engine::Error;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 

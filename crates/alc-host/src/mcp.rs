@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use alc_agent::{Code, Error, Status, Trace, Value};
+use alc_engine::{Code, Error, Status, Trace, Value};
 use alc_ir::{Field, Type};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use alc_agent::Trace;
+use alc_engine::Trace;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;

@@ -1,6 +1,6 @@
 //! Why the service did not do as it was asked.
 
-use alc_agent::{Code, Error};
+use alc_engine::{Code, Error};
 use alc_ir::{Mismatch, Type, Value};
 use serde::Serialize;
 

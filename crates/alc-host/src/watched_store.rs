@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use alc_agent::{Error, RunSummary, Status, Value};
-use alc_runtime::ports::{
-    Durability, Lease, Memory, MemoryLimits, NewRun, Store, StoredRecord, StoredRun,
-};
+use alc_engine::{Error, RunSummary, Status, Value};
+use alc_ports::{Durability, Lease, Memory, MemoryLimits, NewRun, Store, StoredRecord, StoredRun};
 use async_trait::async_trait;
 
 use crate::hub::Hub;

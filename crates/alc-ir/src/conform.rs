@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{FILE_KEY, Type, Value};
+use crate::{FILE_KEY, List, Type, Value};
 
 /// Past this many, more faults would only lengthen a message.
 const MOST_FAULTS: usize = 20;
@@ -53,6 +53,24 @@ fn gather<T>(results: impl Iterator<Item = Result<T, Mismatch>>) -> Result<Vec<T
 }
 
 impl Type {
+    /// About how many values [`Type::conform`] looks at.
+    pub(crate) fn reads(&self, value: &Value) -> u64 {
+        match (self, value) {
+            (Type::Optional(inner), _) => inner.reads(value),
+            (Type::List(item), Value::List(list)) => {
+                list.first().map_or(0, |first| item.reads(first)).saturating_mul(list.len() as u64)
+            }
+            (Type::Tuple(types), _) => {
+                types.iter().zip(value.items()).map(|(ty, it)| ty.reads(it)).sum()
+            }
+            (Type::Record { fields, .. }, _) => {
+                fields.iter().filter_map(|it| Some(it.ty.reads(value.get(&it.name)?))).sum()
+            }
+            _ => 0,
+        }
+        .saturating_add(1)
+    }
+
     /// The value as this type holds it: `3.0` becomes the int `3`, a missing optional field
     /// becomes null, and fields that a record type does not name are left out.
     pub fn conform(&self, value: &Value) -> Result<Value, Mismatch> {
@@ -95,10 +113,10 @@ impl Type {
                 Ok(value.clone())
             }
             (Type::List(item), Value::List(items)) => {
-                conform_items(std::iter::repeat(&**item), items)
+                conform_items(std::iter::repeat(&**item), items, value)
             }
             (Type::Tuple(types), Value::List(items)) if types.len() == items.len() => {
-                conform_items(types.iter(), items)
+                conform_items(types.iter(), items, value)
             }
             (Type::Record { fields, .. }, Value::Record(record)) => {
                 gather(fields.iter().map(|field| {
@@ -111,7 +129,13 @@ impl Type {
                         conformed.map_err(|m| m.under(&format_args!(".{}", field.name)));
                     Ok((field.name.as_str(), conformed?))
                 }))
-                .map(Value::record)
+                .map(|fields| {
+                    let is_kept = |(name, new): &(&str, Value)| {
+                        record.get(name).is_some_and(|old| old.is_identical(new))
+                    };
+                    let is_same = fields.len() == record.len() && fields.iter().all(is_kept);
+                    if is_same { value.clone() } else { Value::record(fields) }
+                })
             }
             _ => Err(wrong()),
         }
@@ -120,12 +144,16 @@ impl Type {
 
 fn conform_items<'a>(
     types: impl Iterator<Item = &'a Type>,
-    items: &[Value],
+    items: &List,
+    whole: &Value,
 ) -> Result<Value, Mismatch> {
     let conformed = types.zip(items).enumerate();
     gather(
         conformed
             .map(|(i, (ty, item))| ty.conform(item).map_err(|m| m.under(&format_args!("[{i}]")))),
     )
-    .map(Value::list)
+    .map(|new| match items.iter().zip(&new).all(|(old, new)| old.is_identical(new)) {
+        true => whole.clone(),
+        false => Value::list(new),
+    })
 }

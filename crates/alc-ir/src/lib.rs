@@ -9,9 +9,11 @@ mod bundle;
 mod conform;
 mod context;
 mod eval;
+pub mod evaluator;
 mod executor;
 mod exposure;
 mod expr;
+mod failure;
 mod gate;
 mod graph;
 mod hash;
@@ -42,6 +44,7 @@ pub use eval::Eval;
 pub use executor::{Executor, Language, Status};
 pub use exposure::Exposure;
 pub use expr::{Catch, Each, ErrorClass, Expr, Hook, HookPoint, Node};
+pub use failure::{Code, Failure};
 pub use gate::Gate;
 pub use graph::{Graph, Shape};
 pub use hash::sha256_hex;
@@ -50,7 +53,7 @@ pub use model::{
     Sizing, ToolProtocol, Tuning,
 };
 pub use money::{Price, Tier, Tokens, Usd};
-pub use prim::{Prim, PrimError};
+pub use prim::{Prim, PrimError, Texts};
 pub use program::{
     AgentId, Entry, EntryKind, ExprId, FnId, Function, HarnessId, Location, ModelId, Program, Slot,
     Test, ToolId,
@@ -60,4 +63,4 @@ pub use sandbox::{Sandbox, SandboxBackend, SandboxLimits, SandboxPolicy};
 pub use server::{Server, ServerTool};
 pub use tool::{Effect, HttpBody, Piece, Template, Tool, ToolBody};
 pub use types::{FILE_KEY, Field, Type};
-pub use value::{MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Measured, Value, is_too_long};
+pub use value::{List, MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Record, Value, is_too_long};

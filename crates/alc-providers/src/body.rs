@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use alc_runtime::ports::{Attachment, Reply};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Attachment, Reply};
+use alc_ports::{Code, Failure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
@@ -54,8 +54,8 @@ impl<'a> Settings<'a> {
         let own = self.0.get(name).filter(|_| SHARED.contains(&name));
         match (own.map(|own| serde_json::from_str(own.get())).transpose()?, value.as_record()) {
             (Some(Json::Object(mut merged)), Some(fields)) => {
-                for (key, field) in fields {
-                    merged.insert(key.clone(), Json::Scalar(serde_json::to_value(field)?));
+                for (key, field) in fields.iter() {
+                    merged.insert(key.into(), Json::Scalar(serde_json::to_value(field)?));
                 }
                 self.set(name, merged)
             }
@@ -69,7 +69,7 @@ impl<'a> Settings<'a> {
         wire: &Wire<'a>,
         prompt: impl Serialize,
     ) -> serde_json::Result<String> {
-        for (name, value) in wire.request.endpoint.extra_body.as_record().into_iter().flatten() {
+        for (name, value) in wire.request.endpoint.extra_body.fields() {
             self.lay(name, value)?;
         }
         self.0.retain(|name, _| wire.purpose == Purpose::Reply || COUNTED.contains(name));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use alc_runtime::ports::{ModelRequest, ToolCall};
+use alc_ports::{ModelRequest, ToolCall};
 
 use serde_json::{Map, Value};
 

@@ -1,6 +1,6 @@
 //! The JSON Schema that a server holds a reply to.
 
-use alc_runtime::ports::ModelRequest;
+use alc_ports::ModelRequest;
 use serde_json::Value;
 
 /// How a text answer is written where the reply must be JSON.

@@ -1,8 +1,8 @@
 //! The parts of a request that alc chooses, and that a server may refuse. The table of models says
 //! much of this in advance. This is for the servers and the models that it lacks.
 
-use alc_runtime::Code;
-use alc_runtime::ports::ModelError;
+use alc_ports::Code;
+use alc_ports::ModelError;
 
 const NOT_TAKEN: &[&str] = &[
     "unsupported",

@@ -1,7 +1,7 @@
 //! Gives each of a vendor's faults the code that decides what the runtime does next.
 
-use alc_runtime::ports::{Finish, ModelError, Remedy};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Finish, ModelError, Remedy};
 use serde_json::Value;
 
 /// Few vendors have a code for a prompt that is too long, so their wording counts too.

@@ -4,8 +4,8 @@ use std::error::Error;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use alc_runtime::ports::{Finish, ModelError, Reply};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Finish, ModelError, Reply};
 use reqwest::header::{HeaderMap, LOCATION};
 use reqwest::{Client, Url, redirect};
 use rustls_platform_verifier::BuilderVerifierExt;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use alc_ir::sha256_hex;
-use alc_runtime::ports::ToolSpec;
+use alc_ports::ToolSpec;
 
 pub(crate) const LONGEST_NAME: usize = 64;
 const HASH_DIGITS: usize = 8;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use alc_runtime::ports::{ToolCall, ToolSpec};
+use alc_ports::{ToolCall, ToolSpec};
 use serde_json::Value;
 
 use crate::calls::sendable_arguments;

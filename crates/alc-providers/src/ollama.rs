@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use alc_ir::{Effort, Tokens, Value as Field};
-use alc_runtime::ports::{Attachment, Finish, Opaque, Reply, ToolCall};
+use alc_ports::{Attachment, Finish, Opaque, Reply, ToolCall};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -71,11 +71,10 @@ pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<String> {
     let window = i64::from(endpoint.context_window.unwrap_or(needed));
     let mut options =
         vec![("num_ctx", Some(window.into())), ("temperature", temperature), ("top_p", top_p)];
-    for (name, value) in endpoint.extra_body.as_record().into_iter().flatten() {
-        match (name.as_str(), value.as_record()) {
+    for (name, value) in endpoint.extra_body.fields() {
+        match (name, value.as_record()) {
             ("options", Some(given)) => {
-                options
-                    .extend(given.iter().map(|(name, value)| (name.as_str(), Some(value.clone()))));
+                options.extend(given.iter().map(|(name, value)| (name, Some(value.clone()))));
             }
             (name, _) if FIELDS.contains(&name) => settings.set(name, value)?,
             (name, _) => options.push((name, Some(value.clone()))),

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use alc_ir::{Endpoint, ToolProtocol};
-use alc_runtime::ports::{Model, ModelError, ModelRequest, Remedy, Reply, Spawner};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Model, ModelError, ModelRequest, Remedy, Reply, Spawner};
 use alc_stdlib::catalog::{Protocol, protocol};
 use async_trait::async_trait;
 use reqwest::Url;

@@ -1,7 +1,7 @@
 //! The parts of a reply that holds reasoning must go back in their order. So its text and its
 //! calls keep their places among them, without being stored twice.
 
-use alc_runtime::ports::{Opaque, Reply, ToolCall};
+use alc_ports::{Opaque, Reply, ToolCall};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]

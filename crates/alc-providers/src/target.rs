@@ -1,8 +1,8 @@
 //! From an endpoint to the URL and the headers of its requests.
 
 use alc_ir::{Endpoint, Piece};
-use alc_runtime::ports::ModelError;
-use alc_runtime::{Code, Failure, Redactor};
+use alc_ports::ModelError;
+use alc_ports::{Code, Failure, Redactor};
 use alc_stdlib::catalog::{self, Listing, Protocol, Trait};
 use reqwest::Url;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};

@@ -1,7 +1,7 @@
 //! Tool calls for a model that has none of its own: the prompt lists the tools, and a reply calls
 //! one by holding `{"action": …, "input": …}`.
 
-use alc_runtime::ports::{Finish, Message, ModelRequest, Reply, ToolResult};
+use alc_ports::{Finish, Message, ModelRequest, Reply, ToolResult};
 use serde_json::Value;
 
 use crate::calls::sendable_arguments;

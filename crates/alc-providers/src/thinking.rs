@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use alc_runtime::ports::{Finish, Reply};
+use alc_ports::{Finish, Reply};
 
 use crate::OnText;
 use crate::quoting::{find_unquoted, starts_a_line};

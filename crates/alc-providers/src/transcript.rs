@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use alc_runtime::ports::{Attachment, Message, ModelRequest, Reply, ToolResult};
+use alc_ports::{Attachment, Message, ModelRequest, Reply, ToolResult};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Said<'a> {

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use alc_ir::{Effort, ToolProtocol};
-use alc_runtime::ports::ModelRequest;
+use alc_ports::ModelRequest;
 use alc_stdlib::catalog::{self, Listing, Protocol, Trait};
 
 use crate::constraint::is_fully_typed;

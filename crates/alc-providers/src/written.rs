@@ -1,7 +1,7 @@
 //! Tool calls that arrive as text: by the text protocol, or because a server failed to parse them.
 
+use alc_ports::{Finish, ModelRequest, Reply, ToolCall};
 use alc_reader::{leading_record, leading_string};
-use alc_runtime::ports::{Finish, ModelRequest, Reply, ToolCall};
 use serde_json::Value;
 
 use crate::calls::make_ready;

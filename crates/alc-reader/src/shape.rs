@@ -120,11 +120,12 @@ impl Schemas<'_> {
             }
             (["object"], ..) => {
                 let properties = schema.get("properties").and_then(Value::as_record);
-                let fields = properties.into_iter().flatten().map(|(name, schema)| Field {
-                    name: name.clone(),
-                    shape: self.shape(schema, depth + 1),
-                    is_required: list("required").iter().any(|it| it.as_str() == Some(name)),
-                });
+                let fields =
+                    properties.into_iter().flat_map(|it| it.iter()).map(|(name, schema)| Field {
+                        name: name.into(),
+                        shape: self.shape(schema, depth + 1),
+                        is_required: list("required").iter().any(|it| it.as_str() == Some(name)),
+                    });
                 let is_open = schema.get("additionalProperties") != Some(&Value::Bool(false));
                 Shape::Record { fields: fields.collect(), is_open }
             }

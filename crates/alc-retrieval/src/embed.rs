@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
 use reqwest::{Client, Url, header, redirect};
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
 use rusqlite::{Connection, params};
 use serde::Serialize;
 

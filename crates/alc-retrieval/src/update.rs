@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use alc_ir::sha256_hex;
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
 use rusqlite::{Connection, params};
 
 use crate::database::Database;

@@ -1,8 +1,8 @@
 //! Ends a run for good, where it stands.
 
 use crate::journal::{Event, History, Journal, Record};
-use crate::ports::{Durability, Store};
 use crate::{Code, Failure};
+use alc_ports::{Durability, Store};
 
 /// Nobody may hold the run. Cancelling it twice is no error.
 pub async fn cancel(store: &dyn Store, id: &str, by: &str, now: u64) -> Result<(), Failure> {

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use alc_ir::{Approval, Budget, HarnessId, Hook, HookPoint, ModelId, ModelScope, ToolId, Value};
+use alc_ir::{Approval, Budget, HarnessId, Hook, HookPoint, ModelId, ModelScope, ToolId};
 use alc_reader::Caution;
 use tokio_util::sync::CancellationToken;
 
 use crate::machine::Machine;
-use crate::ports::Confinement;
+use alc_ports::Confinement;
 
 #[derive(Clone)]
 pub(crate) struct Context {
@@ -34,7 +34,7 @@ pub(crate) struct Context {
 /// A hook, with the variables and the context of the place where it was written.
 pub(crate) struct Closure {
     pub(crate) hook: Hook,
-    pub(crate) frame: Vec<Value>,
+    pub(crate) frame: alc_ir::evaluator::Frame,
     pub(crate) context: Context,
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::journal::{Event, History};
 use crate::machine::{Flow, Machine};
-use crate::ports::{Attachment, Durability};
+use alc_ports::{Attachment, Durability};
 
 /// What an image, or a page of a PDF, is taken to cost. Vendors scale an image down to less.
 const TOKENS_A_PAGE: u32 = 5000;
@@ -66,15 +66,15 @@ impl Blob {
 /// `value`, with the record of each file replaced where `change` gives another.
 fn map_files(value: &Value, change: &mut impl FnMut(&Value) -> Option<Value>) -> Value {
     match value {
-        Value::Record(_) if alc_ir::Type::File.conform(value).is_ok() => value
-            .get(FILE_KEY)
-            .and_then(change)
-            .map_or(value.clone(), |file| Value::record([(FILE_KEY, file)])),
-        Value::Record(fields) => Value::record(
-            fields.iter().map(|(name, field)| (name.as_str(), map_files(field, change))),
-        ),
-        Value::List(items) => Value::list(items.iter().map(|item| map_files(item, change))),
-        _ => value.clone(),
+        Value::Record(_)
+            if value.get(FILE_KEY).is_some() && alc_ir::Type::File.conform(value).is_ok() =>
+        {
+            value
+                .get(FILE_KEY)
+                .and_then(change)
+                .map_or(value.clone(), |file| Value::record([(FILE_KEY, file)]))
+        }
+        _ => value.map_parts(|part| map_files(part, change)),
     }
 }
 

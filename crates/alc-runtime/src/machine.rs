@@ -10,11 +10,12 @@ use tokio_util::sync::CancellationToken;
 use crate::context::Context;
 use crate::journal::{Answer, Event, Journal, Question, Record, Start};
 use crate::ledger::Ledger;
-use crate::ports::{Durability, Ports, Progress};
 use crate::post::Post;
 use crate::replay::Replaying;
 use crate::thread::Carried;
 use crate::{Code, Failure, Loaded};
+use crate::{Ports, Progress};
+use alc_ports::Durability;
 
 /// Why evaluation gave no value.
 #[derive(Debug)]
@@ -26,7 +27,6 @@ pub(crate) enum Stop {
     Cancelled,
     /// The run itself is sound, and cannot go on now: the store is away, or a replay differs.
     Aborted(Failure),
-    Recur(Vec<Value>),
 }
 
 impl From<Failure> for Stop {
@@ -61,6 +61,7 @@ pub(crate) struct Machine<'a> {
     pub(crate) start: Start,
     pub(crate) ledger: Ledger,
     pub(crate) steps: AtomicU64,
+    pub(crate) texts: alc_ir::Texts,
     pub(crate) post: Post,
     /// The models that retries have put in the place of the program's.
     pub(crate) substitutes: Vec<alc_ir::Endpoint>,
@@ -108,6 +109,7 @@ impl<'a> Machine<'a> {
             start,
             ledger,
             steps: AtomicU64::new(0),
+            texts: Default::default(),
             post: Post::new(),
             substitutes: history.substitutes().cloned().collect(),
             carried: Mutex::default(),

@@ -3,12 +3,13 @@
 use alc_ir::Value;
 use serde::{Deserialize, Serialize};
 
+use crate::Ports;
 use crate::context::Context;
 use crate::harness::Caller;
 use crate::journal::{Event, History, Intent, Scope, ToolOutcome};
 use crate::machine::{Flow, Machine, caught};
-use crate::ports::{Durability, Ports};
 use crate::{Code, Failure};
+use alc_ports::Durability;
 
 const SCOPE: &str = "rollback";
 
@@ -132,10 +133,10 @@ impl Machine<'_> {
         }
         let undone = match (self.program[done.call.tool].compensate, &done.call.snapshot) {
             (Some(tool), _) => {
-                let fields = |value: &Value| value.as_record().cloned().unwrap_or_default();
-                let whole = [("result".to_owned(), done.result.clone())];
+                let fields = done.result.fields().chain(done.call.args.fields());
+                let whole = [("result", &done.result)];
                 let args = Value::record(
-                    whole.into_iter().chain(fields(&done.result)).chain(fields(&done.call.args)),
+                    whole.into_iter().chain(fields).map(|(name, value)| (name, value.clone())),
                 );
                 let cx = Context {
                     confinement: done.call.confinement.clone(),

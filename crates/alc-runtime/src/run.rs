@@ -5,15 +5,16 @@ use std::sync::Arc;
 use alc_ir::{Endpoint, FnId, Value};
 use tokio_util::sync::CancellationToken;
 
+use crate::Ports;
 use crate::context::Context;
 use crate::journal::{
     Answer, Event, History, JOURNAL_VERSION, Journal, Pending, Record, Retry, Scope, Start,
 };
-use crate::ledger::tighter;
 use crate::machine::{Machine, Mode, Stop, short_hash};
-use crate::ports::{Durability, NewRun, Ports, Store};
 use crate::replay::Replaying;
 use crate::{Code, Failure, Loaded};
+use alc_ports::tighter;
+use alc_ports::{Durability, NewRun, Store};
 
 /// Where a run stands when [`Run::advance`] returns.
 #[derive(Clone, Debug, PartialEq)]
@@ -228,7 +229,7 @@ impl Run {
             Err(Stop::Failed(failure)) => Err(failure),
             Err(Stop::Paused(questions)) => return self.pause(questions, ports).await,
             Err(Stop::Aborted(failure)) => return Err(failure),
-            Err(Stop::Cancelled | Stop::Recur(_)) => return Ok(Advanced::Interrupted),
+            Err(Stop::Cancelled) => return Ok(Advanced::Interrupted),
         };
         if rollback.is_none() {
             self.append("", Event::Finished(result.clone()), ports.clock.now()).await?;

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use alc_ir::Value;
 use serde::{Deserialize, Serialize};
 
+use crate::Ports;
 use crate::machine::{Flow, Machine};
-use crate::ports::{Memory, MemoryLimits, Ports};
 use crate::{Code, Failure};
+use alc_ports::{Memory, MemoryLimits};
 
 /// The name starts with a character that keeps it apart from a program's own stores.
 const SPACE: &str = "\u{1}sessions";

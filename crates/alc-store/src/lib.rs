@@ -10,8 +10,8 @@ mod sqlite;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use alc_runtime::Failure;
-use alc_runtime::ports::{RunSummary, Store};
+use alc_ports::Failure;
+use alc_ports::{RunSummary, Store};
 
 use location::Location;
 pub use memory::MemoryStore;
@@ -55,7 +55,7 @@ async fn open_location(location: &str, create: bool) -> Result<Arc<dyn Store>, F
         Location::Redis => Ok(Arc::new(redis::RedisStore::open(location).await?)),
         #[cfg(not(feature = "redis"))]
         Location::Redis => Err(Failure::new(
-            alc_runtime::Code::FeatureNotInstalled,
+            alc_ports::Code::FeatureNotInstalled,
             "this build lacks the default Cargo feature `redis`: in alc's checkout, run \
              `cargo install --locked --path crates/alc`",
         )),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
 
 pub(crate) enum Location {
     Memory,

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use alc_ir::Value;
-use alc_runtime::Failure;
-use alc_runtime::ports::{
+use alc_ports::Failure;
+use alc_ports::{
     Durability, Lease, Memory, MemoryLimits, NewRun, RunSummary, Status, Store, StoredRecord,
     StoredRun,
 };

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
 
 use crate::FORMAT_VERSION;
 

@@ -5,10 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use alc_runtime::Failure;
-use alc_runtime::ports::{
-    CheckKind, CheckRequest, Enclosure, Exit, Launch, Spawner, Truth, Verdict,
-};
+use alc_ports::Failure;
+use alc_ports::{CheckKind, CheckRequest, Enclosure, Exit, Launch, Spawner, Truth, Verdict};
 
 use crate::files::{self, Jail};
 use crate::output::DETAIL_BYTES;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use alc_ir::{Builtin, Piece, Template, ToolBody, Value};
-use alc_runtime::ports::{Exit, Launch, Spawner, ToolError, ToolRequest};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Exit, Launch, Spawner, ToolError, ToolRequest};
 
 use crate::git_push::Push;
 use crate::output::{Capture, DETAIL_BYTES};

@@ -1,7 +1,7 @@
 //! The command line of `git-push`, in which no argument can be more than a name.
 
 use alc_ir::Value;
-use alc_runtime::Failure;
+use alc_ports::Failure;
 
 use crate::request::{optional_text, refused};
 use crate::shell;

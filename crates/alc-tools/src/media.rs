@@ -1,7 +1,7 @@
 //! The kinds of file that a model can be shown.
 
 use alc_ir::{FILE_KEY, Value};
-use alc_runtime::{Failure, Redactor};
+use alc_ports::{Failure, Redactor};
 use base64::Engine;
 
 use crate::request::{failed, refused};

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use alc_ir::{Type, Value};
-use alc_runtime::{Failure, Redactor};
+use alc_ports::{Failure, Redactor};
 
 use crate::room::{MAX_JSON_BYTES, Room, is_text, required, too_much_json};
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use alc_ir::{Piece, Tool, Value};
-use alc_runtime::ports::ToolRequest;
-use alc_runtime::{Code, Failure};
+use alc_ports::ToolRequest;
+use alc_ports::{Code, Failure};
 
 use crate::Config;
 

@@ -2,8 +2,8 @@
 //! read a note, so it gets the whole result or an error.
 
 use alc_ir::{MAX_VALUE_BYTES, Type, Value};
-use alc_runtime::ports::ToolRequest;
-use alc_runtime::{Code, Failure, Redactor};
+use alc_ports::ToolRequest;
+use alc_ports::{Code, Failure, Redactor};
 use encoding_rs::Encoding;
 
 use crate::output::cut;

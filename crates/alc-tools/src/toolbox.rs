@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use alc_ir::{Builtin, Executor, HttpBody, Server, ServerTool, Template, Tool, ToolBody, Value};
-use alc_runtime::ports::{
-    CheckRequest, Confinement, Spawner, ToolError, ToolRequest, Tools, Verdict,
-};
-use alc_runtime::{Code, Failure};
+use alc_ports::{CheckRequest, Confinement, Spawner, ToolError, ToolRequest, Tools, Verdict};
+use alc_ports::{Code, Failure};
 use async_trait::async_trait;
 
 use crate::output::{DETAIL_BYTES, cut};

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use alc_agent::{Code, Error, Usd};
+use alc_engine::{Code, Error, Usd};
 
 /// A command is ending with this code, and has said why.
 pub(crate) struct Exit(pub(crate) ExitCode);
@@ -146,7 +146,7 @@ pub(crate) async fn stop_signal() {
 
 /// At the first signal, asks the engine to stop at a safe point. At the second, stops at once.
 pub(crate) async fn interruptible<T>(
-    engine: &alc_agent::Engine,
+    engine: &alc_engine::Engine,
     work: impl Future<Output = T>,
 ) -> Ended<T> {
     let signals = async {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use alc_ir::{Harness, NETWORK_RETRIES, Tokens, Type, Value};
-use alc_runtime::ports::{
+use alc_ports::{
     CheckRequest, Clock, Finish, Message, Model, ModelError, ModelRequest, Reply, ToolCall,
     ToolError, ToolRequest, Tools, Truth, Verdict,
 };

@@ -7,7 +7,8 @@ mod time;
 use std::sync::Arc;
 
 use alc_ir::{Bounds, Budget, Usd, Value};
-use alc_runtime::ports::{Clock, Ports, Store, StoredRecord};
+use alc_ports::{Clock, Store, StoredRecord};
+use alc_runtime::Ports;
 use alc_runtime::trace::{Limit, Trace};
 use alc_runtime::{Advanced, Answer, Code, History, Loaded, Pending, Question, Run, Start};
 use alc_store::MemoryStore;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 
-use alc_runtime::ports::Clock;
+use alc_ports::Clock;
 use async_trait::async_trait;
 use tokio::sync::Notify;
 

@@ -6,8 +6,8 @@ mod results;
 use std::path::Path;
 use std::sync::Arc;
 
-use alc_agent::internal::{Prepared, from_text};
-use alc_agent::{Code, Engine, Error, Options, Status, Value};
+use alc_engine::{Code, Engine, Error, Options, Status, Value};
+use alc_engine::{Prepared, from_text};
 use alc_ir::{Field, Program, Type};
 use results::{Line, Results};
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use alc_agent::internal::Prepared;
-use alc_agent::{Engine, Error, RunSummary};
+use alc_engine::Prepared;
+use alc_engine::{Engine, Error, RunSummary};
 use alc_ir::sha256_hex;
-use alc_runtime::ports::{Clock, MemoryLimits, SystemClock};
+use alc_ports::{Clock, MemoryLimits, SystemClock};
 
 use super::results::Results;
 
@@ -16,7 +16,7 @@ const SPACE: &str = "\u{1}batch-outputs";
 async fn place(engine: &Engine, results: &Results) -> Result<String, Error> {
     let (store, path) = (engine.open_store().await?, results.hash_of_path());
     if results.is_new() {
-        let own = &sha256_hex(alc_agent::internal::fresh_run_id())[..8];
+        let own = &sha256_hex(alc_engine::fresh_run_id())[..8];
         store.remember(SPACE, &path, &own.into(), MemoryLimits::default()).await?;
     }
     let known = store.recall(SPACE, &path, SystemClock.now()).await?;

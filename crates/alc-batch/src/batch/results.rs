@@ -5,9 +5,9 @@ use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use alc_agent::{Code, Error, Status, Trace, Usd, Value};
+use alc_engine::{Code, Error, Status, Trace, Usd, Value};
 use alc_ir::sha256_hex;
-use alc_runtime::ports::{Clock, SystemClock};
+use alc_ports::{Clock, SystemClock};
 use serde::{Deserialize, Serialize};
 
 use super::Row;

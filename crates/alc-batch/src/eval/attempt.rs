@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use alc_agent::internal::Prepared;
-use alc_agent::{Engine, Error, RunSummary, Value};
+use alc_engine::Prepared;
+use alc_engine::{Engine, Error, RunSummary, Value};
 use alc_ir::sha256_hex;
-use alc_runtime::ports::{Clock, MemoryLimits, Store, SystemClock};
+use alc_ports::{Clock, MemoryLimits, Store, SystemClock};
 
 /// The name starts with a character that keeps it apart from a program's own stores.
 const SPACE: &str = "\u{1}evaluations";

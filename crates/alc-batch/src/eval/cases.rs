@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use alc_agent::Error;
+use alc_engine::Error;
 use alc_ir::{Type, Value};
 
 use crate::rows::{self, Attachments, Keys, refusal, with_names};
@@ -20,8 +20,8 @@ pub(super) struct Case {
 fn conform(row: &Value, columns: &Type) -> Result<Value, String> {
     row.as_record().ok_or("it is not a JSON object")?;
     let typed = columns.conform(row).map_err(|mismatch| mismatch.to_string())?;
-    let fields = [row, &typed].into_iter().filter_map(Value::as_record).flatten();
-    let fields: BTreeMap<_, _> = fields.map(|(name, value)| (&**name, value.clone())).collect();
+    let fields = [row, &typed].into_iter().flat_map(Value::fields);
+    let fields: BTreeMap<_, _> = fields.map(|(name, value)| (name, value.clone())).collect();
     Ok(Value::record(fields))
 }
 

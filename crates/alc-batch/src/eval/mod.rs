@@ -9,8 +9,8 @@ mod trial;
 use std::path::Path;
 use std::sync::Arc;
 
-use alc_agent::internal::Prepared;
-use alc_agent::{Engine, Error, Options};
+use alc_engine::Prepared;
+use alc_engine::{Engine, Error, Options};
 use alc_ir::Eval;
 use attempt::Attempt;
 use cases::Case;

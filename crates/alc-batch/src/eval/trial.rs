@@ -1,7 +1,7 @@
 //! Runs and scores one case. Each of the two steps is a run in the store.
 
-use alc_agent::internal::Prepared;
-use alc_agent::{Code, Error, Status, Trace, Value};
+use alc_engine::Prepared;
+use alc_engine::{Code, Error, Status, Trace, Value};
 use alc_ir::Type;
 use serde::Serialize;
 

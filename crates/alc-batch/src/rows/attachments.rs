@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use alc_agent::{Code, Error, File};
+use alc_engine::{Code, Error, File};
 use alc_ir::{Field, Type, Value, sha256_hex};
 
 /// The type of a row whose files are still names.
@@ -66,7 +66,7 @@ impl Attachments {
                             .map(Value::from),
                     )
                 });
-                match names.as_deref().or(value.as_list()) {
+                match names.or(value.as_list().map(alc_ir::List::to_vec)) {
                     Some(items) => Value::list(
                         items
                             .iter()
@@ -79,7 +79,7 @@ impl Attachments {
             (Type::Record { .. }, _) if let Some(fields) = value.as_record() => {
                 let attached = fields.iter().map(|(name, value)| {
                     Ok((
-                        name.as_str(),
+                        name,
                         self.within(value, ty.field(name).map_or(&Type::Any, |field| &field.ty))?,
                     ))
                 });

@@ -1,6 +1,6 @@
 //! A cell of a table, as a value of its column's type.
 
-use alc_agent::internal::from_text;
+use alc_engine::from_text;
 use alc_ir::{Type, Value, is_too_long};
 
 pub(super) fn cell(text: &str, ty: &Type, separator: u8) -> Result<Value, String> {

@@ -7,7 +7,7 @@ mod table;
 use std::collections::HashMap;
 use std::path::Path;
 
-use alc_agent::{Code, Error};
+use alc_engine::{Code, Error};
 use alc_ir::{Type, Value, sha256_hex};
 pub(crate) use attachments::{Attachments, with_names};
 use serde_json::value::RawValue;

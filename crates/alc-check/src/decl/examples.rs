@@ -23,7 +23,7 @@ pub(crate) struct Sample {
 }
 
 fn split(value: &Value) -> Option<(Value, Value)> {
-    match value.as_list() {
+    match value.as_list().map(alc_ir::List::to_vec).as_deref() {
         Some([input, output]) => Some((input.clone(), output.clone())),
         _ => Some((value.get("input")?.clone(), value.get("output")?.clone())),
     }

@@ -258,7 +258,7 @@ impl Ty {
                 Ty::list(Ty::common(&items.iter().map(Ty::of_quoted).collect::<Vec<_>>()))
             }
             Value::Record(fields) => Ty::record(
-                fields.iter().map(|(name, value)| Field::new(&**name, Ty::of_quoted(value))),
+                fields.iter().map(|(name, value)| Field::new(name, Ty::of_quoted(value))),
             ),
         }
     }

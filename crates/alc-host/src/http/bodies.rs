@@ -1,8 +1,6 @@
 //! Reads the JSON of a request, naming the field that is at fault.
 
-use std::collections::BTreeMap;
-
-use alc_agent::{Answer, Budget, Code, Question, Usd, Value};
+use alc_engine::{Answer, Budget, Code, Question, Usd, Value};
 use axum::body::Body;
 use axum::http::HeaderMap;
 use futures_util::StreamExt;
@@ -15,7 +13,7 @@ const MAX_DISCARDED_BYTES: usize = 64 << 20;
 const MAX_NAME_BYTES: usize = 255;
 
 /// The fields of a JSON object. A null is as good as a field left out.
-pub(super) struct Fields(BTreeMap<String, Value>);
+pub(super) struct Fields(Value);
 
 pub(super) async fn bytes_of(body: Body) -> Result<Vec<u8>, Refusal> {
     let (mut chunks, mut bytes, mut length) = (body.into_data_stream(), Vec::new(), 0);
@@ -66,11 +64,11 @@ impl Fields {
                 field => Refusal::of_field(field, expected()),
             });
         };
-        if let Some(unknown) = fields.keys().find(|name| !known.contains(&name.as_str())) {
+        if let Some(unknown) = fields.keys().find(|name| !known.contains(name)) {
             let problem = format!("no such field; {}", expected());
             return Err(Refusal::of_field(format!("{within}{unknown}"), problem));
         }
-        Ok(Fields(fields.clone()))
+        Ok(Fields(value.clone()))
     }
 
     fn get(&self, field: &str) -> Option<&Value> {
@@ -153,12 +151,12 @@ impl Fields {
 fn edited(args: &Value, input: &alc_ir::Type, changes: &Value) -> Result<Value, Refusal> {
     let changes =
         changes.as_record().ok_or_else(|| Refusal::of_field("args", "expected an object"))?;
-    let is_unknown = |name: &&String| *input != alc_ir::Type::Dict && input.field(name).is_none();
+    let is_unknown = |name: &&str| *input != alc_ir::Type::Dict && input.field(name).is_none();
     if let Some(name) = changes.keys().find(is_unknown) {
         return Err(Refusal::of_field(format!("args.{name}"), "the tool has no such argument"));
     }
-    let fields = args.as_record().into_iter().flatten().chain(changes);
-    let args = Value::record(fields.map(|(name, value)| (name.clone(), value.clone())));
+    let fields = args.fields().chain(changes.iter());
+    let args = Value::record(fields.map(|(name, value)| (name, value.clone())));
     Refusal::unless_fits("args", input, &args)
 }
 

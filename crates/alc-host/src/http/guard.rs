@@ -3,7 +3,7 @@
 
 use std::net::IpAddr;
 
-use alc_agent::{Code, Error};
+use alc_engine::{Code, Error};
 use alc_ir::sha256_hex;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Method, header};

@@ -12,7 +12,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use alc_agent::{Code, Error};
+use alc_engine::{Code, Error};
 use axum::serve::ListenerExt;
 use tokio::net::{TcpListener, TcpSocket};
 

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use alc_agent::{Code, Status};
+use alc_engine::{Code, Status};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use alc_agent::trace::Limit;
-use alc_agent::{Answer, Code};
+use alc_engine::trace::Limit;
+use alc_engine::{Answer, Code};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::rejection::{PathRejection, QueryRejection};

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use alc_agent::{Code, Error, Status};
-use alc_runtime::ports::{Clock, SystemClock};
+use alc_engine::{Code, Error, Status};
+use alc_ports::{Clock, SystemClock};
 use async_trait::async_trait;
 use tokio::sync::Notify;
 

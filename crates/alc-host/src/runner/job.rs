@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use alc_agent::internal::Held;
-use alc_agent::{Engine, Error, Outcome, Pending, Progress, Value};
+use alc_engine::Held;
+use alc_engine::{Engine, Error, Outcome, Pending, Progress, Value};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
@@ -45,7 +45,7 @@ impl Ticket {
         agent: &Agent,
         id: &str,
         place: Option<OwnedSemaphorePermit>,
-        adjust: impl FnOnce(alc_agent::Options) -> alc_agent::Options,
+        adjust: impl FnOnce(alc_engine::Options) -> alc_engine::Options,
     ) -> Ticket {
         let shared = &service.0;
         let (hub, drafts, run) = (shared.hub.clone(), shared.drafts, id.to_owned());

@@ -3,7 +3,7 @@
 mod direct;
 mod job;
 
-use alc_agent::Error;
+use alc_engine::Error;
 use async_trait::async_trait;
 
 use crate::Service;

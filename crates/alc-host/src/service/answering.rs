@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use alc_agent::{Answer, Code, Error, Trace};
-use alc_runtime::ports::{Clock, SystemClock};
+use alc_engine::{Answer, Code, Error, Trace};
+use alc_ports::{Clock, SystemClock};
 use tokio::time::Instant;
 
 use super::Service;
@@ -93,7 +93,7 @@ impl Service {
             let history = service.history(id).await?;
             let trace = service.trace_of(&history);
             if !was_finished {
-                alc_agent::internal::export_spans(&history);
+                alc_engine::export_spans(&history);
                 shared.metrics.stopped(&trace);
             }
             Ok(trace)

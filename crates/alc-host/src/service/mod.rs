@@ -10,11 +10,11 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use alc_agent::internal::served_request;
-use alc_agent::trace::Update;
-use alc_agent::{Code, Error, RunSummary, Status, Trace};
+use alc_engine::served_request;
+use alc_engine::trace::Update;
+use alc_engine::{Code, Error, RunSummary, Status, Trace};
+use alc_ports::Store;
 use alc_runtime::History;
-use alc_runtime::ports::Store;
 use alc_runtime::trace::Screen;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;

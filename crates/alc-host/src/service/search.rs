@@ -1,7 +1,7 @@
 //! Lists and searches the store's runs, a page at a time.
 
-use alc_agent::trace::{Usage, timestamp};
-use alc_agent::{Code, Error, RunSummary, Status, Value};
+use alc_engine::trace::{Usage, timestamp};
+use alc_engine::{Code, Error, RunSummary, Status, Value};
 use serde::{Deserialize, Serialize};
 
 use super::Service;
@@ -49,7 +49,7 @@ pub struct Listed {
 }
 
 fn preview(input: &Value) -> String {
-    let fields = input.as_record().into_iter().flatten().filter(|field| !field.1.is_null());
+    let fields = input.fields().filter(|field| !field.1.is_null());
     let (texts, others): (Vec<_>, Vec<_>) = fields.partition(|field| field.1.as_str().is_some());
     let texts = texts.into_iter().map(|(_, text)| text.to_text());
     let others = others.into_iter().map(|(name, value)| {

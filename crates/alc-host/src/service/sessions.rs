@@ -2,9 +2,9 @@
 
 use std::sync::PoisonError;
 
-use alc_agent::{Code, Error, Value};
+use alc_engine::{Code, Error, Value};
+use alc_ports::{Clock, MemoryLimits, SystemClock};
 use alc_runtime::Thread;
-use alc_runtime::ports::{Clock, MemoryLimits, SystemClock};
 use serde::Serialize;
 
 use super::Service;

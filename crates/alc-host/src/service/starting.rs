@@ -1,7 +1,7 @@
 //! Starts a run, at most once for each idempotency key.
 
-use alc_agent::internal::{fresh_run_id, served_request};
-use alc_agent::{Code, Value};
+use alc_engine::{Code, Value};
+use alc_engine::{fresh_run_id, served_request};
 use alc_ir::sha256_hex;
 use alc_runtime::History;
 

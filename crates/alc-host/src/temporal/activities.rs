@@ -8,8 +8,8 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use alc_agent::{Code, Error};
-use alc_runtime::ports::{Clock, SystemClock};
+use alc_engine::{Code, Error};
+use alc_ports::{Clock, SystemClock};
 use serde::{Deserialize, Serialize};
 use temporalio_macros::activities;
 use temporalio_sdk::ApplicationFailure;

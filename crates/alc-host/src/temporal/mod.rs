@@ -12,7 +12,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use alc_agent::{Code, Error};
+use alc_engine::{Code, Error};
 use temporalio_client::envconfig::LoadClientConfigProfileOptions;
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::IntoRequest;

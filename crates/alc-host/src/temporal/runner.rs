@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use alc_agent::trace::Update;
-use alc_agent::{Code, Error, Status};
+use alc_engine::trace::Update;
+use alc_engine::{Code, Error, Status};
 use async_trait::async_trait;
 use temporalio_client::errors::WorkflowStartError;
 use temporalio_client::{WorkflowSignalOptions, WorkflowStartOptions};

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::pin::pin;
 use std::time::Duration;
 
-use alc_agent::{Code, Error};
+use alc_engine::{Code, Error};
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 

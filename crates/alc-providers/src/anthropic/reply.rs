@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use alc_ir::Tokens;
-use alc_runtime::ports::{Finish, Reply, ToolCall};
+use alc_ports::{Finish, Reply, ToolCall};
 use serde_json::{Map, Value};
 
 use crate::OnText;

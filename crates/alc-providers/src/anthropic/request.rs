@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use alc_ir::Effort;
-use alc_runtime::ports::{Attachment, Reply, ToolResult};
+use alc_ports::{Attachment, Reply, ToolResult};
 use alc_stdlib::catalog::Trait;
 use serde::Serialize;
 use serde_json::json;

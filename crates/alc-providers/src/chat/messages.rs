@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use alc_ir::sha256_hex;
-use alc_runtime::ports::{Attachment, Reply, ToolResult};
+use alc_ports::{Attachment, Reply, ToolResult};
 
 use serde::{Serialize, Serializer};
 

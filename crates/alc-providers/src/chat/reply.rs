@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use alc_ir::Tokens;
-use alc_runtime::ports::{Finish, Opaque, Reply, ToolCall};
+use alc_ports::{Finish, Opaque, Reply, ToolCall};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use alc_ir::Endpoint;
-use alc_runtime::ports::{Exit, Launch, ModelError, ModelRequest, Reply, Spawner};
-use alc_runtime::{Code, Failure, Redactor};
+use alc_ports::{Code, Failure, Redactor};
+use alc_ports::{Exit, Launch, ModelError, ModelRequest, Reply, Spawner};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::target::{self, Env, Secrets};

@@ -1,7 +1,7 @@
 //! Reads the lines of `--output-format stream-json`.
 
-use alc_runtime::ports::{Finish, ModelError, Reply};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Finish, ModelError, Reply};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 

@@ -1,7 +1,7 @@
 //! What `claude` is sent: only the new messages if its session holds the rest, or else all of them.
 
 use alc_ir::sha256_hex;
-use alc_runtime::ports::{ModelRequest, Opaque, Reply};
+use alc_ports::{ModelRequest, Opaque, Reply};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -7,8 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use alc_ir::{Tokens, Value};
-use alc_runtime::ports::{Attachment, Message, Model, ModelError, ModelRequest, Reply};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Attachment, Message, Model, ModelError, ModelRequest, Reply};
+use alc_ports::{Code, Failure};
 use async_trait::async_trait;
 use script::Entry;
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use alc_ir::Value;
-use alc_runtime::ports::{Finish, Reply, ToolCall};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Finish, Reply, ToolCall};
 
 const KEYS: &[&str] =
     &["text", "tool", "args", "calls", "error", "agent", "match", "repeat", "delay_ms", "cut_off"];
@@ -86,7 +86,7 @@ fn call(value: &Value) -> Result<ToolCall, String> {
 
 fn only_keys(value: &Value, keys: &[&str]) -> Result<(), String> {
     let fields = value.as_record().ok_or("expected an object")?;
-    match fields.keys().find(|key| !keys.contains(&key.as_str())) {
+    match fields.keys().find(|key| !keys.contains(key)) {
         Some(key) => Err(format!("`{key}` is not one of the keys {}", keys.join(", "))),
         None => Ok(()),
     }

@@ -1,7 +1,7 @@
 //! A reply, from the events of a Responses stream.
 
 use alc_ir::Tokens;
-use alc_runtime::ports::{Finish, Reply, ToolCall};
+use alc_ports::{Finish, Reply, ToolCall};
 use serde_json::Value;
 
 use crate::OnText;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use alc_ir::Effort;
-use alc_runtime::ports::{Attachment, Reply};
+use alc_ports::{Attachment, Reply};
 use serde::Serialize;
 use serde_json::json;
 use serde_json::value::RawValue;

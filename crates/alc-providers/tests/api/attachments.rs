@@ -1,7 +1,7 @@
 //! Images and PDFs, in the task and in tool results.
 
 use alc_ir::ToolProtocol;
-use alc_runtime::ports::{Attachment, Message, Reply, ToolCall, ToolResult};
+use alc_ports::{Attachment, Message, Reply, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
 use crate::chat::{APIS, Api, Chat};

@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use alc_ir::{Endpoint, Tuning};
-use alc_providers::{Mock, Providers};
-use alc_runtime::ports::{
+use alc_ports::{
     Attachment, Message, Model, ModelError, ModelRequest, Reply, ToolResult, ToolSpec,
 };
+use alc_providers::{Mock, Providers};
 use alc_stdlib::catalog;
 use serde_json::Value;
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use alc_ir::Tokens;
+use alc_ports::Code;
+use alc_ports::{Exit, Finish, Launch, Message, Process, ProcessGroup, Spawner};
 use alc_providers::{Mock, Providers};
-use alc_runtime::Code;
-use alc_runtime::ports::{Exit, Finish, Launch, Message, Process, ProcessGroup, Spawner};
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio::process::{Child, Command};

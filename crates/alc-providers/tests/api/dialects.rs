@@ -1,7 +1,7 @@
 //! What particular vendors and servers want, and how they complain.
 
-use alc_runtime::Code;
-use alc_runtime::ports::Remedy;
+use alc_ports::Code;
+use alc_ports::Remedy;
 use serde_json::{Value, json};
 
 use crate::attachments::illustrated;

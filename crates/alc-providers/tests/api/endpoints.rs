@@ -1,8 +1,8 @@
 //! Keys, URLs, headers and extra settings.
 
 use alc_ir::{Endpoint, Piece, Template, Value};
+use alc_ports::{Code, Failure};
 use alc_providers::{Mock, secret_variables};
-use alc_runtime::{Code, Failure};
 use alc_stdlib::catalog::parse_endpoint;
 use serde_json::json;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use alc_ir::{Piece, Template};
-use alc_runtime::Code;
+use alc_ports::Code;
 use serde_json::json;
 
 use crate::chat::{APIS, Chat, KEY, error_from};

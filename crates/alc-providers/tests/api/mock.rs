@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use alc_ir::Tokens;
+use alc_ports::Code;
+use alc_ports::{Finish, Message, Model};
 use alc_providers::Mock;
-use alc_runtime::Code;
-use alc_runtime::ports::{Finish, Message, Model};
 
 use crate::chat::{Chat, calls};
 

@@ -1,7 +1,7 @@
 //! Ollama's own API.
 
 use alc_ir::{Api, Value};
-use alc_runtime::Code;
+use alc_ports::Code;
 use serde_json::json;
 
 use crate::chat::{Chat, calls, error_from};

@@ -1,7 +1,7 @@
 //! How hard a model is asked to think, and what becomes of its thoughts.
 
 use alc_ir::Effort;
-use alc_runtime::ports::Finish;
+use alc_ports::Finish;
 use serde_json::json;
 
 use crate::chat::{ALL_APIS, Chat, reply_to};

@@ -1,7 +1,7 @@
 //! Reading replies, as servers really send them.
 
 use alc_ir::Tokens;
-use alc_runtime::ports::{Finish, Reply};
+use alc_ports::{Finish, Reply};
 use serde_json::{Value, json};
 
 use crate::chat::{APIS, Chat, calls, reply_to};

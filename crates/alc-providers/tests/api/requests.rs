@@ -1,7 +1,7 @@
 //! What is sent, and how the history goes back.
 
-use alc_runtime::Code;
-use alc_runtime::ports::{Message, Reply};
+use alc_ports::Code;
+use alc_ports::{Message, Reply};
 use serde_json::{Value, json};
 
 use crate::chat::{ALL_APIS, APIS, Api, Chat, SCHEMA, tool};

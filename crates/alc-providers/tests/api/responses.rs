@@ -1,8 +1,8 @@
 //! OpenAI's Responses API.
 
 use alc_ir::Tokens;
-use alc_runtime::Code;
-use alc_runtime::ports::{Finish, Model};
+use alc_ports::Code;
+use alc_ports::{Finish, Model};
 use serde_json::{Value, json};
 
 use crate::chat::{Chat, SCHEMA, calls, error_from, reply_to};

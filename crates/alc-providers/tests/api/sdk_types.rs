@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use alc_ir::{Effort, ToolProtocol};
-use alc_runtime::ports::{Message, Model, Reply};
+use alc_ports::{Message, Model, Reply};
 use alc_stdlib::catalog::parse_endpoint;
 
 use crate::attachments::illustrated;

@@ -1,7 +1,7 @@
 //! Tool calls in a reply's text.
 
 use alc_ir::ToolProtocol;
-use alc_runtime::ports::{Message, ToolSpec};
+use alc_ports::{Message, ToolSpec};
 use serde_json::json;
 
 use crate::chat::{APIS, Chat, SCHEMA, calls, tool};

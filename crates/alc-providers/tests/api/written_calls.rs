@@ -1,7 +1,7 @@
 //! Calls that a server left in the text of a reply.
 
 use alc_ir::ToolProtocol;
-use alc_runtime::ports::{Finish, Reply};
+use alc_ports::{Finish, Reply};
 
 use crate::chat::{Chat, calls};
 use crate::loopback::openai;

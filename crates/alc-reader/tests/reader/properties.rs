@@ -26,7 +26,7 @@ fn value_of(ty: &Type, rng: &mut Rng) -> Value {
         Type::List(item) => Value::list((0..rng.u8(1..4)).map(|_| value_of(item, rng))),
         Type::Tuple(items) => Value::list(items.iter().map(|item| value_of(item, rng))),
         Type::Record { fields, .. } => {
-            Value::record(fields.iter().map(|field| (&field.name, value_of(&field.ty, rng))))
+            Value::record(fields.iter().map(|field| (&*field.name, value_of(&field.ty, rng))))
         }
         Type::Dict => Value::record([("k", value_of(&Type::String, rng))]),
         _ => (0..rng.u8(..8)).map(|_| piece(rng)).collect::<String>().into(),
@@ -42,7 +42,7 @@ fn sloppily(value: &Value, rng: &mut Rng) -> String {
             format!("[{}]", join(items.iter().map(|item| sloppily(item, rng)).collect(), rng))
         }
         Value::Record(fields) => {
-            let member = |(key, value): (&String, _)| {
+            let member = |(key, value): (&str, _)| {
                 let quote = ["\"", "'", ""][rng.usize(..3)];
                 format!("{quote}{key}{quote}: {}", sloppily(value, rng))
             };

@@ -9,12 +9,12 @@ use alc_ir::{ExprId, MAX_VALUE_BYTES, Value};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::{Frame, capped, too_large};
 use crate::context::Context;
 use crate::journal::{Event, Scope};
 use crate::machine::{Flow, Machine, Mode, Stop};
-use crate::ports::Durability;
 use crate::{Code, Failure};
+use alc_ir::evaluator::{Frame, capped, too_large};
+use alc_ports::Durability;
 
 /// Makes the body and the frame of the branch with this index.
 type Branch<'a> = &'a (dyn Fn(usize) -> (ExprId, Frame) + Sync);
@@ -28,7 +28,7 @@ pub(crate) fn merge_stops<T>(results: Vec<Flow<T>>) -> Flow<Vec<T>> {
         Stop::Aborted(_) => 3,
         Stop::Cancelled => 2,
         Stop::Paused(_) => 1,
-        Stop::Failed(_) | Stop::Recur(_) => 0,
+        Stop::Failed(_) => 0,
     };
     let mut merged = Ok(Vec::new());
     for result in results {
@@ -175,9 +175,9 @@ impl Machine<'_> {
         cx: &Context,
     ) -> Flow {
         let branch = |index: usize| (bodies[index], frame.clone());
-        capped(Value::list(
+        Ok(capped(Value::list(
             self.together(bodies.len(), bodies.len(), &branch, &at.enter("parallel"), cx).await?,
-        ))
+        ))?)
     }
 
     pub(super) async fn race(

@@ -2,13 +2,13 @@
 
 use alc_ir::Value;
 
-use super::wrong_type;
 use crate::context::Context;
 use crate::journal::{Event, Scope};
 use crate::machine::{Flow, Machine, Request, Stop};
-use crate::ports::Durability;
 use crate::post::Wake;
 use crate::{Code, Failure};
+use alc_ir::evaluator::wrong_type;
+use alc_ports::Durability;
 
 pub(super) fn channel(capacity: u32, at: &mut Scope) -> Value {
     Value::record([

@@ -2,12 +2,13 @@
 
 use alc_ir::{Type, Value};
 
-use super::wrong_type;
+use crate::Progress;
 use crate::context::{Context, Space};
 use crate::journal::{Answer, Event, Question, Scope};
 use crate::machine::{Flow, Machine, Mode, Request, Stop};
-use crate::ports::{Durability, MemoryLimits, Progress};
 use crate::{Code, Failure};
+use alc_ir::evaluator::wrong_type;
+use alc_ports::{Durability, MemoryLimits};
 
 pub(crate) fn reading(event: &Event) -> Option<Value> {
     if let Event::Read(value) = event { Some(value.clone()) } else { None }

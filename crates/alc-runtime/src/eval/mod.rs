@@ -1,89 +1,49 @@
-//! The evaluator.
+//! A run as the evaluator's world: the nodes that need the journal, a model, a tool or a clock.
 
 mod branches;
 mod channels;
-mod deep;
 mod effects;
-mod repetition;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use alc_ir::{Catch, Expr, ExprId, FnId, Prim, PrimError, Type, Value};
+use alc_ir::evaluator::{self, Deep, Frame, Pending, Repetition, World, truth};
+use alc_ir::{Each, Expr, ExprId, FnId, List, Program, Slot, Texts, Value};
 pub(crate) use branches::{EXPIRED, merge_stops};
-use deep::Deep;
 pub(crate) use effects::{reading, rejection};
 
 use crate::context::{Closure, Context};
 use crate::harness::Caller;
 use crate::journal::Scope;
-use crate::machine::{Flow, Machine, Stop, caught};
+use crate::machine::{Flow, Machine, Stop};
 use crate::{Code, Failure};
 
 const MAX_STEPS: u64 = 100_000_000;
 /// Pure work gives way this often, so that a timeout or Ctrl-C can end it.
 const STEPS_BETWEEN_YIELDS: u64 = 1 << 14;
-/// A function on large values counts a step for each so many bytes that it is given.
-const BYTES_PER_STEP: usize = 256;
 
-/// The variables of one call of a function.
-pub(crate) type Frame = Vec<Value>;
+impl World for Machine<'_> {
+    type Stop = Stop;
+    type Scope = Scope;
+    type Context = Context;
 
-impl Machine<'_> {
-    pub(crate) async fn call(
-        &self,
-        id: FnId,
-        args: Vec<Value>,
-        at: &mut Scope,
-        cx: &Context,
-    ) -> Flow {
-        let function = &self.program[id];
-        let mut frame = args;
-        frame.resize(function.slots as usize, Value::Null);
-        self.eval(function.body, &mut frame, at, cx).await
+    fn program(&self) -> &Program {
+        self.program
     }
 
-    /// Runs a hook where it was written, though it can be cancelled from where it is called.
-    pub(crate) async fn run_hook(
-        &self,
-        closure: &Closure,
-        argument: Value,
-        at: &mut Scope,
-        cx: &Context,
-    ) -> Flow {
-        let mut frame = closure.frame.clone();
-        frame[closure.hook.param.index()] = argument;
-        let cx =
-            Context { cancel: cx.cancel.clone(), deadline: cx.deadline, ..closure.context.clone() };
-        self.eval(closure.hook.body, &mut frame, &mut at.enter("hook"), &cx).await
+    fn texts(&self) -> &Texts {
+        &self.texts
     }
 
-    pub(crate) fn eval<'e>(
-        &'e self,
-        id: ExprId,
-        frame: &'e mut Frame,
-        at: &'e mut Scope,
-        cx: &'e Context,
-    ) -> Deep<'e> {
-        match &self.program[id].expr {
-            Expr::Const(value) => Deep::ready(value.clone()),
-            Expr::Local(slot) => Deep::ready(frame[slot.index()].clone()),
-            _ => Deep::new(async move {
-                let result = match self.step(1, cx).await {
-                    Ok(()) => self.node(id, frame, at, cx).await,
-                    Err(stop) => Err(stop),
-                };
-                result.map_err(|mut stop| {
-                    if let Stop::Failed(Failure { at: place @ None, .. }) = &mut stop {
-                        *place = Some(self.program.place(self.program[id].at));
-                    }
-                    stop
-                })
-            }),
-        }
+    fn failure(stop: &mut Stop) -> Option<&mut Failure> {
+        if let Stop::Failed(failure) = stop { Some(failure) } else { None }
     }
 
-    pub(crate) async fn step(&self, steps: u64, cx: &Context) -> Flow<()> {
+    fn place_of_failure(&self, id: ExprId) -> String {
+        self.program.place(self.program[id].at)
+    }
+
+    async fn spend(&self, _: ExprId, steps: u64, cx: &Context) -> Flow<()> {
         let before = self.steps.fetch_add(steps, Ordering::Relaxed);
         if before + steps > MAX_STEPS {
             return Err(Failure::new(Code::StepLimit, "the run passed 100 million steps").into());
@@ -97,107 +57,86 @@ impl Machine<'_> {
         Ok(())
     }
 
-    async fn all(
-        &self,
-        ids: &[ExprId],
-        frame: &mut Frame,
-        at: &mut Scope,
-        cx: &Context,
-    ) -> Flow<Vec<Value>> {
-        let mut values = Vec::with_capacity(ids.len());
-        for id in ids {
-            values.push(self.eval(*id, frame, at, cx).await?);
-        }
-        Ok(values)
+    fn perform<'e>(
+        &'e self,
+        id: ExprId,
+        frame: &'e mut Frame,
+        at: &'e mut Scope,
+        cx: &'e Context,
+    ) -> Pending<'e, Value, Stop> {
+        Box::pin(self.node(id, frame, at, cx))
     }
 
+    fn enter(&self, kind: Repetition, body: ExprId, at: &mut Scope) -> Option<Scope> {
+        self.loaded.has_effects(body).then(|| {
+            at.enter(match kind {
+                Repetition::Loop => "loop",
+                Repetition::Map => "map",
+                Repetition::Fold => "foldl",
+            })
+        })
+    }
+
+    fn round(kind: Repetition, number: u64, at: &Scope) -> Scope {
+        at.child(if let Repetition::Map = kind { "branch" } else { "round" }, number)
+    }
+
+    fn concurrently<'e>(
+        &'e self,
+        each: &'e Each,
+        items: &'e List,
+        frame: &'e Frame,
+        at: &'e Scope,
+        cx: &'e Context,
+    ) -> Option<Pending<'e, Vec<Value>, Stop>> {
+        let branch = move |index: usize| {
+            (each.body, frame.with(each.item, items.get(index).cloned().unwrap_or_default()))
+        };
+        let width = each.concurrency as usize;
+        let all = async move { self.together(items.len(), width, &branch, at, cx).await };
+        (width > 1).then(|| Box::pin(all) as _)
+    }
+}
+
+impl Machine<'_> {
+    pub(crate) fn eval<'e>(
+        &'e self,
+        id: ExprId,
+        frame: &'e mut Frame,
+        at: &'e mut Scope,
+        cx: &'e Context,
+    ) -> Deep<'e, Stop> {
+        evaluator::evaluate(self, id, frame, at, cx)
+    }
+
+    pub(crate) async fn call(
+        &self,
+        id: FnId,
+        args: Vec<Value>,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow {
+        evaluator::call(self, id, args, at, cx).await
+    }
+
+    /// Runs a hook where it was written, though it can be cancelled from where it is called.
+    pub(crate) async fn run_hook(
+        &self,
+        closure: &Closure,
+        argument: Value,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow {
+        let mut frame = closure.frame.with(closure.hook.param, argument);
+        let cx =
+            Context { cancel: cx.cancel.clone(), deadline: cx.deadline, ..closure.context.clone() };
+        self.eval(closure.hook.body, &mut frame, &mut at.enter("hook"), &cx).await
+    }
+
+    /// The larger futures are boxed, so that the state of the others stays small.
     async fn node(&self, id: ExprId, frame: &mut Frame, at: &mut Scope, cx: &Context) -> Flow {
         match &self.program[id].expr {
-            Expr::Const(_) | Expr::Local(_) => self.eval(id, frame, at, cx).await,
             Expr::Deps => Ok(self.start.deps.clone()),
-            Expr::Let { bindings, body } => {
-                for (slot, value) in bindings {
-                    frame[slot.index()] = self.eval(*value, frame, at, cx).await?;
-                }
-                self.eval(*body, frame, at, cx).await
-            }
-            Expr::Seq(items) => Ok(self.all(items, frame, at, cx).await?.pop().unwrap_or_default()),
-            Expr::If { test, then, otherwise } => {
-                let holds = truth(&self.eval(*test, frame, at, cx).await?)?;
-                self.eval(if holds { *then } else { *otherwise }, frame, at, cx).await
-            }
-            Expr::Route { value, cases, otherwise } => {
-                let value = self.eval(*value, frame, at, cx).await?;
-                let case =
-                    cases.iter().find(|case| case.0 == value).map(|case| case.1).or(*otherwise);
-                let case = case.ok_or_else(|| wrong_type("a value that has a route", &value))?;
-                self.eval(case, frame, at, cx).await
-            }
-            Expr::List(items) => capped(Value::list(self.all(items, frame, at, cx).await?)),
-            Expr::Record(fields) => {
-                let mut values = Vec::with_capacity(fields.len());
-                for (name, value) in fields {
-                    values.push((name.as_str(), self.eval(*value, frame, at, cx).await?));
-                }
-                capped(Value::record(values))
-            }
-            Expr::Get { record, field } => {
-                let record = self.eval(*record, frame, at, cx).await?;
-                let missing = || {
-                    Failure::new(
-                        Code::MissingField,
-                        format!("there is no field `{field}` in {}", record.preview()),
-                    )
-                };
-                Ok(record.get(field).cloned().ok_or_else(missing)?)
-            }
-            Expr::Prim { op, args, of_numbers } => {
-                let args = self.all(args, frame, at, cx).await?;
-                let result = op
-                    .apply_to(&args, *of_numbers)
-                    .map_err(|error| prim_failure(op.name(), &error))?;
-                let counts_characters =
-                    matches!((op, &*args), (Prim::Length | Prim::IsEmpty, [Value::Str(_)]));
-                let bytes = if op.reads_all() || counts_characters {
-                    args.iter().map(Value::bytes).sum::<usize>() + result.bytes()
-                } else {
-                    0
-                };
-                self.step((bytes / BYTES_PER_STEP) as u64, cx).await?;
-                Ok(result)
-            }
-            Expr::Cast { value, to } => {
-                let value = self.eval(*value, frame, at, cx).await?;
-                if !matches!(to, Type::Any | Type::String) {
-                    self.step((value.bytes() / BYTES_PER_STEP) as u64, cx).await?;
-                }
-                Ok(to
-                    .conform(&value)
-                    .map_err(|mismatch| Failure::new(Code::TypeMismatch, mismatch.to_string()))?)
-            }
-            Expr::Call { function, args } => {
-                let args = self.all(args, frame, at, cx).await?;
-                self.call(*function, args, at, cx).await
-            }
-            Expr::Recur(args) => Err(Stop::Recur(self.all(args, frame, at, cx).await?)),
-            Expr::Fail(message) => {
-                Err(Failure::new(Code::Failed, self.eval(*message, frame, at, cx).await?.to_text())
-                    .into())
-            }
-            // The rest are boxed, so that the state of the common nodes above stays small.
-            Expr::Try { body, catches } => {
-                Box::pin(self.attempt(*body, catches, frame, at, cx)).await
-            }
-            Expr::Loop { vars, max, body, otherwise } => {
-                Box::pin(self.repeat(vars, *max, *body, *otherwise, frame, at, cx)).await
-            }
-            Expr::Map(each) => {
-                capped(Value::list(Box::pin(self.map(each, frame, at, cx)).await?.1))
-            }
-            Expr::Filter(each) => Box::pin(self.filter(each, frame, at, cx)).await,
-            Expr::Fold { each, acc, init } => {
-                Box::pin(self.fold(each, *acc, *init, frame, at, cx)).await
-            }
             Expr::Guard { body, value, check, retries, otherwise } => {
                 Box::pin(self.guard((*body, *value, *check), *retries, *otherwise, frame, at, cx))
                     .await
@@ -208,26 +147,21 @@ impl Machine<'_> {
                 Box::pin(self.timeout(*millis, *body, frame, at, cx)).await
             }
             Expr::Sleep(millis) => {
-                Box::pin(self.sleep(self.eval(*millis, frame, at, cx).await?, at, cx)).await
+                self.sleep(self.eval(*millis, frame, at, cx).await?, at, cx).await
             }
-            Expr::Now => {
-                Ok(Value::Int(Box::pin(self.now(at.enter("now").path(), cx)).await? as i64))
-            }
+            Expr::Now => Ok(Value::Int(self.now(at.enter("now").path(), cx).await? as i64)),
             Expr::Emit { kind, value } => {
-                Box::pin(self.emit(kind, self.eval(*value, frame, at, cx).await?, at, cx)).await
+                self.emit(kind, self.eval(*value, frame, at, cx).await?, at, cx).await
             }
             Expr::AskHuman { question, output } => {
                 Box::pin(self.ask_human(self.eval(*question, frame, at, cx).await?, output, at, cx))
                     .await
             }
             Expr::WithMemory { store, ttl_millis, capacity, per_session, body } => {
-                let session = || Some(self.journal.history().start().thread.as_ref()?.id.clone());
-                let memory = Some(effects::space(
-                    &self.eval(*store, frame, at, cx).await?,
-                    per_session.then(session).flatten(),
-                    *ttl_millis,
-                    *capacity,
-                ));
+                let session = self.start.thread.as_ref().filter(|_| *per_session);
+                let store = self.eval(*store, frame, at, cx).await?;
+                let session = session.map(|thread| thread.id.clone());
+                let memory = Some(effects::space(&store, session, *ttl_millis, *capacity));
                 self.eval(*body, frame, at, &Box::new(Context { memory, ..cx.clone() })).await
             }
             Expr::Remember { key, value } => {
@@ -241,13 +175,8 @@ impl Machine<'_> {
             Expr::Channel { capacity } => Ok(channels::channel(*capacity, at)),
             Expr::Send { channel, value } => {
                 let channel = self.eval(*channel, frame, at, cx).await?;
-                Box::pin(self.exchange(
-                    channel,
-                    Some(self.eval(*value, frame, at, cx).await?),
-                    at,
-                    cx,
-                ))
-                .await
+                let value = self.eval(*value, frame, at, cx).await?;
+                Box::pin(self.exchange(channel, Some(value), at, cx)).await
             }
             Expr::Receive(channel) => {
                 Box::pin(self.exchange(self.eval(*channel, frame, at, cx).await?, None, at, cx))
@@ -259,41 +188,23 @@ impl Machine<'_> {
             }
             Expr::Tool { tool, args } => {
                 let args = self.eval(*args, frame, at, cx).await?;
-                Box::pin(self.call_tool(
-                    *tool,
-                    args,
-                    Caller::Program,
-                    at.enter(&self.program[*tool].name),
-                    cx,
-                ))
-                .await
+                let at = at.enter(&self.program[*tool].name);
+                Box::pin(self.call_tool(*tool, args, Caller::Program, at, cx)).await
             }
             Expr::Scoped { name, model, harness, body } => {
-                Box::pin(async move {
-                    let mut at = at.enter(name);
-                    let cx = cx.within(self, at.path(), *model, *harness);
-                    let task = frame.first().cloned();
-                    let result = self.eval(*body, frame, &mut at, &cx).await?;
-                    if let Some(harness) = harness {
-                        self.verify(
-                            &self.program[*harness].verify,
-                            &task.unwrap_or_default(),
-                            &result,
-                            &mut at,
-                            &cx,
-                        )
-                        .await?;
-                    }
-                    Ok(result)
-                })
-                .await
+                let mut at = at.enter(name);
+                let cx = Box::new(cx.within(self, at.path(), *model, *harness));
+                let task = frame.get(Slot(0)).cloned().unwrap_or_default();
+                let result = self.eval(*body, frame, &mut at, &cx).await?;
+                if let Some(harness) = harness {
+                    let checks = &self.program[*harness].verify;
+                    Box::pin(self.verify(checks, &task, &result, &mut at, &cx)).await?;
+                }
+                Ok(result)
             }
             Expr::WithModel { model, body } => {
-                let cx = Box::new(Context {
-                    model: cx.model.forcing(self.program, *model),
-                    ..cx.clone()
-                });
-                self.eval(*body, frame, at, &cx).await
+                let model = cx.model.forcing(self.program, *model);
+                self.eval(*body, frame, at, &Box::new(Context { model, ..cx.clone() })).await
             }
             Expr::WithHooks { hooks, body } => {
                 let mut inner = Box::new(cx.clone());
@@ -307,61 +218,34 @@ impl Machine<'_> {
                 inner.hooks.extend(hooks.iter().map(close));
                 self.eval(*body, frame, at, &inner).await
             }
+            // A variable that nothing has bound.
+            _ => Ok(Value::Null),
         }
     }
 
-    async fn attempt(
+    async fn guard(
         &self,
-        body: ExprId,
-        catches: &[Catch],
+        (body, slot, check): (ExprId, Slot, ExprId),
+        retries: u32,
+        otherwise: Option<ExprId>,
         frame: &mut Frame,
         at: &mut Scope,
         cx: &Context,
     ) -> Flow {
-        let failure = match caught(self.eval(body, frame, at, cx).await)? {
-            Ok(value) => return Ok(value),
-            Err(failure) => failure,
-        };
-        let Some(catch) =
-            catches.iter().find(|catch| catch.class.is_none_or(|class| class == failure.class()))
-        else {
-            return Err(failure.into());
-        };
-        frame[catch.error.index()] = Value::record([
-            ("class", failure.class().name().into()),
-            ("code", failure.code.name().into()),
-            ("message", failure.message.into()),
-        ]);
-        self.eval(catch.body, frame, at, cx).await
+        let has_effects = self.loaded.has_effects(body) || self.loaded.has_effects(check);
+        let (mut attempts, judging) = (has_effects.then(|| at.enter("guard")), cx.judging());
+        let mut last = Value::Null;
+        for _ in 0..=retries {
+            self.spend(body, 1, cx).await?;
+            let mut at = attempts.as_mut().map(|it| it.enter("attempt")).unwrap_or_default();
+            last = self.eval(body, frame, &mut at, cx).await?;
+            frame.set(slot, last.clone());
+            if truth(&self.eval(check, frame, &mut at, &judging).await?)? {
+                return Ok(last);
+            }
+        }
+        let (attempts, last) = (u64::from(retries) + 1, last.preview());
+        let message = format!("none of {attempts} attempts passed the check; the last gave {last}");
+        self.eval(otherwise.ok_or(Failure::new(Code::GuardFailed, message))?, frame, at, cx).await
     }
-}
-
-fn wrong_type(wanted: &str, value: &Value) -> Failure {
-    Failure::new(Code::TypeMismatch, format!("expected {wanted}, got {}", value.preview()))
-}
-
-fn truth(value: &Value) -> Result<bool, Failure> {
-    value.as_bool().ok_or_else(|| wrong_type("a bool", value))
-}
-
-fn too_large() -> Failure {
-    Failure::new(
-        Code::ValueTooLarge,
-        "a value passed the limit of 64 MiB, or of 100 levels of nesting",
-    )
-}
-
-pub(crate) fn capped(value: Value) -> Flow {
-    if value.within_limits() { Ok(value) } else { Err(too_large().into()) }
-}
-
-fn prim_failure(name: &str, error: &PrimError) -> Failure {
-    let code = match error {
-        PrimError::Overflow | PrimError::DivisionByZero => Code::Arithmetic,
-        PrimError::OutOfRange { .. } => Code::MissingField,
-        PrimError::TooLarge => Code::ValueTooLarge,
-        PrimError::NotJson(_) => Code::NotJson,
-        PrimError::WrongType { .. } => Code::TypeMismatch,
-    };
-    Failure::new(code, format!("`{name}`: {error}"))
 }

@@ -6,11 +6,12 @@ use super::answer;
 use super::control::{Action, Control, Site};
 use super::conversation::{Conversation, cut};
 use super::prompt::{Prefix, Standing, status_bar, user_text};
+use crate::Progress;
 use crate::context::Context;
 use crate::journal::{Answer, Event, Question, Scope};
 use crate::machine::{Flow, Machine, Stop, caught};
-use crate::ports::{Durability, Finish, Message, Progress, Reply, Truth, Verdict};
 use crate::{Amount, Code, Failure};
+use alc_ports::{Durability, Finish, Message, Reply, Truth, Verdict};
 
 /// The most of a diagnostic that goes back to the model.
 const DIAGNOSTIC_BYTES: usize = 4096;

@@ -7,8 +7,8 @@ use super::agent::Session;
 use super::conversation::cut;
 use crate::journal::{Event, Scope};
 use crate::machine::Flow;
-use crate::ports::{Finish, Reply};
 use crate::{Code, Failure};
+use alc_ports::{Finish, Reply};
 
 /// The most of a refusal that its failure quotes.
 const REFUSAL_BYTES: usize = 1000;

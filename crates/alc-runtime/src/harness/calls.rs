@@ -12,8 +12,8 @@ use super::conversation::cut;
 use crate::eval::merge_stops;
 use crate::journal::Scope;
 use crate::machine::{Flow, caught, short_hash};
-use crate::ports::{Reply, ToolCall, ToolResult};
 use crate::{Code, Failure};
+use alc_ports::{Reply, ToolCall, ToolResult};
 
 /// From this many turns with the same calls and the same results, each one is a failure.
 const REPEATS_THAT_FAIL: usize = 3;

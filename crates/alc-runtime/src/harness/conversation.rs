@@ -6,7 +6,7 @@ use alc_ir::{Endpoint, MOST_BYTES_A_TOKEN, Sizing};
 
 use super::prompt::Prefix;
 use crate::machine::short_hash;
-use crate::ports::{Attachment, Message, Reply, ToolResult};
+use alc_ports::{Attachment, Message, Reply, ToolResult};
 
 /// What a chat template adds around a message, a call or a result, in tokens at most.
 const FRAMING: usize = 16;
@@ -371,7 +371,7 @@ fn shrink(messages: &mut [Message], room: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ports::ToolCall;
+    use alc_ports::ToolCall;
 
     fn exchange(rng: &mut fastrand::Rng, turn: usize) -> [Message; 2] {
         let ids: Vec<String> = (0..rng.usize(1..4)).map(|i| format!("{turn}.{i}")).collect();

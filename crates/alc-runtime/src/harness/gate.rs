@@ -3,12 +3,13 @@
 use alc_ir::{Gate, HookPoint, Tool, ToolBody, ToolId, Value};
 
 use super::intent::fit_result;
+use crate::Progress;
 use crate::context::Context;
 use crate::eval::{reading, rejection};
 use crate::journal::{Answer, Event, Intent, Question, Scope, ToolOutcome};
 use crate::machine::{Flow, Machine, Mode, Request, Stop, caught};
-use crate::ports::{Durability, Progress, ToolRequest};
 use crate::{Code, Failure};
+use alc_ports::{Durability, ToolRequest};
 
 /// A program works on a whole result, so its cap is far above a model's.
 const PROGRAM_OUTPUT_BYTES: usize = alc_ir::MAX_VALUE_BYTES / 2;
@@ -88,13 +89,14 @@ impl Machine<'_> {
 
     /// A worker's failure quotes its answers and its tools, and its parent may see only an answer.
     /// The journal keeps the whole message.
-    fn for_parent(&self, tool: &Tool, failure: Failure) -> Failure {
+    fn for_parent(&self, tool: &Tool, mut failure: Failure) -> Failure {
         let ToolBody::Function(function) = tool.body else { return failure };
         if failure.code == Code::Failed || self.program.reach(function).agents.is_empty() {
             return failure;
         }
         let message = format!("`{}` gave no answer. {}", tool.name, failure.code.explanation());
-        Failure { message, ..failure }
+        failure.message = message;
+        failure
     }
 
     /// Puts a refusal on record as the call's result.
@@ -220,7 +222,7 @@ impl Machine<'_> {
             _ => None,
         };
         let path = path.map(|path| ("path".to_owned(), path));
-        Ok(Value::record(fields.clone().into_iter().chain(path)))
+        Ok(path.map_or_else(|| args.clone(), |path| fields.with([path])))
     }
 
     async fn prepare(

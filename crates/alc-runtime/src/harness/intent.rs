@@ -7,8 +7,9 @@ use crate::context::Context;
 use crate::eval::rejection;
 use crate::journal::{Answer, Event, Intent, Question, ToolOutcome};
 use crate::machine::{Flow, Machine, Request, Stop};
-use crate::ports::{Durability, Ports, Progress, ToolError, ToolRequest};
 use crate::{Code, Failure};
+use crate::{Ports, Progress};
+use alc_ports::{Durability, ToolError, ToolRequest};
 
 const CONFIRMED: &str = "A person confirmed that this call took effect. Its result was lost.";
 

@@ -10,10 +10,9 @@ use crate::eval::rejection;
 use crate::journal::{Answer, Event, Question, Scope, Setback, parent};
 use crate::ledger::Reservation;
 use crate::machine::{Flow, Machine, Mode, Request, Stop, short_hash};
-use crate::ports::{
-    Durability, ModelError, ModelRequest, Ports, Progress, Remedy, Reply, Throttle,
-};
 use crate::{Amount, Code, Failure};
+use crate::{Ports, Progress};
+use alc_ports::{Durability, ModelError, ModelRequest, Remedy, Reply, Throttle};
 
 const FIRST_BACKOFF_MILLIS: u64 = 500;
 /// A vendor that asks for a longer wait is given up on.

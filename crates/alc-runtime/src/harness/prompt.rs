@@ -3,7 +3,7 @@
 use alc_ir::{Agent, Builtin, Field, Program, StatusBar, ToolBody, Type, Value};
 
 use crate::Amount;
-use crate::ports::{Message, Reply, ToolSpec, Truth};
+use alc_ports::{Message, Reply, ToolSpec, Truth};
 
 const MOST_TODOS: usize = 30;
 const TODO_BYTES: usize = 200;

@@ -8,8 +8,8 @@ use super::conversation::Size;
 use super::model::setback;
 use crate::journal::{Event, Scope, Setback};
 use crate::machine::{Flow, Mode, Request, Stop};
-use crate::ports::Durability;
 use crate::{Code, Failure};
+use alc_ports::Durability;
 
 /// How often a history is compressed by the density of its last count. After that the ceiling
 /// decides, which no tokenizer can exceed.

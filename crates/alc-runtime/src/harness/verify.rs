@@ -2,11 +2,12 @@
 
 use alc_ir::{Check, FnId, Linter, Tool, Value, Verify};
 
+use crate::Progress;
 use crate::context::Context;
 use crate::journal::{Event, Scope};
 use crate::machine::{Flow, Machine, Request, Stop, caught};
-use crate::ports::{CheckKind, CheckRequest, Durability, Progress, Truth, Verdict};
 use crate::{Code, Failure};
+use alc_ports::{CheckKind, CheckRequest, Durability, Truth, Verdict};
 
 #[derive(Default)]
 pub(super) struct Report {

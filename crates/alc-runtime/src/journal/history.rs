@@ -11,8 +11,8 @@ use super::{
     parent,
 };
 use crate::files::Blob;
-use crate::ports::{RunSummary, Status, StoredRecord};
 use crate::{Code, Failure};
+use alc_ports::{RunSummary, Status, StoredRecord};
 
 #[derive(Clone)]
 pub struct History {
@@ -170,7 +170,7 @@ impl History {
         let edit = |asking: &String| match (self.question(asking)?.question, self.answer(asking)?.0)
         {
             (Question::Approval { tool, args, .. }, Answer::Edit(edited)) => {
-                let fields = edited.as_record()?.clone().into_iter();
+                let fields = edited.as_record()?.cloned();
                 let changed = fields.filter(|(name, value)| args.get(name) != Some(value));
                 Some((tool, Value::record(changed)))
             }

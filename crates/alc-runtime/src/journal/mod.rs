@@ -12,6 +12,6 @@ pub(crate) use address::{Scope, is_under, parent, structural_order};
 pub use history::History;
 pub use question::{Answer, Pending, Question};
 pub(crate) use record::{Event, Intent, Record, Retry, Setback, ToolOutcome};
-pub use record::{JOURNAL_VERSION, Policy, Start};
+pub use record::{JOURNAL_VERSION, Start};
 pub use transfer::{Fork, ForkPoint};
 pub(crate) use writer::Journal;

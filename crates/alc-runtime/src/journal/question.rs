@@ -132,7 +132,7 @@ impl Question {
                 Err(Failure::new(Code::InvalidInput, message))
             }
             (Question::Budget { .. }, Answer::Grant(grant))
-                if !crate::ledger::is_within(grant, cap) =>
+                if !alc_ports::is_within(grant, cap) =>
             {
                 Err(Failure::new(
                     Code::LayerViolation,

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Answer, Question};
 use crate::files::Blob;
-use crate::ports::{Confinement, Remedy, Reply, Verdict};
-use crate::{Amount, Failure, Rollback, Thread};
+use crate::{Amount, Failure, Policy, Rollback, Thread};
+use alc_ports::{Confinement, Remedy, Reply, Verdict};
 
 /// The newest version that this release reads, and the one that it writes.
 pub const JOURNAL_VERSION: u32 = 2;
@@ -158,20 +158,6 @@ pub struct Start {
     pub exposure: alc_ir::Exposure,
     /// The run that this one was forked from, and how many records it took from it.
     pub forked_from: Option<(String, usize)>,
-}
-
-/// An operator's caps, which hold around the whole program.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Policy {
-    pub forbidden_commands: Vec<String>,
-    /// Tools that always ask for approval.
-    pub approvals: Vec<String>,
-    /// The host has applied it to the program.
-    pub max_turns: Option<u32>,
-    pub budget: Budget,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sandbox: Option<alc_ir::Sandbox>,
 }
 
 /// A side effect about to run. It holds all that is needed to run it again, or to undo it.

@@ -7,8 +7,8 @@ use alc_ir::Endpoint;
 
 use super::{Event, History, Record, Retry, ToolOutcome, is_under, parent};
 use crate::eval::EXPIRED;
-use crate::ports::{Remedy, Truth};
 use crate::{Code, Failure};
+use alc_ports::{Remedy, Truth};
 
 /// How the message of a call begins when no row or input is to blame.
 const OUT_OF_SERVICE: [&str; 6] =

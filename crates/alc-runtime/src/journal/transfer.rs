@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use super::question::question_id;
 use super::{Event, History, JOURNAL_VERSION, Start, is_under};
-use crate::ports::StoredRecord;
 use crate::{Code, Failure, SideEffect};
+use alc_ports::StoredRecord;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

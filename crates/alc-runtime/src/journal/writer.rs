@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{Event, History, Record};
-use crate::ports::{Durability, Lease, Status};
 use crate::{Code, Failure};
+use alc_ports::{Durability, Lease, Status};
 
 pub(crate) struct Journal {
     history: Mutex<History>,

@@ -8,8 +8,8 @@ mod updates;
 use alc_ir::{Bound, Value};
 use serde::Serialize;
 
-use crate::ports::Status;
 use crate::{Failure, Pending, Rollback};
+use alc_ports::Status;
 #[doc(hidden)]
 pub use screen::Screen;
 #[doc(hidden)]

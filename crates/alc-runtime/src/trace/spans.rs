@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use alc_ir::Value;
 
 use crate::journal::{Event, History, Question, parent};
-use crate::ports::Reply;
 use crate::{Amount, Failure};
+use alc_ports::Reply;
 
 pub struct Span<'a> {
     /// Empty for the run itself, which alone has no parent.

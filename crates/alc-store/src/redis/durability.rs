@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
 
 use super::server::Server;
 

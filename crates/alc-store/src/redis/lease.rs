@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alc_runtime::ports::{Durability, Lease, Status, StoredRecord};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Durability, Lease, Status, StoredRecord};
 use async_trait::async_trait;
 use redis::{FromRedisValue, ToRedisArgs};
 use tokio::task::AbortHandle;

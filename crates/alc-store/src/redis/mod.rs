@@ -8,8 +8,8 @@ mod settings;
 use std::sync::Arc;
 
 use alc_ir::Value;
-use alc_runtime::Failure;
-use alc_runtime::ports::{
+use alc_ports::Failure;
+use alc_ports::{
     Lease, Memory, MemoryLimits, NewRun, RunSummary, Status, Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;

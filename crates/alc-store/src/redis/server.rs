@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use alc_runtime::Failure;
+use alc_ports::Failure;
 use redis::aio::MultiplexedConnection;
 use redis::{
     AsyncConnectionConfig, ErrorKind, FromRedisValue, RedisError, RedisResult, Script, ToRedisArgs,

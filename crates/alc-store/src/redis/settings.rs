@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
 use redis::Client;
 
 pub(super) struct Settings {

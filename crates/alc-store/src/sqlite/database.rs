@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use alc_runtime::Failure;
-use alc_runtime::ports::Durability;
+use alc_ports::Durability;
+use alc_ports::Failure;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use tokio::sync::Mutex;
 

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use alc_ir::Value;
-use alc_runtime::Failure;
-use alc_runtime::ports::{
+use alc_ports::Failure;
+use alc_ports::{
     Durability, Lease, Memory, MemoryLimits, NewRun, RunSummary, Status, Store, StoredRecord,
     StoredRun,
 };

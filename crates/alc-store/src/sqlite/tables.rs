@@ -1,7 +1,7 @@
 //! The schema, and the statements of each transaction.
 
 use alc_ir::Value;
-use alc_runtime::ports::{MemoryLimits, RunSummary, Status, StoredRecord, StoredRun};
+use alc_ports::{MemoryLimits, RunSummary, Status, StoredRecord, StoredRun};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use alc_ir::Value;
-use alc_runtime::Code;
-use alc_runtime::ports::{MemoryLimits, RunSummary, Status, Store};
+use alc_ports::Code;
+use alc_ports::{MemoryLimits, RunSummary, Status, Store};
 use tokio::task::JoinSet;
 
 use crate::{BUNDLE, append, bodies, code, create, create_at, ids};

@@ -7,10 +7,8 @@ mod redis;
 mod redis_server;
 mod sqlite;
 
-use alc_runtime::ports::{
-    Durability, Lease, NewRun, RunSummary, Status, Store, StoredRecord, StoredRun,
-};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Durability, Lease, NewRun, RunSummary, Status, Store, StoredRecord, StoredRun};
 
 const BUNDLE: &str = r#"{"format":"alc-bundle"}"#;
 

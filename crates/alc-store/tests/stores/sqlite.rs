@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::{env, fs};
 
-use alc_runtime::Code;
-use alc_runtime::ports::{Status, Store};
+use alc_ports::Code;
+use alc_ports::{Status, Store};
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use tempfile::tempdir;

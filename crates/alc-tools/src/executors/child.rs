@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use alc_ir::{Sandbox, SandboxBackend, Status};
-use alc_runtime::ports::{Enclosure, Exit, Launch, Limit};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Enclosure, Exit, Launch, Limit};
 
 use super::{Fault, Job, fault};
 use crate::process::{self, Streams};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use alc_ir::{SandboxBackend, Status, Value, sha256_hex};
-use alc_runtime::Failure;
+use alc_ports::Failure;
 use serde::Deserialize;
 
 use super::child::{Program, Setup};

@@ -12,8 +12,8 @@ pub(crate) mod sql;
 use std::time::Instant;
 
 use alc_ir::{Executor, Language, Sandbox, Status, Tool, ToolBody, Type, Value};
-use alc_runtime::Failure;
-use alc_runtime::ports::{Spawner, ToolRequest};
+use alc_ports::Failure;
+use alc_ports::{Spawner, ToolRequest};
 pub(crate) use calculator::evaluate;
 
 use crate::Config;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use alc_ir::{Status, Type, Value, sha256_hex};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
 
 use super::child::{Program, Setup};
 use super::digest::Digest;

@@ -7,8 +7,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use alc_runtime::ports::Confinement;
-use alc_runtime::{Code, Failure};
+use alc_ports::Confinement;
+use alc_ports::{Code, Failure};
 use cap_std::fs::{Dir, File, OpenOptions};
 
 use super::env_files;

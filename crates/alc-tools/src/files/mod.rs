@@ -17,8 +17,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use alc_ir::{Builtin, Value};
-use alc_runtime::ports::ToolRequest;
-use alc_runtime::{Code, Failure};
+use alc_ports::ToolRequest;
+use alc_ports::{Code, Failure};
 use edit::Change;
 pub(crate) use jail::{Jail, listed_env_files, root};
 use jail::{MAX_FILE_BYTES, io_failure};

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
-use alc_runtime::{Failure, Redactor};
+use alc_ports::{Failure, Redactor};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Deadline;

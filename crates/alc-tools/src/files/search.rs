@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use alc_ir::Value;
-use alc_runtime::Failure;
+use alc_ports::Failure;
 use ignore::overrides::OverrideBuilder;
 
 use super::protect::Access;

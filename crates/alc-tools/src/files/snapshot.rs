@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use alc_ir::{Value, sha256_hex};
-use alc_runtime::ports::Confinement;
-use alc_runtime::{Code, Failure};
+use alc_ports::Confinement;
+use alc_ports::{Code, Failure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::utf8_percent_encode;

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use alc_runtime::Failure;
+use alc_ports::Failure;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Deadline;

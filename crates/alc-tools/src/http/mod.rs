@@ -8,8 +8,8 @@ use std::error::Error;
 
 use address::NotPublic;
 use alc_ir::{HttpBody, Piece, Tool, Value};
-use alc_runtime::Failure;
-use alc_runtime::ports::{ToolError, ToolRequest};
+use alc_ports::Failure;
+use alc_ports::{ToolError, ToolRequest};
 pub(crate) use client::Clients;
 use encoding_rs::Encoding;
 use mime::Mime;

@@ -1,7 +1,7 @@
 //! Fills an `:http` body's URL and headers, encoding each value for its place.
 
 use alc_ir::{Piece, Template};
-use alc_runtime::Failure;
+use alc_ports::Failure;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 

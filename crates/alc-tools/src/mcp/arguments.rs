@@ -1,8 +1,8 @@
 //! Checks a call's arguments against the server's JSON Schema, before anyone is asked to approve.
 
 use alc_ir::{ServerTool, Value};
-use alc_runtime::ports::ToolRequest;
-use alc_runtime::{Code, Failure};
+use alc_ports::ToolRequest;
+use alc_ports::{Code, Failure};
 
 const PROBLEMS_SHOWN: usize = 5;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use alc_ir::{Server, Tool, Value};
-use alc_runtime::{Code, Failure, Redactor};
+use alc_ports::{Code, Failure, Redactor};
 use rmcp::model;
 
 use crate::request::failed;

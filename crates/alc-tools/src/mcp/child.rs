@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use alc_ir::{SandboxLimits, Server, sha256_hex};
-use alc_runtime::ports::{Confinement, Exit, Launch, Process, ProcessGroup, Spawner};
-use alc_runtime::{Failure, Redactor};
+use alc_ports::{Confinement, Exit, Launch, Process, ProcessGroup, Spawner};
+use alc_ports::{Failure, Redactor};
 use rmcp::RoleClient;
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;

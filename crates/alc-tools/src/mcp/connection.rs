@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use alc_ir::Server;
-use alc_runtime::Failure;
-use alc_runtime::ports::{Confinement, Spawner};
+use alc_ports::Failure;
+use alc_ports::{Confinement, Spawner};
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, RunningService, serve_client_with_lifecycle,

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use alc_ir::Server;
-use alc_runtime::ports::{Exit, ToolError};
-use alc_runtime::{Code, Failure, Redactor};
+use alc_ports::{Code, Failure, Redactor};
+use alc_ports::{Exit, ToolError};
 use rmcp::ServiceError;
 use rmcp::model::{ErrorCode, ErrorData};
 use rmcp::service::ClientInitializeError;

@@ -13,8 +13,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use alc_ir::{Piece, Server, ServerTool, Tool, Value};
-use alc_runtime::ports::{Confinement, Spawner, ToolError, ToolRequest};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Confinement, Spawner, ToolError, ToolRequest};
 pub(crate) use arguments::screen;
 pub(crate) use child::reap;
 use connection::Connection;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use alc_ir::{Piece, Server};
-use alc_runtime::Failure;
+use alc_ports::Failure;
 use percent_encoding::percent_decode_str;
 use reqwest::redirect::{Attempt, Policy};
 use reqwest::{Client, ClientBuilder, StatusCode, Url};

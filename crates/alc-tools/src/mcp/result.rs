@@ -1,7 +1,7 @@
 //! A server's reply to a call, as text and files.
 
 use alc_ir::Value;
-use alc_runtime::{Failure, Redactor};
+use alc_ports::{Failure, Redactor};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};

@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use alc_runtime::ports::{Exit, Launch, Process, ProcessGroup};
+use alc_ports::{Exit, Launch, Process, ProcessGroup};
 use async_trait::async_trait;
 use tokio::process::{Child, Command};
 

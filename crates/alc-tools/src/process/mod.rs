@@ -8,8 +8,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use alc_ir::Value;
-use alc_runtime::ports::{Exit, Launch, Limit, Process, Spawner};
-use alc_runtime::{Failure, Redactor};
+use alc_ports::{Exit, Launch, Limit, Process, Spawner};
+use alc_ports::{Failure, Redactor};
 pub(crate) use host::Host;
 #[cfg(test)]
 pub(crate) use host::is_named_like_a_key;

@@ -3,7 +3,7 @@
 use std::io;
 
 use alc_ir::{Sandbox, SandboxBackend};
-use alc_runtime::ports::{Enclosure, Exit, Launch, Limit, Process};
+use alc_ports::{Enclosure, Exit, Launch, Limit, Process};
 use reqwest::{Client, Method, RequestBuilder, Upgraded, Url};
 use rustix::process::{getegid, geteuid};
 use serde_json::{Value, json};

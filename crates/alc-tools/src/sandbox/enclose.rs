@@ -2,8 +2,8 @@
 
 use std::path::{Component, PathBuf};
 
-use alc_runtime::Failure;
-use alc_runtime::ports::{Confinement, Enclosure, Launch};
+use alc_ports::Failure;
+use alc_ports::{Confinement, Enclosure, Launch};
 
 use crate::request::refused;
 use crate::{Config, files};

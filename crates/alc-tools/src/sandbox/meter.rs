@@ -5,7 +5,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use alc_runtime::ports::{Exit, Limit, Process, ProcessGroup};
+use alc_ports::{Exit, Limit, Process, ProcessGroup};
 use async_trait::async_trait;
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::sync::watch;

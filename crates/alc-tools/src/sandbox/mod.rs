@@ -17,8 +17,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use alc_ir::{Sandbox, SandboxBackend};
-use alc_runtime::ports::{Enclosure, Exit, Launch, Process, Spawner};
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
+use alc_ports::{Enclosure, Exit, Launch, Process, Spawner};
 use async_trait::async_trait;
 pub(crate) use enclose::enclose;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use alc_ir::SandboxBackend;
-use alc_runtime::ports::{Exit, Launch, Limit, Process, ProcessGroup};
+use alc_ports::{Exit, Launch, Limit, Process, ProcessGroup};
 use async_trait::async_trait;
 use reqwest::{RequestBuilder, Response};
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use alc_ir::SandboxBackend::Local;
-use alc_runtime::ports::Enclosure;
+use alc_ports::Enclosure;
 
 use super::unavailable;
 use crate::files::env_files;

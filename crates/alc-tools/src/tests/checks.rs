@@ -1,4 +1,4 @@
-use alc_runtime::ports::{CheckKind, CheckRequest, Truth, Verdict};
+use alc_ports::{CheckKind, CheckRequest, Truth, Verdict};
 
 use super::*;
 

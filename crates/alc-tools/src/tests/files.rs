@@ -1,6 +1,6 @@
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use alc_runtime::Code;
+use alc_ports::Code;
 
 use super::*;
 

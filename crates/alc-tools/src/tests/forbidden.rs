@@ -1,6 +1,6 @@
 //! The lines here are only screened, and never run.
 
-use alc_runtime::Code;
+use alc_ports::Code;
 
 use super::*;
 use crate::check_forbidden_command;

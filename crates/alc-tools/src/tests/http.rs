@@ -1,7 +1,7 @@
 use std::sync::Mutex;
 
 use alc_ir::HttpBody;
-use alc_runtime::Code;
+use alc_ports::Code;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpSocket};
 

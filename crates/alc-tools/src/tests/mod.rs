@@ -18,8 +18,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use alc_ir::{Builtin, Piece, Template, Tool, ToolBody, Type, Value};
-use alc_runtime::ports::{Confinement, ToolError, ToolRequest, Tools};
-use alc_runtime::{Failure, Redactor};
+use alc_ports::{Confinement, ToolError, ToolRequest, Tools};
+use alc_ports::{Failure, Redactor};
 use serde_json::json;
 
 use crate::{Config, Toolbox};

@@ -1,7 +1,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use alc_runtime::Code;
+use alc_ports::Code;
 
 use super::*;
 

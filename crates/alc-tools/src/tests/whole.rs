@@ -1,6 +1,6 @@
 //! A model is told what it does not get. A program gets all of it, or an error.
 
-use alc_runtime::Code;
+use alc_ports::Code;
 
 use super::*;
 

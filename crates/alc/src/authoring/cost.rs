@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use alc_agent::trace::Limit;
-use alc_agent::{Engine, Options};
+use alc_engine::trace::Limit;
+use alc_engine::{Engine, Options};
 use alc_ir::{Bound, Bounds, Entry, Program, ToolBody, Usd};
 use indicatif::HumanCount;
 use serde::Serialize;
@@ -101,7 +101,7 @@ fn outside<'a>(program: &'a Program, entry: &Entry) -> BTreeSet<&'a str> {
 }
 
 impl CostArgs {
-    fn excess(&self, name: &str, bound: Bound) -> Result<Option<String>, alc_agent::Error> {
+    fn excess(&self, name: &str, bound: Bound) -> Result<Option<String>, alc_engine::Error> {
         let max_usd = self.max_usd.map(|usd| {
             Usd::from_dollars(usd).ok_or_else(|| usage("`--max-usd` cannot be negative"))
         });

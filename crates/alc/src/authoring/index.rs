@@ -28,7 +28,7 @@ pub(crate) struct IndexArgs {
 }
 
 impl IndexArgs {
-    fn embedder(&self, label: &str) -> Result<Embedder, alc_agent::Error> {
+    fn embedder(&self, label: &str) -> Result<Embedder, alc_engine::Error> {
         let known = label
             .split_once('/')
             .and_then(|(provider, model)| Some((catalog::provider(provider)?, model)));

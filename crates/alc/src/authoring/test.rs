@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use alc_agent::Options;
-use alc_agent::internal::{TestReport, run_test};
+use alc_engine::Options;
+use alc_engine::{TestReport, run_test};
 use alc_ir::{Program, Test};
 
 use crate::compiler::load;
@@ -23,7 +23,7 @@ pub(crate) struct TestArgs {
     workspace: Option<PathBuf>,
 }
 
-fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, alc_agent::Error>> {
+fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, alc_engine::Error>> {
     let entries = ignore::WalkBuilder::new(folder).sort_by_file_path(Ord::cmp).build();
     let entries = entries.map(move |entry| {
         entry
@@ -39,7 +39,7 @@ impl TestArgs {
         file: &Path,
         program: &Program,
         test: &Test,
-    ) -> Result<TestReport, alc_agent::Error> {
+    ) -> Result<TestReport, alc_engine::Error> {
         let scratch =
             tempfile::tempdir().map_err(io_error("make a folder in", std::env::temp_dir()))?;
         for (root, path) in

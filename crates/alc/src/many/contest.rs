@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use alc_agent::internal::Prepared;
-use alc_agent::{Code, Engine, Error, Options};
 use alc_batch::{Contest, Side};
+use alc_engine::Prepared;
+use alc_engine::{Code, Engine, Error, Options};
 use alc_ir::{Entry, Eval, Program};
 
 use crate::compiler::load;

@@ -3,8 +3,8 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use alc_agent::Options;
 use alc_batch::{Evaluation, Report};
+use alc_engine::Options;
 
 use super::contest::{ContestFlags, choose};
 use super::{PaceFlags, page, progress, table, unfinished};

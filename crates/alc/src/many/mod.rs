@@ -8,8 +8,8 @@ mod table;
 
 use std::num::{NonZeroU32, NonZeroU64};
 
-use alc_agent::{Code, Error, Usd};
 use alc_batch::{Left, Pace};
+use alc_engine::{Code, Error, Usd};
 pub(crate) use batch::{BatchArgs, batch};
 pub(crate) use eval::{EvalArgs, eval};
 use indicatif::{ProgressBar, ProgressStyle};

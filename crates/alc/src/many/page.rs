@@ -32,7 +32,7 @@ fn histogram(
 
 pub(super) fn html(report: &Report) -> Result<String, minijinja::Error> {
     let failure = |case: &Scored| {
-        let text = |value: &alc_agent::Value| {
+        let text = |value: &alc_engine::Value| {
             value.as_str().map_or_else(
                 || serde_json::to_string_pretty(value).unwrap_or_default(),
                 str::to_owned,

@@ -1,6 +1,6 @@
 //! `alc resume`, `alc approve` and `alc reject`.
 
-use alc_agent::{Answer, Budget, Code, Error, Pending, Question, Usd};
+use alc_engine::{Answer, Budget, Code, Error, Pending, Question, Usd};
 
 use super::asking::{confirm, edited};
 use super::driver::{Driver, can_ask};

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use alc_agent::{Answer, Budget, Error, Pending, Question, Usd, Value};
+use alc_engine::{Answer, Budget, Error, Pending, Question, Usd, Value};
 
 use super::input::{from_json, from_text};
 use crate::console::{count, note, stop_signal};
@@ -91,11 +91,8 @@ pub(super) fn commands(pending: &Pending) -> Vec<(&'static str, String)> {
 /// The arguments that were shown, with those in `changes` replaced.
 pub(super) fn edited(shown: &Value, changes: &str) -> Result<Answer, Error> {
     let changes = from_json(changes, "the edit")?;
-    let fields = shown
-        .as_record()
-        .zip(changes.as_record())
-        .map(|(shown, changes)| shown.clone().into_iter().chain(changes.clone()));
-    Ok(Answer::Edit(fields.map_or(changes.clone(), Value::record)))
+    let both = shown.as_record().zip(changes.as_record());
+    Ok(Answer::Edit(both.map_or(changes.clone(), |(shown, changes)| shown.with(changes.cloned()))))
 }
 
 /// `None` at the end of input, or on Ctrl-C.

@@ -2,8 +2,8 @@
 
 use std::io::IsTerminal;
 
-use alc_agent::Options;
-use alc_agent::internal::fresh_run_id;
+use alc_engine::Options;
+use alc_engine::fresh_run_id;
 
 use super::asking::line;
 use super::driver::Driver;

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use alc_agent::{Code, Engine, Error, Options, Outcome, Pending, Question, Rollback, Run, Value};
+use alc_engine::{Code, Engine, Error, Options, Outcome, Pending, Question, Rollback, Run, Value};
 
 use super::asking;
 use super::flags::{OutputFlags, StoreFlag};

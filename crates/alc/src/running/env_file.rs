@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use alc_agent::Options;
+use alc_engine::Options;
 
 const USUAL: &str = ".env";
 

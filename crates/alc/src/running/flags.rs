@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use alc_agent::{Options, Value};
+use alc_engine::{Options, Value};
 use alc_ir::Program;
 
 use super::EnvFlag;

@@ -1,7 +1,7 @@
 //! Reads what a person typed as a value of the type that is wanted.
 
-pub(crate) use alc_agent::internal::from_text;
-use alc_agent::{Code, Error};
+pub(crate) use alc_engine::from_text;
+use alc_engine::{Code, Error};
 use alc_ir::{Type, Value};
 
 pub(super) fn from_json(text: &str, what: &str) -> Result<Value, Error> {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use alc_agent::trace::timestamp;
-use alc_agent::{Code, Engine, RunSummary, Status};
-use alc_runtime::ports::{Clock, SystemClock};
+use alc_engine::trace::timestamp;
+use alc_engine::{Code, Engine, RunSummary, Status};
+use alc_ports::{Clock, SystemClock};
 
 use super::flags::StoreFlag;
 use super::tree;

@@ -3,8 +3,8 @@
 use std::io::{IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 
-use alc_agent::{Observer, Progress};
-use alc_runtime::ports::Truth;
+use alc_engine::{Observer, Progress};
+use alc_ports::Truth;
 
 use super::tree::call_line;
 use crate::console::{brief, inert, note};

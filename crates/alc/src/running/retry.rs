@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use alc_agent::{Code, Engine, Error, Options, Outcome, Status, Trace, Value};
-use alc_runtime::ports::{Clock, SystemClock};
+use alc_engine::{Code, Engine, Error, Options, Outcome, Status, Trace, Value};
+use alc_ports::{Clock, SystemClock};
 
 use super::driver::Driver;
 use super::flags::ContinueFlags;

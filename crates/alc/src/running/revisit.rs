@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use alc_agent::{Code, Engine, Error, ForkPoint, Options};
+use alc_engine::{Code, Engine, Error, ForkPoint, Options};
 
 use super::driver::Driver;
 use super::flags::{Continue, StoreFlag};

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use alc_agent::{Error, File, Options};
+use alc_engine::{Error, File, Options};
 use alc_ir::{MAX_VALUE_BYTES, Type, Value};
 
 use super::driver::Driver;
@@ -66,7 +66,7 @@ impl RunArgs {
         let given = self.typed(&rest)?;
         let mut fields = given
             .as_record()
-            .cloned()
+            .map(|it| std::collections::BTreeMap::from_iter(it.cloned()))
             .ok_or_else(|| usage(format!("beside its attachments, the input must be {rest}")))?;
         for (field, mut files) in files {
             let declared = wanted.field(field).map(|field| &field.ty);
@@ -77,8 +77,8 @@ impl RunArgs {
                 _ if declared.is_none() && !wanted.fields().is_empty() => {
                     return Err(usage(format!("`--attach`: the input has no field `{field}`")));
                 }
-                Some(only) if !is_list && files.is_empty() => fields.insert(field.to_owned(), only),
-                last => fields.insert(field.to_owned(), Value::list(files.into_iter().chain(last))),
+                Some(only) if !is_list && files.is_empty() => fields.insert(field.into(), only),
+                last => fields.insert(field.into(), Value::list(files.into_iter().chain(last))),
             };
         }
         match (wanted, fields.values().next()) {
@@ -103,6 +103,6 @@ pub(crate) async fn run(args: RunArgs) -> Ended {
     let driver = Driver::new(options, &args.program.store, args.output);
     let prepared = driver.engine.prepare(program, args.program.entry.as_deref())?;
     let input = args.input(&prepared.entry.input)?;
-    let id = args.run_id.unwrap_or_else(alc_agent::internal::fresh_run_id);
+    let id = args.run_id.unwrap_or_else(alc_engine::fresh_run_id);
     driver.drive(&id, driver.engine.start(&prepared, input, Some(id.clone()))).await
 }

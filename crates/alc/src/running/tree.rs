@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use alc_agent::trace::{Turn, Usage};
-use alc_agent::{Trace, Value};
+use alc_engine::trace::{Turn, Usage};
+use alc_engine::{Trace, Value};
 
 use super::asking;
 use crate::console::{brief, count, dollars, duration, inert};
@@ -17,9 +17,7 @@ pub(super) fn call_line(tool: &str, args: &Value) -> String {
         |fields| {
             let given = fields.iter().filter(|(_, value)| !value.is_null());
             let mut shown: Vec<String> = given
-                .map(|(name, value)| {
-                    format!("{}:{}", Value::from(&**name).to_json(), value.to_json())
-                })
+                .map(|(name, value)| format!("{}:{}", Value::from(name).to_json(), value.to_json()))
                 .collect();
             shown.sort_by_key(|field| field.len().max(WIDTH / 3));
             format!("{{{}}}", shown.join(","))

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use alc_agent::{Engine, Options};
+use alc_engine::{Engine, Options};
 use alc_host::Host;
 use alc_ir::Program;
 

@@ -24,7 +24,7 @@ pub(super) fn on_every_core(server: impl Future<Output = Ended>) -> Ended {
     let runtime = tokio::runtime::Runtime::new().map_err(io_error("start", "the server"))?;
     let ended = runtime.block_on(server);
     runtime.shutdown_background();
-    alc_agent::flush_telemetry();
+    alc_engine::flush_telemetry();
     ended
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use alc_agent::Value;
+use alc_engine::Value;
 use alc_host::McpServer;
 
 use super::flags::HostFlags;

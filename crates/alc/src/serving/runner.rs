@@ -1,6 +1,6 @@
 //! Where runs are advanced.
 
-use alc_agent::{Code, Error};
+use alc_engine::{Code, Error};
 use alc_host::Host;
 
 use super::flags::HostFlags;

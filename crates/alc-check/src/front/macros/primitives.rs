@@ -125,7 +125,7 @@ impl Run<'_, '_> {
         let result = prim.apply(&values.collect::<Vec<_>>());
         let result =
             result.map_err(|error| self.fail(call, format!("`{}`: {error}", prim.name())))?;
-        self.spend(result.as_list().map_or(result.bytes() / BYTES_PER_NODE, <[Value]>::len))?;
+        self.spend(result.as_list().map_or(result.bytes() / BYTES_PER_NODE, alc_ir::List::len))?;
         self.weighed(to_syntax(&result, code, roles.map(|_| &pieces[..])))
     }
 

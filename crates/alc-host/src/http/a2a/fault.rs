@@ -1,6 +1,6 @@
 //! JSON-RPC's errors, and A2A's.
 
-use alc_agent::{Code, Error};
+use alc_engine::{Code, Error};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value as Json, json};

@@ -1,6 +1,6 @@
 //! `ListTasks`.
 
-use alc_agent::Code;
+use alc_engine::Code;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 

@@ -1,7 +1,7 @@
 //! Reads a client's message as an input, or as the answer to a question.
 
-use alc_agent::internal::from_text;
-use alc_agent::{Answer, Question, Value};
+use alc_engine::from_text;
+use alc_engine::{Answer, Question, Value};
 use alc_ir::Type;
 use alc_runtime::History;
 use serde::Deserialize;

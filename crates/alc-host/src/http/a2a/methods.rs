@@ -1,6 +1,6 @@
 //! What each method does.
 
-use alc_agent::Code;
+use alc_engine::Code;
 use alc_runtime::History;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
-use alc_agent::Error;
+use alc_engine::Error;
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value as Json, json};
@@ -30,7 +30,7 @@ impl Updates {
     /// Progress is a status, and never an artifact: no check has seen a draft.
     fn progress(&mut self, text: &str, metadata: Json) {
         let message = json!({
-            "messageId": alc_agent::internal::fresh_run_id(), "role": "ROLE_AGENT",
+            "messageId": alc_engine::fresh_run_id(), "role": "ROLE_AGENT",
             "taskId": self.following.run_id(), "contextId": self.context,
             "parts": [{"text": text}], "metadata": metadata,
         });

@@ -1,8 +1,8 @@
 //! A run as a task.
 
-use alc_agent::internal::session_of;
-use alc_agent::trace::timestamp;
-use alc_agent::{Code, Status, Trace, Value};
+use alc_engine::session_of;
+use alc_engine::trace::timestamp;
+use alc_engine::{Code, Status, Trace, Value};
 use alc_runtime::History;
 use serde_json::{Value as Json, json};
 

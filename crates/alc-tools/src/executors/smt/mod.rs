@@ -4,7 +4,7 @@ mod model;
 mod terms;
 
 use alc_ir::{Status, Type, Value};
-use alc_runtime::Failure;
+use alc_ports::Failure;
 use terms::Term;
 
 use super::child::{Program, Setup};

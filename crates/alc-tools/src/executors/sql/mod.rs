@@ -6,7 +6,7 @@ mod statement;
 mod vet;
 
 use alc_ir::Status;
-use alc_runtime::Failure;
+use alc_ports::Failure;
 use database::{Database, Meter};
 pub(crate) use statement::{call, check_query};
 use vet::StandIn;

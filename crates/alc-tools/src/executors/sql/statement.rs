@@ -1,8 +1,8 @@
 //! A tool whose body is `:sql`. Its holes are bound parameters, and a call is one transaction.
 
 use alc_ir::{Piece, Status, Template, Type, Value};
-use alc_runtime::ports::ToolRequest;
-use alc_runtime::{Code, Failure};
+use alc_ports::ToolRequest;
+use alc_ports::{Code, Failure};
 use rusqlite::Statement;
 use rusqlite::types::Value as Cell;
 

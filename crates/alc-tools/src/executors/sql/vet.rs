@@ -7,7 +7,7 @@
 use std::sync::LazyLock;
 
 use alc_ir::Status;
-use alc_runtime::Failure;
+use alc_ports::Failure;
 use regex::Regex;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, ErrorCode, OptionalExtension};

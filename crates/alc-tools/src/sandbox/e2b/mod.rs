@@ -7,7 +7,7 @@ use std::io;
 use std::time::Duration;
 
 use alc_ir::{Sandbox, SandboxBackend};
-use alc_runtime::ports::{Enclosure, Exit, Launch, Limit, Process};
+use alc_ports::{Enclosure, Exit, Launch, Limit, Process};
 use copy::Copy;
 use envd::{Envd, Event, Events};
 use reqwest::header::{HeaderMap, HeaderValue, RETRY_AFTER};

@@ -16,7 +16,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 
 use alc_ir::{SandboxLimits, SandboxPolicy};
-use alc_runtime::ports::{Enclosure, Exit, Launch, Limit, Process, ProcessGroup};
+use alc_ports::{Enclosure, Exit, Launch, Limit, Process, ProcessGroup};
 use async_trait::async_trait;
 use enter::Plan;
 use report::{Report, Stage};

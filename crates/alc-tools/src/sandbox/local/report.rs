@@ -2,7 +2,7 @@
 
 use std::os::fd::BorrowedFd;
 
-use alc_runtime::ports::{Exit, Limit};
+use alc_ports::{Exit, Limit};
 
 const LIMITS: [Limit; 3] = [Limit::Memory, Limit::CpuTime, Limit::Processes];
 

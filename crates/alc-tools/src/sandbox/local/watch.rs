@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use alc_ir::SandboxLimits;
-use alc_runtime::ports::{Exit, Limit};
+use alc_ports::{Exit, Limit};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{self, Mode, OFlags, RawDir};
 use rustix::io::{Errno, Result};

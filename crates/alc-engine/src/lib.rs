@@ -1,0 +1,57 @@
+//! Wires a run to its models, tools and store. `alc-agent` names the part of this that is stable.
+
+mod a2a;
+mod context;
+mod engine;
+mod externals;
+mod file;
+mod options;
+mod outcome;
+mod overrides;
+mod policy;
+mod preflight;
+mod sandboxes;
+mod servers;
+mod telemetry;
+mod testing;
+mod typed_text;
+mod wiring;
+
+pub use alc_ir::{Budget, ErrorClass, Usd, Value};
+pub use alc_ports::{RunSummary, Status};
+pub use alc_runtime::trace::{self, Trace};
+pub use alc_runtime::{
+    Amount, Answer, Code, Difference, Failure as Error, ForkPoint, Pending, Question, Replay,
+    Rollback, SideEffect,
+};
+pub use alc_runtime::{Observer, Progress};
+pub use engine::held::{Held, served_request, session_of};
+pub use engine::starting::Prepared;
+pub use engine::{Engine, Forked};
+pub use externals::{Call, Externals, ToolError};
+pub use file::File;
+pub use options::Options;
+pub use outcome::{Outcome, Run};
+pub use telemetry::export_spans;
+pub use telemetry::flush_telemetry;
+pub use testing::{TestReport, run_test};
+pub use typed_text::from_text;
+
+pub fn fresh_run_id() -> String {
+    use alc_ports::{Clock, SystemClock};
+    alc_runtime::fresh_run_id(SystemClock.now())
+}
+
+/// Runs a future to its end, for a program that has no async runtime of its own.
+///
+/// # Panics
+///
+/// If it is called from within a Tokio runtime, or the system cannot give it one.
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.expect("the system gives a process an event loop");
+    let result = runtime.block_on(future);
+    runtime.shutdown_background();
+    flush_telemetry();
+    result
+}

@@ -1,0 +1,250 @@
+//! Connects a run to its models and tools, from the settings that it was started with.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use alc_ir::{Program, ToolBody, Value};
+use alc_ports::{CheckRequest, ToolError, ToolRequest, Tools, Verdict};
+use alc_providers::Mock;
+use alc_runtime::{Code, Redactor};
+use alc_tools::Toolbox;
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+use crate::a2a::Remote;
+use crate::context::Sources;
+use crate::options::Env;
+use crate::overrides::{MOCK, Overrides};
+use crate::policy::{dollars, read_text};
+use crate::{Error, Externals, Options};
+
+/// The flags that a run remembers. Its journal stores them, so add fields and never change one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Settings {
+    pub(crate) workspace: PathBuf,
+    program_dir: PathBuf,
+    protected: Vec<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hidden: Vec<PathBuf>,
+    /// Where running tools note their processes, so that a resume can end those that survived.
+    state_dir: Option<PathBuf>,
+    pub(crate) bindings: BTreeMap<String, String>,
+    pub(crate) script: Option<Vec<Value>>,
+    pub(crate) overrides: Overrides,
+    pub(crate) session: Option<String>,
+    /// For a run that a server began, a hash of what it was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) request: Option<String>,
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+    std::fs::canonicalize(path)
+        .map_err(|error| Error::new(Code::Io, format!("cannot use {}: {error}", path.display())))
+}
+
+pub(crate) fn uses_mock(program: &Program) -> bool {
+    program
+        .models
+        .iter()
+        .flat_map(|config| &config.endpoints)
+        .any(|endpoint| endpoint.provider == MOCK)
+}
+
+impl Settings {
+    pub(crate) fn of(options: &Options, program: &Program) -> Result<Settings, Error> {
+        let script = options
+            .script
+            .as_deref()
+            .map(|path| Mock::parse_script(&read_text(path)?))
+            .transpose()?;
+        let implied = (script.is_some() && !uses_mock(program)).then(|| MOCK.to_owned());
+        let folder = |path: &Option<PathBuf>| absolute(path.as_deref().unwrap_or(Path::new(".")));
+        Ok(Settings {
+            workspace: folder(&options.workspace)?,
+            program_dir: folder(&options.program_dir)?,
+            protected: options
+                .protected
+                .iter()
+                .chain(&options.policy)
+                .filter_map(|path| std::path::absolute(path).ok())
+                .collect(),
+            hidden: options
+                .hidden
+                .iter()
+                .filter_map(|path| std::path::absolute(path).ok())
+                .collect(),
+            state_dir: state_dir(options.store_location()),
+            bindings: options.bindings.clone(),
+            script,
+            session: options.session.clone(),
+            request: None,
+            overrides: Overrides {
+                model: options.model.clone().or(implied),
+                default_model: options.environment()("ALC_MODEL"),
+                base_url: options.base_url.clone(),
+                sets: options.sets.clone(),
+                budget_usd: options.budget_usd.map(dollars).transpose()?,
+            },
+        })
+    }
+
+    /// For a run that goes on somewhere else than it began, as after an import.
+    pub(crate) fn relocated(self, options: &Options) -> Result<Settings, Error> {
+        let moved = |given: &Option<PathBuf>, stored| given.as_deref().map_or(Ok(stored), absolute);
+        let mut bindings = self.bindings;
+        bindings.extend(options.bindings.clone());
+        let workspace = moved(&options.workspace, self.workspace)?;
+        let program_dir = moved(&options.program_dir, self.program_dir)?;
+        Ok(Settings {
+            program_dir: if program_dir.is_dir() { program_dir } else { workspace.clone() },
+            workspace,
+            state_dir: state_dir(options.store_location()),
+            bindings,
+            ..self
+        })
+    }
+
+    pub(crate) fn sources(&self, options: &Options) -> Sources {
+        Sources {
+            program_dir: self.program_dir.clone(),
+            workspace: self.workspace.clone(),
+            session: self.session.clone(),
+            is_served: self.request.is_some(),
+            env: options.environment(),
+        }
+    }
+
+    pub(crate) fn mock(&self) -> Result<Mock, Error> {
+        self.script.as_deref().map_or(Ok(Mock::echo()), Mock::scripted)
+    }
+
+    pub(crate) fn tools(
+        &self,
+        program: &Program,
+        options: &Options,
+        externals: &Externals,
+    ) -> HostTools {
+        let env = options.environment();
+        let redactor = redactor(program, &env);
+        let mut protected = self.protected.clone();
+        protected.extend(alc_store::local_paths(options.store_location()));
+        protected.extend(self.state_dir.clone());
+        let sources = self.sources(options);
+        protected.extend(sources.private_folders(program));
+        let toolbox = Toolbox::new(alc_tools::Config {
+            workspace: self.workspace.clone(),
+            program_dir: self.program_dir.clone(),
+            protected,
+            hidden: self.hidden.iter().chain(&options.hidden).cloned().collect(),
+            state_dir: self.state_dir.clone(),
+            bindings: self.bindings.clone(),
+            hidden_variables: secret_variables(program).into_iter().collect(),
+            redactor: redactor.clone(),
+            env,
+        });
+        HostTools {
+            toolbox,
+            sources,
+            externals: externals.clone(),
+            bound: self.bindings.keys().cloned().collect(),
+            redactor,
+        }
+    }
+}
+
+/// Beside a local store's database; in `.alc` for a remote store; nowhere for one that dies with
+/// the process.
+fn state_dir(store: &str) -> Option<PathBuf> {
+    let local = alc_store::local_paths(store);
+    match local.first() {
+        Some(database) => Some(database.with_added_extension("processes")),
+        None if store.contains("://") => std::path::absolute(".alc/processes").ok(),
+        None => None,
+    }
+}
+
+fn secret_variables(program: &Program) -> BTreeSet<String> {
+    let keys = alc_stdlib::catalog::PROVIDERS.iter().filter_map(|provider| provider.key_variable);
+    let of_servers =
+        program.agents.iter().flat_map(|agent| &agent.servers).flat_map(alc_ir::Server::secrets);
+    // With the gateway's token, a tool could approve its own run.
+    let named = keys
+        .chain(["ALC_RUN_TOKEN", "ALC_APPROVE_TOKEN"])
+        .chain(["TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"])
+        .chain(["OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"])
+        .chain(of_servers)
+        .chain(program.tools.iter().flat_map(alc_ir::Tool::secrets))
+        .map(str::to_owned);
+    let endpoints = program.models.iter().flat_map(|config| &config.endpoints);
+    named.chain(endpoints.flat_map(alc_providers::secret_variables)).collect()
+}
+
+pub(crate) fn redactor(program: &Program, env: &Env) -> Redactor {
+    Redactor::new(
+        secret_variables(program).into_iter().filter_map(|name| Some((name.clone(), env(&name)?))),
+    )
+}
+
+/// The toolbox, and the tools that the host implements in Rust. A binding wins over Rust.
+pub(crate) struct HostTools {
+    pub(crate) toolbox: Toolbox,
+    sources: Sources,
+    externals: Externals,
+    bound: BTreeSet<String>,
+    redactor: Redactor,
+}
+
+#[async_trait]
+impl Tools for HostTools {
+    fn screen(&self, request: &ToolRequest<'_>) -> Result<(), Error> {
+        self.toolbox.screen(request)
+    }
+
+    fn resolve_path(&self, request: &ToolRequest<'_>) -> Option<String> {
+        self.toolbox.resolve_path(request)
+    }
+
+    async fn snapshot(&self, request: &ToolRequest<'_>) -> Result<Option<Value>, Error> {
+        self.toolbox.snapshot(request).await
+    }
+
+    async fn call(&self, request: &ToolRequest<'_>) -> Result<Value, ToolError> {
+        if self.is_rust(request)
+            && let Some(result) = self.externals.call(request, &self.redactor).await
+        {
+            return result;
+        }
+        match &request.tool.body {
+            ToolBody::A2a { url, headers } => {
+                Remote { http: &self.toolbox, request, url, headers }.call().await
+            }
+            ToolBody::Context(tool) => {
+                Ok(self.redactor.value(&self.sources.call(tool, request).await?))
+            }
+            _ => self.toolbox.call(request).await,
+        }
+    }
+
+    async fn restore(&self, request: &ToolRequest<'_>, snapshot: &Value) -> Result<(), Error> {
+        self.toolbox.restore(request, snapshot).await
+    }
+
+    async fn reap(&self, key: &str) {
+        self.toolbox.reap(key).await;
+    }
+
+    async fn check(&self, request: &CheckRequest<'_>) -> Verdict {
+        self.toolbox.check(request).await
+    }
+}
+
+impl HostTools {
+    fn is_rust(&self, request: &ToolRequest<'_>) -> bool {
+        let tool = request.tool;
+        tool.body == ToolBody::External
+            && !self.bound.contains(&tool.name)
+            && self.externals.has(&tool.name)
+    }
+}

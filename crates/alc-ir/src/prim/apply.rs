@@ -1,0 +1,307 @@
+//! What each function on values gives.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::{Prim, PrimError, Texts};
+use crate::{List, MAX_VALUE_BYTES, Record, Value};
+
+type Outcome<T = Value> = Result<T, PrimError>;
+
+fn want<T>(found: Option<T>, wanted: &'static str, value: &Value) -> Outcome<T> {
+    found.ok_or_else(|| PrimError::WrongType { wanted, got: value.preview() })
+}
+
+fn int(value: &Value) -> Outcome<i64> {
+    want(value.as_int(), "an int", value)
+}
+
+fn number(value: &Value) -> Outcome<f64> {
+    want(value.as_number(), "a number", value)
+}
+
+fn text(value: &Value) -> Outcome<&str> {
+    want(value.as_str(), "a string", value)
+}
+
+fn list(value: &Value) -> Outcome<&List> {
+    want(value.as_list(), "a list", value)
+}
+
+fn shared_text(value: &Value) -> Outcome<&Arc<str>> {
+    want(if let Value::Str(text) = value { Some(text) } else { None }, "a string", value)
+}
+
+fn record(value: &Value) -> Outcome<&Record> {
+    want(value.as_record(), "a record", value)
+}
+
+/// A count, with a negative one taken as zero.
+fn count(value: &Value) -> Outcome<usize> {
+    Ok(usize::try_from(int(value)?).unwrap_or(0))
+}
+
+/// Refuses a result before it is built.
+fn fits(bytes: usize) -> Outcome<()> {
+    if bytes > MAX_VALUE_BYTES { Err(PrimError::TooLarge) } else { Ok(()) }
+}
+
+fn total_bytes(values: &[Value]) -> usize {
+    values.iter().fold(0, |sum, value| sum.saturating_add(value.bytes()))
+}
+
+fn order(a: &Value, b: &Value) -> Outcome<Ordering> {
+    let both = || Value::list([a.clone(), b.clone()]);
+    a.compare(b).map_or_else(|| want(None, "two numbers or two strings", &both()), Ok)
+}
+
+fn arithmetic(
+    start: Value,
+    rest: &[Value],
+    on_ints: fn(i64, i64) -> Option<i64>,
+    on_numbers: fn(f64, f64) -> f64,
+) -> Outcome {
+    rest.iter().try_fold(start, |a, b| {
+        let result = match (&a, b) {
+            (Value::Int(a), Value::Int(b)) => on_ints(*a, *b).map(Value::Int),
+            _ => Value::number(on_numbers(number(&a)?, number(b)?)),
+        };
+        result.ok_or(PrimError::Overflow)
+    })
+}
+
+fn to_int(value: &Value, round: fn(f64) -> f64) -> Outcome {
+    if let Value::Int(_) = value {
+        return Ok(value.clone());
+    }
+    let rounded = round(number(value)?);
+    if rounded.abs() < i64::MAX as f64 {
+        Ok(Value::Int(rounded as i64))
+    } else {
+        Err(PrimError::Overflow)
+    }
+}
+
+fn ordered(args: &[Value], holds: fn(Ordering) -> bool) -> Outcome {
+    args.windows(2)
+        .try_fold(true, |all, pair| Ok(all & holds(order(&pair[0], &pair[1])?)))
+        .map(Value::Bool)
+}
+
+fn extreme(first: &Value, rest: &[Value], keep: Ordering) -> Outcome {
+    number(first)?;
+    rest.iter()
+        .try_fold(first, |best, next| Ok(if order(next, best)? == keep { next } else { best }))
+        .cloned()
+}
+
+fn item(items: &List, index: i64) -> Outcome {
+    let found = usize::try_from(index).ok().and_then(|index| items.get(index));
+    found.cloned().ok_or(PrimError::OutOfRange { index, length: items.len() })
+}
+
+fn length(value: &Value, texts: &Texts) -> Outcome<usize> {
+    match value {
+        Value::Str(text) => Ok(texts.length(text)),
+        Value::Record(record) => Ok(record.len()),
+        _ => want(value.as_list(), "a string, a list or a record", value).map(List::len),
+    }
+}
+
+fn join(items: &[Value], separator: &str) -> Outcome {
+    fits(total_bytes(items).saturating_add(items.len().saturating_mul(separator.len())))?;
+    let texts = items.iter().map(|it| it.as_str().map_or_else(|| it.to_json().into(), Cow::from));
+    Ok(Vec::from_iter(texts).join(separator).into())
+}
+
+/// The others are added to the longest, which is not copied.
+fn append(lists: &[&List]) -> Value {
+    let Some(longest) = (0..lists.len()).max_by_key(|index| lists[*index].len()) else {
+        return Value::list([]);
+    };
+    let [before, after] = [&lists[..longest], &lists[longest + 1..]];
+    lists[longest].between(before.iter().copied().flatten(), after.iter().copied().flatten())
+}
+
+fn merge(records: &[&Record]) -> Value {
+    let Some(largest) = (0..records.len()).max_by_key(|index| records[*index].len()) else {
+        return Value::empty_record();
+    };
+    let earlier = records[..largest].iter().flat_map(|record| record.cloned());
+    let earlier = earlier.filter(|field| !records[largest].contains_key(&field.0));
+    records[largest].with(earlier.chain(records[largest + 1..].iter().flat_map(|it| it.cloned())))
+}
+
+fn range(start: i64, end: i64) -> Outcome {
+    fits(usize::try_from(end.saturating_sub(start)).unwrap_or(0).saturating_mul(9))?;
+    Ok(Value::list((start..end).map(Value::Int)))
+}
+
+fn sort(items: &[Value], keys: &[Value]) -> Outcome {
+    if keys.len() != items.len() {
+        let got = format!("{} keys for {} items", keys.len(), items.len());
+        return Err(PrimError::WrongType { wanted: "one key for each item", got });
+    }
+    keys.windows(2).try_for_each(|pair| order(&pair[0], &pair[1]).map(drop))?;
+    let mut pairs: Vec<_> = keys.iter().zip(items).collect();
+    // Comparing as doubles first keeps the order total when large ints meet decimals.
+    let key =
+        |value: &'_ Value| (value.as_number(), if let Value::Int(int) = value { *int } else { 0 });
+    let all_ints = keys.iter().all(|key| matches!(key, Value::Int(_)));
+    pairs.sort_by(|(a, _), (b, _)| match (key(a), key(b)) {
+        ((_, a), (_, b)) if all_ints => a.cmp(&b),
+        ((Some(a), _), (Some(b), _)) => a.total_cmp(&b),
+        _ => a.as_str().cmp(&b.as_str()),
+    });
+    Ok(Value::list(pairs.into_iter().map(|pair| pair.1.clone())))
+}
+
+impl Prim {
+    pub fn apply(self, args: &[Value]) -> Result<Value, PrimError> {
+        self.apply_in(args, false, &Texts::default())
+    }
+
+    pub fn apply_to(self, args: &[Value], of_numbers: bool) -> Result<Value, PrimError> {
+        self.apply_in(args, of_numbers, &Texts::default())
+    }
+
+    /// With `of_numbers`, whole numbers stay exact as far as an int goes, and then go on as numbers.
+    pub(crate) fn apply_in(self, args: &[Value], of_numbers: bool, texts: &Texts) -> Outcome {
+        let value = match self.compute(args, texts) {
+            Err(PrimError::Overflow) if of_numbers => {
+                let numbers = args.iter().map(|arg| number(arg).map(Value::Number));
+                self.compute(&numbers.collect::<Outcome<Vec<_>>>()?, texts)
+            }
+            other => other,
+        }?;
+        if value.within_limits() { Ok(value) } else { Err(PrimError::TooLarge) }
+    }
+
+    fn compute(self, args: &[Value], texts: &Texts) -> Outcome {
+        use Prim::*;
+        Ok(match (self, args) {
+            (Add, _) => arithmetic(Value::Int(0), args, i64::checked_add, |a, b| a + b)?,
+            (Multiply, _) => arithmetic(Value::Int(1), args, i64::checked_mul, |a, b| a * b)?,
+            (Subtract, [_]) => arithmetic(Value::Int(0), args, i64::checked_sub, |a, b| a - b)?,
+            (Subtract, [a, rest @ ..]) => {
+                arithmetic(a.clone(), rest, i64::checked_sub, |a, b| a - b)?
+            }
+            (Divide | Quotient | Modulo, [_, b]) if number(b)? == 0.0 => {
+                return Err(PrimError::DivisionByZero);
+            }
+            (Divide, [a, b]) => {
+                Value::number(number(a)? / number(b)?).ok_or(PrimError::Overflow)?
+            }
+            (Quotient, [a, b]) => int(a)?.checked_div(int(b)?).ok_or(PrimError::Overflow)?.into(),
+            (Modulo, [a, b]) => {
+                let (remainder, b) = (int(a)?.wrapping_rem(int(b)?), int(b)?);
+                Value::Int(if remainder != 0 && (remainder < 0) != (b < 0) {
+                    remainder + b
+                } else {
+                    remainder
+                })
+            }
+            (Abs, [a]) if number(a)? < 0.0 => Subtract.compute(args, texts)?,
+            (Abs, [a]) => a.clone(),
+            (Min, [a, rest @ ..]) => extreme(a, rest, Ordering::Less)?,
+            (Max, [a, rest @ ..]) => extreme(a, rest, Ordering::Greater)?,
+            (Round, [a]) => to_int(a, f64::round)?,
+            (Floor, [a]) => to_int(a, f64::floor)?,
+            (Ceiling, [a]) => to_int(a, f64::ceil)?,
+            (Equal, [a, b]) => (a == b).into(),
+            (Less, _) => ordered(args, Ordering::is_lt)?,
+            (LessOrEqual, _) => ordered(args, Ordering::is_le)?,
+            (Greater, _) => ordered(args, Ordering::is_gt)?,
+            (GreaterOrEqual, _) => ordered(args, Ordering::is_ge)?,
+            (Not, [a]) => (!want(a.as_bool(), "a bool", a)?).into(),
+            (IsNull, [a]) => a.is_null().into(),
+            (Length, [a]) => Value::Int(length(a, texts)? as i64),
+            (IsEmpty, [Value::Str(text)]) => text.is_empty().into(),
+            (IsEmpty, [a]) => (length(a, texts)? == 0).into(),
+            (Contains, [Value::Str(whole), part]) => whole.contains(text(part)?).into(),
+            (Contains, [Value::Record(record), key]) => record.contains_key(text(key)?).into(),
+            (Contains, [items, item]) => list(items)?.iter().any(|own| own == item).into(),
+            (Concat, _) => join(args, "")?,
+            (Substring, [whole, start, end @ ..]) => {
+                let end = end.first().map_or(Ok(usize::MAX), count)?;
+                texts.between(shared_text(whole)?, count(start)?, end).into()
+            }
+            (Split, [whole]) => Value::list(text(whole)?.split_whitespace().map(Value::from)),
+            (Split, [whole, at]) if text(at)?.is_empty() => {
+                fits(whole.bytes().saturating_mul(4))?;
+                Value::list(text(whole)?.chars().map(|c| c.to_string().into()))
+            }
+            (Split, [whole, at]) => {
+                fits(text(whole)?.matches(text(at)?).count().saturating_mul(3))?;
+                Value::list(text(whole)?.split(text(at)?).map(Value::from))
+            }
+            (Join, [items]) => join(&list(items)?.to_vec(), " ")?,
+            (Join, [items, separator]) => join(&list(items)?.to_vec(), text(separator)?)?,
+            (Trim, [a]) => text(a)?.trim().into(),
+            (Upcase, [a]) => text(a)?.to_uppercase().into(),
+            (Downcase, [a]) => text(a)?.to_lowercase().into(),
+            (Replace, [whole, old, new]) => {
+                let (whole, old, new) = (text(whole)?, text(old)?, text(new)?);
+                fits(whole.matches(old).count().saturating_mul(new.len()))?;
+                whole.replace(old, new).into()
+            }
+            (StartsWith, [a, b]) => text(a)?.starts_with(text(b)?).into(),
+            (EndsWith, [a, b]) => text(a)?.ends_with(text(b)?).into(),
+            (ParseNumber, [a]) => {
+                let digits = text(a)?.trim();
+                if crate::value::is_too_long(digits) {
+                    return Err(PrimError::Overflow);
+                }
+                let int = digits.parse().ok().map(Value::Int);
+                int.or_else(|| Value::number(digits.parse().ok()?)).into()
+            }
+            (Nth, [items, index]) => item(list(items)?, int(index)?)?,
+            (First, [items]) => item(list(items)?, 0)?,
+            (Last, [items]) => item(list(items)?, (list(items)?.len() as i64 - 1).max(0))?,
+            (Rest, [items]) => list(items)?.after(1),
+            (Cons, [head, tail]) => list(tail)?.between([head].into_iter(), [].into_iter()),
+            (Append, _) => {
+                fits(total_bytes(args))?;
+                append(&args.iter().map(list).collect::<Outcome<Vec<_>>>()?)
+            }
+            (Reverse, [items]) => Value::list(list(items)?.iter().rev().cloned()),
+            (Take, [items, n]) => Value::list(list(items)?.iter().take(count(n)?).cloned()),
+            (Drop, [items, n]) => list(items)?.after(count(n)?),
+            (Range, [end]) => range(0, int(end)?)?,
+            (Range, [start, end]) => range(int(start)?, int(end)?)?,
+            (Sort, [items]) => list(items).map(List::to_vec).and_then(|it| sort(&it, &it))?,
+            (Sort, [items, keys]) => sort(&list(items)?.to_vec(), &list(keys)?.to_vec())?,
+            (Unique, [items]) => {
+                let mut seen = std::collections::HashSet::new();
+                let key = |item: &Value| {
+                    item.as_int().map_or_else(|| item.to_json(), |int| int.to_string())
+                };
+                Value::list(list(items)?.iter().filter(|item| seen.insert(key(item))).cloned())
+            }
+            (Zip, [a, b]) => Value::list(
+                list(a)?.iter().zip(list(b)?).map(|(a, b)| Value::list([a.clone(), b.clone()])),
+            ),
+            (Chunk, [items, n]) => {
+                let size = want(Some(count(n)?).filter(|size| *size > 0), "a size above 0", n)?;
+                Value::list(list(items)?.to_vec().chunks(size).map(|it| Value::list(it.to_vec())))
+            }
+            (Lookup, [whole, key]) => record(whole)?.get(text(key)?).cloned().into(),
+            (Put, [whole, key, value]) => {
+                record(whole)?.with([(shared_text(key)?.clone(), value.clone())])
+            }
+            (Merge, _) => merge(&args.iter().map(record).collect::<Outcome<Vec<_>>>()?),
+            (Keys, [whole]) => Value::list(record(whole)?.cloned().map(|it| Value::Str(it.0))),
+            (Values, [whole]) => Value::list(record(whole)?.values().cloned()),
+            (ToJson, [a]) => a.to_json().into(),
+            (Sha256, [a]) => crate::sha256_hex(a.to_text()).into(),
+            (ParseJson, [a]) => {
+                Value::from_json(text(a)?).map_err(|e| PrimError::NotJson(e.to_string()))?
+            }
+            _ => {
+                let got = format!("{} arguments", args.len());
+                return Err(PrimError::WrongType { wanted: "another number of arguments", got });
+            }
+        })
+    }
+}

@@ -1,0 +1,28 @@
+//! All that a run needs from the world.
+
+mod amount;
+mod environment;
+mod model;
+mod policy;
+mod redact;
+mod spawner;
+mod store;
+mod tools;
+
+pub use alc_ir::{Code, Failure};
+pub use amount::{Amount, is_within, tighter};
+pub use environment::{Clock, SystemClock, Throttle};
+pub use model::{
+    Attachment, Finish, Message, Model, ModelError, ModelRequest, Opaque, Remedy, Reply, ToolCall,
+    ToolResult, ToolSpec,
+};
+pub use policy::Policy;
+pub use redact::Redactor;
+pub use spawner::*;
+pub use store::{
+    Durability, Lease, Memory, MemoryLimits, NewRun, RunSummary, Status, Store, StoredRecord,
+    StoredRun,
+};
+pub use tools::{
+    CheckKind, CheckRequest, Confinement, ToolError, ToolRequest, Tools, Truth, Verdict,
+};
