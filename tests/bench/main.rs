@@ -4,6 +4,7 @@ mod cache;
 mod compiler;
 mod editor;
 mod examples;
+mod growth;
 mod journal;
 mod peers;
 mod reader;
@@ -11,6 +12,7 @@ mod retrieval;
 mod sandbox;
 mod serving;
 mod solve;
+mod stores;
 #[path = "../support/mod.rs"]
 mod support;
 mod workflows;
@@ -50,6 +52,8 @@ fn main() -> ExitCode {
         compiler::BENCHES,
         workflows::BENCHES,
         journal::BENCHES,
+        growth::BENCHES,
+        stores::BENCHES,
         retrieval::BENCHES,
         sandbox::BENCHES,
         editor::BENCHES,

@@ -2,7 +2,7 @@
 
 #[allow(dead_code, reason = "the tests use the rest of it")]
 #[path = "../serving/server.rs"]
-mod server;
+pub(crate) mod server;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -29,7 +29,7 @@ fn sized(count: usize) -> usize {
 
 /// In millions of bytes: `RssAnon` is the heap and the stacks, and `VmHWM` the peak of all. It needs
 /// Linux.
-fn megabytes(gateway: &Gateway, field: &str) -> f64 {
+pub(crate) fn megabytes(gateway: &Gateway, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{}/status", gateway.process.id())).unwrap();
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
     line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6

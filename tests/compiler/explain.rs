@@ -36,7 +36,7 @@ fn an_unknown_code_gets_the_nearest() {
 fn the_manual_has_the_page_of_every_code() {
     let project = Project::new();
     let codes = project.alc("explain", 0).stdout;
-    for code in alc_check::codes().chain(alc_runtime::Code::ALL.iter().map(|code| code.name())) {
+    for code in alc_check::codes().chain(alc_ports::Code::ALL.iter().map(|code| code.name())) {
         assert_eq!(codes.lines().filter(|listed| *listed == code).count(), 1, "{code}");
     }
     let mut manual = String::from(INTRODUCTION);

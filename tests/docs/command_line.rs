@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use alc_runtime::Code;
+use alc_ports::Code;
 
 use super::{Page, assert_none};
 use crate::support::{Project, repository};

@@ -2,6 +2,7 @@
 
 mod attempts;
 mod datasets;
+mod from_rust;
 mod scoring;
 mod statistics;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use alc_agent::{
+use alc_engine::{
     Call, Code, Engine, Error, Externals, Options, Outcome, Pending, Progress, Run, Value,
 };
 use alc_ir::{Program, ToolBody};
@@ -117,7 +117,7 @@ impl Subject {
                 other => panic!("{other:?}: {case}"),
             };
             assert_eq!(engine.replay("r", None).await.unwrap().difference, None, "{case}");
-            assert_eq!(engine.runs().await.unwrap()[0].status, run.trace.status, "{case}");
+            assert_eq!(engine.runs(None).await.unwrap()[0].status, run.trace.status, "{case}");
             return world.ending(store, result, case).await;
         }
         panic!("the run never ends: {case}");

@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use alc_agent::{Code, Error, RunSummary, Status, Value};
-use alc_ports::{Durability, Lease, Memory, MemoryLimits, NewRun, Store, StoredRecord, StoredRun};
+use alc_agent::{Code, Error, RunSummary, Value};
+use alc_ports::{
+    Durability, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, Standing, Store,
+    StoredRecord, StoredRun,
+};
 use async_trait::async_trait;
 use tokio::sync::Notify;
 
@@ -110,8 +113,20 @@ impl Store for FaultyStore {
         self.inner.read(id).await
     }
 
-    async fn list(&self) -> Result<Vec<RunSummary>, Error> {
-        self.inner.list().await
+    async fn summary(&self, id: &str) -> Result<RunSummary, Error> {
+        self.inner.summary(id).await
+    }
+
+    async fn records(&self, id: &str, first: u64) -> Result<Vec<StoredRecord>, Error> {
+        self.inner.records(id, first).await
+    }
+
+    async fn probe(&self) -> Result<(), Error> {
+        self.inner.probe().await
+    }
+
+    async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Error> {
+        self.inner.list(query).await
     }
 
     async fn delete(&self, id: &str) -> Result<(), Error> {
@@ -157,10 +172,10 @@ impl Lease for FaultyLease {
     async fn append(
         &mut self,
         record: &StoredRecord,
-        status: Option<Status>,
+        standing: Option<&Standing>,
         durability: Durability,
     ) -> Result<(), Error> {
-        self.1.write(self.0.append(record, status, durability)).await
+        self.1.write(self.0.append(record, standing, durability)).await
     }
 
     async fn release(self: Box<Self>) {

@@ -4,15 +4,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use alc_ir::Loaded;
 use alc_ir::{Tokens, Value};
+use alc_journal::{Answer, History, Pending, Question, Start};
 use alc_ports::{
     CheckRequest, Clock, Model, ModelError, ModelRequest, Reply, Store, ToolCall, ToolError,
     ToolRequest, Tools, Truth, Verdict,
 };
+use alc_ports::{Code, Failure};
 use alc_runtime::Ports;
-use alc_runtime::{
-    Advanced, Answer, Code, Failure, History, Loaded, Pending, Question, Run, Start, replay,
-};
+use alc_runtime::{Advanced, Run, replay};
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
@@ -90,7 +91,9 @@ fn answer(world: &World, question: &Question) -> Answer {
     }
 }
 
+/// As a new process would.
 async fn open(loaded: &Arc<Loaded>, store: &FaultyStore) -> Result<Run, Failure> {
+    let store = &alc_journal::Journals::new(Arc::new(store.clone()));
     if store.read("r").await.is_ok() {
         return Run::open(store, "r").await;
     }
@@ -119,16 +122,18 @@ fn finish(loaded: &Arc<Loaded>, store: &FaultyStore, case: &str) -> Ending {
                 let answer = answer(&steady.world, &asked.question);
                 run.answer(Some(&asked.id), answer, "a person", time.now()).await?;
             }
-            run.advance(&ports, &CancellationToken::new()).await
+            let advanced = run.advance(&ports, &CancellationToken::new()).await?;
+            Ok((advanced, run.history(History::pending)))
         };
         match time.block_on(store.process(step)).unwrap_or_else(|| panic!("a hang: {case}")) {
             None | Some(Err(Failure { code: Code::Store, .. })) => {}
-            Some(Ok(Advanced::Paused(mut pending))) if !pending.is_empty() => {
+            Some(Ok((Advanced::Paused, mut pending))) if !pending.is_empty() => {
                 waiting = pending.pop()
             }
-            Some(Ok(Advanced::Done(result))) => {
+            Some(Ok((Advanced::Done(result), _))) => {
                 let ending = async {
-                    let (_, history) = Run::read(store, "r").await.unwrap();
+                    let history =
+                        Arc::new(History::decode(&store.read("r").await.unwrap()).unwrap());
                     let replayed = replay(loaded, loaded, &history, false).await.unwrap();
                     assert_eq!(replayed.difference, None, "{case}");
                     steady.world.ending(store, result, case).await

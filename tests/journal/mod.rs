@@ -10,6 +10,8 @@ mod faulty_store;
 mod fixtures;
 mod fork;
 mod from_rust;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod generated;
 mod halved_batch;
 mod killing;

@@ -46,7 +46,7 @@ fn a_newer_store_is_refused_and_left_untouched() {
     let project = unattended(ASKS);
     alc(&project, "run agent.al --run-id r").exits(4);
     let path = project.path(".alc/journal.db");
-    database(&path).pragma_update(None, "user_version", 2).unwrap();
+    database(&path).pragma_update(None, "user_version", 3).unwrap();
     let before = std::fs::read(&path).unwrap();
     for line in ["approve r --answer a", "run agent.al", "runs prune r", "trace r"] {
         alc(&project, line).exits(1).says("ERR_NEWER_FORMAT");

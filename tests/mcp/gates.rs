@@ -81,7 +81,7 @@ fn a_test_stubs_a_servers_tools_behind_their_gates_and_starts_no_server() {
 
 #[test]
 fn a_server_keeps_its_state_while_a_person_at_hand_answers() {
-    use alc_agent::{Answer, Engine, Options, Run};
+    use alc_engine::{Answer, Engine, Options, Run};
     let project = gated("", ":require-human-approval (count)");
     project.write("script.json", calling(&["count", "count"]).to_string());
     let options = Options::new()
@@ -90,7 +90,7 @@ fn a_server_keeps_its_state_while_a_person_at_hand_answers() {
     let engine = Engine::new(options.script(project.path("script.json")).run_id("r"));
     let (engine, program) =
         (engine.keeping_servers(), crate::support::compile(&project.read("agent.al")));
-    alc_agent::block_on(async {
+    alc_engine::block_on(async {
         let _: Run<String> = engine.run(&program.to_bundle(), "a", &"go").await.unwrap();
         for _ in 0..2 {
             let asked = engine.trace("r").await.unwrap().pending.remove(0).id;

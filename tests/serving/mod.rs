@@ -4,6 +4,7 @@ mod answering;
 mod bad_input;
 mod browser;
 mod console;
+mod growth;
 mod guards;
 mod lifetime;
 mod openapi;

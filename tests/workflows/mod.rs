@@ -8,6 +8,7 @@ mod concurrency;
 mod constructs;
 mod cost;
 pub(crate) mod generator;
+mod growth;
 mod limits;
 mod reading;
 mod testing;

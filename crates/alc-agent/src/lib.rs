@@ -3,13 +3,22 @@
 //! An [`Engine`] starts a run from a bundle, and gives it back done, failed or paused. Every effect
 //! goes through a journal, so the same engine, or one in another process, can take the run further.
 
+mod client;
+mod engine;
+
 pub use alc_engine::{
-    Amount, Answer, Budget, Call, Code, Difference, Engine, Error, ErrorClass, Externals, File,
-    ForkPoint, Forked, Observer, Options, Outcome, Pending, Progress, Question, Replay, Rollback,
-    Run, RunSummary, SideEffect, Status, ToolError, Trace, Usd, Value, block_on, flush_telemetry,
-    trace,
+    Amount, Answer, Budget, Call, Code, Difference, Error, ErrorClass, Externals, File, ForkPoint,
+    Forked, Observer, Options, Outcome, Pending, Progress, Question, Replay, Rollback, Run,
+    RunSummary, SideEffect, Status, ToolError, Trace, Usd, Value, block_on, flush_telemetry,
 };
+pub use client::Client;
+pub use engine::Engine;
 pub use {serde, serde_json};
 
+/// A run as people and tools read it.
+pub mod trace {
+    pub use alc_engine::trace::{Call, Limit, Trace, TraceEvent, Turn, Usage, timestamp};
+}
+
 /// Rises when generated code comes to need something new of this crate.
-pub const API_VERSION: u32 = 1;
+pub const API_VERSION: u32 = 2;

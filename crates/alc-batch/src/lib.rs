@@ -10,13 +10,10 @@ mod limits;
 mod rows;
 mod scheduler;
 
-use std::path::Path;
-
-use alc_engine::{Code, Error};
+use alc_engine::words::io_error;
+pub use alc_ir::Program;
 pub use batch::{Batch, Files, Tally};
-pub use eval::{Contest, Evaluation, McNemar, Report, Scored, Side, Summary, Verdict};
+pub use eval::{
+    Contest, Evaluation, McNemar, Report, Rival, Scored, Summary, Verdict, findings, html, measures,
+};
 pub use scheduler::{Left, Pace};
-
-fn io_error(verb: &str, path: &Path) -> impl Fn(std::io::Error) -> Error {
-    move |error| Error::new(Code::Io, format!("cannot {verb} {}: {error}", path.display()))
-}

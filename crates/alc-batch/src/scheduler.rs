@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use alc_engine::Prepared;
 use alc_engine::{
-    Code, Engine, Error, Options, Outcome, Run, RunSummary, Status, Trace, Usd, Value,
+    Code, Engine, Error, Outcome, Run, RunSummary, Status, Trace, Usd, Value, Without,
 };
 use futures_util::StreamExt;
 
@@ -58,9 +58,9 @@ pub(crate) struct Scheduler {
 }
 
 impl Scheduler {
-    pub(crate) fn new(options: Options, pace: Pace) -> Scheduler {
+    pub(crate) fn new(engine: Engine, pace: Pace) -> Scheduler {
         let limits = Arc::new(Limits::new(pace.budget, pace.rpm, pace.tpm));
-        let engine = Arc::new(Engine::new(options).with_throttle(limits.clone()));
+        let engine = Arc::new(engine.with_throttle(limits.clone()));
         Scheduler { engine, limits, pace, begun: HashMap::new(), left: Mutex::default() }
     }
 
@@ -75,7 +75,7 @@ impl Scheduler {
         let own = runs.into_iter().filter(|run| run.id.starts_with(prefix));
         self.begun = own.map(|run| (run.id, run.status)).collect();
         for id in self.begun.keys().filter(|id| !is_counted(id)) {
-            let spent = self.engine.read(id).await?.1.spent();
+            let spent = self.engine.history(id).await?.spent();
             self.limits.count_earlier((spent.usd, spent.tokens()), None);
         }
         Ok(())
@@ -96,7 +96,7 @@ impl Scheduler {
     }
 
     async fn is_due_a_retry(&self, id: &str) -> Result<bool, Error> {
-        let history = self.engine.read(id).await?.1;
+        let history = self.engine.history(id).await?;
         Ok((self.pace.retry_failed || history.has_setup_fault()) && history.can_be_retried())
     }
 
@@ -112,7 +112,7 @@ impl Scheduler {
             {
                 true => return Ok(Step::Open(None)),
                 // The run has its models already.
-                false => self.engine.adjusted(Options::without_model).retry(id).await,
+                false => self.engine.adjusted(|it| Without::Model.from(it)).retry(id).await,
             },
             Some(_) => self.engine.resume(id).await,
             None if self.limits.is_closed() => return Ok(Step::Open(None)),
@@ -131,7 +131,7 @@ impl Scheduler {
 
     async fn place(&self, run: Run<Value>) -> Result<Step, Error> {
         let is_of_setup = matches!(run.outcome, Outcome::Failed(_)) && {
-            let history = self.engine.read(&run.id).await?.1;
+            let history = self.engine.history(&run.id).await?;
             history.has_setup_fault() && history.can_be_retried()
         };
         let mut notes = self.notes();

@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use alc_ir::{HttpBody, Template, Tool, ToolBody, Type, Value};
+use alc_ports::Code;
 use alc_ports::{ToolError, ToolRequest, Tools};
-use alc_runtime::Code;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine};
 use serde_json::json;
 

@@ -7,10 +7,14 @@ pub(crate) mod starting;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use alc_ir::Loaded;
 use alc_ir::{Budget, Program, Value};
-use alc_ports::{Clock, RunSummary, Store, SystemClock, Throttle};
+use alc_journal::Journals;
+use alc_journal::{Answer, ForkPoint, History, SideEffect, fresh_run_id};
+use alc_ports::Code;
+use alc_ports::{Clock, RunQuery, RunSummary, Status, Store, SystemClock, Throttle};
 use alc_providers::{Mock, Providers};
-use alc_runtime::{Answer, Code, ForkPoint, History, Loaded, Replay, SideEffect, fresh_run_id};
+use alc_runtime::Replay;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
@@ -26,7 +30,7 @@ use advancing::{Paused, Step};
 pub struct Engine {
     options: Options,
     externals: Externals,
-    store: OnceCell<Arc<dyn Store>>,
+    journals: Arc<OnceCell<Journals>>,
     /// Runs that use only HTTP models share it, and so share its connections.
     providers: Arc<OnceLock<Arc<Providers>>>,
     throttle: Option<Arc<dyn Throttle>>,
@@ -58,7 +62,7 @@ impl Engine {
         Engine {
             options,
             externals: Externals::new(),
-            store: OnceCell::new(),
+            journals: Arc::default(),
             providers: Arc::default(),
             throttle: None,
             interrupt: CancellationToken::new(),
@@ -78,9 +82,16 @@ impl Engine {
         entry: &str,
         input: &impl Serialize,
     ) -> Result<Run<O>, Error> {
-        let input = to_value(input).map_err(invalid("the input"))?;
         let prepared = self.prepare(Program::from_bundle(bundle.as_bytes())?, Some(entry))?;
-        self.start(&prepared, input, None).await
+        self.run_prepared(&prepared, input).await
+    }
+
+    pub async fn run_prepared<O: DeserializeOwned>(
+        &self,
+        prepared: &crate::Prepared,
+        input: &impl Serialize,
+    ) -> Result<Run<O>, Error> {
+        self.start(prepared, to_value(input).map_err(invalid("the input"))?, None).await
     }
 
     /// Goes on with a run that crashed or was interrupted. A finished run just gives its outcome.
@@ -126,7 +137,7 @@ impl Engine {
         id: &str,
         point: &ForkPoint,
     ) -> Result<Vec<SideEffect>, Error> {
-        Ok(self.read(id).await?.1.fork(point, String::new(), 0)?.later_effects)
+        Ok(self.history(id).await?.fork(point, String::new(), 0)?.later_effects)
     }
 
     /// Makes a new run that shares the first one's past up to `point`. Resume it to go on.
@@ -134,7 +145,7 @@ impl Engine {
         let (loaded, history) = self.read(id).await?;
         let id = self.new_id(None)?;
         let fork = history.fork(point, id.clone(), SystemClock.now())?;
-        alc_runtime::Run::adopt(&*self.store(true).await?, loaded, fork.history)
+        alc_runtime::Run::adopt(&self.journals(true).await?, loaded, fork.history)
             .await?
             .close()
             .await;
@@ -158,17 +169,33 @@ impl Engine {
     }
 
     pub async fn trace(&self, id: &str) -> Result<Trace, Error> {
-        Ok(self.read(id).await?.1.trace())
+        Ok(self.history(id).await?.trace())
     }
 
     /// The newest first.
-    pub async fn runs(&self) -> Result<Vec<RunSummary>, Error> {
-        self.store(false).await?.list().await
+    pub async fn runs(&self, status: Option<Status>) -> Result<Vec<RunSummary>, Error> {
+        let query = RunQuery { status, ..RunQuery::default() };
+        let runs = self.journals(false).await?.store().list(&query).await?;
+        Ok(runs.into_iter().map(|run| run.summary).collect())
+    }
+
+    /// Removes the finished runs that began at `latest` or before, but for any that a process
+    /// holds. Gives how many.
+    pub async fn prune(&self, latest: u64) -> Result<u64, Error> {
+        let (runs, mut deleted) = (self.runs(None).await?, 0);
+        for run in runs.iter().filter(|run| run.status.is_finished() && run.started_at <= latest) {
+            match self.delete(&run.id).await {
+                Ok(()) => deleted += 1,
+                Err(error) if matches!(error.code, Code::RunBusy | Code::UnknownRun) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(deleted)
     }
 
     /// Removes a run for good, whatever its status, unless a process holds it.
     pub async fn delete(&self, id: &str) -> Result<(), Error> {
-        self.store(false).await?.delete(id).await
+        self.journals(false).await?.store().delete(id).await
     }
 
     /// The run and its program as one JSON document.
@@ -183,7 +210,7 @@ impl Engine {
         let (id, loaded) =
             (history.start().run_id.clone(), Arc::new(Loaded::from_bundle(&bundle)?));
         preflight::check_run_id(&id)?;
-        alc_runtime::Run::adopt(&*self.store(true).await?, loaded, history).await?.close().await;
+        alc_runtime::Run::adopt(&self.journals(true).await?, loaded, history).await?.close().await;
         Ok(id)
     }
 
@@ -193,33 +220,41 @@ impl Engine {
         self.interrupt.cancel();
     }
 
-    #[doc(hidden)]
+    pub fn has_script(&self) -> bool {
+        self.options.script.is_some()
+    }
+
     pub fn is_interrupted(&self) -> bool {
         self.interrupt.is_cancelled()
     }
 
-    #[doc(hidden)]
     #[must_use]
     pub fn with_throttle(self, throttle: Arc<dyn Throttle>) -> Engine {
         Engine { throttle: Some(throttle), ..self }
     }
 
     /// For a caller that answers questions at once, so that an MCP server keeps its state.
-    #[doc(hidden)]
     #[must_use]
     pub fn keeping_servers(self) -> Engine {
         Engine { paused: Some(Mutex::default()), ..self }
     }
 
-    #[doc(hidden)]
     #[must_use]
     pub fn with_store(self, store: Arc<dyn Store>) -> Engine {
-        Engine { store: OnceCell::from(store), ..self }
+        self.with_journals(Journals::new(store))
     }
 
-    #[doc(hidden)]
-    pub async fn read(&self, id: &str) -> Result<(Arc<Loaded>, History), Error> {
-        alc_runtime::Run::read(&*self.store(false).await?, id).await
+    #[must_use]
+    pub fn with_journals(self, journals: Journals) -> Engine {
+        Engine { journals: Arc::new(OnceCell::from(journals)), ..self }
+    }
+
+    pub async fn history(&self, id: &str) -> Result<Arc<History>, Error> {
+        Ok(self.journals(false).await?.read(id).await?.snapshot())
+    }
+
+    pub async fn read(&self, id: &str) -> Result<(Arc<Loaded>, Arc<History>), Error> {
+        alc_runtime::Run::read(&self.journals(false).await?, id).await
     }
 
     fn new_id(&self, given: Option<String>) -> Result<String, Error> {
@@ -230,17 +265,20 @@ impl Engine {
     }
 
     /// Reading a store that is not there does not make one.
-    async fn store(&self, create: bool) -> Result<Arc<dyn Store>, Error> {
+    pub async fn journals(&self, create: bool) -> Result<Journals, Error> {
         let location = self.options.store_location();
-        let local = alc_store::local_paths(location);
-        if !create
-            && !self.store.initialized()
-            && !local.is_empty()
-            && !local.iter().any(|path| path.is_file())
-        {
-            return alc_store::open_existing(location).await;
+        let open = || async {
+            let store = match create {
+                true => Some(alc_store::open(location).await.map_err(Some)?),
+                false => alc_store::open_existing(location).await.map_err(Some)?,
+            };
+            store.map(Journals::new).ok_or(None)
+        };
+        match self.journals.get_or_try_init(open).await {
+            Ok(journals) => Ok(journals.clone()),
+            Err(None) => Ok(Journals::new(Arc::new(alc_store::MemoryStore::default()))),
+            Err(Some(error)) => Err(error),
         }
-        self.store.get_or_try_init(|| alc_store::open(location)).await.cloned()
     }
 
     fn providers(&self, program: &Program, settings: &Settings) -> Result<Arc<Providers>, Error> {
@@ -264,7 +302,8 @@ impl Engine {
     ) -> Result<(), Error> {
         if !tools.is_empty() && !settings.workspace.is_dir() {
             let folder = settings.workspace.display();
-            let message = format!("the run's workspace {folder} is gone: give `--workspace`");
+            let message =
+                format!("the run's workspace {folder} is gone: give `Options::workspace`");
             return Err(Error::new(Code::Io, message));
         }
         let toolbox = settings.tools(program, &self.options, &self.externals).toolbox;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use alc_ir::{Tool, Value};
 use alc_ports::ToolRequest;
-use alc_runtime::{Code, Redactor};
+use alc_ports::{Code, Redactor};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde::Serialize;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use alc_runtime::Code;
+use alc_ports::Code;
 use base64::Engine;
 use serde::{Deserialize, Serialize};
 

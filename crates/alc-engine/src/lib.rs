@@ -16,30 +16,32 @@ mod telemetry;
 mod testing;
 mod typed_text;
 mod wiring;
+pub mod words;
 
-pub use alc_ir::{Budget, ErrorClass, Usd, Value};
+pub use alc_ir::{Budget, ErrorClass, Program, Usd, Value};
+pub use alc_journal::trace::{self, Trace};
+pub use alc_journal::{Answer, ForkPoint, Pending, Question, Rollback, SideEffect};
+pub use alc_ports::{Amount, Code, Failure as Error};
 pub use alc_ports::{RunSummary, Status};
-pub use alc_runtime::trace::{self, Trace};
-pub use alc_runtime::{
-    Amount, Answer, Code, Difference, Failure as Error, ForkPoint, Pending, Question, Replay,
-    Rollback, SideEffect,
-};
+pub use alc_runtime::Advanced;
+pub use alc_runtime::{Difference, Replay};
 pub use alc_runtime::{Observer, Progress};
-pub use engine::held::{Held, served_request, session_of};
+pub use engine::held::Held;
 pub use engine::starting::Prepared;
 pub use engine::{Engine, Forked};
 pub use externals::{Call, Externals, ToolError};
 pub use file::File;
 pub use options::Options;
+pub use options::Without;
 pub use outcome::{Outcome, Run};
 pub use telemetry::export_spans;
 pub use telemetry::flush_telemetry;
 pub use testing::{TestReport, run_test};
-pub use typed_text::from_text;
+pub use typed_text::{from_text, with_files};
 
 pub fn fresh_run_id() -> String {
     use alc_ports::{Clock, SystemClock};
-    alc_runtime::fresh_run_id(SystemClock.now())
+    alc_journal::fresh_run_id(SystemClock.now())
 }
 
 /// Runs a future to its end, for a program that has no async runtime of its own.

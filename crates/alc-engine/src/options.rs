@@ -21,7 +21,7 @@ pub struct Options {
     pub(crate) store: Option<String>,
     pub(crate) run_id: Option<String>,
     pub(crate) session: Option<String>,
-    pub(crate) deps: Option<serde_json::Value>,
+    pub(crate) deps: Option<alc_ir::Value>,
     pub(crate) bindings: BTreeMap<String, String>,
     pub(crate) sets: Vec<(String, String)>,
     pub(crate) policy: Option<PathBuf>,
@@ -32,6 +32,31 @@ pub struct Options {
 }
 
 pub(crate) type Env = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
+
+/// What a batch or an evaluation takes back out of its options.
+#[derive(Clone, Copy)]
+pub enum Without {
+    /// Whatever chooses a model.
+    Model,
+    Tuning,
+    Script,
+    /// So that runs of several programs each go on in the folder that they remember.
+    ProgramDir,
+}
+
+impl Without {
+    pub fn from(self, mut options: Options) -> Options {
+        match self {
+            Without::Model => {
+                options.sets.retain(|(key, _)| key.rsplit('.').next() != Some("model"));
+                Options { model: None, ..options }
+            }
+            Without::Tuning => Options { model: None, sets: Vec::new(), ..options },
+            Without::Script => Options { script: None, ..options },
+            Without::ProgramDir => Options { program_dir: None, ..options },
+        }
+    }
+}
 
 impl Options {
     pub fn new() -> Options {
@@ -63,12 +88,6 @@ impl Options {
         Options { program_dir: Some(folder.into()), ..self }
     }
 
-    /// For an engine that resumes runs of several programs, each in the folder that it remembers.
-    #[doc(hidden)]
-    pub fn without_program_dir(self) -> Options {
-        Options { program_dir: None, ..self }
-    }
-
     /// A file or a folder that file tools may not write. The store and the policy always are.
     pub fn protect(mut self, path: impl Into<PathBuf>) -> Options {
         self.protected.push(path.into());
@@ -79,23 +98,6 @@ impl Options {
     pub fn hide(mut self, path: impl Into<PathBuf>) -> Options {
         self.hidden.push(path.into());
         self
-    }
-
-    /// Less whatever chooses a model.
-    #[doc(hidden)]
-    pub fn without_model(mut self) -> Options {
-        self.sets.retain(|(key, _)| key.rsplit('.').next() != Some("model"));
-        Options { model: None, ..self }
-    }
-
-    #[doc(hidden)]
-    pub fn without_script(self) -> Options {
-        Options { script: None, ..self }
-    }
-
-    #[doc(hidden)]
-    pub fn without_tuning(self) -> Options {
-        Options { model: None, sets: Vec::new(), ..self }
     }
 
     /// A path, a `redis://` URL or `memory`. By default, `.alc` in the current folder.
@@ -114,7 +116,7 @@ impl Options {
 
     /// The values of the program's `:deps`, as an object.
     pub fn deps(self, deps: serde_json::Value) -> Options {
-        Options { deps: Some(deps), ..self }
+        Options { deps: Some(alc_ir::Value::of(&deps).unwrap_or_default()), ..self }
     }
 
     /// Supplies an external tool with a shell line, which gets the arguments as JSON on its input.

@@ -1,7 +1,9 @@
 //! What a caller gets back from a run.
 
 use alc_ir::Value;
-use alc_runtime::{Advanced, Code, Pending};
+use alc_journal::Pending;
+use alc_ports::Code;
+use alc_runtime::Advanced;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -27,19 +29,22 @@ pub enum Outcome<O> {
 }
 
 impl<O: DeserializeOwned> Run<O> {
-    pub(crate) fn new(advanced: Advanced, trace: Trace) -> Result<Run<O>, Error> {
+    pub(crate) fn new(advanced: Advanced, history: &alc_journal::History) -> Result<Run<O>, Error> {
+        let trace = history.trace();
         let outcome = match advanced {
-            Advanced::Done(Ok(answer)) => Outcome::Done(from_value(&answer).map_err(|error| {
-                Error::new(
-                    Code::TypeMismatch,
-                    format!(
-                        "the answer of run {} does not fit its Rust type: {error}",
-                        trace.run_id
-                    ),
-                )
-            })?),
+            Advanced::Done(Ok(answer)) => {
+                Outcome::Done(history.with_content(&answer).parse().map_err(|error| {
+                    Error::new(
+                        Code::TypeMismatch,
+                        format!(
+                            "the answer of run {} does not fit its Rust type: {error}",
+                            trace.run_id
+                        ),
+                    )
+                })?)
+            }
             Advanced::Done(Err(error)) => Outcome::Failed(error),
-            Advanced::Paused(pending) => Outcome::Paused(pending),
+            Advanced::Paused => Outcome::Paused(trace.pending.clone()),
             Advanced::Interrupted => Outcome::Interrupted,
         };
         Ok(Run { id: trace.run_id.clone(), outcome, trace })
@@ -63,9 +68,9 @@ impl<O> Run<O> {
 }
 
 pub(crate) fn to_value(value: &impl Serialize) -> Result<Value, serde_json::Error> {
-    Value::from_json(&serde_json::to_string(value)?)
+    Value::of(value)
 }
 
 pub(crate) fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T, serde_json::Error> {
-    serde_json::from_str(&value.to_json())
+    value.parse()
 }

@@ -4,7 +4,7 @@
 use std::str::FromStr;
 
 use alc_ir::{Budget, Effort, Endpoint, Harness, ModelConfig, Program, Tuning, Usd};
-use alc_runtime::{Code, Policy, is_within};
+use alc_ports::{Code, Policy, is_within};
 use alc_stdlib::catalog::{self, EndpointError};
 use serde::{Deserialize, Serialize};
 
@@ -101,7 +101,9 @@ fn change(key: &str, value: &str, policy: &Policy) -> Result<Change, Error> {
         _ => {
             return Err(Error::new(
                 Code::LayerViolation,
-                format!("`--set` cannot change `{key}`. It changes only tuning: {TUNING_KEYS}"),
+                format!(
+                    "`Options::set` cannot change `{key}`. It changes only tuning: {TUNING_KEYS}"
+                ),
             ));
         }
     })
@@ -144,7 +146,10 @@ fn apply_to_agent(program: &mut Program, name: &str, change: &Change) -> Result<
     let named: Vec<usize> =
         (0..program.agents.len()).filter(|index| program.agents[*index].name == name).collect();
     if named.is_empty() {
-        return Err(Error::new(Code::Usage, format!("`--set`: the program has no agent `{name}`")));
+        return Err(Error::new(
+            Code::Usage,
+            format!("`Options::set`: the program has no agent `{name}`"),
+        ));
     }
     for index in named {
         let mut config =

@@ -4,7 +4,7 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::path::Path;
 
 use alc_ir::{Budget, Sandbox, SandboxBackend, SandboxPolicy, Usd};
-use alc_runtime::{Code, Policy};
+use alc_ports::{Code, Policy};
 use serde::Deserialize;
 
 use crate::Error;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use alc_ir::{Agent, Entry, FnId, MemoryScope, Program, Server, Tool, ToolBody, ToolId};
+use alc_ports::{Code, Policy};
 use alc_providers::Providers;
-use alc_runtime::{Code, Policy};
 
 use crate::Error;
 use crate::options::Env;

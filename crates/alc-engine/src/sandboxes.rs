@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use alc_ir::{AgentId, Expr, FnId, HarnessId, Program, Sandbox, Tool, ToolBody};
 use alc_ports::Confinement;
-use alc_runtime::Policy;
+use alc_ports::Policy;
 use alc_tools::Toolbox;
 
 use crate::Error;

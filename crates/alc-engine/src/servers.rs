@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use alc_ir::{AgentId, FnId, Program, Server, Test, Tool, ToolBody};
-use alc_runtime::Code;
+use alc_ports::Code;
 use alc_tools::Toolbox;
 
 use crate::Error;

@@ -1,6 +1,10 @@
 //! Reads what a person typed as a value of the type that is wanted.
 
-use alc_ir::{Type, Value};
+use std::collections::BTreeMap;
+
+use alc_ir::{Field, Type, Value};
+
+use crate::{Code, Error, File};
 
 /// Text stays text where that fits. A record that needs only one field takes that field's value.
 pub fn from_text(text: &str, wanted: &Type) -> Value {
@@ -31,4 +35,42 @@ pub fn from_text(text: &str, wanted: &Type) -> Value {
         (_, Some(only), _) => Value::record([(only.name.as_str(), from_text(text, &only.ty))]),
         _ => text.into(),
     }
+}
+
+/// An input whose fields `files` fill. `rest` gives the other fields, from their type.
+pub fn with_files(
+    wanted: &Type,
+    files: Vec<(String, File)>,
+    rest: impl FnOnce(&Type) -> Result<Value, Error>,
+) -> Result<Value, Error> {
+    let usage = |message: String| Error::new(Code::Usage, message);
+    let mut by_field = BTreeMap::<String, Vec<Value>>::new();
+    for (field, file) in files {
+        by_field.entry(field).or_default().push(Value::of(&file).unwrap_or_default());
+    }
+    let left = wanted.fields().iter().filter(|field| !by_field.contains_key(&field.name)).cloned();
+    let left = match wanted {
+        Type::Record { .. } => Type::record(left),
+        _ => Type::record([Field::new("text", Type::optional(Type::String), "")]),
+    };
+    let given = rest(&left)?;
+    let unfit = || usage(format!("beside its attachments, the input must be {left}"));
+    let mut filled = Vec::new();
+    for (field, mut files) in by_field {
+        let declared = wanted.field(&field).map(|field| &field.ty);
+        if declared.is_none() && !wanted.fields().is_empty() {
+            return Err(usage(format!("the input has no field `{field}` to attach a file to")));
+        }
+        let is_list =
+            declared.is_some_and(|ty| ty.conform(&Value::list([])).is_ok() && *ty != Type::Any);
+        filled.push((
+            field,
+            if is_list || files.len() > 1 { Value::list(files) } else { files.remove(0) },
+        ));
+    }
+    let whole = given.as_record().ok_or_else(unfit)?.with(filled);
+    Ok(match (wanted, &Vec::from_iter(whole.fields())[..]) {
+        (Type::Image | Type::File, [(_, only)]) => (*only).clone(),
+        _ => whole,
+    })
 }

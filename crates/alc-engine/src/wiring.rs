@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use alc_ir::{Program, ToolBody, Value};
 use alc_ports::{CheckRequest, ToolError, ToolRequest, Tools, Verdict};
+use alc_ports::{Code, Redactor};
 use alc_providers::Mock;
-use alc_runtime::{Code, Redactor};
 use alc_tools::Toolbox;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};

@@ -1,15 +1,12 @@
-//! Follows a run. Its events come from the store, so a follower holds up nothing, and it does not
+//! Follows a run. Its events come from its journal, so a follower holds up nothing, and it does not
 //! matter which process advances the run.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use alc_engine::session_of;
-use alc_engine::trace::Update;
 use alc_engine::{Error, Status, Trace};
-use alc_runtime::History;
-use alc_runtime::trace::Screen;
+use alc_journal::Journal;
+use alc_journal::trace::{Screen, Update};
 
 use crate::hub::{ALL_RECORDS, Mailbox, Signal};
 use crate::service::draining;
@@ -24,14 +21,15 @@ pub struct Following {
     service: Service,
     id: String,
     mailbox: Arc<Mailbox>,
-    /// The id of the last event that was read from the store, and how many records were.
-    last_event: u64,
-    records: u64,
+    journal: Option<Arc<Journal>>,
     status: Status,
-    /// Each with its record. Those past the horizon wait for the drafts that came before them.
-    unheard: VecDeque<(u64, Event)>,
+    /// The ids of the last event that it has told, and of the last that it knows of.
+    told: u64,
+    known: u64,
+    /// The events of later records wait for the drafts that came before them.
     horizon: u64,
-    ends_with_unheard: bool,
+    ends_with_known: bool,
+    stalled: Option<Error>,
     /// For a client, once the run has been read.
     screen: Option<Screen>,
 }
@@ -43,12 +41,13 @@ impl Following {
             service: service.clone(),
             id: id.to_owned(),
             mailbox: service.0.hub.subscribe(id),
-            last_event: after,
-            records: 0,
+            journal: None,
             status: Status::Pending,
-            unheard: VecDeque::new(),
+            told: after,
+            known: after,
             horizon: 0,
-            ends_with_unheard: false,
+            ends_with_known: false,
+            stalled: None,
             screen: None,
         }
     }
@@ -60,11 +59,15 @@ impl Following {
     /// `None` once it has told that the run has finished, has stalled, or now waits for a person.
     pub async fn next(&mut self) -> Option<Event> {
         loop {
-            if let Some((_, event)) = self.unheard.pop_front_if(|next| next.0 <= self.horizon) {
-                return Some(event);
+            if let Some(kind) = self.due() {
+                self.told += 1;
+                return Some(Event { id: Some(self.told), kind });
             }
-            if self.unheard.is_empty() && self.ends_with_unheard {
-                return None;
+            if self.ends_with_known && (self.told == self.known || self.horizon == ALL_RECORDS) {
+                return self
+                    .stalled
+                    .take()
+                    .map(|it| Event { id: None, kind: EventKind::Stalled(it) });
             }
             let looked = match self.signal().await {
                 Signal::Draft(draft) => match self.may_hear(&draft.agent).await {
@@ -73,27 +76,61 @@ impl Following {
                 },
                 Signal::Look(record) => self.look(record).await,
                 Signal::Stalled(error) => match self.look(ALL_RECORDS).await {
-                    Ok(()) if self.ends_with_unheard => Ok(()),
+                    Ok(()) if self.ends_with_known => Ok(()),
                     _ => Err(error),
                 },
             };
             if let Err(error) = looked {
-                self.unheard.push_back((0, Event { id: None, kind: EventKind::Stalled(error) }));
-                (self.horizon, self.ends_with_unheard) = (ALL_RECORDS, true);
+                (self.stalled, self.horizon, self.ends_with_known) =
+                    (Some(error), ALL_RECORDS, true);
             }
         }
     }
 
+    fn due(&self) -> Option<EventKind> {
+        let journal = self.journal.as_ref().filter(|_| self.told < self.known)?;
+        Some(
+            match journal.with_feed(|feed, history| feed.after(self.told, self.horizon, history))? {
+                Update::Started => {
+                    let start = journal.history().start().clone();
+                    EventKind::Start {
+                        agent_name: start.entry.clone(),
+                        inputs: start.input.clone(),
+                        deps: self.screen.is_none().then(|| start.deps.clone()),
+                        session_id: start.session().map(str::to_owned),
+                    }
+                }
+                Update::Turn(mut turn) => {
+                    self.screen.iter().for_each(|screen| screen.turn(&mut turn));
+                    EventKind::Turn(turn)
+                }
+                Update::Paused(mut pending) => {
+                    if let Some(screen) = &self.screen {
+                        pending.iter_mut().for_each(|pending| screen.pending(pending));
+                    }
+                    EventKind::HumanRequired(pending)
+                }
+                Update::Finished => {
+                    EventKind::Finished(Box::new(self.service.trace_of(&journal.snapshot())))
+                }
+            },
+        )
+    }
+
     async fn may_hear(&mut self, agent: &str) -> Result<bool, Error> {
         if self.screen.is_none() && self.service.is_for_clients() {
-            self.screen = self.service.screen(&self.service.history(&self.id).await?);
+            self.screen = self.service.screen(&*self.service.history(&self.id).await?);
         }
         Ok(self.screen.as_ref().is_none_or(|screen| screen.shows_drafts_of(agent)))
     }
 
     /// The run's trace, once it has finished or waits for a person.
-    pub async fn settled(self) -> Result<Trace, Error> {
+    pub async fn settled(mut self) -> Result<Trace, Error> {
         loop {
+            if self.journal.is_none() {
+                // So long as someone has it, it need not be read from the store again.
+                self.journal = self.service.0.journals.read(&self.id).await.ok();
+            }
             let stalled = match self.signal().await {
                 Signal::Stalled(error) => Some(error),
                 Signal::Look(_) if !self.service.0.hub.is_live(&self.id) => None,
@@ -125,46 +162,17 @@ impl Following {
 
     async fn look(&mut self, record: u64) -> Result<(), Error> {
         self.horizon = record;
-        if record < self.records || self.ends_with_unheard {
+        if self.ends_with_known {
             return Ok(());
         }
-        let stored = self.service.0.store.read(&self.id).await?;
-        if stored.records.len() as u64 == self.records {
-            return Ok(());
-        }
-        self.records = stored.records.len() as u64;
-        let history = History::decode(&stored.records)?;
-        let updates = history.updates();
-        (self.status, self.screen) = (history.status(), self.service.screen(&history));
-        self.ends_with_unheard = match updates.last() {
-            Some((_, Update::Finished)) => true,
-            _ => self.status == Status::HumanRequired && updates.len() as u64 > self.last_event,
-        };
-        for ((record, update), id) in updates.into_iter().zip(1..) {
-            let kind = match update {
-                _ if id <= self.last_event => continue,
-                Update::Started => EventKind::Start {
-                    agent_name: history.start().entry.clone(),
-                    inputs: history.start().input.clone(),
-                    deps: self.screen.is_none().then(|| history.start().deps.clone()),
-                    session_id: session_of(&history),
-                },
-                Update::Turn(mut turn) => {
-                    self.screen.iter().for_each(|screen| screen.turn(&mut turn));
-                    EventKind::Turn(turn)
-                }
-                Update::Paused(mut pending) => {
-                    if let Some(screen) = &self.screen {
-                        pending.iter_mut().for_each(|pending| screen.pending(pending));
-                    }
-                    EventKind::HumanRequired(pending)
-                }
-                Update::Finished => EventKind::Finished(Box::new(self.service.trace_of(&history))),
-                _ => continue,
-            };
-            self.unheard.push_back((record, Event { id: Some(id), kind }));
-            self.last_event = id;
-        }
+        let journal = self.service.0.journals.read(&self.id).await?;
+        journal.with_feed(|feed, history| {
+            (self.status, self.screen) = (history.status(), self.service.screen(history));
+            let has_paused = self.status == Status::HumanRequired && feed.last_id() > self.known;
+            self.ends_with_known = feed.is_finished() || has_paused;
+            self.known = self.known.max(feed.last_id());
+        });
+        self.journal = Some(journal);
         Ok(())
     }
 }

@@ -30,15 +30,20 @@ impl Host {
     /// Serves the agents and workflows of a bundle that nothing else in it calls, but for those
     /// that it imports. Generated code gives both arguments. All runs are kept in the store of the
     /// first engine.
-    pub fn program(self, engine: Engine, bundle: &str) -> Result<Host, Error> {
+    pub fn program(self, engine: impl Into<Engine>, bundle: &str) -> Result<Host, Error> {
         let program = Program::from_bundle(bundle.as_bytes())?;
         let names = Vec::from_iter(program.front_doors().into_iter().map(|entry| &entry.name));
-        self.add(engine, &program, &names)
+        self.add(engine.into(), &program, &names)
     }
 
     /// Serves only the entry points with these names.
-    pub fn entries(self, engine: Engine, bundle: &str, names: &[&str]) -> Result<Host, Error> {
-        self.add(engine, &Program::from_bundle(bundle.as_bytes())?, names)
+    pub fn entries(
+        self,
+        engine: impl Into<Engine>,
+        bundle: &str,
+        names: &[&str],
+    ) -> Result<Host, Error> {
+        self.add(engine.into(), &Program::from_bundle(bundle.as_bytes())?, names)
     }
 
     #[doc(hidden)]

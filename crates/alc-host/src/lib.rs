@@ -18,7 +18,6 @@ mod runner;
 mod service;
 #[cfg(feature = "temporal")]
 mod temporal;
-mod watched_store;
 
 pub use agent::Agent;
 pub use event::{Draft, Event, EventKind};

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use alc_engine::Trace;
+use alc_journal::History;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -65,17 +65,17 @@ impl Metrics {
         self.responses.get_or_create(&vec![("code", status.to_string())]).inc();
     }
 
-    pub(crate) fn stopped(&self, trace: &Trace) {
-        let (agent, usage) = (trace.agent_name.as_str(), trace.usage);
-        self.stopped.get_or_create(&labels(agent, Some(("status", trace.status.name())))).inc();
-        if !trace.status.is_finished() {
+    pub(crate) fn stopped(&self, run: &History) {
+        let (agent, usage, status) = (run.start().entry.as_str(), run.usage(), run.status());
+        self.stopped.get_or_create(&labels(agent, Some(("status", status.name())))).inc();
+        if !status.is_finished() {
             return;
         }
         let own = labels(agent, None);
         self.model_calls.get_or_create(&own).inc_by(usage.model_calls);
         self.tool_calls.get_or_create(&own).inc_by(usage.tool_calls);
         self.usd.get_or_create(&own).inc_by(usage.usd.unwrap_or_default());
-        self.seconds.get_or_create(&own).observe(trace.duration_ms as f64 / 1000.0);
+        self.seconds.get_or_create(&own).observe(run.row().duration_ms as f64 / 1000.0);
         for (kind, count) in [
             ("input", usage.input_tokens),
             ("cached", usage.cached_tokens),

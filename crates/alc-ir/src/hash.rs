@@ -10,3 +10,10 @@ pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
         .filter_map(|digit| char::from_digit(digit.into(), 16))
         .collect()
 }
+
+/// Its first 24 digits.
+pub fn short_hash(bytes: impl AsRef<[u8]>) -> String {
+    let mut hash = sha256_hex(bytes);
+    hash.truncate(24);
+    hash
+}

@@ -8,6 +8,7 @@ mod builtin;
 mod bundle;
 mod conform;
 mod context;
+mod described;
 mod eval;
 pub mod evaluator;
 mod executor;
@@ -18,6 +19,7 @@ mod gate;
 mod graph;
 mod hash;
 mod identity;
+mod loaded;
 mod model;
 mod money;
 mod prim;
@@ -40,6 +42,7 @@ pub use builtin::Builtin;
 pub use bundle::{BUNDLE_VERSION, BundleError};
 pub use conform::Mismatch;
 pub use context::{Context, ContextTool, Layer, MarkdownMemory, MemoryScope, Skills};
+pub use described::{Described, described, outside_the_bound};
 pub use eval::Eval;
 pub use executor::{Executor, Language, Status};
 pub use exposure::Exposure;
@@ -47,7 +50,8 @@ pub use expr::{Catch, Each, ErrorClass, Expr, Hook, HookPoint, Node};
 pub use failure::{Code, Failure};
 pub use gate::Gate;
 pub use graph::{Graph, Shape};
-pub use hash::sha256_hex;
+pub use hash::{sha256_hex, short_hash};
+pub use loaded::Loaded;
 pub use model::{
     Api, Effort, Endpoint, MOST_BYTES_A_TOKEN, ModelConfig, ModelScope, NETWORK_RETRIES, Nature,
     Sizing, ToolProtocol, Tuning,

@@ -20,8 +20,8 @@ pub use policy::Policy;
 pub use redact::Redactor;
 pub use spawner::*;
 pub use store::{
-    Durability, Lease, Memory, MemoryLimits, NewRun, RunSummary, Status, Store, StoredRecord,
-    StoredRun,
+    Digest, Durability, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, RunSummary,
+    SharedText, Standing, Status, Store, StoredRecord, StoredRun,
 };
 pub use tools::{
     CheckKind, CheckRequest, Confinement, ToolError, ToolRequest, Tools, Truth, Verdict,

@@ -20,8 +20,17 @@ pub trait Store: Memory {
     /// A run as it stands, held or not. Fails with `UnknownRun`.
     async fn read(&self, id: &str) -> Result<StoredRun, Failure>;
 
-    /// Every run, the newest first.
-    async fn list(&self) -> Result<Vec<RunSummary>, Failure>;
+    /// Fails with `UnknownRun`.
+    async fn summary(&self, id: &str) -> Result<RunSummary, Failure>;
+
+    /// A run's records from the one numbered `first` on. Fails with `UnknownRun`.
+    async fn records(&self, id: &str, first: u64) -> Result<Vec<StoredRecord>, Failure>;
+
+    /// The newest first, by start and then by id.
+    async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure>;
+
+    /// Fails if a record could not be added now.
+    async fn probe(&self) -> Result<(), Failure>;
 
     /// Fails with `RunBusy` or `UnknownRun`.
     async fn delete(&self, id: &str) -> Result<(), Failure>;
@@ -33,12 +42,12 @@ pub trait Lease: Send {
     /// Greater than that of every earlier holder.
     fn fence(&self) -> u64;
 
-    /// Appends the next record and, in the same step, sets the run's status if one is given.
+    /// Appends the next record and, in the same step, sets where the run stands, if that is given.
     /// Fails with `RunBusy` if the lease was lost.
     async fn append(
         &mut self,
         record: &StoredRecord,
-        status: Option<Status>,
+        standing: Option<&Standing>,
         durability: Durability,
     ) -> Result<(), Failure>;
 
@@ -58,16 +67,67 @@ pub enum Durability {
 #[derive(Clone, Copy, Debug)]
 pub struct NewRun<'a> {
     pub summary: &'a RunSummary,
-    /// Many runs share one, so a store may keep it once, by its hash.
-    pub bundle: &'a str,
-    pub bundle_hash: &'a str,
+    /// For a run that is at rest.
+    pub digest: Option<&'a Digest>,
+    pub bundle: SharedText<'a>,
+    /// What its first record leaves out.
+    pub texts: &'a [SharedText<'a>],
     pub records: &'a [StoredRecord],
+}
+
+/// Many runs may have the same, so a store keeps it once, for as long as any of them.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedText<'a> {
+    pub hash: &'a str,
+    pub text: &'a str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Standing {
+    pub status: Status,
+    /// It takes the place of the last, also if there is none.
+    pub digest: Option<Digest>,
+}
+
+/// What a list needs of a run, so that it reads no journal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Digest {
+    pub row: String,
+    /// What a search looks in. `None` if that is too long to keep.
+    pub words: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunQuery {
+    pub agent: Option<String>,
+    pub status: Option<Status>,
+    /// Only runs that come after this start and this id in the list.
+    pub after: Option<(u64, String)>,
+    /// Leaves out the runs whose digest has words, and lacks any of these among them.
+    pub words: Vec<String>,
+    pub limit: usize,
+    pub with_rows: bool,
+}
+
+impl Default for RunQuery {
+    fn default() -> RunQuery {
+        let (agent, status, after, words) = Default::default();
+        RunQuery { agent, status, after, words, limit: usize::MAX, with_rows: false }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    pub summary: RunSummary,
+    /// From its digest, if it has one and the query asks for it.
+    pub row: Option<String>,
 }
 
 #[derive(Clone, Debug)]
 pub struct StoredRun {
     pub summary: RunSummary,
     pub bundle: Arc<str>,
+    pub texts: Vec<Arc<str>>,
     /// In order.
     pub records: Vec<StoredRecord>,
 }
@@ -97,7 +157,7 @@ impl RunSummary {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -109,6 +169,9 @@ pub enum Status {
 }
 
 impl Status {
+    pub const ALL: [Status; 4] =
+        [Status::Pending, Status::Success, Status::Failed, Status::HumanRequired];
+
     pub fn name(self) -> &'static str {
         match self {
             Status::Pending => "pending",
@@ -119,8 +182,7 @@ impl Status {
     }
 
     pub fn named(name: &str) -> Option<Status> {
-        let all = [Status::Pending, Status::Success, Status::Failed, Status::HumanRequired];
-        all.into_iter().find(|status| status.name() == name)
+        Status::ALL.into_iter().find(|status| status.name() == name)
     }
 
     pub fn is_finished(self) -> bool {

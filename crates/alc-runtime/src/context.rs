@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use alc_ir::{Approval, Budget, HarnessId, Hook, HookPoint, ModelId, ModelScope, ToolId};
+use alc_journal::Address;
 use alc_reader::Caution;
 use tokio_util::sync::CancellationToken;
 
@@ -21,7 +22,7 @@ pub(crate) struct Context {
     /// That tool, unless an agent is nearer.
     pub(crate) body_of: Option<ToolId>,
     pub(crate) confinement: Confinement,
-    pub(crate) accounts: Vec<String>,
+    pub(crate) accounts: Vec<Address>,
     /// Outermost first.
     pub(crate) hooks: Vec<Arc<Closure>>,
     pub(crate) memory: Option<Space>,
@@ -67,7 +68,7 @@ impl Context {
             tool_timeout_millis: None,
             body_of: None,
             confinement: Confinement::of(policy),
-            accounts: vec![String::new()],
+            accounts: vec![Address::root().clone()],
             hooks: Vec::new(),
             memory: None,
             cancel: machine.halt.clone(),
@@ -80,7 +81,7 @@ impl Context {
     pub(crate) fn within(
         &self,
         machine: &Machine<'_>,
-        path: &str,
+        path: &Address,
         model: Option<ModelId>,
         harness: Option<HarnessId>,
     ) -> Context {
@@ -95,7 +96,7 @@ impl Context {
             inner.approval_timeout_millis = timeouts.into_iter().flatten().min();
             inner.confinement = self.confinement.within(&harness.constrain);
             if harness.budget != Budget::default() {
-                machine.ledger.open(path, harness.budget);
+                machine.ledger.open(path, harness.budget, &machine.journal.history());
                 inner.accounts.push(path.to_owned());
             }
         }

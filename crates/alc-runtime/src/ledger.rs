@@ -1,74 +1,17 @@
 //! Budgets. A call reserves its worst case before it is sent, so spending never passes a limit.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use alc_ir::Budget;
-use alc_ports::{Amount, tighter};
+use alc_journal::{Address, History, Question};
+use alc_ports::Amount;
 use tokio::sync::Notify;
 
-use crate::journal::{Answer, Event, History, Question, is_under};
-
-impl History {
-    /// What the model calls at each address cost.
-    fn charges(&self) -> BTreeMap<String, Amount> {
-        let mut charges = BTreeMap::<String, Amount>::new();
-        let mut reserved = HashMap::new();
-        for record in &self.records {
-            let (refund, charge) = match &record.event {
-                Event::Reserved { worst, .. } => {
-                    reserved.insert(record.path.as_str(), *worst);
-                    (None, *worst)
-                }
-                Event::Replied { spent, .. } | Event::ModelFailed { spent, .. } => {
-                    (reserved.remove(record.path.as_str()), *spent)
-                }
-                _ => continue,
-            };
-            let total = charges.entry(record.path.clone()).or_default();
-            *total = *total - refund.unwrap_or_default() + charge;
-        }
-        charges
-    }
-
-    /// What the run has used. A call that was never settled counts as its worst case.
-    pub fn spent(&self) -> Amount {
-        self.charges().into_values().fold(Amount::default(), |sum, charge| sum + charge)
-    }
-
-    /// `limit`, as people have raised it for the account at `path`.
-    pub(crate) fn granted(&self, path: &str, limit: Budget) -> Budget {
-        self.grants()
-            .iter()
-            .filter(|grant| grant.0 == path)
-            .fold(limit, |limit, grant| raised(limit, grant.1))
-    }
-
-    pub(crate) fn grants(&self) -> Vec<(String, Budget)> {
-        let grants =
-            self.answered().filter_map(|(asked, answer, _)| match (asked.question, answer) {
-                (Question::Budget { accounts, .. }, Answer::Grant(grant)) => {
-                    Some(accounts.into_iter().map(|path| (path, *grant)))
-                }
-                _ => None,
-            });
-        grants.flatten().collect()
-    }
-}
-
-fn raised(limit: Budget, grant: Budget) -> Budget {
-    Budget {
-        usd: limit.usd.and(limit.usd.max(grant.usd)),
-        tokens: limit.tokens.and(limit.tokens.max(grant.tokens)),
-        calls: limit.calls.and(limit.calls.max(grant.calls)),
-    }
-}
-
 /// One account for the run, at the empty address, and one for each harness with a budget.
+#[derive(Default)]
 pub(crate) struct Ledger {
-    accounts: Mutex<HashMap<String, Account>>,
-    earlier: BTreeMap<String, Amount>,
-    grants: Vec<(String, Budget)>,
+    accounts: Mutex<HashMap<Address, Account>>,
     settled: Notify,
 }
 
@@ -81,50 +24,30 @@ struct Account {
 /// Charged in full when dropped, unless `spent` has been lowered.
 pub(crate) struct Reservation<'a> {
     ledger: &'a Ledger,
-    accounts: &'a [String],
+    accounts: &'a [Address],
     worst: Amount,
     pub(crate) spent: Amount,
 }
 
 impl Ledger {
-    pub(crate) fn new(history: &History) -> Ledger {
-        let ledger = Ledger {
-            accounts: Mutex::default(),
-            earlier: history.charges(),
-            grants: history.grants(),
-            settled: Notify::new(),
-        };
-        ledger.open("", tighter(history.start().budget, history.start().policy.budget));
-        ledger
-    }
-
-    fn accounts(&self) -> MutexGuard<'_, HashMap<String, Account>> {
+    fn accounts(&self) -> MutexGuard<'_, HashMap<Address, Account>> {
         self.accounts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn open(&self, path: &str, limit: Budget) {
-        let limit = self
-            .grants
-            .iter()
-            .filter(|grant| grant.0 == path)
-            .fold(limit, |limit, grant| raised(limit, grant.1));
-        let earlier =
-            self.earlier.range(path.to_owned()..).take_while(|(at, _)| at.starts_with(path));
-        let spent = earlier
-            .filter(|(at, _)| is_under(at, path))
-            .fold(Amount::default(), |sum, (_, charge)| sum + *charge);
-        self.accounts()
-            .insert(path.to_owned(), Account { limit, spent, reserved: Amount::default() });
+    /// With what earlier passes spent under it, and what people granted it.
+    pub(crate) fn open(&self, path: &Address, limit: Budget, history: &History) {
+        let (limit, spent) = (history.granted(path, limit), history.spent_under(path));
+        self.accounts().insert(path.clone(), Account { limit, spent, reserved: Amount::default() });
     }
 
     pub(crate) fn spent(&self) -> Amount {
-        self.accounts().get("").map(|account| account.spent).unwrap_or_default()
+        self.accounts().get(Address::root()).map(|account| account.spent).unwrap_or_default()
     }
 
     /// Waits for calls in flight while they are all that stands in the way.
     pub(crate) async fn reserve<'a>(
         &'a self,
-        paths: &'a [String],
+        paths: &'a [Address],
         worst: Amount,
     ) -> Result<Reservation<'a>, Question> {
         loop {
@@ -136,13 +59,13 @@ impl Ledger {
                     .filter(|(_, account)| !(account.spent + worst).fits(account.limit))
                     .collect();
                 if let Some((_, innermost)) = short.last() {
-                    let accounts = short.iter().map(|(path, _)| (*path).clone()).collect();
-                    return Err(Question::Budget {
+                    let accounts = short.iter().map(|(path, _)| path.to_string()).collect();
+                    return Err(Question::budget(
                         accounts,
-                        limit: innermost.limit,
-                        spent: innermost.spent,
-                        needed: worst,
-                    });
+                        innermost.limit,
+                        innermost.spent,
+                        worst,
+                    ));
                 }
                 if drawn().all(|(_, account)| {
                     (account.spent + account.reserved + worst).fits(account.limit)

@@ -4,18 +4,17 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alc_ir::{Program, Value, sha256_hex};
+use alc_ir::{Loaded, Program, Texts, Value, sha256_hex, short_hash};
+use alc_journal::{Address, Answer, Event, Journal, Question, Record, Scope, Start, Writer};
+use alc_ports::Durability;
 use tokio_util::sync::CancellationToken;
 
+use crate::bookmarks::Bookmarks;
 use crate::context::Context;
-use crate::journal::{Answer, Event, Journal, Question, Record, Start};
 use crate::ledger::Ledger;
-use crate::post::Post;
 use crate::replay::Replaying;
-use crate::thread::Carried;
-use crate::{Code, Failure, Loaded};
-use crate::{Ports, Progress};
-use alc_ports::Durability;
+use crate::stalls::Stalls;
+use crate::{Code, Failure, Ports, Progress};
 
 /// Why evaluation gave no value.
 #[derive(Debug)]
@@ -23,7 +22,7 @@ pub(crate) enum Stop {
     /// The program failed. `try` and a parent agent can take it, unless it is irrecoverable.
     Failed(Failure),
     /// The addresses of the questions that it waits on.
-    Paused(Vec<String>),
+    Paused(Vec<Address>),
     Cancelled,
     /// The run itself is sound, and cannot go on now: the store is away, or a replay differs.
     Aborted(Failure),
@@ -48,7 +47,7 @@ pub(crate) fn caught<T>(flow: Flow<T>) -> Flow<Result<T, Failure>> {
 }
 
 pub(crate) enum Mode<'a> {
-    Live(&'a Ports),
+    Live(&'a Ports, &'a Writer),
     /// Nothing is performed or appended.
     Replay(&'a Replaying),
 }
@@ -58,21 +57,23 @@ pub(crate) struct Machine<'a> {
     pub(crate) program: &'a Program,
     pub(crate) journal: &'a Journal,
     pub(crate) mode: Mode<'a>,
-    pub(crate) start: Start,
+    pub(crate) start: Arc<Start>,
     pub(crate) ledger: Ledger,
     pub(crate) steps: AtomicU64,
-    pub(crate) texts: alc_ir::Texts,
-    pub(crate) post: Post,
+    pub(crate) texts: Texts,
+    pub(crate) stalls: Stalls,
     /// The models that retries have put in the place of the program's.
     pub(crate) substitutes: Vec<alc_ir::Endpoint>,
-    carried: Mutex<Carried>,
+    bookmarks: Mutex<Bookmarks>,
+    /// A run that has paused may well pause again, so what it finishes is worth a bookmark too.
+    pub(crate) has_paused: bool,
     /// Cancels the whole run.
     pub(crate) halt: CancellationToken,
 }
 
 /// What a program asks for at an address.
 pub(crate) struct Request<'a> {
-    pub(crate) path: &'a str,
+    pub(crate) path: &'a Address,
     pub(crate) hash: String,
     /// Only a replay that differs needs the whole text.
     pub(crate) describe: &'a (dyn Fn() -> String + Sync),
@@ -81,15 +82,9 @@ pub(crate) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub(crate) fn new(path: &'a str, describe: &'a (dyn Fn() -> String + Sync)) -> Request<'a> {
+    pub(crate) fn new(path: &'a Address, describe: &'a (dyn Fn() -> String + Sync)) -> Request<'a> {
         Request { path, hash: short_hash(describe()), describe, is_prompt: false }
     }
-}
-
-pub(crate) fn short_hash(bytes: impl AsRef<[u8]>) -> String {
-    let mut hash = sha256_hex(bytes);
-    hash.truncate(24);
-    hash
 }
 
 impl<'a> Machine<'a> {
@@ -99,26 +94,72 @@ impl<'a> Machine<'a> {
         mode: Mode<'a>,
         halt: CancellationToken,
     ) -> Machine<'a> {
-        let history = journal.history();
-        let (start, ledger) = (history.start().clone(), Ledger::new(&history));
+        let (history, ledger) = (journal.history(), Ledger::default());
+        ledger.open(Address::root(), history.budget(), &history);
         Machine {
             loaded,
             program: loaded.program(),
             journal,
+            has_paused: matches!(mode, Mode::Live(..)) && history.has_asked(),
             mode,
-            start,
+            start: history.start().clone(),
             ledger,
             steps: AtomicU64::new(0),
-            texts: Default::default(),
-            post: Post::new(),
+            texts: Texts::default(),
+            stalls: Stalls::new(),
             substitutes: history.substitutes().cloned().collect(),
-            carried: Mutex::default(),
+            bookmarks: Mutex::default(),
             halt,
         }
     }
 
-    pub(crate) fn carried(&self) -> MutexGuard<'_, Carried> {
-        self.carried.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn bookmarks(&self) -> MutexGuard<'_, Bookmarks> {
+        self.bookmarks.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The run's entry point, from its start.
+    pub(crate) async fn evaluate(&self) -> Flow {
+        let entry = self.loaded.entry(&self.start.entry).map_err(Stop::Aborted)?;
+        if !self.start.skipped_skills.is_empty() {
+            let reasons = self.start.skipped_skills.iter().map(|reason| reason.as_str().into());
+            self.note(Address::root(), "skills_skipped", Value::list(reasons)).await?;
+        }
+        let (input, cx) = (vec![self.start.input.clone()], Context::outermost(self));
+        let result = self.call(entry.function, input, &mut Scope::default(), &cx).await;
+        if matches!(result, Ok(_) | Err(Stop::Failed(_))) {
+            self.wait_for_outcomes(Address::root())?;
+        }
+        result
+    }
+
+    /// What `read` finds on record of the request. Failing that, `perform` makes it, with the
+    /// event from which `read` will get the same.
+    pub(crate) async fn effect<T, F: Future<Output = Flow<(T, Event)>>>(
+        &self,
+        request: &Request<'_>,
+        cx: &Context,
+        read: impl Fn(&Event) -> Option<T>,
+        perform: impl FnOnce(&'a Ports) -> F,
+    ) -> Flow<T> {
+        if let Some(recorded) = self.recorded(request, read)? {
+            return Ok(recorded);
+        }
+        let (result, event) = perform(self.live(request, cx)?).await?;
+        self.append(request, event, Durability::Written).await?;
+        Ok(result)
+    }
+
+    /// An effect that only reads a value from the world.
+    pub(crate) async fn reading<F: Future<Output = Flow>>(
+        &self,
+        request: &Request<'_>,
+        cx: &Context,
+        perform: impl FnOnce(&'a Ports) -> F,
+    ) -> Flow {
+        let recording = |ports| async move {
+            perform(ports).await.map(|value| (value.clone(), Event::Read(value)))
+        };
+        self.effect(request, cx, crate::eval::value_read, recording).await
     }
 
     /// What `pick` finds among the records of this request.
@@ -128,28 +169,31 @@ impl<'a> Machine<'a> {
         pick: impl Fn(&Event) -> Option<T>,
     ) -> Flow<Option<T>> {
         let records: Vec<Arc<Record>> = self.journal.history().at(request.path).to_vec();
-        let differs = records
-            .iter()
-            .any(|record| !record.request.is_empty() && record.request != request.hash);
+        let differs = records.iter().any(|it| !it.request.is_empty() && it.request != request.hash);
         match self.mode {
             Mode::Replay(replaying) => replaying.visit(request, differs)?,
-            Mode::Live(_) if differs && !request.is_prompt => {
+            Mode::Live(..) if differs && !request.is_prompt => {
                 let message = format!(
                     "at {}, the journal holds another request than the program makes",
                     request.path
                 );
                 return Err(self.abort(Failure::new(Code::Diverged, message)));
             }
-            Mode::Live(_) => {}
+            Mode::Live(..) => {}
         }
         Ok(records.iter().find_map(|record| pick(&record.event)))
+    }
+
+    /// `None` in a replay.
+    pub(crate) fn ports(&self) -> Option<&'a Ports> {
+        if let Mode::Live(ports, _) = self.mode { Some(ports) } else { None }
     }
 
     /// The ports, for an effect that the journal does not hold.
     pub(crate) fn live(&self, request: &Request<'_>, cx: &Context) -> Flow<&'a Ports> {
         match self.mode {
             _ if cx.cancel.is_cancelled() => Err(Stop::Cancelled),
-            Mode::Live(ports) => Ok(ports),
+            Mode::Live(ports, _) => Ok(ports),
             Mode::Replay(replaying) => Err(replaying.unrecorded(request)),
         }
     }
@@ -165,19 +209,14 @@ impl<'a> Machine<'a> {
 
     pub(crate) async fn append_at(
         &self,
-        path: &str,
+        path: &Address,
         hash: &str,
         event: Event,
         durability: Durability,
     ) -> Flow<()> {
-        let Mode::Live(ports) = self.mode else { return Ok(()) };
-        let record = Record {
-            path: path.to_owned(),
-            at: ports.clock.now(),
-            request: hash.to_owned(),
-            event,
-        };
-        self.journal.append(record, durability).await.map_err(|failure| self.abort(failure))
+        let Mode::Live(ports, writer) = self.mode else { return Ok(()) };
+        let record = Record { request: hash.into(), ..Record::new(path, ports.clock.now(), event) };
+        writer.append(record, durability).await.map_err(|failure| self.abort(failure))
     }
 
     pub(crate) fn abort(&self, failure: Failure) -> Stop {
@@ -186,29 +225,29 @@ impl<'a> Machine<'a> {
     }
 
     pub(crate) fn notice(&self, progress: Progress<'_>) {
-        if let Mode::Live(Ports { observer: Some(observer), .. }) = self.mode {
+        if let Some(Ports { observer: Some(observer), .. }) = self.ports() {
             observer.notice(progress);
         }
     }
 
     /// Adds an event of the harness's own to the trace, once. It takes no place among the effects.
-    pub(crate) async fn note(&self, path: &str, kind: &str, value: Value) -> Flow<()> {
-        let is_it = |record: &Arc<Record>| matches!(&record.event, Event::Emitted { kind: noted, .. } if noted == kind);
-        if self.journal.history().at(path).iter().any(is_it) {
+    pub(crate) async fn note(&self, path: &Address, kind: &str, value: Value) -> Flow<()> {
+        let is_it = |it: &Event| matches!(it, Event::Emitted { kind: noted, .. } if noted == kind);
+        if self.journal.history().at(path).iter().any(|record| is_it(&record.event)) {
             return Ok(());
         }
         self.notice(Progress::Event { kind, value: &value });
-        self.append_at(
-            path,
-            "",
-            Event::Emitted { kind: kind.to_owned(), value },
-            Durability::Written,
-        )
-        .await
+        let event = Event::Emitted { kind: kind.to_owned(), value };
+        self.append_at(path, "", event, Durability::Written).await
     }
 
     /// The answer, if a person has given it; else the run pauses.
-    pub(crate) async fn ask(&self, path: &str, question: Question, cx: &Context) -> Flow<Answer> {
+    pub(crate) async fn ask(
+        &self,
+        path: &Address,
+        question: Question,
+        cx: &Context,
+    ) -> Flow<Answer> {
         let describe = || match &question {
             Question::Approval { tool, args, .. } => {
                 format!("approval of {tool} {}", args.to_json())
@@ -216,46 +255,44 @@ impl<'a> Machine<'a> {
             Question::Input { question, .. } => format!("ask-human: {question}"),
             _ => "a question for a person".to_owned(),
         };
-        let request = Request::new(path, &describe);
-        let asked =
-            self.recorded(&request, |event| matches!(event, Event::Asked { .. }).then_some(()))?;
+        let patience =
+            cx.approval_timeout_millis.filter(|_| matches!(question, Question::Approval { .. }));
+        let read = |event: &Event| match event {
+            Event::Asked { deadline, .. } => Some(*deadline),
+            _ => None,
+        };
+        let question = &question;
+        let asking = |ports: &'a Ports| async move {
+            let lapses = patience.map(|millis| ports.clock.now().saturating_add(millis));
+            let deadline = cx.deadline.into_iter().chain(lapses).min();
+            Ok((None, Event::Asked { question: Box::new(question.clone()), deadline }))
+        };
+        let deadline = self.effect(&Request::new(path, &describe), cx, read, asking).await?;
         if let Some((answer, _)) = self.journal.history().answer(path) {
             return Ok(answer.clone());
         }
-        if cx.cancel.is_cancelled() {
-            return Err(Stop::Cancelled);
-        }
-        let patience =
-            cx.approval_timeout_millis.filter(|_| matches!(question, Question::Approval { .. }));
-        if asked.is_none() {
-            let now = self.live(&request, cx)?.clock.now();
-            let lapses = patience.map(|millis| now.saturating_add(millis));
-            let deadline = cx.deadline.into_iter().chain(lapses).min();
-            let event = Event::Asked { question: Box::new(question.clone()), deadline };
-            self.append(&request, event, Durability::Written).await?;
-        } else if let (Some(_), Mode::Live(ports)) = (patience, &self.mode) {
-            let deadline = self.journal.history().question(path).and_then(|asked| asked.deadline);
-            if deadline.is_some_and(|deadline| deadline <= ports.clock.now()) {
+        match (patience.and(deadline), self.ports()) {
+            _ if cx.cancel.is_cancelled() => Err(Stop::Cancelled),
+            (Some(deadline), Some(ports)) if deadline <= ports.clock.now() => {
                 let answer = Answer::Reject("nobody answered in time".to_owned());
                 let event = Event::Answered { answer: answer.clone(), by: "timeout".to_owned() };
-                self.append_at(path, "", event, Durability::Synced).await?;
-                return Ok(answer);
+                self.append_at(path, "", event, Durability::Synced).await.map(|()| answer)
             }
+            _ => Err(Stop::Paused(vec![path.clone()])),
         }
-        Err(Stop::Paused(vec![path.to_owned()]))
     }
 
     /// Pauses while a side effect within `scope` has an unknown outcome. Going on, to a `catch`
     /// or past a race, could repeat it.
-    pub(crate) fn wait_for_outcomes(&self, scope: &str) -> Flow<()> {
+    pub(crate) fn wait_for_outcomes(&self, scope: &Address) -> Flow<()> {
         let history = self.journal.history();
-        let questions: Vec<String> =
-            history.open_intents(scope).map(|(path, _)| history.outcome_path(path)).collect();
+        let questions =
+            Vec::from_iter(history.open_intents(scope).map(|it| history.outcome_path(it.0)));
         if questions.is_empty() { Ok(()) } else { Err(Stop::Paused(questions)) }
     }
 
     /// The idempotency key of the effect at `path`.
-    pub(crate) fn key(&self, path: &str) -> String {
+    pub(crate) fn key(&self, path: &Address) -> String {
         sha256_hex(format!("{}/{path}", self.start.seed))[..32].to_owned()
     }
 }

@@ -1,14 +1,17 @@
 //! Runs a program against a journal alone, and finds the first effect on which they differ.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alc_ir::Value;
+use alc_ir::{FnId, Value};
+use alc_journal::{Scope, Start};
 use tokio_util::sync::CancellationToken;
 
-use crate::journal::{History, JOURNAL_VERSION, Journal, structural_order};
 use crate::machine::{Machine, Mode, Request, Stop};
-use crate::{Advanced, Code, Failure, Loaded};
+use crate::{Advanced, Code, Failure};
+use alc_ir::Loaded;
+use alc_journal::Address;
+use alc_journal::{History, JOURNAL_VERSION, Journal, order_of};
 
 /// What a model's request is compared with.
 #[derive(Clone, Default)]
@@ -19,24 +22,24 @@ enum Prompts {
     Ignored,
     /// The hash at each address. An earlier release laid its requests out otherwise, so for its
     /// journals these are what the stored program asks for today.
-    Like(HashMap<String, String>),
+    Like(HashMap<Address, String>),
 }
 
 #[derive(Default)]
 pub(crate) struct Replaying {
     prompts: Prompts,
     /// The address whose request is wanted in full.
-    wanted: Option<String>,
+    wanted: Option<Address>,
     seen: Mutex<Seen>,
 }
 
 #[derive(Default)]
 struct Seen {
     /// The hash of the request at each address.
-    requests: HashMap<String, String>,
+    requests: HashMap<Address, String>,
     wanted: Option<String>,
     /// Where the journal holds something else, or nothing, and what the program asks for there.
-    stops: Vec<(String, String)>,
+    stops: Vec<(Address, String)>,
 }
 
 impl Replaying {
@@ -46,7 +49,7 @@ impl Replaying {
 
     pub(crate) fn visit(&self, request: &Request<'_>, differs: bool) -> Result<(), Stop> {
         self.seen().requests.insert(request.path.to_owned(), request.hash.clone());
-        if self.wanted.as_deref() == Some(request.path) {
+        if self.wanted.as_ref() == Some(request.path) {
             self.seen().wanted = Some((request.describe)());
         }
         let differs = match &self.prompts {
@@ -63,7 +66,7 @@ impl Replaying {
         self.differs(request.path, (request.describe)())
     }
 
-    pub(crate) fn differs(&self, path: &str, asked: String) -> Stop {
+    pub(crate) fn differs(&self, path: &Address, asked: String) -> Stop {
         self.seen().stops.push((path.to_owned(), asked));
         Stop::Aborted(Failure::new(
             Code::Diverged,
@@ -98,11 +101,11 @@ const NOTHING: &str = "(no such effect)";
 
 async fn pass(
     loaded: &Loaded,
-    history: &History,
+    history: &Arc<History>,
     prompts: Prompts,
-    wanted: Option<String>,
+    wanted: Option<Address>,
 ) -> (Advanced, Seen) {
-    let journal = Journal::new(history.clone(), None);
+    let journal = Journal::new(history.clone(), loaded.bundle().clone());
     let replaying = Replaying { prompts, wanted, seen: Mutex::default() };
     let ending =
         match Machine::new(loaded, &journal, Mode::Replay(&replaying), CancellationToken::new())
@@ -131,7 +134,7 @@ fn show(result: Option<&Result<Value, Failure>>) -> String {
 pub async fn replay(
     stored: &Loaded,
     edited: &Loaded,
-    history: &History,
+    history: &Arc<History>,
     ignore_prompts: bool,
 ) -> Result<Replay, Failure> {
     edited.entry(&history.start().entry)?;
@@ -145,14 +148,11 @@ pub async fn replay(
         |failure: &Failure| matches!(failure.code, Code::RolledBack | Code::Cancelled);
     let finished = history.result().filter(|result| !result.as_ref().is_err_and(was_cut_short));
     // An unfinished run's journal just ends, for both programs alike.
-    let ends_here = |stop: &&(String, String)| finished.is_none() && before.stops.contains(stop);
-    let stop = after
-        .stops
-        .iter()
-        .filter(|stop| !ends_here(stop))
-        .min_by_key(|stop| structural_order(&stop.0));
+    let ends_here = |stop: &&(Address, String)| finished.is_none() && before.stops.contains(stop);
+    let stop =
+        after.stops.iter().filter(|stop| !ends_here(stop)).min_by_key(|stop| order_of(&stop.0));
     let skipped = before.requests.keys().filter(|path| !after.requests.contains_key(*path));
-    let skipped = skipped.min_by_key(|path| (structural_order(path), (*path).clone()));
+    let skipped = skipped.min_by_key(|path| (order_of(path), (*path).clone()));
     let (at, recorded_at, replayed) = match (stop, skipped) {
         (Some((path, asked)), _) if before.requests.contains_key(path) => {
             (path, Some(path), asked.clone())
@@ -172,9 +172,30 @@ pub async fn replay(
     };
     let recorded = pass(stored, history, prompts, recorded_at.cloned()).await.1.wanted;
     let difference = Difference {
-        at: at.clone(),
+        at: at.to_string(),
         recorded: recorded.unwrap_or_else(|| NOTHING.to_owned()),
         replayed,
     };
     Ok(Replay { effects: after.requests.len(), difference: Some(difference), result: None })
+}
+
+/// Calls a function that has no effects, such as a test's expectation.
+pub async fn call_pure(
+    loaded: &Loaded,
+    function: FnId,
+    args: Vec<Value>,
+    deps: Value,
+) -> Result<Value, Failure> {
+    let history = History::begin(Start { deps, ..Start::default() }, 0);
+    let (journal, nothing) = (Journal::new(history.into(), Arc::default()), Replaying::default());
+    let machine = Machine::new(loaded, &journal, Mode::Replay(&nothing), CancellationToken::new());
+    let cx = crate::context::Context::outermost(&machine);
+    match machine.call(function, args, &mut Scope::default(), &cx).await {
+        Ok(value) => Ok(value),
+        Err(Stop::Failed(failure)) => Err(failure),
+        Err(_) => {
+            let name = &loaded.program()[function].name;
+            Err(Failure::new(Code::Usage, format!("`{name}` has effects")))
+        }
+    }
 }

@@ -11,25 +11,26 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use alc_ports::Failure;
-use alc_ports::{RunSummary, Store};
+use alc_ports::{Digest, Listing, Store, StoredRun};
 
 use location::Location;
 pub use memory::MemoryStore;
 use sqlite::SqliteStore;
 
 /// The newest layout that this release reads, and the one that it writes.
-const FORMAT_VERSION: i64 = 1;
+const FORMAT_VERSION: i64 = 2;
 
-/// Opens `memory`, a `redis://` URL or a path, and creates the store if it is missing.
+/// Opens `memory`, a `redis://` URL or a path, and creates the store if it is missing, or migrates it.
 ///
 /// An existing folder, or a new path with no extension, holds `journal.db`. Any other path is the
 /// database itself.
 pub async fn open(location: &str) -> Result<Arc<dyn Store>, Failure> {
-    open_location(location, true).await
+    Ok(open_location(location, true).await?.unwrap_or_else(|| Arc::new(MemoryStore::default())))
 }
 
-/// As [`open`], but it creates nothing: a missing local store is an empty one that keeps nothing.
-pub async fn open_existing(location: &str) -> Result<Arc<dyn Store>, Failure> {
+/// As [`open`], but it creates nothing: `None` for a local store that is missing.
+/// An older local one is migrated only when it is first written to.
+pub async fn open_existing(location: &str) -> Result<Option<Arc<dyn Store>>, Failure> {
     open_location(location, false).await
 }
 
@@ -44,25 +45,32 @@ pub fn local_paths(location: &str) -> Vec<PathBuf> {
     }
 }
 
-async fn open_location(location: &str, create: bool) -> Result<Arc<dyn Store>, Failure> {
+async fn open_location(location: &str, create: bool) -> Result<Option<Arc<dyn Store>>, Failure> {
     match Location::parse(location)? {
-        Location::Memory => Ok(Arc::new(MemoryStore::default())),
-        Location::Local(local) => Ok(match SqliteStore::open(local, create).await? {
-            Some(store) => Arc::new(store),
-            None => Arc::new(MemoryStore::default()),
-        }),
+        Location::Memory => Ok(Some(Arc::new(MemoryStore::default()))),
+        Location::Local(local) => {
+            Ok(SqliteStore::open(local, create).await?.map(|it| Arc::new(it) as _))
+        }
         #[cfg(feature = "redis")]
-        Location::Redis => Ok(Arc::new(redis::RedisStore::open(location).await?)),
+        Location::Redis => Ok(Some(Arc::new(redis::RedisStore::open(location).await?))),
         #[cfg(not(feature = "redis"))]
         Location::Redis => Err(Failure::new(
             alc_ports::Code::FeatureNotInstalled,
-            "this build lacks the default Cargo feature `redis`: in alc's checkout, run \
-             `cargo install --locked --path crates/alc`",
+            "this build lacks the Cargo feature `redis`: add it to the features of `alc-agent`",
         )),
     }
 }
 
-fn newest_first(mut runs: Vec<RunSummary>) -> Vec<RunSummary> {
-    runs.sort_by(|a, b| (b.started_at, &b.id).cmp(&(a.started_at, &a.id)));
+/// The first `limit` of them.
+fn newest_first(mut runs: Vec<Listing>, limit: usize) -> Vec<Listing> {
+    runs.sort_by(|a, b| {
+        (b.summary.started_at, &b.summary.id).cmp(&(a.summary.started_at, &a.summary.id))
+    });
+    runs.truncate(limit);
     runs
+}
+
+/// For a migration. A run that cannot be read gets none, and a list then says what is wrong with it.
+fn digest_of(run: &StoredRun) -> Option<Digest> {
+    alc_journal::History::decode(run).ok()?.digest()
 }

@@ -10,6 +10,7 @@ pub(crate) enum Location {
     Local(Local),
 }
 
+#[derive(Clone)]
 pub(crate) struct Local {
     pub(crate) database: PathBuf,
     /// Whether the user named the database's folder, which is then the store's own if it is new.
@@ -61,7 +62,8 @@ impl Local {
 
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
         let mut paths = vec![self.database.clone()];
-        paths.extend(["", "-wal", "-shm", "-journal"].map(|suffix| self.beside(suffix)));
+        paths
+            .extend(["", "-wal", "-shm", "-journal", "-reserve"].map(|suffix| self.beside(suffix)));
         paths.push(self.locks());
         paths.dedup();
         paths

@@ -1,17 +1,17 @@
 //! A store that lasts as long as the process.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Durability, Lease, Memory, MemoryLimits, NewRun, RunSummary, Status, Store, StoredRecord,
-    StoredRun,
+    Digest, Durability, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, RunSummary,
+    SharedText, Standing, Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
 
-use crate::{newest_first, refusal};
+use crate::refusal;
 
 /// Keeps everything in memory. Its clones share what they keep.
 #[derive(Clone, Default)]
@@ -20,12 +20,17 @@ pub struct MemoryStore(Arc<Mutex<Contents>>);
 #[derive(Default)]
 struct Contents {
     runs: HashMap<String, Run>,
-    bundles: HashMap<String, Arc<str>>,
+    /// Each run's start and id.
+    order: BTreeSet<(u64, String)>,
+    /// By hash, each with how many runs have it.
+    texts: HashMap<String, (Arc<str>, usize)>,
     spaces: HashMap<String, Space>,
 }
 
 struct Run {
     stored: StoredRun,
+    digest: Option<Digest>,
+    hashes: Vec<String>,
     fence: u64,
     held: bool,
 }
@@ -56,7 +61,23 @@ impl MemoryStore {
     }
 }
 
+impl Run {
+    fn answers(&self, query: &RunQuery) -> bool {
+        let (run, words) =
+            (&self.stored.summary, self.digest.as_ref().and_then(|it| it.words.as_ref()));
+        query.agent.as_ref().is_none_or(|agent| *agent == run.agent_name)
+            && query.status.is_none_or(|status| status == run.status)
+            && words.is_none_or(|words| query.words.iter().all(|word| words.contains(word)))
+    }
+}
+
 impl Contents {
+    fn share(&mut self, SharedText { hash, text }: &SharedText<'_>) -> Arc<str> {
+        let (text, users) = self.texts.entry((*hash).into()).or_insert_with(|| ((*text).into(), 0));
+        *users += 1;
+        text.clone()
+    }
+
     fn run(&mut self, id: &str) -> Result<&mut Run, Failure> {
         self.runs.get_mut(id).ok_or_else(|| refusal::unknown(id))
     }
@@ -75,11 +96,15 @@ impl Store for MemoryStore {
         if contents.runs.contains_key(id) {
             return Err(refusal::exists(id));
         }
-        let bundle = contents.bundles.entry(run.bundle_hash.into());
-        let bundle = bundle.or_insert_with(|| run.bundle.into()).clone();
-        let stored =
-            StoredRun { summary: run.summary.clone(), bundle, records: run.records.to_vec() };
-        let run = Run { stored, fence: 0, held: false };
+        let stored = StoredRun {
+            summary: run.summary.clone(),
+            bundle: contents.share(&run.bundle),
+            texts: run.texts.iter().map(|text| contents.share(text)).collect(),
+            records: run.records.to_vec(),
+        };
+        contents.order.insert((run.summary.started_at, id.clone()));
+        let hashes = run.texts.iter().chain([&run.bundle]).map(|it| it.hash.to_owned()).collect();
+        let run = Run { stored, digest: run.digest.cloned(), hashes, fence: 0, held: false };
         Ok(self.hold(contents.runs.entry(id.clone()).or_insert(run)))
     }
 
@@ -91,16 +116,46 @@ impl Store for MemoryStore {
         Ok(self.contents().run(id)?.stored.clone())
     }
 
-    async fn list(&self) -> Result<Vec<RunSummary>, Failure> {
-        let contents = self.contents();
-        Ok(newest_first(contents.runs.values().map(|run| run.stored.summary.clone()).collect()))
+    async fn summary(&self, id: &str) -> Result<RunSummary, Failure> {
+        Ok(self.contents().run(id)?.stored.summary.clone())
+    }
+
+    async fn records(&self, id: &str, first: u64) -> Result<Vec<StoredRecord>, Failure> {
+        Ok(self
+            .contents()
+            .run(id)?
+            .stored
+            .records
+            .get(first as usize..)
+            .unwrap_or_default()
+            .to_vec())
+    }
+
+    async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure> {
+        let (contents, last) = (self.contents(), (u64::MAX, String::new()));
+        let ids = contents.order.range(..query.after.as_ref().unwrap_or(&last)).rev();
+        let runs = ids.filter_map(|(_, id)| contents.runs.get(id)).filter(|run| run.answers(query));
+        let listing = |run: &Run| Listing {
+            summary: run.stored.summary.clone(),
+            row: run.digest.as_ref().filter(|_| query.with_rows).map(|it| it.row.clone()),
+        };
+        Ok(runs.take(query.limit).map(listing).collect())
+    }
+
+    async fn probe(&self) -> Result<(), Failure> {
+        Ok(())
     }
 
     async fn delete(&self, id: &str) -> Result<(), Failure> {
         let mut contents = self.contents();
-        contents.free_run(id)?;
-        contents.runs.remove(id);
-        contents.bundles.retain(|_, bundle| Arc::strong_count(bundle) > 1);
+        let started_at = contents.free_run(id)?.stored.summary.started_at;
+        contents.order.remove(&(started_at, id.to_owned()));
+        for hash in contents.runs.remove(id).into_iter().flat_map(|run| run.hashes) {
+            match contents.texts.get_mut(&hash) {
+                Some((_, users @ 2..)) => *users -= 1,
+                _ => drop(contents.texts.remove(&hash)),
+            }
+        }
         Ok(())
     }
 }
@@ -176,17 +231,20 @@ impl Lease for MemoryLease {
     async fn append(
         &mut self,
         record: &StoredRecord,
-        status: Option<Status>,
+        standing: Option<&Standing>,
         _: Durability,
     ) -> Result<(), Failure> {
         let mut contents = self.store.contents();
-        let StoredRun { summary, records, .. } = &mut contents.run(&self.id)?.stored;
+        let Run { stored: StoredRun { summary, records, .. }, digest, .. } =
+            contents.run(&self.id)?;
         if record.seq == records.len() as u64 {
             records.push(record.clone());
         } else if records.last() != Some(record) {
             return Err(refusal::out_of_order(&self.id, record.seq));
         }
-        summary.status = status.unwrap_or(summary.status);
+        if let Some(standing) = standing {
+            (summary.status, *digest) = (standing.status, standing.digest.clone());
+        }
         Ok(())
     }
 

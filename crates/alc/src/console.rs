@@ -3,7 +3,8 @@
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use alc_engine::{Code, Error, Usd};
+pub(crate) use alc_engine::words::{count, dollars, duration, io_error};
+use alc_engine::{Code, Error};
 
 /// A command is ending with this code, and has said why.
 pub(crate) struct Exit(pub(crate) ExitCode);
@@ -33,7 +34,7 @@ impl From<ExitCode> for Exit {
 
 impl From<Error> for Exit {
     fn from(error: Error) -> Exit {
-        note(error.to_string());
+        note(with_flags(&error.to_string()));
         Exit(ExitCode::from(match error.code {
             Code::Usage | Code::InvalidInput | Code::InvalidBundle | Code::Script => 2,
             Code::Io | Code::Store | Code::StoreDamaged => 3,
@@ -47,11 +48,15 @@ pub(crate) fn usage(message: impl Into<String>) -> Error {
     Error::new(Code::Usage, message)
 }
 
-pub(crate) fn io_error(
-    verb: &str,
-    path: impl AsRef<std::path::Path>,
-) -> impl Fn(std::io::Error) -> Error {
-    move |error| Error::new(Code::Io, format!("cannot {verb} {}: {error}", path.as_ref().display()))
+/// A library names its options as Rust does. Here each has a flag.
+fn with_flags(message: &str) -> String {
+    let flag = |quoted: &str| match quoted.split_once("::") {
+        Some(("Contest", "eval")) => "--entry".to_owned(),
+        Some(("Options" | "Contest", name)) => format!("--{}", name.replace('_', "-")),
+        _ => quoted.to_owned(),
+    };
+    let named = Vec::from_iter(message.split('`').map(flag)).join("`");
+    named.replace("name an entry point:", "choose an entry point with `--entry`:")
 }
 
 /// A crash or a full disk leaves the old file as it was. A device or a pipe is just written to.
@@ -105,18 +110,6 @@ pub(crate) fn brief(text: &str, width: usize) -> String {
     let mut chars = text.split_whitespace().flat_map(|word| word.chars().chain([' ']));
     let start: String = chars.by_ref().take(width).collect();
     if chars.nth(1).is_some() { format!("{start}…") } else { start.trim_end().to_owned() }
-}
-
-pub(crate) fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
-}
-
-pub(crate) fn dollars(usd: Option<f64>) -> String {
-    usd.and_then(Usd::from_dollars).map_or("cost unknown".to_owned(), |usd| usd.to_string())
-}
-
-pub(crate) fn duration(millis: u64) -> String {
-    if millis < 1000 { format!("{millis} ms") } else { format!("{:.1} s", millis as f64 / 1000.0) }
 }
 
 /// As one word of a POSIX shell.

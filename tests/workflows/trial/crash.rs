@@ -1,7 +1,7 @@
 //! Cuts a finished run's journal short, as a crash would have, and resumes it under another model.
 
-use alc_runtime::History;
-use alc_runtime::trace::Trace;
+use alc_journal::History;
+use alc_journal::trace::Trace;
 
 use super::{Ran, Subject, Temper, require};
 
@@ -46,7 +46,8 @@ impl Subject {
         (0..CRASHES).try_for_each(|_| {
             // The first two records are written together.
             let kept = rng.usize(2..records.len());
-            let history = History::decode(&records[..kept]).map_err(|error| error.to_string())?;
+            let history =
+                History::of_records(&records[..kept], &[]).map_err(|error| error.to_string())?;
             let before = history.trace();
             let after = self.go_on(history, Temper::Erratic, false);
             after.and_then(|after| check(&before, &after)).map_err(|problem| {

@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+use alc_ir::Loaded;
 use alc_ir::{Harness, NETWORK_RETRIES, Tokens, Type, Value};
 use alc_ports::{
     CheckRequest, Clock, Finish, Message, Model, ModelError, ModelRequest, Reply, ToolCall,
     ToolError, ToolRequest, Tools, Truth, Verdict,
 };
-use alc_runtime::{Code, Failure, Loaded};
+use alc_ports::{Code, Failure};
 use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 

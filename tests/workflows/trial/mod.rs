@@ -6,11 +6,14 @@ mod time;
 
 use std::sync::Arc;
 
+use alc_ir::Loaded;
 use alc_ir::{Bounds, Budget, Usd, Value};
-use alc_ports::{Clock, Store, StoredRecord};
+use alc_journal::trace::{Limit, Trace};
+use alc_journal::{Answer, History, Pending, Question, Start};
+use alc_ports::Code;
+use alc_ports::{Clock, StoredRecord};
 use alc_runtime::Ports;
-use alc_runtime::trace::{Limit, Trace};
-use alc_runtime::{Advanced, Answer, Code, History, Loaded, Pending, Question, Run, Start};
+use alc_runtime::{Advanced, Run};
 use alc_store::MemoryStore;
 #[allow(unused_imports, reason = "the bench does not use it")]
 pub(crate) use hostile::instance;
@@ -81,14 +84,14 @@ impl Subject {
         ports: &Ports,
         time: &Time,
     ) -> Result<(Trace, Vec<StoredRecord>), String> {
-        let text = |failure: alc_runtime::Failure| failure.to_string();
-        let store = MemoryStore::default();
+        let text = |failure: alc_ports::Failure| failure.to_string();
+        let store = alc_journal::Journals::new(Arc::new(MemoryStore::default()));
         let mut run = Run::adopt(&store, self.loaded.clone(), history).await.map_err(text)?;
         let (mut rng, mut pauses) = (fastrand::Rng::with_seed(self.seed), 0);
         let result = loop {
             let waiting = match run.advance(ports, &CancellationToken::new()).await.map_err(text)? {
                 Advanced::Done(result) => break result,
-                Advanced::Paused(waiting) => waiting,
+                Advanced::Paused => run.history(History::pending),
                 Advanced::Interrupted => return Err("the run stopped by itself".to_owned()),
             };
             let pending = rng.choice(&waiting).ok_or("the run paused with no question")?;
@@ -104,13 +107,15 @@ impl Subject {
             pauses += 1;
             require(pauses < 5000, || format!("the run keeps pausing at {}", pending.path))?;
         };
-        let (_, history) = Run::read(&store, "r").await.map_err(text)?;
+        // The run went on from its bookmarks, and the replay has only what was stored.
+        let stored = store.store().read("r").await.map_err(text)?;
+        let history = Arc::new(History::decode(&stored).map_err(text)?);
         let replay =
             alc_runtime::replay(&self.loaded, &self.loaded, &history, false).await.map_err(text)?;
         require(replay.difference.is_none() && replay.result == Some(result), || {
             format!("{replay:?}")
         })?;
-        Ok((history.trace(), store.read("r").await.map_err(text)?.records))
+        Ok((history.trace(), stored.records))
     }
 
     fn go_on(&self, history: History, temper: Temper, has_faults: bool) -> Result<Ran, String> {

@@ -6,7 +6,7 @@ mod results;
 use std::path::Path;
 use std::sync::Arc;
 
-use alc_engine::{Code, Engine, Error, Options, Status, Value};
+use alc_engine::{Code, Engine, Error, Status, Value};
 use alc_engine::{Prepared, from_text};
 use alc_ir::{Field, Program, Type};
 use results::{Line, Results};
@@ -24,6 +24,15 @@ pub struct Files<'a> {
     pub out: &'a Path,
     /// The deps as they were typed, by which version 1 named an output's runs.
     pub deps_text: &'a str,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(
+        inputs: &'a (impl AsRef<Path> + ?Sized),
+        out: &'a (impl AsRef<Path> + ?Sized),
+    ) -> Self {
+        Files { inputs: inputs.as_ref(), out: out.as_ref(), deps_text: "" }
+    }
 }
 
 /// Where the input's rows stand.
@@ -69,13 +78,14 @@ fn inputs(path: &Path, wanted: &Type) -> Result<Vec<rows::Row>, Error> {
 impl Batch {
     /// Reads the rows, and takes over what earlier starts have done. Nothing runs yet.
     pub async fn open(
+        engine: impl Into<Engine>,
         program: Program,
         entry: Option<&str>,
-        options: Options,
         files: Files<'_>,
         pace: Pace,
     ) -> Result<Batch, Error> {
-        let mut scheduler = Scheduler::new(options.protect(files.inputs).protect(files.out), pace);
+        let engine = engine.into().adjusted(|it| it.protect(files.inputs).protect(files.out));
+        let mut scheduler = Scheduler::new(engine, pace);
         let engine = scheduler.engine.clone();
         let prepared = engine.prepare(program, entry)?;
         engine.check(&prepared, pace.budget.is_some())?;
@@ -84,7 +94,7 @@ impl Batch {
 
         engine.open_store().await?;
         let mut results = Results::locate(files.out)?;
-        let runs = engine.runs().await?;
+        let runs = engine.runs(None).await?;
         let prefix = prefix::prefix(&engine, &prepared, files.deps_text, &results, &runs).await?;
         let (attachments, mut keys) = (Attachments::beside(files.inputs, wanted), Keys::default());
         let row = |(line, value): rows::Row| {

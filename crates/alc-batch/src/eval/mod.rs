@@ -2,18 +2,25 @@
 
 mod attempt;
 mod cases;
+mod contest;
+mod findings;
+mod page;
 mod report;
 mod statistics;
 mod trial;
 
-use std::path::Path;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use alc_engine::Prepared;
-use alc_engine::{Engine, Error, Options};
+use alc_engine::{Code, Engine, Error, Options, Without};
 use alc_ir::Eval;
 use attempt::Attempt;
 use cases::Case;
+use contest::Side;
+pub use contest::{Contest, Rival};
+pub use findings::{findings, measures};
+pub use page::html;
 pub use report::{Report, Summary};
 pub use statistics::McNemar;
 use trial::{Job, Trial};
@@ -23,21 +30,11 @@ use crate::rows::Attachments;
 use crate::scheduler::Scheduler;
 use crate::{Left, Pace};
 
-/// A program under test.
-pub struct Side {
-    pub label: String,
-    pub prepared: Prepared,
-}
-
-pub struct Contest {
-    pub eval: Eval,
-    /// One, or two to compare.
-    pub sides: Vec<Side>,
-    pub scorer: Prepared,
-}
-
 pub struct Evaluation {
-    contest: Contest,
+    eval: Eval,
+    /// One, or two to compare.
+    sides: Vec<Side>,
+    scorer: Prepared,
     scheduler: Scheduler,
     attempt: Attempt,
     attachments: Attachments,
@@ -47,22 +44,35 @@ pub struct Evaluation {
 impl Evaluation {
     /// Reads the cases, and takes over an evaluation that is open. Nothing runs yet.
     pub async fn open(
-        contest: Contest,
-        options: Options,
-        dataset: &Path,
-        pace: Pace,
+        engine: impl Into<Engine>,
+        contest: &Contest,
+        mut pace: Pace,
     ) -> Result<Evaluation, Error> {
-        let attachments = Attachments::beside(dataset, &contest.eval.columns);
-        let cases = cases::read(dataset, &contest.eval.columns, &attachments)?;
-        let mut scheduler = Scheduler::new(options, pace);
+        let eval = contest.chosen()?;
+        let dataset =
+            &contest.dataset.clone().unwrap_or_else(|| contest.folder.join(&eval.dataset));
+        let files = contest.against.iter().map(|rival| &rival.path).chain([dataset]);
+        let engine = engine.into().adjusted(|options| files.fold(options, Options::protect));
+        let (sides, scorer) = (contest.sides(&eval, &engine)?, contest.scorer(&eval, &engine)?);
+        let programs = Vec::from_iter(sides.iter().map(|it| &it.prepared).chain([&scorer]));
+        if engine.has_script() && !programs.iter().any(|prepared| prepared.uses_mock()) {
+            return Err(Error::new(
+                Code::Usage,
+                "a script is for the mock model, and no agent uses that",
+            ));
+        }
+        let attachments = Attachments::beside(dataset, &eval.columns);
+        let cases = cases::read(dataset, &eval.columns, &attachments)?;
+        pace.budget = pace.budget.or(eval.budget);
+        pace.concurrency = pace.concurrency.or(eval.concurrency.and_then(NonZeroU32::new));
+        let mut scheduler =
+            Scheduler::new(engine.adjusted(|it| Without::ProgramDir.from(it)), pace);
         let engine = scheduler.engine.clone();
-        let programs =
-            Vec::from_iter(contest.sides.iter().map(|it| &it.prepared).chain([&contest.scorer]));
         programs.iter().try_for_each(|prepared| engine.check(prepared, pace.budget.is_some()))?;
-        let runs = engine.runs().await?;
+        let runs = engine.runs(None).await?;
         let attempt = Attempt::find(&engine, &programs, &runs, pace.retry_failed).await?;
         scheduler.adopt(runs, &attempt.prefix(), |_| false).await?;
-        Ok(Evaluation { contest, scheduler, attempt, attachments, cases })
+        Ok(Evaluation { eval, sides, scorer, scheduler, attempt, attachments, cases })
     }
 
     /// [`Engine::interrupt`] stops the evaluation.
@@ -76,7 +86,7 @@ impl Evaluation {
         let pairs = self
             .cases
             .iter()
-            .flat_map(|case| ('a'..).zip(&self.contest.sides).map(move |side| (case, side)));
+            .flat_map(|case| ('a'..).zip(&self.sides).map(move |side| (case, side)));
         let jobs = pairs.map(|(case, (letter, side))| Job {
             program: &side.prepared,
             case,
@@ -97,8 +107,7 @@ impl Evaluation {
         &self,
         mut progress: impl FnMut(usize),
     ) -> Result<Result<Report, (usize, Left)>, Error> {
-        let Contest { eval, sides, scorer } = &self.contest;
-        let (scheduler, attachments) = (&self.scheduler, &self.attachments);
+        let Evaluation { eval, sides, scorer, scheduler, attachments, .. } = self;
         let trial = Trial { scheduler, scorer, attachments, pass_mark: eval.pass_mark };
         let (jobs, mut scored) = (Vec::from_iter(self.jobs().into_iter().enumerate()), Vec::new());
         let work =

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use alc_ir::{Layer, MarkdownMemory, sha256_hex};
-use alc_runtime::trace::timestamp;
+use alc_journal::trace::timestamp;
 
 use super::{io_error, read_prompt_text};
 use crate::Error;

@@ -6,8 +6,9 @@ mod skills;
 use std::path::{Path, PathBuf};
 
 use alc_ir::{ContextTool, FnId, Layer, MarkdownMemory, MemoryScope, Program, ToolBody, Value};
+use alc_journal::Start;
 use alc_ports::{Clock, SystemClock, ToolRequest};
-use alc_runtime::{Code, Redactor, Start};
+use alc_ports::{Code, Redactor};
 use memory::{Memories, Memory};
 
 use crate::Error;

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use alc_ir::Skills;
-use alc_runtime::Code;
+use alc_ports::Code;
 use serde::Deserialize;
 
 use super::{io_error, read_prompt_text};

@@ -4,9 +4,12 @@ use std::borrow::Cow;
 use std::sync::{Arc, PoisonError};
 
 use alc_ir::Budget;
+use alc_ir::Loaded;
+use alc_journal::{Answer, History, Question};
+use alc_ports::Code;
 use alc_ports::{Clock, SystemClock};
+use alc_runtime::Advanced;
 use alc_runtime::Ports;
-use alc_runtime::{Advanced, Answer, Code, History, Loaded, Question};
 use serde::de::DeserializeOwned;
 
 use super::held::Held;
@@ -36,11 +39,11 @@ impl Engine {
         id: &str,
         step: Step,
     ) -> Result<Run<O>, Error> {
-        self.advance_held(self.open(id, step).await?).await
+        self.outcome_of(Box::pin(self.open(id, step)).await?).await
     }
 
     pub(super) async fn open(&self, id: &str, step: Step) -> Result<Held, Error> {
-        let mut run = alc_runtime::Run::open(&*self.store(false).await?, id).await?;
+        let mut run = alc_runtime::Run::open(&self.journals(false).await?, id).await?;
         let result = async {
             let settings = run.history(stored_settings)?.relocated(&self.options)?;
             self.take_step(&mut run, step, &settings).await?;
@@ -135,37 +138,31 @@ impl Engine {
         }
     }
 
-    pub(super) async fn advance<O: DeserializeOwned>(
+    pub(super) async fn advance(
         &self,
         run: &mut alc_runtime::Run,
         settings: &Settings,
         tools: Arc<HostTools>,
-    ) -> Result<Run<O>, Error> {
+    ) -> Result<Advanced, Error> {
         let program = run.loaded().program();
         let changed =
             run.history(|it| Some(overrides::with_only(program, it.substitutes().last()?)));
         let ports = Ports {
             model: self.providers(changed.as_ref().unwrap_or(program), settings)?,
             tools: tools.clone(),
-            memory: self.store(true).await?,
+            memory: self.open_store().await?,
             clock: Arc::new(SystemClock),
             observer: self.options.observer.clone(),
             throttle: self.throttle.clone(),
         };
         let advanced = run.advance(&ports, &self.interrupt).await;
-        if self.paused.is_some() && matches!(advanced, Ok(Advanced::Paused(_))) {
+        if self.paused.is_some() && matches!(advanced, Ok(Advanced::Paused)) {
             let id = run.history(|history| history.start().run_id.clone());
             self.swap_paused(Some(Paused { id, tools }));
         } else {
             tools.toolbox.close().await;
         }
-        let advanced = match advanced? {
-            Advanced::Done(Ok(answer)) => {
-                Advanced::Done(Ok(run.history(|history| history.with_content(&answer))))
-            }
-            other => other,
-        };
-        Run::new(advanced, run.history(History::trace))
+        advanced
     }
 
     fn swap_paused(&self, next: Option<Paused>) -> Option<Paused> {

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use alc_ir::Value;
+use alc_journal::{Answer, History};
 use alc_ports::Store;
-use alc_runtime::{Answer, History};
+use alc_runtime::Advanced;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
+use super::Engine;
 use super::advancing::Step;
 use super::starting::Prepared;
-use super::{Engine, stored_settings};
 use crate::wiring::{HostTools, Settings};
 use crate::{Error, Options, Run};
 
@@ -30,26 +31,30 @@ impl Held {
 }
 
 impl Prepared {
-    /// For one request to a server. The run stores `request`, which [`served_request`] gives back.
-    pub fn for_request(&self, session: Option<String>, request: String) -> Prepared {
+    #[must_use]
+    pub fn in_session(&self, session: Option<String>) -> Prepared {
         let mut prepared = self.clone();
-        (prepared.settings.session, prepared.settings.request) = (session, Some(request));
+        prepared.settings.session = session;
+        prepared
+    }
+
+    /// For one request to a server, which the run stores.
+    #[must_use]
+    pub fn for_request(&self, session: Option<String>, request: String) -> Prepared {
+        let mut prepared = self.in_session(session);
+        prepared.settings.request = Some(request);
         prepared
     }
 }
 
-/// `None` for a run that no server began.
-pub fn served_request(history: &History) -> Option<String> {
-    stored_settings(history).ok()?.request
-}
-
-pub fn session_of(history: &History) -> Option<String> {
-    stored_settings(history).ok()?.session
-}
-
 impl Engine {
+    #[must_use]
+    pub fn with_deps(mut self, deps: Value) -> Engine {
+        self.options.deps = Some(deps);
+        self
+    }
+
     /// An engine for one run, with this one's store, connections and tools.
-    #[doc(hidden)]
     #[must_use]
     pub fn for_one_run(
         &self,
@@ -59,7 +64,7 @@ impl Engine {
         Engine {
             options: adjust(self.options.clone()),
             externals: self.externals.clone(),
-            store: self.store.clone(),
+            journals: self.journals.clone(),
             providers: self.providers.clone(),
             throttle: self.throttle.clone(),
             interrupt,
@@ -68,50 +73,54 @@ impl Engine {
     }
 
     /// With other options. It stops when this one does.
-    #[doc(hidden)]
     #[must_use]
     pub fn adjusted(&self, adjust: impl FnOnce(Options) -> Options) -> Engine {
         self.for_one_run(adjust, self.interrupt.child_token())
     }
 
-    #[doc(hidden)]
     pub async fn open_store(&self) -> Result<Arc<dyn Store>, Error> {
-        self.store(true).await
+        Ok(self.journals(true).await?.store().clone())
     }
 
-    #[doc(hidden)]
     pub fn observer(&self) -> Option<Arc<dyn crate::Observer>> {
         self.options.observer.clone()
     }
 
     /// Takes hold of a run, and puts on record the answer, if any, to the question that is named.
-    #[doc(hidden)]
     pub async fn hold(
         &self,
         id: &str,
         answer: Option<(Option<String>, Answer)>,
     ) -> Result<Held, Error> {
-        self.open(id, answer.map_or(Step::Nothing, |(id, answer)| Step::Answer(id, answer))).await
+        let step = answer.map_or(Step::Nothing, |(id, answer)| Step::Answer(id, answer));
+        Box::pin(self.open(id, step)).await
     }
 
-    #[doc(hidden)]
-    pub async fn advance_held<O: DeserializeOwned>(&self, mut held: Held) -> Result<Run<O>, Error> {
+    /// Where the run then stands, and its history. The run is let go.
+    pub async fn advance_held(&self, mut held: Held) -> Result<(Advanced, Arc<History>), Error> {
         let was_finished = held.run.history(History::status).is_finished();
-        let result = self.advance(&mut held.run, &held.settings, held.tools).await;
-        if !was_finished && held.run.history(History::status).is_finished() {
-            held.run.history(crate::telemetry::export_spans);
+        let result = Box::pin(self.advance(&mut held.run, &held.settings, held.tools)).await;
+        let history = held.run.snapshot();
+        if !was_finished && history.status().is_finished() {
+            crate::telemetry::export_spans(&history);
         }
         held.run.close().await;
-        result
+        Ok((result?, history))
     }
 
-    #[doc(hidden)]
+    pub(super) async fn outcome_of<O: DeserializeOwned>(
+        &self,
+        held: Held,
+    ) -> Result<Run<O>, Error> {
+        self.advance_held(held).await.and_then(|(advanced, history)| Run::new(advanced, &history))
+    }
+
     pub async fn start<O: DeserializeOwned>(
         &self,
         prepared: &Prepared,
         input: Value,
         id: Option<String>,
     ) -> Result<Run<O>, Error> {
-        self.advance_held(self.create(prepared, input, id).await?).await
+        self.outcome_of(Box::pin(self.create(prepared, input, id)).await?).await
     }
 }

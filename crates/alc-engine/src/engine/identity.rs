@@ -1,11 +1,11 @@
 //! Whether a run is of the same work as a program, so that a batch or an evaluation can go on.
 
 use alc_ir::{Program, Value, sha256_hex};
-use alc_runtime::Policy;
+use alc_ports::Policy;
 
 use super::starting::Prepared;
 use super::{Engine, stored_settings};
-use crate::outcome::to_value;
+
 use crate::wiring::Settings;
 use crate::{Error, servers};
 
@@ -24,20 +24,17 @@ fn identity(
 
 impl Engine {
     fn identity_with(&self, prepared: &Prepared, program: &Program) -> String {
-        let given = self.options.deps.as_ref().and_then(|deps| to_value(deps).ok());
-        let given = given.unwrap_or_else(Value::empty_record);
+        let given = self.options.deps.clone().unwrap_or_else(Value::empty_record);
         let deps = prepared.entry.deps.conform(&given).unwrap_or(given);
         identity(program, &prepared.entry.name, &deps, &prepared.settings, &prepared.policy)
     }
 
     /// What the ids of a batch's or an evaluation's runs are made from.
-    #[doc(hidden)]
     pub fn identity(&self, prepared: &Prepared) -> String {
         self.identity_with(prepared, prepared.loaded.program())
     }
 
     /// Another release may have made the run's id otherwise, so its stored program decides.
-    #[doc(hidden)]
     pub async fn is_run_of(&self, id: &str, prepared: &Prepared) -> Result<bool, Error> {
         let (stored, history) = self.read(id).await?;
         let (start, settings) = (history.start(), stored_settings(&history)?);

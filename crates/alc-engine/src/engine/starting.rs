@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use alc_ir::Loaded;
 use alc_ir::{Budget, Entry, Program, Value};
+use alc_journal::{History, Start, Thread};
 use alc_ports::{Clock, SystemClock};
-use alc_runtime::{Code, History, Loaded, Policy, Start, Thread};
+use alc_ports::{Code, Policy};
 use tokio::sync::OnceCell;
 
 use super::held::Held;
@@ -48,7 +50,6 @@ fn largest_cap(program: &Program, entry: &Entry) -> u64 {
 }
 
 impl Engine {
-    #[doc(hidden)]
     pub fn prepare(&self, mut program: Program, entry: Option<&str>) -> Result<Prepared, Error> {
         let name = match (entry, program.default_entry()) {
             (Some(name), _) => name.to_owned(),
@@ -61,7 +62,7 @@ impl Engine {
                     program.entries.iter().map(|entry| entry.name.as_str()).collect();
                 return Err(Error::new(
                     Code::Usage,
-                    format!("choose an entry point with `--entry`: {}", names.join(", ")),
+                    format!("name an entry point: {}", names.join(", ")),
                 ));
             }
         };
@@ -88,7 +89,6 @@ impl Engine {
     }
 
     /// Fails if a run of `prepared` would be refused, whatever its input.
-    #[doc(hidden)]
     pub fn check(&self, prepared: &Prepared, has_dollar_budget: bool) -> Result<(), Error> {
         let Prepared { loaded, entry, policy, settings, .. } = prepared;
         preflight::check_session(loaded.program(), entry, settings.session.as_deref())?;
@@ -106,7 +106,6 @@ impl Engine {
     }
 
     /// Puts a new run on record, and does not advance it.
-    #[doc(hidden)]
     pub async fn create(
         &self,
         prepared: &Prepared,
@@ -116,12 +115,7 @@ impl Engine {
         self.check(prepared, false)?;
         let Prepared { loaded, entry, policy, settings, linked } = prepared;
         let redactor = redactor(loaded.program(), &self.options.environment());
-        let deps = self
-            .options
-            .deps
-            .as_ref()
-            .map_or(Ok(Value::empty_record()), to_value)
-            .map_err(invalid("the deps"))?;
+        let deps = self.options.deps.clone().unwrap_or_else(Value::empty_record);
         if let Some(name) = settings
             .bindings
             .iter()
@@ -159,7 +153,7 @@ impl Engine {
         )?;
         if let Some(session) = &settings.session {
             let thread =
-                Thread::load(&*self.store(true).await?, session, SystemClock.now()).await?;
+                Thread::load(&*self.open_store().await?, session, SystemClock.now()).await?;
             start.thread = Some(thread.within_reach(largest_cap(loaded.program(), entry)));
         }
         let tools = Arc::new(settings.tools(loaded.program(), &self.options, &self.externals));
@@ -179,7 +173,7 @@ impl Engine {
         let loaded = linked.get_or_try_init(link).await?;
         let history = History::open(loaded, start, SystemClock.now())?;
         let run =
-            alc_runtime::Run::adopt(&*self.store(true).await?, loaded.clone(), history).await?;
+            alc_runtime::Run::adopt(&self.journals(true).await?, loaded.clone(), history).await?;
         Ok(Held { run, settings: stored, tools })
     }
 }

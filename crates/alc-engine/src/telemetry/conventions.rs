@@ -1,13 +1,13 @@
 //! Names a run's spans and their attributes by the GenAI semantic conventions.
 
 use alc_ir::{Value, sha256_hex};
+use alc_journal::trace::{Span, SpanKind};
+use alc_journal::{History, Question};
+use alc_ports::Amount;
 use alc_ports::{Finish, Reply};
-use alc_runtime::trace::{Span, SpanKind};
-use alc_runtime::{Amount, History, Question};
 use serde_json::json;
 
 use super::otlp::{self, Attribute};
-use crate::engine::held::session_of;
 
 /// A collector refuses a request that is too large, with every span in it.
 const MAX_CONTENT_BYTES: usize = 32 << 10;
@@ -147,7 +147,7 @@ impl Described {
 
 /// Each is encoded.
 pub(super) fn spans(history: &History, with_content: bool) -> Vec<Vec<u8>> {
-    let (start, session) = (history.start(), session_of(history));
+    let (start, session) = (history.start(), history.start().session());
     let run = format!("{}\n{}", start.run_id, start.seed);
     let (trace_id, id_at) = (id(&run), |path: &str| id(&format!("{run}\n{path}")));
     let describe = |span: &Span<'_>| {
@@ -162,7 +162,7 @@ pub(super) fn spans(history: &History, with_content: bool) -> Vec<Vec<u8>> {
         let mut described = Described { span: bare, with_content };
         described.kind(&span.kind);
         described.text("agentlisp.run.id", &start.run_id);
-        session.iter().for_each(|session| described.text("gen_ai.conversation.id", session));
+        session.iter().for_each(|session| described.text("gen_ai.conversation.id", *session));
         match span.parent {
             Some(_) => described.text("agentlisp.path", span.path),
             None => described.run(history),

@@ -9,7 +9,7 @@ mod sender;
 use std::io::Write;
 use std::sync::OnceLock;
 
-use alc_runtime::History;
+use alc_journal::History;
 
 use config::Config;
 use sender::Sender;

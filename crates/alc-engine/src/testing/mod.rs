@@ -4,17 +4,20 @@ mod clock;
 
 use std::sync::Arc;
 
+use alc_ir::Loaded;
 use alc_ir::{
     Builtin, ContextTool, Endpoint, Entry, EntryKind, FnId, Function, ModelConfig, Program, Test,
     ToolBody, Type, Value,
 };
+use alc_journal::{Answer, History, Question, Start};
+use alc_ports::Code;
 use alc_ports::{
     CheckRequest, Clock, Model, ModelError, ModelRequest, Reply, ToolError, ToolRequest, Tools,
     Verdict,
 };
 use alc_providers::{Mock, Providers};
 use alc_runtime::Ports;
-use alc_runtime::{Advanced, Answer, Code, History, Loaded, Question, Start, call_pure};
+use alc_runtime::{Advanced, call_pure};
 use alc_store::MemoryStore;
 use async_trait::async_trait;
 use clock::SkippingClock;
@@ -62,7 +65,7 @@ async fn judge(
     };
     let loaded = Arc::new(load().map_err(|error| error.to_string())?);
     let result = match &recording {
-        Some((history, bundle)) => replay(&loaded, history, bundle, trace).await,
+        Some((history, bundle)) => replay(&loaded, &Arc::new(history.clone()), bundle, trace).await,
         None => play(&loaded, test, options, trace).await,
     }?;
     let answer = match (result, &test.expect_error) {
@@ -111,7 +114,7 @@ fn with_entry(program: &Program, run: FnId, name: &str) -> Program {
 
 async fn replay(
     loaded: &Loaded,
-    history: &History,
+    history: &Arc<History>,
     bundle: &str,
     trace: &mut Option<Trace>,
 ) -> Result<Result<Value, Error>, String> {
@@ -166,7 +169,9 @@ async fn play(
         .gather(loaded.program(), test.run, &Default::default(), &mut start)
         .map_err(text)?;
     let history = History::open(loaded, start, clock.now()).map_err(text)?;
-    let mut run = alc_runtime::Run::adopt(&*store, loaded.clone(), history).await.map_err(text)?;
+    let journals = alc_journal::Journals::new(store);
+    let mut run =
+        alc_runtime::Run::adopt(&journals, loaded.clone(), history).await.map_err(text)?;
     let mut answers = test.answers.iter();
     loop {
         let advanced =
@@ -177,7 +182,7 @@ async fn play(
                 return Err(format!("{} of its `:answers` were never asked for", answers.len()));
             }
             Advanced::Done(result) => return Ok(result),
-            Advanced::Paused(pending) => pending.into_iter().next(),
+            Advanced::Paused => run.history(History::pending).into_iter().next(),
             Advanced::Interrupted => None,
         };
         let pending = pending.ok_or("the run stopped")?;

@@ -73,11 +73,7 @@ impl Guard {
         if self.operator_token.is_some() {
             return Ok(None);
         }
-        let random = || {
-            getrandom::u64()
-                .map_err(|why| Error::new(Code::Io, format!("cannot make a token: {why}")))
-        };
-        let token = format!("{:016x}{:016x}", random()?, random()?);
+        let token = [(); 2].map(|()| alc_journal::fresh_seed()[..16].to_owned()).concat();
         self.set_tokens(None, &token).map(|()| Some(token))
     }
 
@@ -115,7 +111,9 @@ impl Guard {
         let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let host = text(header::HOST.as_str()).unwrap_or_default();
         if !host_of(host).is_some_and(|host| self.is_ours(&host)) {
-            let message = format!("`{host}` is not a name of this server; `--allow-host` adds one");
+            let message = format!(
+                "`{host}` is not a name of this server, and its operator has not allowed it"
+            );
             return Err(Error::new(Code::Forbidden, message));
         }
         let is_other_origin = text(header::ORIGIN.as_str()).is_some_and(|origin| {

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use alc_engine::{Code, Status};
+use alc_engine::{Code, Status, Value};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -69,13 +69,14 @@ impl IntoResponse for Refusal {
 fn framed(run_id: &str, Event { id, kind }: Event) -> sse::Event {
     let (name, data) = match kind {
         EventKind::Start { agent_name, inputs, deps, session_id } => {
-            let mut start = json!({
-                "run_id": run_id, "agent_name": agent_name, "inputs": inputs, "session_id": session_id,
-            });
-            if let Some(deps) = deps {
-                start["deps"] = json!(deps);
-            }
-            ("start", text_of(&start))
+            // Not `json!`, which would take many times the memory of a large input.
+            let start = [
+                ("run_id", run_id.into()),
+                ("agent_name", agent_name.into()),
+                ("inputs", inputs),
+                ("session_id", session_id.into()),
+            ];
+            ("start", Value::record(start.into_iter().chain(deps.map(|it| ("deps", it)))).to_json())
         }
         EventKind::Delta(draft) => ("delta", text_of(&draft)),
         EventKind::Turn(turn) => ("turn", text_of(&turn)),

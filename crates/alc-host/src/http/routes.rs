@@ -114,6 +114,8 @@ async fn unknown(method: Method, uri: Uri) -> Refusal {
 async fn health(Extension(service): Extension<Service>) -> Response {
     let (code, status) = if service.is_draining() {
         (StatusCode::SERVICE_UNAVAILABLE, "draining")
+    } else if !service.is_store_up().await {
+        (StatusCode::SERVICE_UNAVAILABLE, "store_down")
     } else {
         (StatusCode::OK, "ok")
     };

@@ -59,7 +59,7 @@ impl Direct {
                 self.set_alarm(id, Some(SystemClock.now() + RETRY_MILLIS));
             }
             Err(error) if matches!(error.code, Code::UnknownRun | Code::Draining) => {}
-            Err(error) => eprintln!("the run {id} cannot go on: {error}"),
+            Err(error) => tracing::warn!("the run {id} cannot go on: {error}"),
         }
     }
 

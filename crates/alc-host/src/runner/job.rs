@@ -1,10 +1,9 @@
 //! One stretch of a run, from where it stands until it finishes, pauses or is stopped.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use alc_engine::Held;
-use alc_engine::{Engine, Error, Outcome, Pending, Progress, Value};
+use alc_engine::{Engine, Error, Progress, Status};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
@@ -24,8 +23,12 @@ pub enum Rest {
 }
 
 impl Rest {
-    pub(crate) fn waiting_for(pending: &[Pending]) -> Rest {
-        Rest::Paused { deadline: pending.iter().filter_map(|pending| pending.deadline).min() }
+    pub(crate) fn of(history: &alc_journal::History) -> Rest {
+        match history.status() {
+            Status::Pending => Rest::Interrupted,
+            Status::HumanRequired => Rest::Paused { deadline: history.deadline() },
+            _ => Rest::Finished,
+        }
     }
 }
 
@@ -64,7 +67,7 @@ impl Ticket {
         let engine = agent
             .engine
             .for_one_run(|options| adjust(options).observer(observer), interrupt.clone())
-            .with_store(Arc::clone(&shared.store));
+            .with_journals(shared.journals.clone());
         Ticket {
             engine,
             service: service.clone(),
@@ -121,15 +124,14 @@ impl Job {
     /// so that a side effect in flight ends on record.
     pub async fn advance(self) -> Result<Rest, Error> {
         let Job { held, mut live } = self;
-        let advanced = Box::pin(live.ticket.engine.advance_held::<Value>(*held)).await;
-        let run = advanced.inspect_err(|error| live.stalled = Some(error.clone()))?;
-        let rest = match &run.outcome {
-            Outcome::Done(_) | Outcome::Failed(_) => Rest::Finished,
-            Outcome::Paused(pending) => Rest::waiting_for(pending),
-            _ => return Ok(Rest::Interrupted),
-        };
-        live.ticket.service.0.metrics.stopped(&run.trace);
-        Ok(rest)
+        let advanced = Box::pin(live.ticket.engine.advance_held(*held)).await;
+        let (advanced, history) =
+            advanced.inspect_err(|error| live.stalled = Some(error.clone()))?;
+        if advanced == alc_engine::Advanced::Interrupted {
+            return Ok(Rest::Interrupted);
+        }
+        live.ticket.service.0.metrics.stopped(&history);
+        Ok(Rest::of(&history))
     }
 
     /// Lets the run go, for another process to advance.

@@ -60,11 +60,11 @@ impl Service {
         answer: Answer,
         by: &str,
     ) -> Result<Following, Error> {
-        let (agent, heard) = {
-            let history = self.history(id).await?;
+        let journal = self.0.journals.read(id).await?;
+        let (agent, heard) = journal.with_feed(|feed, history| {
             history.awaited(Some(question))?;
-            (self.agent(&history.start().entry)?, history.updates().len() as u64)
-        };
+            Ok::<_, Error>((self.agent(&history.start().entry)?, feed.last_id()))
+        })?;
         // A run that was let in goes on, even when the server is full.
         let place = self.0.places.clone().try_acquire_owned().ok();
         let ticket = Ticket::new(self, agent, id, place, |options| options.approver(by));
@@ -80,21 +80,21 @@ impl Service {
         let (id, by) = (id.to_owned(), by.to_owned());
         self.carry_through(|service| async move {
             let (shared, id) = (&service.0, id.as_str());
-            let was_finished = shared.store.read(id).await?.summary.status.is_finished();
+            let was_finished = shared.store.summary(id).await?.status.is_finished();
             let attempt = || async {
                 shared.runner.halt(id).await?;
                 while shared.hub.is_live(id) {
                     shared.hub.interrupt(id);
                     tokio::time::sleep(Duration::from_millis(10)).await;
                 }
-                alc_runtime::cancel(&*shared.store, id, &by, SystemClock.now()).await
+                alc_journal::cancel(&shared.journals, id, &by, SystemClock.now()).await
             };
             patiently(is_busy, attempt).await?;
             let history = service.history(id).await?;
             let trace = service.trace_of(&history);
             if !was_finished {
                 alc_engine::export_spans(&history);
-                shared.metrics.stopped(&trace);
+                shared.metrics.stopped(&history);
             }
             Ok(trace)
         })

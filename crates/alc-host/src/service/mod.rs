@@ -1,7 +1,8 @@
-//! Runs as a service, with no transport. The store is the truth: a run that is not being advanced
-//! or followed takes no memory here.
+//! Runs as a service, with no transport. The store is the truth: of the runs that are not being
+//! advanced or followed, only a few long ones stay in memory.
 
 mod answering;
+mod health;
 mod search;
 mod sessions;
 mod starting;
@@ -10,12 +11,11 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use alc_engine::served_request;
-use alc_engine::trace::Update;
 use alc_engine::{Code, Error, RunSummary, Status, Trace};
-use alc_ports::Store;
-use alc_runtime::History;
-use alc_runtime::trace::Screen;
+use alc_journal::History;
+use alc_journal::Journals;
+use alc_journal::trace::Screen;
+use alc_ports::{RunQuery, Store};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -23,7 +23,7 @@ use tokio_util::task::TaskTracker;
 use crate::hub::{ALL_RECORDS, Hub};
 use crate::metrics::Metrics;
 use crate::runner::Ticket;
-use crate::watched_store::WatchedStore;
+
 use crate::{Agent, Following, Host, Job, Rest, Runner};
 pub use search::{Listed, Page, Search};
 pub use sessions::{Exchange, Session};
@@ -48,6 +48,8 @@ pub(crate) struct Shared {
     /// The sessions in which a run is being started, or which are being deleted.
     claimed_sessions: Mutex<HashSet<String>>,
     pub(crate) store: Arc<dyn Store>,
+    pub(crate) journals: Journals,
+    last_probe: health::LastProbe,
     pub(crate) hub: Arc<Hub>,
     pub(crate) metrics: Metrics,
     pub(crate) drafts: bool,
@@ -68,13 +70,19 @@ impl Service {
         let nothing = || Error::new(Code::Usage, "there is no agent or workflow to serve");
         let store = agents.first().ok_or_else(nothing)?.engine.open_store().await?;
         let hub = Arc::<Hub>::default();
+        let told = hub.clone();
+        let journals = Journals::new(store.clone()).telling(move |id, seq, status| {
+            told.appended(id, seq, status.is_some_and(|status| status != Status::Pending));
+        });
         Ok(Service(
             Arc::new(Shared {
                 agents,
                 runner,
                 places: Arc::new(Semaphore::new(max_runs.min(Semaphore::MAX_PERMITS))),
                 claimed_sessions: Mutex::default(),
-                store: Arc::new(WatchedStore { store, hub: hub.clone() }),
+                store,
+                journals,
+                last_probe: Default::default(),
                 hub,
                 metrics: Metrics::new(),
                 drafts,
@@ -131,21 +139,25 @@ impl Service {
     }
 
     pub async fn trace(&self, id: &str) -> Result<Trace, Error> {
-        Ok(self.trace_of(&self.history(id).await?))
+        Ok(self.trace_of(&*self.history(id).await?))
     }
 
     /// The run's events after the one with the id `after`; 0 gives them all. `None` if the run
     /// has finished, and no event is left.
     pub async fn follow(&self, id: &str, after: u64) -> Result<Option<Following>, Error> {
-        let updates = self.history(id).await?.updates();
-        let is_over = matches!(updates.last(), Some((_, Update::Finished)));
-        Ok((!is_over || after < updates.len() as u64).then(|| Following::new(self, id, after)))
+        let journal = self.0.journals.read(id).await?;
+        let is_over = journal.with_feed(|feed, _| feed.is_finished() && after >= feed.last_id());
+        Ok((!is_over).then(|| Following::new(self, id, after)))
     }
 
     /// For a runner: the runs of this service's agents that are running, stopped or paused.
     pub async fn unfinished(&self) -> Result<Vec<RunSummary>, Error> {
-        let mut runs = self.0.store.list().await?;
-        runs.retain(|run| !run.status.is_finished() && self.agent(&run.agent_name).is_ok());
+        let mut runs = Vec::new();
+        for status in [Status::Pending, Status::HumanRequired] {
+            let query = RunQuery { status: Some(status), ..RunQuery::default() };
+            runs.extend(self.0.store.list(&query).await?.into_iter().map(|run| run.summary));
+        }
+        runs.retain(|run| self.agent(&run.agent_name).is_ok());
         Ok(runs)
     }
 
@@ -153,17 +165,13 @@ impl Service {
     /// `None` for a run that no server began, which is left to whoever did.
     pub async fn rest(&self, id: &str) -> Result<Option<Rest>, Error> {
         let history = self.history(id).await?;
-        Ok(served_request(&history).map(|_| match history.status() {
-            Status::Pending => Rest::Interrupted,
-            Status::HumanRequired => Rest::waiting_for(&history.pending()),
-            _ => Rest::Finished,
-        }))
+        Ok(history.start().request().map(|_| Rest::of(&history)))
     }
 
     /// For a runner: takes hold of a run, once this process has room for it.
     pub async fn take(&self, id: &str) -> Result<Job, Error> {
         let place = self.0.places.clone().acquire_owned().await.map_err(|_| draining())?;
-        let agent = self.agent(&self.0.store.read(id).await?.summary.agent_name)?;
+        let agent = self.agent(&self.0.store.summary(id).await?.agent_name)?;
         let ticket = Ticket::new(self, agent, id, Some(place), |options| options);
         let held = ticket.engine.hold(id, None).await?;
         Ok(ticket.holding(held, ALL_RECORDS))
@@ -185,8 +193,9 @@ impl Service {
         self.0.closed.cancel();
     }
 
-    pub(crate) async fn history(&self, id: &str) -> Result<History, Error> {
-        History::decode(&self.0.store.read(id).await?.records)
+    /// It is not to be kept while the run goes on, or the next record would copy it.
+    pub(crate) async fn history(&self, id: &str) -> Result<Arc<History>, Error> {
+        Ok(self.0.journals.read(id).await?.snapshot())
     }
 
     async fn carry_through<T, E, F>(&self, work: impl FnOnce(Service) -> F) -> Result<T, E>

@@ -1,16 +1,15 @@
 //! Lists and searches the store's runs, a page at a time.
 
 use alc_engine::trace::{Usage, timestamp};
-use alc_engine::{Code, Error, RunSummary, Status, Value};
+use alc_engine::{Code, Error, Status};
+use alc_journal::Row;
+use alc_ports::{Listing, RunQuery};
 use serde::{Deserialize, Serialize};
 
 use super::Service;
 use crate::Refusal;
 
 const MAX_LIMIT: usize = 200;
-/// A search reads journals, so one page gives up after this many, and hands back a cursor.
-const MAX_READS: usize = 1000;
-const PREVIEW_CHARS: usize = 160;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,21 +47,6 @@ pub struct Listed {
     pub error: Option<Error>,
 }
 
-fn preview(input: &Value) -> String {
-    let fields = input.fields().filter(|field| !field.1.is_null());
-    let (texts, others): (Vec<_>, Vec<_>) = fields.partition(|field| field.1.as_str().is_some());
-    let texts = texts.into_iter().map(|(_, text)| text.to_text());
-    let others = others.into_iter().map(|(name, value)| {
-        let file_name = value.get(alc_ir::FILE_KEY).and_then(|file| file.get("name"));
-        format!("{name}: {}", file_name.unwrap_or(value).to_text())
-    });
-    let whole = match input.as_record() {
-        Some(_) => Vec::from_iter(texts.chain(others)).join(" · "),
-        None => input.to_text(),
-    };
-    whole.chars().take(PREVIEW_CHARS).collect()
-}
-
 impl Service {
     pub async fn runs(&self, search: &Search) -> Result<Page, Refusal> {
         let limit = search.limit.unwrap_or(50);
@@ -74,55 +58,65 @@ impl Service {
             parts.ok_or_else(|| Refusal::of_field("cursor", "expected a page's `next_cursor`"))
         });
         let before: Option<(u64, &str)> = before.transpose()?;
-        let mut runs = self.0.store.list().await?;
-        runs.retain(|run| {
-            search.agent.as_ref().is_none_or(|agent| *agent == run.agent_name)
-                && search.status.is_none_or(|status| status == run.status)
-                && before.is_none_or(|before| (run.started_at, run.id.as_str()) < before)
-        });
         let words = search.q.as_deref().unwrap_or_default().to_lowercase();
+        let mut query = RunQuery {
+            agent: search.agent.clone(),
+            status: search.status,
+            after: before.map(|(at, id)| (at, id.to_owned())),
+            words: words.split_whitespace().map(str::to_owned).collect(),
+            limit: limit + 1,
+            with_rows: true,
+        };
         let mut page = Page { runs: Vec::new(), next_cursor: None };
-        for (run, read) in runs.iter().zip(1..) {
-            page.runs.extend(self.listed(run, &words).await?);
-            if read < runs.len() && (page.runs.len() == limit || read == MAX_READS) {
-                page.next_cursor = Some(format!("{}_{}", run.started_at, run.id));
-                break;
+        loop {
+            let runs = self.0.store.list(&query).await?;
+            for run in &runs {
+                if page.runs.len() == limit {
+                    page.next_cursor = query.after.map(|(at, id)| format!("{at}_{id}"));
+                    return Ok(page);
+                }
+                page.runs.extend(self.listed(run, &query.words).await?);
+                query.after = Some((run.summary.started_at, run.summary.id.clone()));
+            }
+            if runs.len() < query.limit {
+                return Ok(page);
             }
         }
-        Ok(page)
     }
 
-    async fn listed(&self, run: &RunSummary, words: &str) -> Result<Option<Listed>, Error> {
-        let mut listed = Listed {
+    /// The store has only ruled runs out, so a search reads the journals of the rest.
+    async fn listed(&self, run: &Listing, words: &[String]) -> Result<Option<Listed>, Error> {
+        let Listing { summary: run, row } = run;
+        let error_of = |row: &Row| row.error(self.is_for_clients()).cloned();
+        let (status, row, error, text) = match row.as_deref().and_then(Row::parse) {
+            Some(row) if words.is_empty() => {
+                (run.status, row.clone(), error_of(&row), String::new())
+            }
+            _ => match self.history(&run.id).await {
+                Ok(history) => {
+                    let row = history.row();
+                    let error = error_of(&row);
+                    let text = (!words.is_empty()).then(|| history.searched_text(error.as_ref()));
+                    (history.status(), row, error, text.unwrap_or_default())
+                }
+                Err(error) if error.code == Code::UnknownRun => return Ok(None),
+                Err(error) if error.code == Code::Store => return Err(error),
+                // One damaged run does not hide the others.
+                Err(error) => {
+                    let text = format!("{}\n{}\n{error}", run.id, run.agent_name).to_lowercase();
+                    (run.status, Row::default(), Some(error), text)
+                }
+            },
+        };
+        Ok(words.iter().all(|word| text.contains(word)).then(|| Listed {
             run_id: run.id.clone(),
             agent_name: run.agent_name.clone(),
-            status: run.status,
+            status,
             started_at: timestamp(run.started_at),
-            duration_ms: 0,
-            preview: String::new(),
-            usage: Usage::default(),
-            error: None,
-        };
-        let mut text = format!("{}\n{}\n", run.id, run.agent_name);
-        match self.history(&run.id).await {
-            Ok(history) => {
-                let (mut trace, input) = (history.trace(), history.start().input.to_text());
-                self.screen(&history).iter().for_each(|screen| screen.trace(&mut trace));
-                listed.preview = preview(&history.start().input);
-                (listed.status, listed.duration_ms) = (trace.status, trace.duration_ms);
-                (listed.usage, listed.error) = (trace.usage, trace.error);
-                text += &input;
-                if !trace.final_answer.is_null() {
-                    text += &format!("\n{}", trace.final_answer.to_text());
-                }
-            }
-            Err(error) if error.code == Code::UnknownRun => return Ok(None),
-            // One damaged run does not hide the others.
-            Err(error) if error.code != Code::Store => listed.error = Some(error),
-            Err(error) => return Err(error),
-        }
-        text.extend(listed.error.iter().map(|error| format!("\n{error}")));
-        let text = text.to_lowercase();
-        Ok(words.split_whitespace().all(|word| text.contains(word)).then_some(listed))
+            duration_ms: row.duration_ms,
+            preview: row.preview,
+            usage: row.usage,
+            error,
+        }))
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::PoisonError;
 
 use alc_engine::{Code, Error, Value};
+use alc_journal::Thread;
 use alc_ports::{Clock, MemoryLimits, SystemClock};
-use alc_runtime::Thread;
 use serde::Serialize;
 
 use super::Service;
@@ -98,8 +98,8 @@ impl Service {
         let Some(run) = note.as_ref().and_then(|note| note.get("run")?.as_str()) else {
             return Ok(None);
         };
-        match self.0.store.read(run).await {
-            Ok(stored) => Ok((!stored.summary.status.is_finished()).then(|| run.to_owned())),
+        match self.0.store.summary(run).await {
+            Ok(summary) => Ok((!summary.status.is_finished()).then(|| run.to_owned())),
             Err(error) if error.code == Code::UnknownRun => Ok(None),
             Err(error) => Err(error),
         }

@@ -1,9 +1,8 @@
 //! Starts a run, at most once for each idempotency key.
 
+use alc_engine::fresh_run_id;
 use alc_engine::{Code, Value};
-use alc_engine::{fresh_run_id, served_request};
 use alc_ir::sha256_hex;
-use alc_runtime::History;
 
 use super::Service;
 use super::answering::patiently;
@@ -53,8 +52,9 @@ impl Request {
     }
 }
 
-pub(crate) fn label_of(history: &History) -> Option<String> {
-    Some(served_request(history)?.split_once(' ')?.1.to_owned())
+/// From what a run has stored of its request.
+pub(crate) fn label_of(request: &str) -> Option<&str> {
+    Some(request.split_once(' ')?.1)
 }
 
 impl Service {
@@ -79,7 +79,7 @@ impl Service {
         match self.history(id).await {
             Err(error) if error.code == Code::UnknownRun => self.begin(request, id).await,
             Err(error) => Err(error.into()),
-            Ok(earlier) if served_request(&earlier) == Some(request.hash()) => {
+            Ok(earlier) if earlier.start().request() == Some(&request.hash()) => {
                 Ok(Following::new(self, id, 0))
             }
             Ok(_) => Err(Refusal::new(
@@ -108,8 +108,8 @@ impl Service {
             }
             Refusal::new(Code::TooManyRuns, "the server is advancing as many runs as it may")
         })?;
-        let deps = serde_json::from_str(&request.deps.to_json()).unwrap_or_default();
-        let ticket = Ticket::new(self, agent, id, Some(place), |options| options.deps(deps));
+        let mut ticket = Ticket::new(self, agent, id, Some(place), |options| options);
+        ticket.engine = ticket.engine.with_deps(request.deps.clone());
         if let Some(claim) = &claim {
             claim.give_to(id).await?;
         }

@@ -91,7 +91,7 @@ async fn advance(service: &Service, ctx: &ActivityContext, id: &str) -> Result<R
 fn failure(id: &str, error: &Error) -> ActivityError {
     let is_passing = matches!(error.code, Code::RunBusy | Code::Draining);
     if !is_passing {
-        eprintln!("the run {id} cannot go on: {error}");
+        tracing::warn!("the run {id} cannot go on: {error}");
     }
     let failure = ApplicationFailure::builder(error.clone())
         .type_name(error.code.to_string())

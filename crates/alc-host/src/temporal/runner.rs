@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use alc_engine::trace::Update;
 use alc_engine::{Code, Error, Status};
 use async_trait::async_trait;
 use temporalio_client::errors::WorkflowStartError;
@@ -11,7 +10,7 @@ use temporalio_client::{WorkflowSignalOptions, WorkflowStartOptions};
 
 use super::workflow::RunWorkflow;
 use super::{Temporal, root_cause};
-use crate::{Job, Rest, Runner, Service};
+use crate::{Job, Runner, Service};
 
 /// How long a request waits for Temporal.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -63,18 +62,17 @@ impl Temporal {
         runs.sort_by_key(|run| (run.status != Status::Pending, run.started_at));
         let (earlier, mut swept) = (std::mem::take(told), Ok(()));
         for run in runs {
-            let read = async {
-                Ok::<_, Error>((service.rest(&run.id).await?, service.history(&run.id).await?))
-            };
+            let read = service.0.journals.read(&run.id).await.map(|journal| {
+                journal.with_feed(|feed, history| {
+                    let is_due =
+                        history.start().request().is_some() && !history.status().is_finished();
+                    is_due.then(|| feed.pauses())
+                })
+            });
             // One run that is damaged, or that Temporal refuses, does not hold up the others.
-            match read.await {
-                Ok((None | Some(Rest::Finished), _)) => {}
-                Ok((Some(_), history)) => {
-                    let pauses = history
-                        .updates()
-                        .iter()
-                        .filter(|it| matches!(it.1, Update::Paused(_)))
-                        .count();
+            match read {
+                Ok(None) => {}
+                Ok(Some(pauses)) => {
                     match self.tell(&run.id, earlier.get(&run.id) != Some(&pauses)).await {
                         Ok(()) => drop(told.insert(run.id, pauses)),
                         Err(error) => swept = Err(error),
@@ -95,7 +93,7 @@ impl Runner for Temporal {
         let id = job.run_id().to_owned();
         job.release().await;
         if let Err(error) = self.tell(&id, true).await {
-            eprintln!("{error}");
+            tracing::warn!("{error}");
             self.missed.notify_one();
         }
         Ok(())

@@ -63,8 +63,8 @@ pub trait World: Sync + Sized {
         Self::Scope::default()
     }
 
-    /// The repetition has stopped in a round. Its world may keep what came before,
-    fn set_aside(&self, _: &Self::Scope, _: &Self::Stop, _: RoundsDone) {}
+    /// The repetition has stopped in a round, or has ended. Its world may keep what it has done,
+    fn set_aside(&self, _: &Self::Scope, _: Option<&Self::Stop>, _: &mut RoundsDone) {}
 
     /// and give it back when evaluation comes there again.
     fn take_up(&self, _: &Self::Scope) -> Option<RoundsDone> {

@@ -13,7 +13,7 @@ pub enum Repetition {
 }
 
 /// How far a repetition has come.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct RoundsDone {
     count: u64,
     /// A loop's variables, a fold's accumulator, or a map's results and their size.
@@ -41,10 +41,15 @@ impl<W: World> Evaluation<'_, W> {
         let mut at = scope.as_ref().map(|it| W::round(*kind, done.count, it)).unwrap_or_default();
         let result = evaluate(self.world, *body, self.frame, &mut at, self.cx).await;
         match (&result, scope) {
-            (Err(stop), Some(scope)) => self.world.set_aside(scope, stop, std::mem::take(done)),
+            (Err(stop), Some(scope)) => self.world.set_aside(scope, Some(stop), done),
             _ => done.count += 1,
         }
         result
+    }
+
+    fn end(&self, mut rounds: Rounds<W>) -> Vec<Value> {
+        rounds.scope.iter().for_each(|scope| self.world.set_aside(scope, None, &mut rounds.done));
+        rounds.done.values
     }
 
     pub(super) async fn repeat(
@@ -66,6 +71,7 @@ impl<W: World> Evaluation<'_, W> {
                 self.frame.set(*slot, value.clone());
             }
             if rounds.done.count == max {
+                self.end(rounds);
                 let message = format!("the loop was not done after {max} rounds");
                 return self
                     .value(otherwise.ok_or(Failure::new(Code::LoopExhausted, message))?)
@@ -74,7 +80,12 @@ impl<W: World> Evaluation<'_, W> {
             let value = self.round(&mut rounds).await?;
             match self.frame.next_round.take() {
                 Some(values) => rounds.done.values = values,
-                None => return Ok(value),
+                None => {
+                    // The last round gives the value, so it is not one to pass over.
+                    rounds.done.count -= 1;
+                    self.end(rounds);
+                    return Ok(value);
+                }
             }
         }
     }
@@ -109,7 +120,7 @@ impl<W: World> Evaluation<'_, W> {
             }
             rounds.done.values.push(result);
         }
-        Ok(rounds.done.values)
+        Ok(self.end(rounds))
     }
 
     pub(super) async fn map(&mut self, id: ExprId, each: &Each) -> Result<Value, W::Stop> {
@@ -139,6 +150,6 @@ impl<W: World> Evaluation<'_, W> {
             self.frame.set(each.item, item.clone());
             rounds.done.values[0] = self.round(&mut rounds).await?;
         }
-        Ok(rounds.done.values.swap_remove(0))
+        Ok(self.end(rounds).swap_remove(0))
     }
 }

@@ -305,3 +305,75 @@ impl Prim {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The same value, measured from scratch.
+    fn rebuilt(value: &Value) -> Value {
+        Value::from_json(&value.to_json()).unwrap()
+    }
+
+    #[test]
+    fn a_shared_collection_holds_and_measures_what_a_fresh_one_would() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (mut list, mut items) = (Value::list([]), std::collections::VecDeque::new());
+        let (mut record, mut fields) = (Value::empty_record(), std::collections::BTreeMap::new());
+        for step in 0..1500 {
+            let depth = if rng.u8(..40) == 0 { rng.usize(..4) } else { 0 };
+            let item = (0..depth).fold(Value::from(step.to_string()), |it, _| Value::list([it]));
+            let (before, count) = (list.clone(), rng.usize(..4));
+            list = match rng.u8(..5) {
+                0 | 1 => {
+                    items.push_front(item.clone());
+                    Prim::Cons.apply(&[item.clone(), before.clone()])
+                }
+                2 | 3 => {
+                    items.push_back(item.clone());
+                    Prim::Append.apply(&[before.clone(), Value::list([item.clone()])])
+                }
+                _ => {
+                    items.drain(..count.min(items.len()));
+                    Prim::Drop.apply(&[before.clone(), Value::Int(count as i64)])
+                }
+            }
+            .unwrap();
+            let key = rng.u8(..60).to_string();
+            let more = Value::record([(&*key, item.clone())]);
+            record = if rng.bool() {
+                fields.insert(key, item);
+                Prim::Merge.apply(&[record, more])
+            } else {
+                fields.entry(key).or_insert(item);
+                Prim::Merge.apply(&[more, record])
+            }
+            .unwrap();
+            assert!(list.items().eq(&items) && record == Value::record(fields.clone()), "{step}");
+            for value in [&list, &before, &record] {
+                let fresh = rebuilt(value);
+                assert_eq!(
+                    (value.bytes(), value.depth()),
+                    (fresh.bytes(), fresh.depth()),
+                    "{step}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_piece_of_a_long_text_is_what_counting_characters_gives() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let texts = Texts::default();
+        for length in [0, 5, 1023, 1024, 1025, 2048, 5000] {
+            let chars = Vec::from_iter((0..length).map(|_| ['a', 'é', '字', '😀'][rng.usize(..4)]));
+            let text = Value::from(String::from_iter(&chars));
+            for _ in 0..200 {
+                let [start, end] = [(); 2].map(|()| rng.usize(..length + 1100));
+                let expected = String::from_iter(chars.iter().take(end).skip(start));
+                let args = [text.clone(), Value::Int(start as i64), Value::Int(end as i64)];
+                assert_eq!(Prim::Substring.apply_in(&args, false, &texts), Ok(expected.into()));
+            }
+        }
+    }
+}

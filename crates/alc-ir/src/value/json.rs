@@ -50,15 +50,27 @@ impl Value {
         self.as_str().map_or_else(|| self.to_json(), str::to_owned)
     }
 
+    /// The first characters of [`Value::to_text`], without writing the rest.
+    pub fn start_of_text(&self, chars: usize) -> String {
+        self.as_str()
+            .map_or_else(|| self.start_of_json(chars), |it| it.chars().take(chars).collect())
+    }
+
+    fn start_of_json(&self, chars: usize) -> String {
+        // Writing stops with an error where the buffer ends.
+        let mut start = vec![0; 4 * chars];
+        let mut rest = &mut start[..];
+        serde_json::to_writer(&mut rest, self).ok();
+        let unused = rest.len();
+        String::from_utf8_lossy(&start[..start.len() - unused]).chars().take(chars).collect()
+    }
+
     /// The start of the JSON, for a message.
     pub fn preview(&self) -> String {
-        // Writing stops with an error where the buffer ends.
-        let mut start = std::io::Cursor::new([0; 4 * (PREVIEW_CHARS + 1)]);
-        serde_json::to_writer(&mut start, self).ok();
-        let json = String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]);
+        let json = self.start_of_json(PREVIEW_CHARS + 1);
         match json.char_indices().nth(PREVIEW_CHARS) {
             Some((end, _)) => format!("{}…", &json[..end]),
-            None => json.into_owned(),
+            None => json,
         }
     }
 }

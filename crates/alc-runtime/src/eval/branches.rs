@@ -10,17 +10,16 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
 use crate::context::Context;
-use crate::journal::{Event, Scope};
-use crate::machine::{Flow, Machine, Mode, Stop};
+use crate::machine::{Flow, Machine, Stop};
 use crate::{Code, Failure};
 use alc_ir::evaluator::{Frame, capped, too_large};
+use alc_journal::Address;
+use alc_journal::Step;
+use alc_journal::{EXPIRED, Event, FINISHED, Scope};
 use alc_ports::Durability;
 
 /// Makes the body and the frame of the branch with this index.
 type Branch<'a> = &'a (dyn Fn(usize) -> (ExprId, Frame) + Sync);
-
-const FINISHED: u64 = 0;
-pub(crate) const EXPIRED: u64 = 1;
 
 /// The values, or the reason that goes first: an abort, a cancellation, the pauses, a failure.
 pub(crate) fn merge_stops<T>(results: Vec<Flow<T>>) -> Flow<Vec<T>> {
@@ -58,8 +57,8 @@ enum Ending {
 }
 
 impl Machine<'_> {
-    fn choice(&self, path: &str) -> Option<u64> {
-        self.journal.history().at(path).iter().find_map(|record| match record.event {
+    fn choice(&self, path: &Address) -> Option<u64> {
+        self.journal.history().find(path, |event| match *event {
             Event::Chose(branch) => Some(branch),
             _ => None,
         })
@@ -67,7 +66,31 @@ impl Machine<'_> {
 
     async fn branch(&self, branch: Branch<'_>, index: usize, at: &Scope, cx: &Context) -> Flow {
         let (body, mut frame) = branch(index);
-        self.eval(body, &mut frame, &mut at.child("branch", index as u64), cx).await
+        self.eval(body, &mut frame, &mut at.child(Step::Branch, index as u64), cx).await
+    }
+
+    /// How a branch ended in an earlier pass, if it would end the same way now.
+    fn unchanged(&self, earlier: &Result<Value, Vec<Address>>, cx: &Context) -> Option<Flow> {
+        let questions = match earlier {
+            Ok(value) => return Some(Ok(value.clone())),
+            Err(questions) => questions,
+        };
+        let history = self.journal.history();
+        let still_waits = questions.iter().all(|path| history.needs_only_its_answer(path))
+            && !self.loaded.has_channels()
+            && !cx.cancel.is_cancelled();
+        still_waits.then(|| Err(Stop::Paused(questions.clone())))
+    }
+
+    fn bookmark_branches(&self, at: &Scope, results: &[Flow]) {
+        let ended = results.iter().map_while(|result| match result {
+            Ok(value) => Some(Ok(value.clone())),
+            Err(Stop::Paused(questions)) => Some(Err(questions.clone())),
+            Err(_) => None,
+        });
+        if self.has_paused {
+            self.bookmarks().branches.insert(at.path().clone(), ended.collect());
+        }
     }
 
     /// Runs branches, `width` at a time, until one gives a result that `decides`.
@@ -85,15 +108,19 @@ impl Machine<'_> {
         }
         let inner = &cx.cancellable();
         let chosen = &OnceLock::new();
+        let earlier = &self.bookmarks().branches.remove(at.path()).unwrap_or_default();
         // The branch records the choice itself: were the loop below to wait for the journal, it
         // would not be polling a sibling that holds the journal's lock.
         let run = |index: usize| async move {
-            let result = self.branch(branch, index, at, inner).await;
+            let result = match earlier.get(index).and_then(|it| self.unchanged(it, inner)) {
+                Some(result) => result,
+                None => self.branch(branch, index, at, inner).await,
+            };
             if decides(&result) && !inner.cancel.is_cancelled() && chosen.set(index).is_ok() {
                 inner.cancel.cancel();
-                if let Err(stop) = self
-                    .append_at(at.path(), "", Event::Chose(index as u64), Durability::Written)
-                    .await
+                let choice = Event::Chose(index as u64);
+                if let Err(stop) =
+                    Box::pin(self.append_at(at.path(), "", choice, Durability::Written)).await
                 {
                     return (index, Err(stop));
                 }
@@ -103,7 +130,7 @@ impl Machine<'_> {
         let mut waiting = 0..count;
         let mut running: FuturesUnordered<_> = waiting.by_ref().take(width).map(run).collect();
         let mut results = Vec::with_capacity(count);
-        let mut family = self.post.family(running.len());
+        let mut siblings = self.stalls.siblings(running.len());
         let mut bytes = 0usize;
         while let Some((index, mut result)) = running.next().await {
             // Values that can no longer fit in one list are let go at once.
@@ -116,11 +143,11 @@ impl Machine<'_> {
             let is_paused = matches!(result, Err(Stop::Paused(_)));
             match (!is_paused && !inner.cancel.is_cancelled()).then(|| waiting.next()).flatten() {
                 Some(next) => running.push(run(next)),
-                None => family.ended(is_paused),
+                None => siblings.ended(is_paused),
             }
             results.push((index, result));
         }
-        drop(family);
+        drop(siblings);
         results.sort_by_key(|result| result.0);
         let aborted = results.iter().any(|result| matches!(result.1, Err(Stop::Aborted(_))));
         match results.iter().position(|result| Some(&result.0) == chosen.get()) {
@@ -131,9 +158,9 @@ impl Machine<'_> {
             _ => {
                 let unstarted = (results.len() < count && inner.cancel.is_cancelled())
                     .then_some(Err(Stop::Cancelled));
-                Ok(Ending::All(
-                    results.into_iter().map(|result| result.1).chain(unstarted).collect(),
-                ))
+                let results = Vec::from_iter(results.into_iter().map(|it| it.1).chain(unstarted));
+                self.bookmark_branches(at, &results);
+                Ok(Ending::All(results))
             }
         }
     }
@@ -176,7 +203,8 @@ impl Machine<'_> {
     ) -> Flow {
         let branch = |index: usize| (bodies[index], frame.clone());
         Ok(capped(Value::list(
-            self.together(bodies.len(), bodies.len(), &branch, &at.enter("parallel"), cx).await?,
+            self.together(bodies.len(), bodies.len(), &branch, &at.enter(Step::Parallel), cx)
+                .await?,
         ))?)
     }
 
@@ -193,7 +221,7 @@ impl Machine<'_> {
             other => other.is_ok(),
         };
         match self
-            .branches((bodies.len(), bodies.len()), &branch, decides, &at.enter("race"), cx)
+            .branches((bodies.len(), bodies.len()), &branch, decides, &at.enter(Step::Race), cx)
             .await?
         {
             Ending::Decided(result) => result,
@@ -216,13 +244,13 @@ impl Machine<'_> {
         at: &mut Scope,
         cx: &Context,
     ) -> Flow {
-        let mut at = at.enter("timeout");
-        let deadline = self.now(at.enter("start").path(), cx).await?.saturating_add(millis);
-        let mut within = at.enter("body");
+        let mut at = at.enter(Step::Timeout);
+        let deadline = self.now(at.enter(Step::Start).path(), cx).await?.saturating_add(millis);
+        let mut within = at.enter(Step::Body);
         let expired = || Failure::new(Code::Timeout, format!("not finished within {millis} ms"));
-        let ports = match (self.choice(at.path()), &self.mode) {
+        let ports = match (self.choice(at.path()), self.ports()) {
             (Some(EXPIRED), _) => return Err(expired().into()),
-            (None, Mode::Live(ports)) => ports,
+            (None, Some(ports)) => ports,
             _ => return self.eval(body, frame, &mut within, cx).await,
         };
         let inner = Context {

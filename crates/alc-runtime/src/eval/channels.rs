@@ -3,16 +3,17 @@
 use alc_ir::Value;
 
 use crate::context::Context;
-use crate::journal::{Event, Scope};
 use crate::machine::{Flow, Machine, Request, Stop};
-use crate::post::Wake;
+use crate::stalls::Wake;
 use crate::{Code, Failure};
 use alc_ir::evaluator::wrong_type;
+use alc_journal::Step;
+use alc_journal::{Event, Scope};
 use alc_ports::Durability;
 
 pub(super) fn channel(capacity: u32, at: &mut Scope) -> Value {
     Value::record([
-        ("channel", at.enter("channel").path().into()),
+        ("channel", at.enter(Step::Channel).path().to_string().into()),
         ("capacity", Value::Int(capacity.into())),
     ])
 }
@@ -40,7 +41,7 @@ impl Machine<'_> {
             .and_then(Value::as_str)
             .zip(handle.get("capacity").and_then(Value::as_int));
         let (channel, capacity) = parts.ok_or_else(|| wrong_type("a channel", &handle))?;
-        let at = at.enter(if value.is_some() { "send" } else { "receive" });
+        let at = at.enter(if value.is_some() { Step::Send } else { Step::Receive });
         let describe = || match &value {
             Some(value) => format!("send on {channel}: {}", value.to_json()),
             None => format!("receive on {channel}"),
@@ -61,7 +62,7 @@ impl Machine<'_> {
                 })?);
             }
             self.live(&request, cx)?;
-            let turn = self.post.turn.lock().await;
+            let turn = self.stalls.turn.lock().await;
             let (held, first) = self.journal.history().queue(channel);
             let event = match (&value, first) {
                 (Some(value), _) if (held as i64) < capacity => {
@@ -69,7 +70,7 @@ impl Machine<'_> {
                 }
                 (None, Some(value)) => Event::Received { channel: channel.to_owned(), value },
                 _ => {
-                    let wait = self.post.wait(at.path(), cx);
+                    let wait = self.stalls.wait(at.path(), cx);
                     drop(turn);
                     match wait.await {
                         Wake::Retry => {}
@@ -84,7 +85,7 @@ impl Machine<'_> {
             };
             self.live(&request, cx)?;
             self.append(&request, event, Durability::Written).await?;
-            self.post.changed();
+            self.stalls.changed();
         }
     }
 }

@@ -1,22 +1,26 @@
 //! The small effects: time, events, memory and questions.
 
+use std::future::ready;
+
 use alc_ir::{Type, Value};
 
 use crate::Progress;
 use crate::context::{Context, Space};
-use crate::journal::{Answer, Event, Question, Scope};
-use crate::machine::{Flow, Machine, Mode, Request, Stop};
-use crate::{Code, Failure};
+use crate::machine::{Flow, Machine, Request, Stop};
+use crate::{Code, Failure, Ports};
 use alc_ir::evaluator::wrong_type;
+use alc_journal::Address;
+use alc_journal::Step;
+use alc_journal::{Answer, Event, Question, Scope};
 use alc_ports::{Durability, MemoryLimits};
 
-pub(crate) fn reading(event: &Event) -> Option<Value> {
+pub(crate) fn value_read(event: &Event) -> Option<Value> {
     if let Event::Read(value) = event { Some(value.clone()) } else { None }
 }
 
 pub(super) fn shared_memory(append_only: bool, at: &mut Scope) -> Value {
     Value::record([
-        ("memory", at.enter("shared-memory").path().into()),
+        ("memory", at.enter(Step::SharedMemory).path().to_string().into()),
         ("append_only", append_only.into()),
     ])
 }
@@ -55,20 +59,17 @@ fn locate(cx: &Context, key: &str) -> (Option<String>, String) {
 }
 
 impl Machine<'_> {
-    pub(crate) async fn now(&self, path: &str, cx: &Context) -> Flow<u64> {
+    pub(crate) async fn now(&self, path: &Address, cx: &Context) -> Flow<u64> {
         let request = Request::new(path, &|| "the time".to_owned());
-        if let Some(time) = self.recorded(&request, reading)? {
-            return Ok(time.as_int().unwrap_or(0) as u64);
-        }
-        let now = self.live(&request, cx)?.clock.now();
-        self.append(&request, Event::Read(Value::Int(now as i64)), Durability::Written).await?;
-        Ok(now)
+        let now =
+            self.reading(&request, cx, |ports| ready(Ok(Value::Int(ports.clock.now() as i64))));
+        Ok(now.await?.as_int().unwrap_or(0) as u64)
     }
 
     /// A resume sleeps only for what is left.
     pub(super) async fn sleep(&self, millis: Value, at: &mut Scope, cx: &Context) -> Flow {
         let millis = millis.as_number().ok_or_else(|| wrong_type("a duration", &millis))? as u64;
-        let at = at.enter("sleep");
+        let at = at.enter(Step::Sleep);
         let until = self.now(at.path(), cx).await?.saturating_add(millis);
         let woke = self
             .journal
@@ -76,7 +77,7 @@ impl Machine<'_> {
             .at(at.path())
             .iter()
             .any(|record| matches!(record.event, Event::Chose(_)));
-        if let (Mode::Live(ports), false) = (&self.mode, woke) {
+        if let (Some(ports), false) = (self.ports(), woke) {
             let sleep = ports.clock.sleep(until.saturating_sub(ports.clock.now()));
             cx.cancel.run_until_cancelled(sleep).await.ok_or(Stop::Cancelled)?;
             self.append_at(at.path(), "", Event::Chose(0), Durability::Written).await?;
@@ -91,20 +92,14 @@ impl Machine<'_> {
         at: &mut Scope,
         cx: &Context,
     ) -> Flow {
-        let at = at.enter("emit");
+        let at = at.enter(Step::Emit);
         let describe = || format!("emit {kind} {}", value.to_json());
         let request = Request::new(at.path(), &describe);
-        if self.recorded(&request, |_| Some(()))?.is_none() {
-            self.live(&request, cx)?;
+        let emitting = |_| {
             self.notice(Progress::Event { kind, value: &value });
-            self.append(
-                &request,
-                Event::Emitted { kind: kind.to_owned(), value: value.clone() },
-                Durability::Written,
-            )
-            .await?;
-        }
-        Ok(Value::Null)
+            ready(Ok((Value::Null, Event::Emitted { kind: kind.to_owned(), value: value.clone() })))
+        };
+        self.effect(&request, cx, |_| Some(Value::Null), emitting).await
     }
 
     pub(super) async fn ask_human(
@@ -114,8 +109,8 @@ impl Machine<'_> {
         at: &mut Scope,
         cx: &Context,
     ) -> Flow {
-        let question = Question::Input { question: question.to_text(), output: output.clone() };
-        match self.ask(at.enter("ask-human").path(), question, cx).await? {
+        let question = Question::input(question.to_text(), output.clone());
+        match self.ask(at.enter(Step::AskHuman).path(), question, cx).await? {
             Answer::Reply(value) => Ok(value),
             other => Err(rejection("the question", &other).into()),
         }
@@ -128,45 +123,31 @@ impl Machine<'_> {
         at: &mut Scope,
         cx: &Context,
     ) -> Flow {
-        let at = at.enter("remember");
+        let at = at.enter(Step::Remember);
         let (space, key) = locate(cx, &name);
         let describe = || format!("remember {space:?} {key} {}", value.to_json());
         let request = Request::new(at.path(), &describe);
         let written = |event: &Event| Some(matches!(event, Event::Wrote { .. }));
-        let is_written = match self.recorded(&request, written)? {
-            Some(is_written) => is_written,
-            None => {
-                let ports = self.live(&request, cx)?;
-                let _turn = self.post.turn.lock().await;
-                let mut event =
-                    Event::Wrote { space: space.clone(), key: key.clone(), value: value.clone() };
-                match &cx.memory {
-                    Some(Space::Stored { name, ttl_millis, capacity }) => {
-                        let limits = MemoryLimits {
-                            expires_at: ttl_millis.map(|ttl| ports.clock.now().saturating_add(ttl)),
-                            capacity: *capacity,
-                        };
-                        ports
-                            .memory
-                            .remember(name, &key, &value, limits)
-                            .await
-                            .map_err(|failure| self.abort(failure))?;
-                    }
-                    Some(Space::Shared { append_only: true, .. }) => {
-                        event = self
-                            .journal
-                            .history()
-                            .recall(&key)
-                            .filter(|held| *held != value)
-                            .map_or(event, Event::Read);
-                    }
-                    _ => {}
+        let (space, key, new) = (&space, &key, &value);
+        let writing = |ports| async move {
+            let Ports { memory, clock, .. }: &Ports = ports;
+            match &cx.memory {
+                Some(Space::Stored { name, ttl_millis, capacity }) => {
+                    let expires_at = ttl_millis.map(|ttl| clock.now().saturating_add(ttl));
+                    let limits = MemoryLimits { expires_at, capacity: *capacity };
+                    memory.remember(name, key, new, limits).await.map_err(|why| self.abort(why))?;
                 }
-                let is_written = written(&event) == Some(true);
-                self.append(&request, event, Durability::Written).await?;
-                is_written
+                Some(Space::Shared { append_only: true, .. }) => {
+                    if let Some(held) = self.journal.history().recall(key).filter(|it| it != new) {
+                        return Ok((false, Event::Read(held)));
+                    }
+                }
+                _ => {}
             }
+            Ok((true, Event::Wrote { space: space.clone(), key: key.clone(), value: new.clone() }))
         };
+        let _turn = self.stalls.turn.lock().await;
+        let is_written = self.effect(&request, cx, written, writing).await?;
         let taken = || {
             Failure::new(
                 Code::Refused,
@@ -177,24 +158,21 @@ impl Machine<'_> {
     }
 
     pub(super) async fn recall(&self, name: String, at: &mut Scope, cx: &Context) -> Flow {
-        let at = at.enter("recall");
+        let at = at.enter(Step::Recall);
         let (space, key) = locate(cx, &name);
         let describe = || format!("recall {space:?} {key}");
         let request = Request::new(at.path(), &describe);
-        if let Some(value) = self.recorded(&request, reading)? {
-            return Ok(value);
-        }
-        let ports = self.live(&request, cx)?;
-        let value = match &space {
-            Some(space) => ports
-                .memory
-                .recall(space, &key, ports.clock.now())
+        let (space, key) = (&space, &key);
+        let recalling = |ports| async move {
+            let Ports { memory, clock, .. }: &Ports = ports;
+            let Some(space) = space else { return Ok(self.journal.history().recall(key).into()) };
+            memory
+                .recall(space, key, clock.now())
                 .await
-                .map_err(|failure| self.abort(failure))?,
-            None => self.journal.history().recall(&key),
+                .map(Value::from)
+                .map_err(|it| self.abort(it))
         };
-        self.append(&request, Event::Read(value.clone().into()), Durability::Written).await?;
-        Ok(value.into())
+        self.reading(&request, cx, recalling).await
     }
 }
 

@@ -7,18 +7,19 @@ mod effects;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use alc_ir::evaluator::{self, Deep, Frame, Pending, Repetition, World, truth};
+use alc_ir::evaluator::{self, Deep, Frame, Pending, Repetition, RoundsDone, World, truth};
 use alc_ir::{Each, Expr, ExprId, FnId, List, Program, Slot, Texts, Value};
-pub(crate) use branches::{EXPIRED, merge_stops};
-pub(crate) use effects::{reading, rejection};
+pub(crate) use branches::merge_stops;
+pub(crate) use effects::{rejection, value_read};
 
 use crate::context::{Closure, Context};
 use crate::harness::Caller;
-use crate::journal::Scope;
 use crate::machine::{Flow, Machine, Stop};
 use crate::{Code, Failure};
+use alc_journal::Scope;
+use alc_journal::Step;
 
-const MAX_STEPS: u64 = 100_000_000;
+pub(crate) const MAX_STEPS: u64 = 100_000_000;
 /// Pure work gives way this often, so that a timeout or Ctrl-C can end it.
 const STEPS_BETWEEN_YIELDS: u64 = 1 << 14;
 
@@ -70,15 +71,28 @@ impl World for Machine<'_> {
     fn enter(&self, kind: Repetition, body: ExprId, at: &mut Scope) -> Option<Scope> {
         self.loaded.has_effects(body).then(|| {
             at.enter(match kind {
-                Repetition::Loop => "loop",
-                Repetition::Map => "map",
-                Repetition::Fold => "foldl",
+                Repetition::Loop => Step::Loop,
+                Repetition::Map => Step::Map,
+                Repetition::Fold => Step::Foldl,
             })
         })
     }
 
     fn round(kind: Repetition, number: u64, at: &Scope) -> Scope {
-        at.child(if let Repetition::Map = kind { "branch" } else { "round" }, number)
+        at.child(if let Repetition::Map = kind { Step::Branch } else { Step::Round }, number)
+    }
+
+    fn set_aside(&self, at: &Scope, stop: Option<&Stop>, done: &mut RoundsDone) {
+        let done = match stop {
+            Some(Stop::Paused(_)) => std::mem::take(done),
+            None if self.has_paused => done.clone(),
+            _ => return,
+        };
+        self.bookmarks().repetitions.insert(at.path().clone(), done);
+    }
+
+    fn take_up(&self, at: &Scope) -> Option<RoundsDone> {
+        self.bookmarks().repetitions.remove(at.path())
     }
 
     fn concurrently<'e>(
@@ -130,7 +144,7 @@ impl Machine<'_> {
         let mut frame = closure.frame.with(closure.hook.param, argument);
         let cx =
             Context { cancel: cx.cancel.clone(), deadline: cx.deadline, ..closure.context.clone() };
-        self.eval(closure.hook.body, &mut frame, &mut at.enter("hook"), &cx).await
+        self.eval(closure.hook.body, &mut frame, &mut at.enter(Step::Hook), &cx).await
     }
 
     /// The larger futures are boxed, so that the state of the others stays small.
@@ -149,7 +163,7 @@ impl Machine<'_> {
             Expr::Sleep(millis) => {
                 self.sleep(self.eval(*millis, frame, at, cx).await?, at, cx).await
             }
-            Expr::Now => Ok(Value::Int(self.now(at.enter("now").path(), cx).await? as i64)),
+            Expr::Now => Ok(Value::Int(self.now(at.enter(Step::Now).path(), cx).await? as i64)),
             Expr::Emit { kind, value } => {
                 self.emit(kind, self.eval(*value, frame, at, cx).await?, at, cx).await
             }
@@ -188,11 +202,11 @@ impl Machine<'_> {
             }
             Expr::Tool { tool, args } => {
                 let args = self.eval(*args, frame, at, cx).await?;
-                let at = at.enter(&self.program[*tool].name);
+                let at = at.enter(Step::Named(&self.program[*tool].name));
                 Box::pin(self.call_tool(*tool, args, Caller::Program, at, cx)).await
             }
             Expr::Scoped { name, model, harness, body } => {
-                let mut at = at.enter(name);
+                let mut at = at.enter(Step::Named(name));
                 let cx = Box::new(cx.within(self, at.path(), *model, *harness));
                 let task = frame.get(Slot(0)).cloned().unwrap_or_default();
                 let result = self.eval(*body, frame, &mut at, &cx).await?;
@@ -233,11 +247,11 @@ impl Machine<'_> {
         cx: &Context,
     ) -> Flow {
         let has_effects = self.loaded.has_effects(body) || self.loaded.has_effects(check);
-        let (mut attempts, judging) = (has_effects.then(|| at.enter("guard")), cx.judging());
+        let (mut attempts, judging) = (has_effects.then(|| at.enter(Step::Guard)), cx.judging());
         let mut last = Value::Null;
         for _ in 0..=retries {
             self.spend(body, 1, cx).await?;
-            let mut at = attempts.as_mut().map(|it| it.enter("attempt")).unwrap_or_default();
+            let mut at = attempts.as_mut().map(|it| it.enter(Step::Attempt)).unwrap_or_default();
             last = self.eval(body, frame, &mut at, cx).await?;
             frame.set(slot, last.clone());
             if truth(&self.eval(check, frame, &mut at, &judging).await?)? {

@@ -3,11 +3,11 @@
 use alc_ir::{Type, Value};
 use alc_reader::{Reading, Unreadable};
 
-use super::agent::Session;
-use super::conversation::cut;
-use crate::journal::{Event, Scope};
+use super::agent_run::AgentRun;
 use crate::machine::Flow;
 use crate::{Code, Failure};
+use alc_conversation::cut;
+use alc_journal::{Event, Scope};
 use alc_ports::{Finish, Reply};
 
 /// The most of a refusal that its failure quotes.
@@ -36,11 +36,11 @@ pub(super) fn fit(value: &Value, output: &Type) -> Result<Value, Failure> {
     fitted.map_err(|why| unreadable(why, "the answer", ANSWER_UNFIT))
 }
 
-impl Session<'_> {
+impl AgentRun<'_> {
     /// `reply` makes no call but, perhaps, one of `terminate`.
     pub(super) async fn proposal(&self, reply: &Reply, at: &Scope) -> Flow<Result<Value, Failure>> {
         let reading = self.read_answer(reply);
-        if !self.may_repair
+        if !self.state.may_repair
             && let Some(verdict) = self.verdict_on_record(at)
         {
             let was_unread =

@@ -5,14 +5,16 @@ use alc_reader::Reading;
 use futures_util::future::join_all;
 
 use super::Caller;
-use super::agent::Session;
+use super::agent_run::AgentRun;
 use super::answer::unreadable;
 use super::control::{Action, Site};
-use super::conversation::cut;
 use crate::eval::merge_stops;
-use crate::journal::Scope;
-use crate::machine::{Flow, caught, short_hash};
+use crate::machine::{Flow, caught};
 use crate::{Code, Failure};
+use alc_conversation::cut;
+use alc_ir::short_hash;
+use alc_journal::Scope;
+use alc_journal::Step;
 use alc_ports::{Reply, ToolCall, ToolResult};
 
 /// From this many turns with the same calls and the same results, each one is a failure.
@@ -30,7 +32,7 @@ fn written_args(call: &ToolCall) -> Value {
         .unwrap_or_else(|| call.arguments.as_str().into())
 }
 
-impl Session<'_> {
+impl AgentRun<'_> {
     /// A built-in also answers to its older names.
     fn tool_named(&self, name: &str) -> Option<ToolId> {
         let program = self.machine.program;
@@ -75,8 +77,14 @@ impl Session<'_> {
             ));
         }
         let tool = self.tool_named(&call.name).ok_or_else(|| {
-            let names: Vec<&str> =
-                self.conversation.prefix.tools.iter().map(|tool| tool.name.as_str()).collect();
+            let names: Vec<&str> = self
+                .state
+                .conversation
+                .prefix
+                .tools
+                .iter()
+                .map(|tool| tool.name.as_str())
+                .collect();
             let known = if names.is_empty() {
                 "you have none".to_owned()
             } else {
@@ -86,7 +94,7 @@ impl Session<'_> {
         })?;
         let callee = &self.machine.program[tool];
         let reading = match &callee.body {
-            _ if !self.may_repair => match Value::from_json(&call.arguments) {
+            _ if !self.state.may_repair => match Value::from_json(&call.arguments) {
                 Ok(args) if args.within_limits() => Ok(Reading::plain(args)),
                 _ => Err(alc_reader::Unreadable::Malformed("they are not JSON".to_owned())),
             },
@@ -102,7 +110,7 @@ impl Session<'_> {
     /// With what the model is to be told of people's edits. Otherwise it would report what it
     /// asked for as what was done.
     async fn run_call(&self, call: &ToolCall, at: Scope) -> Flow<(Outcome, String)> {
-        let (mut edit, path) = (None, at.path().to_owned());
+        let (mut edit, path) = (None, at.path().clone());
         let outcome = caught(match self.resolve(call) {
             Ok((tool, reading)) => {
                 let args = self.note_repairs(&call.name, reading, &at).await?;
@@ -136,7 +144,12 @@ impl Session<'_> {
         for call in calls {
             outcomes.push(caught(
                 self.machine
-                    .refuse(&call.name, &written_args(call), refusal.clone(), &at.enter(&call.name))
+                    .refuse(
+                        &call.name,
+                        &written_args(call),
+                        refusal.clone(),
+                        &at.enter(Step::Named(&call.name)),
+                    )
                     .await,
             )?);
         }
@@ -145,8 +158,11 @@ impl Session<'_> {
 
     /// The failure, if the handler halts on it.
     fn count_failure(&mut self, failure: &Failure) -> Option<Failure> {
-        let action =
-            self.control.fail(failure.class(), Site::Call, self.harness.correct.circuit_breaker);
+        let action = self.state.control.fail(
+            failure.class(),
+            Site::Call,
+            self.harness.correct.circuit_breaker,
+        );
         (action == Action::Halt).then(|| failure.clone())
     }
 
@@ -158,19 +174,21 @@ impl Session<'_> {
         at: &mut Scope,
     ) -> Flow<Vec<ToolResult>> {
         let limit = calls.len().min(self.harness.max_tool_calls as usize);
-        let was_repeating = self.repeats.len() + 1 >= REPEATS_THAT_FAIL;
+        let was_repeating = self.state.repeats.len() + 1 >= REPEATS_THAT_FAIL;
         let mut outcomes: Vec<Outcome> = Vec::with_capacity(calls.len());
         let (mut edits, mut fatal) = (Vec::new(), None);
-        while outcomes.len() < limit && !self.control.is_halted() {
+        while outcomes.len() < limit && !self.state.control.is_halted() {
             let rest = &calls[outcomes.len()..limit];
             let group =
                 &rest[..rest.iter().take_while(|call| self.only_reads(call)).count().max(1)];
-            let running: Vec<_> =
-                group.iter().map(|call| self.run_call(call, at.enter(&call.name))).collect();
+            let running: Vec<_> = group
+                .iter()
+                .map(|call| self.run_call(call, at.enter(Step::Named(&call.name))))
+                .collect();
             for (outcome, edit) in merge_stops(join_all(running).await)? {
                 match &outcome {
                     Ok(_) if was_repeating => {}
-                    Ok(_) => self.control.succeed(),
+                    Ok(_) => self.state.control.succeed(),
                     Err(failure) => fatal = fatal.take().or(self.count_failure(failure)),
                 }
                 outcomes.push(outcome);
@@ -195,7 +213,7 @@ impl Session<'_> {
             let resolved = (updates_todos || is_loose).then(|| self.resolve(call));
             let Some(Ok((_, Reading { value: args, .. }))) = resolved else { continue };
             if updates_todos {
-                self.todos = args.get("items").cloned().unwrap_or_default();
+                self.state.todos = args.get("items").cloned().unwrap_or_default();
             }
             if is_loose {
                 call.arguments = args.to_json();
@@ -206,16 +224,18 @@ impl Session<'_> {
             let message = format!(
                 "`{}` has made the same calls, with the same results, {} turns running",
                 self.agent.name,
-                self.repeats.len()
+                self.state.repeats.len()
             );
-            self.machine.note(at.path(), "repeated", Value::Int(self.repeats.len() as i64)).await?;
+            self.machine
+                .note(at.path(), "repeated", Value::Int(self.state.repeats.len() as i64))
+                .await?;
             if let Some(last) = results.last_mut() {
                 last.text +=
                     "\n[The same call gave the same result again. Try something else, or answer.]";
             }
             fatal = fatal.or_else(|| self.count_failure(&Failure::new(Code::NoProgress, message)));
         } else if was_repeating {
-            (0..successes).for_each(|_| self.control.succeed());
+            (0..successes).for_each(|_| self.state.control.succeed());
         }
         fatal.map_or(Ok(results), |failure| Err(self.halt(failure)))
     }
@@ -228,11 +248,11 @@ impl Session<'_> {
             .map(|(call, result)| (&call.name, written_args(call), &result.text));
         let signature =
             short_hash(serde_json::to_string(&parts.collect::<Vec<_>>()).unwrap_or_default());
-        if self.repeats.last() != Some(&signature) {
-            self.repeats.clear();
+        if self.state.repeats.last() != Some(&signature) {
+            self.state.repeats.clear();
         }
-        self.repeats.push(signature);
-        self.repeats.len() >= REPEATS_THAT_FAIL
+        self.state.repeats.push(signature);
+        self.state.repeats.len() >= REPEATS_THAT_FAIL
     }
 
     fn result(&self, call: &ToolCall, outcome: &Outcome, edits: &str) -> ToolResult {

@@ -5,7 +5,7 @@ use alc_ir::{ErrorClass, OnFailure};
 /// The level of the failure budget that halts.
 const HALTING_LEVEL: u64 = 3;
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Control {
     /// The failure budget.
     points: u32,

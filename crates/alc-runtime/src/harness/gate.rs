@@ -5,10 +5,11 @@ use alc_ir::{Gate, HookPoint, Tool, ToolBody, ToolId, Value};
 use super::intent::fit_result;
 use crate::Progress;
 use crate::context::Context;
-use crate::eval::{reading, rejection};
-use crate::journal::{Answer, Event, Intent, Question, Scope, ToolOutcome};
+use crate::eval::{rejection, value_read};
 use crate::machine::{Flow, Machine, Mode, Request, Stop, caught};
 use crate::{Code, Failure};
+use alc_journal::Step;
+use alc_journal::{Answer, Event, Intent, Question, Scope, ToolOutcome};
 use alc_ports::{Durability, ToolRequest};
 
 /// A program works on a whole result, so its cap is far above a model's.
@@ -142,42 +143,31 @@ impl Machine<'_> {
         edit: &mut Option<Value>,
     ) -> Flow<Intent> {
         let tool = &self.program[id];
-        let args = self.as_resolved(id, args, &at.child("path", 0), cx).await?;
+        let args = self.as_resolved(id, args, &at.child(Step::Path, 0), cx).await?;
         let call = self.prepare(id, &args, caller, at, cx).await?;
         if caller == Caller::Rollback || !self.needs_approval(tool, &call.args, cx).await? {
             return Ok(call);
         }
-        let asking = at.enter("approval");
-        if self.journal.history().question(asking.path()).is_none() {
+        let asking = at.enter(Step::Approval);
+        if !self.journal.history().is_asked(asking.path()) {
             // Nobody is asked about a call that would be refused anyway.
-            let earlier = self
-                .journal
-                .history()
-                .at(at.path())
-                .iter()
-                .find_map(|record| outcome(&record.event));
-            match (earlier, &self.mode) {
+            let earlier = self.journal.history().find(at.path(), outcome);
+            match (earlier, self.ports()) {
                 (Some(ToolOutcome { ran: false, result: Err(failure), .. }), _) => {
                     return Err(failure.into());
                 }
-                (_, Mode::Live(ports)) => ports.tools.screen(&self.tool_request(&call))?,
-                (_, Mode::Replay(_)) => {}
+                (_, Some(ports)) => ports.tools.screen(&self.tool_request(&call))?,
+                (_, None) => {}
             }
         }
-        let question = Question::Approval {
-            tool: tool.name.clone(),
-            args: call.args.clone(),
-            input: tool.input.clone(),
-            within: cx
-                .body_of
-                .filter(|_| caller == Caller::Program)
-                .map(|it| self.program[it].name.clone()),
-        };
+        let within = cx.body_of.filter(|_| caller == Caller::Program);
+        let within = within.map(|outer| self.program[outer].name.clone());
+        let question = Question::approval(tool, call.args.clone(), within);
         match self.ask(asking.path(), question, cx).await? {
             Answer::Approve => Ok(call),
             Answer::Edit(args) => {
                 let args =
-                    self.as_resolved(id, edit.insert(args), &at.child("path", 1), cx).await?;
+                    self.as_resolved(id, edit.insert(args), &at.child(Step::Path, 1), cx).await?;
                 self.prepare(id, &args, caller, at, cx).await
             }
             other => Err(rejection(&format!("this call of `{}`", tool.name), &other).into()),
@@ -200,8 +190,8 @@ impl Machine<'_> {
         let is_past = || self.journal.history().has_gone_past(at);
         let is_recorded = !self.journal.history().at(at.path()).is_empty();
         let path = match &self.mode {
-            _ if is_recorded => self.recorded(&request, reading)?,
-            Mode::Live(ports) => {
+            _ if is_recorded => self.recorded(&request, value_read)?,
+            Mode::Live(ports, _) => {
                 let call = ToolRequest {
                     tool,
                     args,
@@ -298,7 +288,7 @@ impl Machine<'_> {
 
     async fn execute(&self, mut call: Intent, at: &mut Scope, cx: &Context) -> Flow {
         let tool = &self.program[call.tool];
-        let (path, args) = (at.path().to_owned(), call.args.clone());
+        let (path, args) = (at.path().clone(), call.args.clone());
         let describe = || describe(&tool.name, &args);
         let request = Request::new(&path, &describe);
         let recorded = self.recorded(&request, outcome)?;

@@ -5,10 +5,11 @@ use alc_ir::{Tool, Type, Value};
 use super::gate::describe;
 use crate::context::Context;
 use crate::eval::rejection;
-use crate::journal::{Answer, Event, Intent, Question, ToolOutcome};
 use crate::machine::{Flow, Machine, Request, Stop};
 use crate::{Code, Failure};
 use crate::{Ports, Progress};
+use alc_journal::Address;
+use alc_journal::{Answer, Event, Intent, Question, ToolOutcome};
 use alc_ports::{Durability, ToolError, ToolRequest};
 
 const CONFIRMED: &str = "A person confirmed that this call took effect. Its result was lost.";
@@ -92,7 +93,13 @@ impl Machine<'_> {
         millis: u64,
     ) -> Flow<Result<Value, Failure>> {
         let result = match result {
-            Ok(value) if value.within_limits() => Ok(self.keep_files(&value).await?),
+            Ok(value) if value.within_limits() => {
+                let (value, files) = self.journal.history().without_content(&value);
+                for file in files {
+                    self.append_at(&Address::files(), "", file, Durability::Written).await?;
+                }
+                Ok(value)
+            }
             other => other,
         };
         let (result, unfit) =
@@ -135,18 +142,8 @@ impl Machine<'_> {
         Ok(result)
     }
 
-    async fn ask_outcome(&self, path: &str, call: &Intent, reason: String) -> Stop {
-        let output = self.program[call.tool].output.clone();
-        let needs_result =
-            !call.for_model && !matches!(output, Type::Any | Type::String | Type::Optional(_));
-        let question = Question::Outcome {
-            tool: call.name.clone(),
-            args: call.args.clone(),
-            key: call.key.clone(),
-            reason,
-            output,
-            needs_result,
-        };
+    async fn ask_outcome(&self, path: &Address, call: &Intent, reason: String) -> Stop {
+        let question = Question::outcome(call, self.program[call.tool].output.clone(), reason);
         let asking = self.journal.history().outcome_path(path);
         // No timeout or cancellation withdraws this question.
         let cx = Context { cancel: Default::default(), ..Context::outermost(self) };
@@ -156,10 +153,10 @@ impl Machine<'_> {
     /// Settles the intents that a crash or a lost connection left open, as far as it can. This
     /// comes before evaluation, which may never return to a branch that lost a race.
     pub(crate) async fn recover(&self, ports: &Ports) -> Flow<()> {
-        let open: Vec<(String, Intent)> = self
+        let open: Vec<(Address, Intent)> = self
             .journal
             .history()
-            .open_intents("")
+            .open_intents(Address::root())
             .map(|(path, call)| (path.clone(), call.clone()))
             .collect();
         for (path, call) in open {
@@ -171,16 +168,13 @@ impl Machine<'_> {
         Ok(())
     }
 
-    async fn settle(&self, path: &str, call: &Intent, ports: &Ports) -> Flow<()> {
+    async fn settle(&self, path: &Address, call: &Intent, ports: &Ports) -> Flow<()> {
         let describe = || describe(&call.name, &call.args);
         let request = Request::new(path, &describe);
         let (asked, answer) = {
             let history = self.journal.history();
             let asking = history.outcome_path(path);
-            (
-                history.question(&asking).is_some(),
-                history.answer(&asking).map(|answer| answer.0.clone()),
-            )
+            (history.is_asked(&asking), history.answer(&asking).map(|answer| answer.0.clone()))
         };
         ports.tools.reap(&call.key).await;
         let tool = &self.program[call.tool];

@@ -1,16 +1,17 @@
 //! The harness: what stands between a model and the world.
 
-mod agent;
+mod agent_run;
 mod answer;
 mod calls;
 mod control;
-mod conversation;
+
 mod gate;
 mod intent;
 mod model;
-mod prompt;
+
 mod recall;
 mod size;
 mod verify;
 
+pub(crate) use agent_run::PausedAgent;
 pub(crate) use gate::Caller;

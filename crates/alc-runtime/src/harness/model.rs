@@ -2,16 +2,19 @@
 
 use alc_ir::NETWORK_RETRIES;
 
-use super::agent::Session;
+use super::agent_run::AgentRun;
 use super::control::{Action, Site};
-use super::prompt::{labelled, transcript};
 use crate::context::Context;
 use crate::eval::rejection;
-use crate::journal::{Answer, Event, Question, Scope, Setback, parent};
 use crate::ledger::Reservation;
-use crate::machine::{Flow, Machine, Mode, Request, Stop, short_hash};
+use crate::machine::{Flow, Machine, Request, Stop};
 use crate::{Amount, Code, Failure};
 use crate::{Ports, Progress};
+use alc_conversation::{describe, settings};
+use alc_ir::short_hash;
+use alc_journal::Address;
+use alc_journal::Step;
+use alc_journal::{Answer, Event, Question, Scope, Setback};
 use alc_ports::{Durability, ModelError, ModelRequest, Remedy, Reply, Throttle};
 
 const FIRST_BACKOFF_MILLIS: u64 = 500;
@@ -50,16 +53,16 @@ impl Drop for Admission<'_> {
     }
 }
 
-impl Session<'_> {
+impl AgentRun<'_> {
     pub(super) async fn ask_model(&mut self, at: &mut Scope) -> Flow<Reply> {
         let (mut retries, mut was_sent, mut overflowed, mut detached) = (0, false, false, false);
         loop {
-            let here = at.enter("model");
+            let here = at.enter(Step::Model);
             self.heed_retry(&here);
             let attempt = match self.fit(retries, &here).await? {
                 Ok(()) => {
                     let (attempt, spent) = self.attempt(retries, was_sent, &here).await?;
-                    (self.spent, was_sent) = (self.spent + spent, true);
+                    (self.state.spent, was_sent) = (self.state.spent + spent, true);
                     attempt
                 }
                 Err(setback) => Attempt::Failed(setback),
@@ -67,8 +70,11 @@ impl Session<'_> {
             let Setback { failure, retry_at, remedy } = match attempt {
                 Attempt::Failed(setback) => setback,
                 Attempt::Replied { reply, may_repair } => {
-                    reply.tokens.into_iter().for_each(|it| self.conversation.set_count(it.input));
-                    self.may_repair = may_repair;
+                    reply
+                        .tokens
+                        .into_iter()
+                        .for_each(|it| self.state.conversation.set_count(it.input));
+                    self.state.may_repair = may_repair;
                     return Ok(reply);
                 }
             };
@@ -80,7 +86,8 @@ impl Session<'_> {
                     detached = true;
                 }
                 (Code::RequestTooLarge, Some(_))
-                    if !overflowed && self.compress(self.conversation.bytes(), &here).await? =>
+                    if !overflowed
+                        && self.compress(self.state.conversation.bytes(), &here).await? =>
                 {
                     overflowed = true;
                 }
@@ -92,7 +99,7 @@ impl Session<'_> {
                     let site =
                         Site::Model { has_fallback: another_may_do && self.models.len() > 1 };
                     let breaker = self.harness.correct.circuit_breaker;
-                    if self.control.fail(failure.class(), site, breaker) == Action::Halt {
+                    if self.state.control.fail(failure.class(), site, breaker) == Action::Halt {
                         return Err(failure.into());
                     }
                     self.fall_back(&failure, &here).await?;
@@ -109,7 +116,7 @@ impl Session<'_> {
         let substitute = index.and_then(|index| self.machine.substitutes.get(index..=index));
         if let Some(models) = substitute.filter(|models| !std::ptr::eq(*models, self.models)) {
             self.models = models;
-            self.conversation.forget_counts(&models[0]);
+            self.state.conversation.forget_counts(&models[0]);
         }
     }
 
@@ -117,7 +124,7 @@ impl Session<'_> {
     async fn detach(&mut self, refusal: &Failure, all: bool, at: &Scope) -> Flow<bool> {
         let error =
             format!("{}: its file cannot be shown to you ({})", Code::ToolFailed, refusal.message);
-        let has_changed = self.conversation.detach(&error, all);
+        let has_changed = self.state.conversation.detach(&error, all);
         if has_changed {
             self.machine
                 .note(at.path(), "attachment_refused", refusal.message.as_str().into())
@@ -127,11 +134,11 @@ impl Session<'_> {
     }
 
     pub(super) fn output_cap(&self) -> u32 {
-        self.tuning.output_caps(&self.models[0])[usize::from(self.was_cut_off)]
+        self.tuning.output_caps(&self.models[0])[usize::from(self.state.was_cut_off)]
     }
 
     pub(super) fn request(&self) -> ModelRequest<'_> {
-        let prefix = &self.conversation.prefix;
+        let prefix = &self.state.conversation.prefix;
         ModelRequest {
             endpoint: &self.models[0],
             tuning: self.tuning,
@@ -141,16 +148,16 @@ impl Session<'_> {
             system: &prefix.system,
             output_schema: prefix.output_schema.as_deref(),
             examples: &prefix.examples,
-            earlier: &self.conversation.earlier,
-            attachments: &self.conversation.attachments,
-            history: &self.conversation.messages,
+            earlier: &self.state.conversation.earlier,
+            attachments: &self.state.conversation.attachments,
+            history: &self.state.conversation.messages,
         }
     }
 
     async fn attempt(&self, retries: u32, was_sent: bool, at: &Scope) -> Flow<(Attempt, Amount)> {
         let machine = self.machine;
         let sent = self.request();
-        let hash = short_hash(format!("{}{}", self.conversation.hash(), settings(&sent)));
+        let hash = short_hash(format!("{}{}", self.state.conversation.hash(), settings(&sent)));
         let request =
             Request { path: at.path(), hash, describe: &|| describe(&sent), is_prompt: true };
         let settled = |event: &Event| match event {
@@ -165,16 +172,11 @@ impl Session<'_> {
         if let Some(attempt) = machine.recorded(&request, settled)? {
             return Ok(attempt);
         }
-        let input = self.conversation.ceiling().min(self.tuning.most_input(sent.endpoint));
+        let input = self.state.conversation.ceiling().min(self.tuning.most_input(sent.endpoint));
         let output = sent.output_cap.into();
         let worst = Amount::of_call(input, output, sent.endpoint.cost_at_most(input, output));
         let (ports, mut admission) = machine.admit(&request, worst, at, &self.cx).await?;
-        let is_resent = machine
-            .journal
-            .history()
-            .at(at.path())
-            .iter()
-            .any(|r| matches!(r.event, Event::Reserved { .. }));
+        let is_resent = machine.journal.history().was_sent(at.path());
         let (agent, model) = (&self.agent.name, sent.endpoint.label());
         let reserved = Event::Reserved {
             agent: agent.clone(),
@@ -183,7 +185,7 @@ impl Session<'_> {
             worst,
         };
         machine.append(&request, reserved, Durability::Synced).await?;
-        let (path, turn) = (parent(at.path()), self.control.progress);
+        let (path, turn) = (&at.path().parent(), self.state.control.progress);
         machine.notice(Progress::Calling { agent, path, turn, model: &model });
 
         let (event, durability) = match self.send(ports, &sent, path).await? {
@@ -222,7 +224,7 @@ impl Session<'_> {
         &self,
         ports: &Ports,
         request: &ModelRequest<'_>,
-        path: &str,
+        path: &Address,
     ) -> Flow<Result<Reply, ModelError>> {
         let on_text =
             |text: &str| self.machine.notice(Progress::Text { agent: request.agent, path, text });
@@ -241,7 +243,7 @@ impl Session<'_> {
 
 impl<'a> Machine<'a> {
     async fn wait_until(&self, time: u64, cx: &Context) -> Flow<()> {
-        if let Mode::Live(ports) = self.mode {
+        if let Some(ports) = self.ports() {
             let millis = time.saturating_sub(ports.clock.now());
             if millis > 0 {
                 cx.cancel
@@ -261,7 +263,7 @@ impl<'a> Machine<'a> {
         at: &Scope,
         cx: &'r Context,
     ) -> Flow<(&'a Ports, Admission<'r>)> {
-        let asking = |number| at.child("budget", number);
+        let asking = |number| at.child(Step::Budget, number);
         let answers: Vec<Answer> = {
             let history = self.journal.history();
             (0..)
@@ -276,10 +278,8 @@ impl<'a> Machine<'a> {
             .into());
         }
         let next = asking(answers.len() as u64);
-        if matches!(self.mode, Mode::Replay(_))
-            && self.journal.history().question(next.path()).is_some()
-        {
-            return Err(Stop::Paused(vec![next.path().to_owned()]));
+        if self.ports().is_none() && self.journal.history().is_asked(next.path()) {
+            return Err(Stop::Paused(vec![next.path().clone()]));
         }
         let ports = self.live(request, cx)?;
         let reserved =
@@ -300,38 +300,9 @@ impl<'a> Machine<'a> {
                     reservation.spent = worst;
                     return Ok((ports, Admission { reservation, throttle: Some(throttle), worst }));
                 }
-                Question::Budget {
-                    accounts: Vec::new(),
-                    limit: Default::default(),
-                    spent: self.ledger.spent(),
-                    needed: worst,
-                }
+                Question::budget(Vec::new(), Default::default(), self.ledger.spent(), worst)
             }
         };
         self.ask(next.path(), question, cx).await.and(Err(Stop::Cancelled))
     }
-}
-
-/// The settings that shape a reply. Where the model is served is not among them.
-fn settings(request: &ModelRequest<'_>) -> String {
-    let ModelRequest { endpoint, tuning, .. } = request;
-    let shown = |value: Option<f64>| value.map_or("default".to_owned(), |value| value.to_string());
-    format!(
-        "model: {}\ntemperature: {}\ntop-p: {}\nreasoning: {}\nmax-tokens: {}\nextra-body: {}\n",
-        endpoint.label(),
-        shown(tuning.temperature),
-        shown(tuning.top_p),
-        tuning.reasoning.map_or("default", alc_ir::Effort::name),
-        request.output_cap,
-        endpoint.extra_body
-    )
-}
-
-/// A request as lines, to show where two differ.
-fn describe(request: &ModelRequest<'_>) -> String {
-    let tools = request.tools.iter().map(|tool| {
-        labelled("tool", &format!("{}: {}\n{}", tool.name, tool.description, tool.schema))
-    });
-    let messages = [request.examples, request.earlier, request.history].map(transcript).concat();
-    settings(request) + &tools.collect::<String>() + &labelled("system", request.system) + &messages
 }

@@ -3,12 +3,13 @@
 
 use alc_ir::{Sizing, Value};
 
-use super::agent::Session;
-use super::conversation::Size;
+use super::agent_run::AgentRun;
 use super::model::setback;
-use crate::journal::{Event, Scope, Setback};
-use crate::machine::{Flow, Mode, Request, Stop};
+use crate::machine::{Flow, Request, Stop};
 use crate::{Code, Failure};
+use alc_conversation::Size;
+use alc_journal::Step;
+use alc_journal::{Event, Scope, Setback};
 use alc_ports::Durability;
 
 /// How often a history is compressed by the density of its last count. After that the ceiling
@@ -16,14 +17,14 @@ use alc_ports::Durability;
 const ROUNDS_BY_DENSITY: u64 = 2;
 const COUNT_TIMEOUT_MILLIS: u64 = 60_000;
 
-impl Session<'_> {
+impl AgentRun<'_> {
     pub(super) fn request_cap(&self) -> u64 {
         self.tuning.request_cap(&self.models[0]).into()
     }
 
     /// About how many bytes the request cap holds.
     pub(super) fn cap_in_bytes(&self) -> usize {
-        self.conversation.bytes_in(self.request_cap())
+        self.state.conversation.bytes_in(self.request_cap())
     }
 
     /// Compresses the history if it must. `at` is the address of the attempt.
@@ -31,7 +32,7 @@ impl Session<'_> {
         let (cap, was_sent) = (self.request_cap(), self.machine.journal.history().has_attempt(at));
         let mut round = 0;
         let least = loop {
-            let size = match self.size(&at.child("count", round), was_sent, retries).await? {
+            let size = match self.size(&at.child(Step::Count, round), was_sent, retries).await? {
                 Ok(size) if size.likely <= cap => return Ok(Ok(())),
                 Ok(size) => size,
                 Err(setback) => return Ok(Err(setback)),
@@ -40,8 +41,9 @@ impl Session<'_> {
             let bytes = if is_last { cap as usize } else { self.cap_in_bytes() };
             let shrank = round <= ROUNDS_BY_DENSITY && self.compress(bytes, at).await?;
             let is_stuck = size.least > cap && (is_last || !shrank);
-            let shed =
-                round <= ROUNDS_BY_DENSITY && is_stuck && self.conversation.shed_earlier(bytes);
+            let shed = round <= ROUNDS_BY_DENSITY
+                && is_stuck
+                && self.state.conversation.shed_earlier(bytes);
             if shed {
                 self.prefix_changed(at, "session", "it and the memory did not fit").await?;
             } else if !shrank && (is_last || size.least <= cap) {
@@ -53,7 +55,7 @@ impl Session<'_> {
             return Ok(Ok(()));
         }
         let size = match self.models[0].nature.sizing {
-            _ if self.conversation.is_counted() => "has",
+            _ if self.state.conversation.is_counted() => "has",
             Sizing::Estimated => "has at least",
             Sizing::Bytes | Sizing::Counted => "may have",
         };
@@ -66,10 +68,10 @@ impl Session<'_> {
 
     /// To fit `bytes`. Gives whether it shrank.
     pub(super) async fn compress(&mut self, bytes: usize, at: &Scope) -> Flow<bool> {
-        let before = self.conversation.messages.len() as i64;
-        let shrank = self.conversation.compress(bytes, usize::MAX).is_some();
+        let before = self.state.conversation.messages.len() as i64;
+        let shrank = self.state.conversation.compress(bytes, usize::MAX).is_some();
         if shrank {
-            let after = self.conversation.messages.len() as i64;
+            let after = self.state.conversation.messages.len() as i64;
             let event = Value::record([
                 ("messages_before", before.into()),
                 ("messages_after", after.into()),
@@ -87,19 +89,19 @@ impl Session<'_> {
         is_past: bool,
         retries: u32,
     ) -> Flow<Result<Size, Setback>> {
-        let (ceiling, sizing) = (self.conversation.ceiling(), self.models[0].nature.sizing);
+        let (ceiling, sizing) = (self.state.conversation.ceiling(), self.models[0].nature.sizing);
         if ceiling <= self.request_cap()
             || sizing == Sizing::Bytes
-            || self.conversation.is_counted()
+            || self.state.conversation.is_counted()
         {
             return Ok(Ok(Size::of(ceiling)));
         }
         Ok(match (self.count(at, is_past, retries).await?, sizing) {
             (Some(Ok(tokens)), _) => {
-                self.conversation.set_count(tokens);
+                self.state.conversation.set_count(tokens);
                 Ok(Size::of(tokens))
             }
-            (_, Sizing::Estimated) => Ok(self.conversation.estimate()),
+            (_, Sizing::Estimated) => Ok(self.state.conversation.estimate()),
             (Some(Err(setback)), _) => Err(setback),
             (None, _) => Ok(Size::of(ceiling)),
         })
@@ -114,7 +116,7 @@ impl Session<'_> {
         let recorded = self.machine.journal.history().at(at.path()).iter().find_map(|record| {
             if let Event::Counted(count) = &record.event { Some(count.clone()) } else { None }
         });
-        let (None, Mode::Live(ports), false) = (&recorded, &self.machine.mode, is_past) else {
+        let (None, Some(ports), false) = (&recorded, self.machine.ports(), is_past) else {
             return Ok(recorded);
         };
         let request = self.request();

@@ -4,9 +4,10 @@ use alc_ir::{Check, FnId, Linter, Tool, Value, Verify};
 
 use crate::Progress;
 use crate::context::Context;
-use crate::journal::{Event, Scope};
 use crate::machine::{Flow, Machine, Request, Stop, caught};
 use crate::{Code, Failure};
+use alc_journal::Step;
+use alc_journal::{Event, Scope};
 use alc_ports::{CheckKind, CheckRequest, Durability, Truth, Verdict};
 
 #[derive(Default)]
@@ -66,7 +67,7 @@ impl Machine<'_> {
         let mut report = Report::default();
         for (check, checker, who) in checks {
             let Some(checker) = checker else { continue };
-            let mut at = at.enter(check.name());
+            let mut at = at.enter(Step::Named(check.name()));
             let timeout = verify.timeout_millis.unwrap_or(Tool::DEFAULT_TIMEOUT_MILLIS);
             let Verdict { truth, detail } = match checker {
                 Checker::Reviewer(reviewer) => {
@@ -110,29 +111,25 @@ impl Machine<'_> {
     ) -> Flow<Verdict> {
         let describe = || format!("{}: {}", check.name(), line.unwrap_or("#t"));
         let request = Request::new(at.path(), &describe);
-        if let Some(verdict) = self.recorded(&request, checked)? {
-            return Ok(verdict);
-        }
-        let ports = self.live(&request, cx)?;
-        let (written, since_millis) =
-            if line.is_none() { self.changes() } else { Default::default() };
-        let kind =
-            line.map_or(CheckKind::Syntax { written: &written, since_millis }, CheckKind::Command);
-        let key = self.key(at.path());
-        ports.tools.reap(&key).await;
-        let asked = CheckRequest { kind, key: &key, confinement: &cx.confinement, timeout_millis };
-        let verdict = cx
-            .cancel
-            .run_until_cancelled(ports.tools.check(&asked))
-            .await
-            .ok_or(Stop::Cancelled)?;
-        self.record_verdict(&request, check, verdict).await
+        let checking = |ports| async move {
+            let crate::Ports { tools, .. }: &crate::Ports = ports;
+            let (written, since_millis) =
+                if line.is_none() { self.changes() } else { Default::default() };
+            let syntax = CheckKind::Syntax { written: &written, since_millis };
+            let (kind, key) = (line.map_or(syntax, CheckKind::Command), &self.key(at.path()));
+            tools.reap(key).await;
+            let asked = CheckRequest { kind, key, confinement: &cx.confinement, timeout_millis };
+            let verdict = cx.cancel.run_until_cancelled(tools.check(&asked)).await;
+            let verdict = verdict.ok_or(Stop::Cancelled)?;
+            Ok((verdict.clone(), self.announce(check, verdict)))
+        };
+        self.effect(&request, cx, checked, checking).await
     }
 
     /// The paths that file tools wrote, and when the run began.
     fn changes(&self) -> (Vec<String>, u64) {
         let history = self.journal.history();
-        let written = history.records.iter().filter_map(|record| match &record.event {
+        let written = history.records().iter().filter_map(|record| match &record.event {
             Event::Intent(call) if call.snapshot.is_some() => {
                 Some(call.args.get("path")?.as_str()?.to_owned())
             }
@@ -140,7 +137,7 @@ impl Machine<'_> {
         });
         (
             written.collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
-            history.summary().started_at,
+            history.started_at(),
         )
     }
 
@@ -167,25 +164,15 @@ impl Machine<'_> {
             },
         };
         let request = Request::new(at.path(), &|| "a review".to_owned());
-        if self.recorded(&request, checked)?.is_some() {
-            return Ok(verdict);
+        if self.recorded(&request, checked)?.is_none() {
+            let event = self.announce(Check::ReviewerAgent, verdict.clone());
+            self.append(&request, event, Durability::Written).await?;
         }
-        self.record_verdict(&request, Check::ReviewerAgent, verdict).await
+        Ok(verdict)
     }
 
-    async fn record_verdict(
-        &self,
-        request: &Request<'_>,
-        check: Check,
-        verdict: Verdict,
-    ) -> Flow<Verdict> {
-        self.append(
-            request,
-            Event::Checked { check, verdict: verdict.clone() },
-            Durability::Written,
-        )
-        .await?;
+    fn announce(&self, check: Check, verdict: Verdict) -> Event {
         self.notice(Progress::Checked { check: check.name(), verdict: &verdict });
-        Ok(verdict)
+        Event::Checked { check, verdict }
     }
 }

@@ -1,18 +1,18 @@
 //! A hold on a run in Redis, which lasts for as long as a background task renews it.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
+
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use alc_ports::{Code, Failure};
-use alc_ports::{Durability, Lease, Status, StoredRecord};
+use alc_ports::{Durability, Lease, Standing, StoredRecord};
 use async_trait::async_trait;
 use redis::{FromRedisValue, ToRedisArgs};
 use tokio::task::AbortHandle;
 
 use super::server::Server;
-use super::{NO_ARGUMENTS, encode, status_fields};
+use super::{NO_ARGUMENTS, encode, standing_fields};
 
 /// The runs that one store object holds.
 ///
@@ -26,10 +26,7 @@ pub(super) struct Holder {
 
 impl Holder {
     pub(super) fn new() -> Holder {
-        // `RandomState` is keyed from the system's source of randomness.
-        let random = RandomState::new();
-        let id = format!("{:016x}{:016x}", random.hash_one(0), random.hash_one(1));
-        Holder { id, claims: AtomicU64::new(0), held: Mutex::default() }
+        Holder { id: alc_journal::fresh_seed(), claims: AtomicU64::new(0), held: Mutex::default() }
     }
 
     fn held(&self) -> MutexGuard<'_, HashSet<String>> {
@@ -113,13 +110,14 @@ impl Lease for RedisLease {
     async fn append(
         &mut self,
         record: &StoredRecord,
-        status: Option<Status>,
+        standing: Option<&Standing>,
         durability: Durability,
     ) -> Result<(), Failure> {
         if durability == Durability::BeforeEffect {
             self.claim.server.check_durability().await?;
         }
-        let arguments = (record.seq, encode(record), status.map(status_fields));
+        let standing = standing.map(|it| standing_fields(it.status, it.digest.as_ref()));
+        let arguments = (record.seq, encode(record), standing);
         self.claim.run("append", arguments).await
     }
 

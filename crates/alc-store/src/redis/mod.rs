@@ -2,6 +2,7 @@
 
 mod durability;
 mod lease;
+mod migration;
 mod server;
 mod settings;
 
@@ -10,11 +11,12 @@ use std::sync::Arc;
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Lease, Memory, MemoryLimits, NewRun, RunSummary, Status, Store, StoredRecord, StoredRun,
+    Digest, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, RunSummary, Status, Store,
+    StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
 
-use crate::{newest_first, refusal};
+use crate::refusal;
 use lease::Holder;
 use server::NO_ARGUMENTS;
 use server::Server;
@@ -28,8 +30,16 @@ pub(crate) struct RedisStore {
 /// The agent's name, the status, and when the run started.
 type Summary = (String, String, u64);
 
-fn status_fields(status: Status) -> (&'static str, bool) {
-    (status.name(), status.is_finished())
+/// The most runs that one script looks at, so that it holds the server up for a millisecond or two.
+const MOST_AT_ONCE: usize = 250;
+
+/// What is missing is empty.
+fn digest_fields(digest: Option<&Digest>) -> (&str, &str) {
+    digest.map_or(("", ""), |digest| (&digest.row, digest.words.as_deref().unwrap_or_default()))
+}
+
+fn standing_fields(status: Status, digest: Option<&Digest>) -> (&'static str, bool, (&str, &str)) {
+    (status.name(), status.is_finished(), digest_fields(digest))
 }
 
 fn encode(record: &StoredRecord) -> String {
@@ -42,18 +52,31 @@ fn decode((seq, text): (u64, String)) -> Option<StoredRecord> {
 }
 
 impl RedisStore {
-    /// Writes nothing: the version key arrives with the first run or memory.
+    /// Writes nothing to a new store: the version key arrives with the first run or memory.
     pub(crate) async fn open(url: &str) -> Result<RedisStore, Failure> {
-        let server = Server::new(Settings::parse(url)?);
-        server.run::<()>("check_version", "", "", NO_ARGUMENTS).await?;
-        Ok(RedisStore { server: Arc::new(server), holder: Arc::new(Holder::new()) })
+        let server = Arc::new(Server::new(Settings::parse(url)?));
+        let store = RedisStore { server, holder: Arc::new(Holder::new()) };
+        store.migrate().await.map(|()| store)
+    }
+
+    fn decoded(
+        &self,
+        id: &str,
+        first: u64,
+        records: Vec<String>,
+    ) -> Result<Vec<StoredRecord>, Failure> {
+        (first..).zip(records).map(decode).collect::<Option<_>>().ok_or_else(|| self.incomplete(id))
     }
 
     fn incomplete(&self, id: &str) -> Failure {
         refusal::incomplete(&self.server.settings.name, id)
     }
 
-    fn summary(&self, id: String, (agent, status, start): Summary) -> Result<RunSummary, Failure> {
+    fn summary_of(
+        &self,
+        id: String,
+        (agent, status, start): Summary,
+    ) -> Result<RunSummary, Failure> {
         let status = Status::named(&status).ok_or_else(|| self.incomplete(&id))?;
         Ok(RunSummary::new(id, agent, status, start))
     }
@@ -65,8 +88,9 @@ impl Store for RedisStore {
         let RunSummary { id, agent_name, status, started_at, .. } = run.summary;
         let lease = self.holder.claim(&self.server, id).ok_or_else(|| refusal::exists(id))?;
         let records: Vec<String> = run.records.iter().map(encode).collect();
-        let arguments =
-            (agent_name, started_at, status_fields(*status), run.bundle_hash, run.bundle, records);
+        let texts = [&run.bundle].into_iter().chain(run.texts).map(|it| (it.hash, it.text));
+        let (standing, texts) = (standing_fields(*status, run.digest), Vec::from_iter(texts));
+        let arguments = (agent_name, started_at, standing, texts.len(), texts, records);
         let fence = lease.claim.run("create", arguments).await?;
         Ok(lease.granted(fence))
     }
@@ -78,20 +102,44 @@ impl Store for RedisStore {
     }
 
     async fn read(&self, id: &str) -> Result<StoredRun, Failure> {
-        let (summary, bundle, records): (Summary, String, Vec<String>) =
+        let (summary, bundle, texts, records): (Summary, String, Vec<String>, Vec<String>) =
             self.server.run("read", id, "", NO_ARGUMENTS).await?;
-        let records: Option<_> = (0..).zip(records).map(decode).collect();
         Ok(StoredRun {
-            summary: self.summary(id.into(), summary)?,
+            summary: self.summary_of(id.into(), summary)?,
             bundle: bundle.into(),
-            records: records.ok_or_else(|| self.incomplete(id))?,
+            texts: texts.into_iter().map(Into::into).collect(),
+            records: self.decoded(id, 0, records)?,
         })
     }
 
-    async fn list(&self) -> Result<Vec<RunSummary>, Failure> {
-        let runs: Vec<(String, Summary)> = self.server.run("list", "", "", NO_ARGUMENTS).await?;
-        let runs = runs.into_iter().map(|(id, summary)| self.summary(id, summary));
-        runs.collect::<Result<_, _>>().map(newest_first)
+    async fn summary(&self, id: &str) -> Result<RunSummary, Failure> {
+        self.summary_of(id.into(), self.server.run("summary", id, "", NO_ARGUMENTS).await?)
+    }
+
+    async fn records(&self, id: &str, first: u64) -> Result<Vec<StoredRecord>, Failure> {
+        self.decoded(id, first, self.server.run("records", id, "", first).await?)
+    }
+
+    async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure> {
+        let status = query.status.map_or("", Status::name);
+        let agent = query.agent.as_ref().map(|name| format!("={name}")).unwrap_or_default();
+        let first = query.after.as_ref().map(|(at, id)| format!("({at:020}{id}"));
+        let (mut next, mut runs) = (first.or(Some("+".to_owned())), Vec::new());
+        while let Some(from) = next.filter(|_| runs.len() < query.limit) {
+            let wanted = (query.limit - runs.len()).min(MOST_AT_ONCE);
+            let looked_at = if query.words.is_empty() { wanted } else { MOST_AT_ONCE };
+            let asked = (status, &agent, from, looked_at, wanted, query.with_rows, &query.words);
+            let found: Vec<(String, Summary, Option<String>)>;
+            (next, found) = self.server.run("list", "", "", asked).await?;
+            for (id, summary, row) in found {
+                runs.push(Listing { summary: self.summary_of(id, summary)?, row });
+            }
+        }
+        Ok(runs)
+    }
+
+    async fn probe(&self) -> Result<(), Failure> {
+        self.server.run("probe", "", "", NO_ARGUMENTS).await
     }
 
     async fn delete(&self, id: &str) -> Result<(), Failure> {

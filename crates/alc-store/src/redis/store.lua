@@ -4,11 +4,14 @@
 -- After the prefix, the keys are:
 --
 --   version                 The format's version
---   runs, users:HASH        The ids of all runs, and of those with one bundle, scored by expiry
---   run:ID                  The summary, the bundle's hash, the fence, its holder, the length
+--   migration               Where the scan of an unfinished migration stands
+--   runs, users:HASH        The ids of all runs, and of those with one text, scored by expiry
+--   index:STATUS:=AGENT     Each run's start and id, in order. Either filter may be left out
+--   places                  By id, where a run is in those. It outlasts a run that expires
+--   run:ID                  The summary, the digest, its texts' hashes, the fence, its holder
 --   records:ID              A list of `FENCE BODY`
 --   lease:ID                The holder's token, while it keeps renewing
---   bundle:HASH             A bundle, until its last run goes
+--   bundle:HASH             A bundle or another shared text, until its last run goes
 --   memory:SPACE, ages:SPACE, expiries:SPACE      Key-value memory
 
 ---@class Redis
@@ -44,28 +47,75 @@ local function keep(key, deadline)
     if deadline == 'inf' then call('PERSIST', key) else call('PEXPIREAT', key, deadline) end
 end
 
----@param hash string
-local function sweep(hash)
-    local users = prefix..'users:'..hash
-    call('ZREMRANGEBYSCORE', prefix..'runs', '-inf', now() - 1)
-    call('ZREMRANGEBYSCORE', users, '-inf', now() - 1)
-    local deadline = call('ZRANGE', users, -1, -1, 'WITHSCORES')[2] or 1
-    keep(users, deadline)
-    keep(prefix..'bundle:'..hash, deadline)
+-- Adds a run to the four indexes that list it, or takes it out of them.
+---@param each string
+---@param place string|false START STATUS AGENT
+---@param command 'ZADD'|'ZREM'
+local function index(each, place, command)
+    if not place then return end
+    local start, status, agent = place:match('^(%d+) (%S+) (.*)$')
+    for _, filter in ipairs({':', status..':', ':='..agent, status..':='..agent}) do
+        local key = prefix..'index:'..filter
+        if command == 'ZADD' then call(command, key, 0, start..each) else call(command, key, start..each) end
+    end
+end
+
+---@param each string
+local function unlist(each)
+    index(each, call('HGET', prefix..'places', each), 'ZREM')
+    call('HDEL', prefix..'places', each)
+end
+
+local function enlist()
+    local start, status, agent = unpack(call('HMGET', run, 'started_at', 'status', 'agent_name'))
+    local place = string.rep('0', 20 - #start)..start..' '..status..' '..agent
+    unlist(id)
+    call('HSET', prefix..'places', id, place)
+    index(id, place, 'ZADD')
+end
+
+---@return string[] hashes The bundle's, and then those of the other texts
+local function hashes()
+    local all = call('HMGET', run, 'bundle', 'texts')
+    local found = {all[1] or ''}
+    for hash in (all[2] or ''):gmatch('%S+') do found[#found + 1] = hash end
+    return found
+end
+
+---@param texts string[]
+local function sweep(texts)
+    local time = now()
+    for _, expired in ipairs(call('ZRANGEBYSCORE', prefix..'runs', '-inf', time - 1, 'LIMIT', 0, 50)) do
+        unlist(expired)
+        call('ZREM', prefix..'runs', expired)
+    end
+    for _, hash in ipairs(texts) do
+        local users = prefix..'users:'..hash
+        call('ZREMRANGEBYSCORE', users, '-inf', time - 1)
+        local deadline = call('ZRANGE', users, -1, -1, 'WITHSCORES')[2] or 1
+        keep(users, deadline)
+        keep(prefix..'bundle:'..hash, deadline)
+    end
 end
 
 ---@param status_changed boolean
 local function hold(status_changed)
     call('SET', lease, token, 'PX', lease_ms)
-    local finished, hash = unpack(call('HMGET', run, 'finished', 'bundle'))
-    local expires = finished == '1' and expiry_ms ~= '0'
+    local expires = call('HGET', run, 'finished') == '1' and expiry_ms ~= '0'
     if not (expires or status_changed) then return end
-    local deadline = expires and now() + expiry_ms or 'inf'
+    local deadline, texts = expires and now() + expiry_ms or 'inf', hashes()
     keep(run, deadline)
     keep(records, deadline)
     call('ZADD', prefix..'runs', deadline, id)
-    call('ZADD', prefix..'users:'..hash, deadline, id)
-    sweep(hash)
+    for _, hash in ipairs(texts) do call('ZADD', prefix..'users:'..hash, deadline, id) end
+    sweep(texts)
+end
+
+---@param first integer The place among the arguments of the status, which the digest follows
+local function stand(first)
+    local status, finished, row, words = unpack(arguments, first, first + 3)
+    call('HSET', run, 'status', status, 'finished', finished, 'row', row, 'words', words)
+    enlist()
 end
 
 ---@return boolean
@@ -84,23 +134,63 @@ end
 
 local operations = {}
 
--- The check at the end of this file does all the work.
-function operations.check_version() end
+-- The check at the end of this file refuses any version but ours and the first.
+---@return string|false cursor
+function operations.open()
+    if call('GET', prefix..'version') == '1' then
+        call('MSET', prefix..'version', format_version, prefix..'migration', 0)
+    end
+    return call('GET', prefix..'migration')
+end
+
+---@return [string, string[]]
+function operations.scan()
+    local cursor, pairs = unpack(call('ZSCAN', prefix..'runs', arguments[FIRST_OWN], 'COUNT', 200))
+    local ids = {}
+    for i = 1, #pairs, 2 do ids[#ids + 1] = pairs[i] end
+    return {cursor, ids}
+end
+
+-- Another process may have finished the migration, and taken the run further.
+function operations.enlist()
+    local length, row, words = unpack(arguments, FIRST_OWN, FIRST_OWN + 2)
+    if not call('HGET', run, 'status') then return end
+    if call('HGET', run, 'length') == length then call('HSET', run, 'row', row, 'words', words) end
+    enlist()
+end
+
+---@return string|false cursor
+function operations.scanned()
+    local from, to = unpack(arguments, FIRST_OWN, FIRST_OWN + 1)
+    if call('GET', prefix..'migration') == from then
+        if to == '0' then call('DEL', prefix..'migration') else call('SET', prefix..'migration', to) end
+    end
+    return call('GET', prefix..'migration')
+end
+
+function operations.probe()
+    call('SET', prefix..'probe', 1, 'PX', 1)
+end
 
 ---@return integer|Refusal fence
 function operations.create()
-    local first_record = FIRST_OWN + 6
-    local agent_name, started_at, status, finished, hash, bundle =
-        unpack(arguments, FIRST_OWN, first_record - 1)
+    local agent_name, started_at = unpack(arguments, FIRST_OWN, FIRST_OWN + 1)
+    local first_text = FIRST_OWN + 7
+    local first_record = first_text + 2 * tonumber(arguments[first_text - 1])
     if is_mine() then return 1 end
     if call('EXISTS', run) == 1 then return refuse('EXISTS run') end
     call('SET', prefix..'version', format_version)
-    call('SET', prefix..'bundle:'..hash, bundle, 'NX')
+    local texts = {}
+    for i = first_text, first_record - 1, 2 do
+        call('SET', prefix..'bundle:'..arguments[i], arguments[i + 1], 'NX')
+        texts[#texts + 1] = arguments[i]
+    end
     call('DEL', records)
     for i = first_record, #arguments do call('RPUSH', records, arguments[i]) end
-    call('HSET', run, 'agent_name', agent_name, 'started_at', started_at, 'status', status,
-        'finished', finished, 'bundle', hash, 'fence', 1, 'holder', token,
+    call('HSET', run, 'agent_name', agent_name, 'started_at', started_at, 'bundle', texts[1],
+        'texts', table.concat(texts, ' ', 2), 'fence', 1, 'holder', token,
         'length', #arguments - first_record + 1)
+    stand(FIRST_OWN + 2)
     hold(true)
     return 1
 end
@@ -117,7 +207,7 @@ end
 -- A lease that lapsed is still good while nobody else has taken the run.
 ---@return Refusal?
 function operations.append()
-    local number, record, status, finished = unpack(arguments, FIRST_OWN, FIRST_OWN + 3)
+    local number, record, status = unpack(arguments, FIRST_OWN, FIRST_OWN + 2)
     if not is_mine() then return refuse('LOST lease') end
     local seq, length = tonumber(number), call('LLEN', records)
     if length ~= tonumber(call('HGET', run, 'length')) then return refuse('INCOMPLETE run') end
@@ -126,7 +216,7 @@ function operations.append()
     elseif seq ~= length - 1 or call('LINDEX', records, -1) ~= record then
         return refuse('ORDER '..number)
     end
-    if status then call('HSET', run, 'status', status, 'finished', finished) end
+    if status then stand(FIRST_OWN + 2) end
     hold(status ~= nil)
 end
 
@@ -141,35 +231,72 @@ function operations.release()
     if call('GET', lease) == token then call('DEL', lease) end
 end
 
----@return [string[], string, string[]]|Refusal
-function operations.read()
+---@return string[]|Refusal
+function operations.summary()
     if call('EXISTS', run) == 0 then return refuse('UNKNOWN run') end
-    local hash, length = unpack(call('HMGET', run, 'bundle', 'length'))
-    local bundle = hash and call('GET', prefix..'bundle:'..hash)
-    local journal = call('LRANGE', records, 0, -1)
-    if not bundle or #journal ~= tonumber(length) then return refuse('INCOMPLETE run') end
-    return {call('HMGET', run, 'agent_name', 'status', 'started_at'), bundle, journal}
+    return call('HMGET', run, 'agent_name', 'status', 'started_at')
 end
 
----@return [string, string[]][]
-function operations.list()
-    local runs = {}
-    for _, each in ipairs(call('ZRANGE', prefix..'runs', 0, -1)) do
-        local summary = call('HMGET', prefix..'run:'..each, 'agent_name', 'status', 'started_at')
-        if summary[1] then runs[#runs + 1] = {each, summary} end
+---@return string[]|Refusal
+function operations.records()
+    if call('EXISTS', run) == 0 then return refuse('UNKNOWN run') end
+    if call('LLEN', records) ~= tonumber(call('HGET', run, 'length')) then
+        return refuse('INCOMPLETE run')
     end
-    return runs
+    return call('LRANGE', records, arguments[FIRST_OWN] or 0, -1)
+end
+
+---@return [string[], string, string[], string[]]|Refusal
+function operations.read()
+    local journal, texts = operations.records(), {}
+    if journal.err then return journal --[[@as Refusal]] end
+    for i, hash in ipairs(hashes()) do
+        texts[i] = call('GET', prefix..'bundle:'..hash)
+        if not texts[i] then return refuse('INCOMPLETE run') end
+    end
+    local bundle = table.remove(texts, 1)
+    return {operations.summary(), bundle, texts, journal}
+end
+
+---@param key string
+---@return boolean
+local function may_have_words(key)
+    local words = #arguments > FIRST_OWN + 5 and call('HGET', key, 'words') or ''
+    for i = FIRST_OWN + 6, words == '' and 0 or #arguments do
+        if not words:find(arguments[i], 1, true) then return false end
+    end
+    return true
+end
+
+-- Gives where to go on from, unless the index has ended, and the runs.
+---@return [string|false, [string, string[], string|false][]]
+function operations.list()
+    local status, agent, from, most, wanted, with_rows = unpack(arguments, FIRST_OWN, FIRST_OWN + 5)
+    local entries = call('ZREVRANGEBYLEX', prefix..'index:'..status..':'..agent, from, '-', 'LIMIT', 0, most)
+    local runs = {}
+    for _, entry in ipairs(entries) do
+        local each = entry:sub(21)
+        local key = prefix..'run:'..each
+        local found = may_have_words(key) and call('HMGET', key, 'agent_name', 'status', 'started_at', 'row')
+        if found and found[1] then
+            local row = with_rows == '1' and found[4] ~= '' and found[4]
+            runs[#runs + 1] = {each, {found[1], found[2], found[3]}, row}
+            if #runs == tonumber(wanted) then return {'('..entry, runs} end
+        end
+    end
+    return {#entries == tonumber(most) and '('..entries[#entries], runs}
 end
 
 ---@return Refusal?
 function operations.delete()
     local refusal = obstacle()
     if refusal then return refusal end
-    local hash = call('HGET', run, 'bundle')
+    local texts = hashes()
     call('DEL', run, records, lease)
     call('ZREM', prefix..'runs', id)
-    call('ZREM', prefix..'users:'..hash, id)
-    sweep(hash)
+    unlist(id)
+    for _, hash in ipairs(texts) do call('ZREM', prefix..'users:'..hash, id) end
+    sweep(texts)
 end
 
 ---@return string|false
@@ -205,7 +332,7 @@ function operations.replace()
 end
 
 local version = call('GET', prefix..'version')
-if version and version ~= format_version then
+if version and version ~= format_version and not (version == '1' and operation == 'open') then
     if (tonumber(version) or 0) > tonumber(format_version) then return refuse('NEWER '..version) end
     return refuse('WRONGTYPE its version key holds no version')
 end

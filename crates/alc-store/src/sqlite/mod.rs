@@ -1,10 +1,16 @@
 //! The local store: one SQLite database in WAL mode, and a lock file for each run that is held.
 
 mod database;
-mod rescue;
+mod fault;
+mod layout;
+mod link;
+mod memory;
+mod queue;
+mod reserve;
 mod run_lock;
 mod setup;
 mod tables;
+mod writer;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,13 +18,13 @@ use std::sync::Arc;
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Durability, Lease, Memory, MemoryLimits, NewRun, RunSummary, Status, Store, StoredRecord,
-    StoredRun,
+    Durability, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, RunSummary, Standing,
+    Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
 
 use crate::location::Local;
-use crate::{newest_first, refusal};
+use crate::refusal;
 use database::Database;
 use run_lock::RunLock;
 use tables::Hold;
@@ -31,19 +37,16 @@ pub(crate) struct SqliteStore {
 impl SqliteStore {
     /// None if there is no store yet, and `create` is false.
     pub(crate) async fn open(local: Local, create: bool) -> Result<Option<SqliteStore>, Failure> {
-        let name = format!("`{}`", local.database.display());
-        database::blocking(name.into(), move |name| {
-            let connection = setup::connect(&local, create)?;
-            Ok(connection.map(|connection| SqliteStore {
-                locks: local.locks(),
-                database: Database::new(name.clone(), connection, local),
-            }))
-        })
-        .await
+        let database = Database::new(local.clone());
+        if create {
+            database.with_writer(|writer| writer.connect().map(drop)).await?;
+        }
+        let exists = create || database.is_laid_out().await?;
+        Ok(exists.then(|| SqliteStore { locks: local.locks(), database }))
     }
 
     fn lock(&self, id: &str, if_held: fn(&str) -> Failure) -> Result<Arc<RunLock>, Failure> {
-        match RunLock::take(&self.locks, id) {
+        match RunLock::take(&self.locks, id, self.database.expect_writes()) {
             Ok(lock) => lock.map(Arc::new).ok_or_else(|| if_held(id)),
             Err(error) => Err(refusal::unavailable(self.database.name(), error)),
         }
@@ -65,13 +68,8 @@ impl SqliteStore {
 impl Store for SqliteStore {
     async fn create(&self, run: NewRun<'_>) -> Result<Box<dyn Lease>, Failure> {
         let lock = self.lock(&run.summary.id, refusal::exists)?;
-        let hash = run.bundle_hash.to_owned();
-        let run = StoredRun {
-            summary: run.summary.clone(),
-            bundle: run.bundle.into(),
-            records: run.records.to_vec(),
-        };
-        let create = lock.guard(move |tables, _| tables::create(tables, &run, &hash));
+        let run = tables::Created::from(run);
+        let create = lock.guard(move |tables, _| tables::create(tables, &run));
         let hold = self.database.write(Durability::Synced, create).await?;
         Ok(self.lease(lock, hold))
     }
@@ -87,13 +85,28 @@ impl Store for SqliteStore {
         self.database.read(move |tables| tables::read(tables, &id)).await
     }
 
-    async fn list(&self) -> Result<Vec<RunSummary>, Failure> {
-        self.database.read(tables::list).await.map(newest_first)
+    async fn summary(&self, id: &str) -> Result<RunSummary, Failure> {
+        let id = id.to_owned();
+        self.database.read(move |tables| tables::summary_of(tables, &id)).await
+    }
+
+    async fn records(&self, id: &str, first: u64) -> Result<Vec<StoredRecord>, Failure> {
+        let id = id.to_owned();
+        self.database.read(move |tables| tables::records(tables, &id, first)).await
+    }
+
+    async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure> {
+        let query = query.clone();
+        self.database.read(move |tables| tables::list(tables, &query)).await
+    }
+
+    async fn probe(&self) -> Result<(), Failure> {
+        self.database.with_writer(writer::Writer::probe).await
     }
 
     async fn delete(&self, id: &str) -> Result<(), Failure> {
         let lock = self.lock_existing(id).await?;
-        self.database.write(Durability::Written, lock.guard(tables::delete)).await
+        self.database.with_writer(move |writer| writer.delete(lock.id())).await
     }
 }
 
@@ -101,7 +114,7 @@ impl Store for SqliteStore {
 impl Memory for SqliteStore {
     async fn recall(&self, space: &str, key: &str, now: u64) -> Result<Option<Value>, Failure> {
         let (space, key) = (space.to_owned(), key.to_owned());
-        let recall = move |tables: &_| tables::recall(tables, &space, &key, now);
+        let recall = move |tables: &_| memory::recall(tables, &space, &key, now);
         self.database.write(Durability::Written, recall).await
     }
 
@@ -113,7 +126,7 @@ impl Memory for SqliteStore {
         limits: MemoryLimits,
     ) -> Result<(), Failure> {
         let (space, key, json) = (space.to_owned(), key.to_owned(), value.to_json());
-        let remember = move |tables: &_| tables::remember(tables, &space, &key, &json, limits);
+        let remember = move |tables: &_| memory::remember(tables, &space, &key, &json, limits);
         self.database.write(Durability::Written, remember).await
     }
 
@@ -127,9 +140,9 @@ impl Memory for SqliteStore {
         let (space, key, json) = (space.to_owned(), key.to_owned(), value.to_json());
         let expected = expected.cloned();
         let replace = move |tables: &_| {
-            let is_same = tables::recall(tables, &space, &key, 0)? == expected;
+            let is_same = memory::recall(tables, &space, &key, 0)? == expected;
             if is_same {
-                tables::remember(tables, &space, &key, &json, MemoryLimits::default())?;
+                memory::remember(tables, &space, &key, &json, MemoryLimits::default())?;
             }
             Ok(is_same)
         };
@@ -152,12 +165,13 @@ impl Lease for SqliteLease {
     async fn append(
         &mut self,
         record: &StoredRecord,
-        status: Option<Status>,
+        standing: Option<&Standing>,
         durability: Durability,
     ) -> Result<(), Failure> {
-        let (hold, record) = (self.hold, record.clone());
-        let append =
-            self.lock.guard(move |tables, id| tables::append(tables, id, hold, &record, status));
+        let (hold, record, standing) = (self.hold, record.clone(), standing.cloned());
+        let append = self
+            .lock
+            .guard(move |tables, id| tables::append(tables, id, hold, &record, standing.as_ref()));
         self.database.write(durability, append).await
     }
 

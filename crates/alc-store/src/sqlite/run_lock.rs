@@ -14,11 +14,12 @@ pub(super) struct RunLock {
     id: String,
     path: PathBuf,
     file: Handle,
+    _counted: Arc<()>,
 }
 
 impl RunLock {
     /// None if the run is held, by this process or another.
-    pub(super) fn take(folder: &Path, id: &str) -> io::Result<Option<RunLock>> {
+    pub(super) fn take(folder: &Path, id: &str, counted: Arc<()>) -> io::Result<Option<RunLock>> {
         private_folder().recursive(true).create(folder)?;
         // An id is any text, and some file systems ignore letter case.
         let path = folder.join(alc_ir::sha256_hex(id));
@@ -33,12 +34,16 @@ impl RunLock {
             let file = Handle::from_file(file)?;
             match Handle::from_path(&path) {
                 Ok(named) if named == file => {
-                    return Ok(Some(RunLock { id: id.into(), path, file }));
+                    return Ok(Some(RunLock { id: id.into(), path, file, _counted: counted }));
                 }
                 Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
                 _ => {}
             }
         }
+    }
+
+    pub(super) fn id(&self) -> &str {
+        &self.id
     }
 
     /// Keeps the run held while `work` is in flight, even if whoever asked for it is cancelled.

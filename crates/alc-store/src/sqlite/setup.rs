@@ -1,59 +1,74 @@
-//! Finds out what a database is before anything is written to it, and lays out a new one.
+//! Opens a database, and finds out what it is before anything is written to it.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
-use super::database::{Fault, patiently};
-use super::tables::SCHEMA;
-use crate::FORMAT_VERSION;
+use super::fault::{Fault, patiently};
+use super::{layout, tables};
 use crate::location::Local;
 
-const APPLICATION_ID: i32 = i32::from_be_bytes(*b"alcj");
-
-/// None if there is no store yet, and `create` is false.
-pub(super) fn connect(local: &Local, create: bool) -> Result<Option<Connection>, Fault> {
-    let Some(mut connection) = open_file(local, create)? else { return Ok(None) };
-    connection.busy_timeout(Duration::ZERO)?;
+/// A connection as those of other processes are, with the database's version. The file must exist.
+pub(super) fn connect(local: &Local) -> Result<(Connection, i64), Fault> {
+    let connection = open(local, OpenFlags::SQLITE_OPEN_READ_WRITE, "")?;
+    if connection.is_readonly(MAIN_DB)? {
+        // To read it so would leave files beside it that are read-only too.
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only").into());
+    }
     // Closing folds the log into the database, which would change a store that we then refuse.
     let keep_log = DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
     connection.set_db_config(keep_log, local.beside("-wal").exists())?;
-    let usable = patiently(Instant::now(), || {
-        if !is_laid_out(&connection)? {
-            if !create {
-                return Ok(false);
-            }
-            lay_out(&mut connection)?;
-        }
-        // macOS flushes the drive's cache only with `fullfsync`.
-        connection.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON",
-        )?;
-        Ok(true)
-    })?;
+    let version = patiently(Instant::now(), || layout::version(&connection))?;
+    // macOS flushes the drive's cache only with `fullfsync`.
+    connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
     connection.set_db_config(keep_log, false)?;
-    Ok(usable.then_some(connection))
+    Ok((connection, version))
 }
 
-fn open_file(local: &Local, create: bool) -> Result<Option<Connection>, Fault> {
-    // Closing our descriptor of a new file would drop any lock that another thread had on it.
-    static OPENING: Mutex<()> = Mutex::new(());
+/// For a database that cannot be written, or has no room beside it. It makes no file. Nothing else
+/// in this process may have the database open, since to close this would drop their locks.
+pub(super) fn connect_read_only(local: &Local) -> Result<(Connection, i64), Fault> {
+    let attempt = |options, pragma| {
+        let connection = open(local, OpenFlags::SQLITE_OPEN_READ_ONLY, options)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.execute_batch(pragma)?;
+        patiently(Instant::now(), || layout::version(&connection))
+            .map(|version| (connection, version))
+    };
+    if !local.beside("-wal").metadata().is_ok_and(|log| log.len() > 0) {
+        return attempt("immutable=1", "");
+    }
+    // With no index of the log to share, it makes one in memory, and can take no locks.
+    let alone = if cfg!(unix) { "vfs=unix-none" } else { "vfs=win32-none" };
+    attempt("readonly_shm=1", "").or_else(|_| attempt(alone, "PRAGMA locking_mode = EXCLUSIVE"))
+}
+
+/// Closing our descriptor of a new file would drop any lock that another thread had on it.
+static OPENING: Mutex<()> = Mutex::new(());
+
+fn open(local: &Local, access: OpenFlags, options: &str) -> Result<Connection, Fault> {
     let _alone = OPENING.lock().unwrap_or_else(PoisonError::into_inner);
-    if !local.database.try_exists()? {
-        if !create {
-            return Ok(None);
-        }
-        create_file(local)?;
-    } else if local.database.metadata()?.len() == 1 {
-        // SQLite takes a file of one byte for an empty database, and would overwrite it.
+    // SQLite takes a file of one byte for an empty database, and would overwrite it.
+    if local.database.metadata()?.len() == 1 {
         return Err(Fault::Foreign);
     }
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    Ok(Some(Connection::open_with_flags(&local.database, flags)?))
+    let path = percent_encode(local.database.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let flags = access | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_URI;
+    let connection = Connection::open_with_flags(format!("file:{path}?{options}"), flags)?;
+    connection.busy_timeout(Duration::ZERO)?;
+    connection.set_prepared_statement_cache_capacity(32);
+    tables::add_functions(&connection)?;
+    Ok(connection)
+}
+
+pub(super) fn create_if_missing(local: &Local) -> io::Result<()> {
+    let _alone = OPENING.lock().unwrap_or_else(PoisonError::into_inner);
+    if local.database.try_exists()? { Ok(()) } else { create_file(local) }
 }
 
 /// A journal holds prompts and tool output, so it is kept from other users and from git.
@@ -86,32 +101,4 @@ pub(super) fn private_folder() -> DirBuilder {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder
-}
-
-/// False for an empty database, and an error for any that is not ours to use.
-fn is_laid_out(connection: &Connection) -> Result<bool, Fault> {
-    let identity: (i32, i64, i64) = connection.query_row(
-        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-         FROM pragma_application_id, pragma_user_version",
-        [],
-        |row| row.try_into(),
-    )?;
-    match identity {
-        (0, 0, 0) => Ok(false),
-        (APPLICATION_ID, FORMAT_VERSION, _) => Ok(true),
-        (APPLICATION_ID, version, _) if version > FORMAT_VERSION => Err(Fault::Newer(version)),
-        _ => Err(Fault::Foreign),
-    }
-}
-
-fn lay_out(connection: &mut Connection) -> Result<(), Fault> {
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Another process may have got here first.
-    if !is_laid_out(&transaction)? {
-        transaction.execute_batch(SCHEMA)?;
-        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
-    }
-    Ok(transaction.commit()?)
 }

@@ -1,37 +1,37 @@
-//! The schema, and the statements of each transaction.
+//! The statements of each transaction on runs.
 
-use alc_ir::Value;
-use alc_ports::{MemoryLimits, RunSummary, Status, StoredRecord, StoredRun};
+use std::sync::Arc;
+
+use alc_ports::{
+    Digest, Listing, NewRun, RunQuery, RunSummary, SharedText, Standing, Status, StoredRecord,
+    StoredRun,
+};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
-use super::database::Fault;
-use crate::refusal;
+use super::fault::Fault;
+use crate::{digest_of, newest_first, refusal};
 
-/// A record's key is `run << 32 | seq`: a journal is one range of one tree, and needs no index.
-pub(super) const SCHEMA: &str = "
-    CREATE TABLE bundles (key INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, body TEXT NOT NULL);
-    CREATE TABLE runs (
-        key INTEGER PRIMARY KEY,
-        id TEXT NOT NULL UNIQUE,
-        agent_name TEXT NOT NULL,
-        status TEXT NOT NULL,
-        started_at INTEGER NOT NULL,
-        fence INTEGER NOT NULL,
-        bundle INTEGER NOT NULL
-    );
-    CREATE INDEX runs_by_bundle ON runs (bundle);
-    CREATE TABLE records (key INTEGER PRIMARY KEY, fence INTEGER NOT NULL, body TEXT NOT NULL);
-    CREATE TABLE memory (
-        written INTEGER PRIMARY KEY,
-        space TEXT NOT NULL,
-        key TEXT NOT NULL,
-        value TEXT NOT NULL,
-        expires_at INTEGER,
-        UNIQUE (space, key)
-    );
-    CREATE INDEX memory_by_age ON memory (space, written);
-    CREATE INDEX memory_by_expiry ON memory (space, expires_at) WHERE expires_at IS NOT NULL;";
+/// A new run, as a thread can take it.
+pub(super) struct Created {
+    run: StoredRun,
+    digest: Option<Digest>,
+    /// That of the bundle, and then of each text.
+    hashes: Vec<String>,
+}
+
+impl From<NewRun<'_>> for Created {
+    fn from(NewRun { summary, digest, bundle, texts, records }: NewRun<'_>) -> Created {
+        let run = StoredRun {
+            summary: summary.clone(),
+            bundle: bundle.text.into(),
+            texts: texts.iter().map(|it| it.text.into()).collect(),
+            records: records.to_vec(),
+        };
+        let hashes = [&bundle].into_iter().chain(texts).map(|it| it.hash.to_owned()).collect();
+        Created { run, digest: digest.cloned(), hashes }
+    }
+}
 
 /// A run's row, and its fence.
 #[derive(Clone, Copy)]
@@ -47,11 +47,15 @@ impl Hold {
     }
 }
 
-fn execute(tables: &Connection, sql: &str, params: impl Params) -> rusqlite::Result<usize> {
+pub(super) fn execute(
+    tables: &Connection,
+    sql: &str,
+    params: impl Params,
+) -> rusqlite::Result<usize> {
     tables.prepare_cached(sql)?.execute(params)
 }
 
-fn first<T>(
+pub(super) fn first<T>(
     tables: &Connection,
     sql: &str,
     params: impl Params,
@@ -61,7 +65,7 @@ fn first<T>(
 }
 
 /// SQLite's integers are signed.
-fn signed(number: u64) -> i64 {
+pub(super) fn signed(number: u64) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
 }
 
@@ -88,23 +92,51 @@ pub(super) fn find(tables: &Connection, id: &str) -> Result<Hold, Fault> {
     Ok(found.ok_or_else(|| refusal::unknown(id))?)
 }
 
-pub(super) fn create(tables: &Connection, run: &StoredRun, hash: &str) -> Result<Hold, Fault> {
+/// The key of the text, which is stored if it is new.
+fn share(tables: &Connection, SharedText { hash, text }: SharedText<'_>) -> rusqlite::Result<i64> {
+    if let Some(key) =
+        first(tables, "SELECT key FROM bundles WHERE hash = ?", [hash], |it| it.get(0))?
+    {
+        return Ok(key);
+    }
+    execute(tables, "INSERT INTO bundles (hash, body) VALUES (?, ?)", (hash, text))?;
+    Ok(tables.last_insert_rowid())
+}
+
+fn set_digest(tables: &Connection, run: i64, digest: Option<&Digest>) -> rusqlite::Result<usize> {
+    match digest {
+        Some(Digest { row, words }) => {
+            execute(tables, "INSERT OR REPLACE INTO digests VALUES (?, ?, ?)", (run, row, words))
+        }
+        None => execute(tables, "DELETE FROM digests WHERE run = ?", [run]),
+    }
+}
+
+pub(super) fn create(
+    tables: &Connection,
+    Created { run, digest, hashes }: &Created,
+) -> Result<Hold, Fault> {
     let RunSummary { id, agent_name, status, started_at, .. } = &run.summary;
-    let bundle = (hash, &*run.bundle);
-    execute(tables, "INSERT OR IGNORE INTO bundles (hash, body) VALUES (?, ?)", bundle)?;
+    let texts = [&run.bundle].into_iter().chain(&run.texts).zip(hashes);
+    let keys = texts.map(|(text, hash)| share(tables, SharedText { hash, text }));
+    let keys = keys.collect::<Result<Vec<_>, _>>()?;
     let added = execute(
         tables,
         "INSERT OR IGNORE INTO runs (id, agent_name, status, started_at, fence, bundle)
-         SELECT ?, ?, ?, ?, 1, key FROM bundles WHERE hash = ?",
-        (id, agent_name, status.name(), *started_at as i64, hash),
+         VALUES (?, ?, ?, ?, 1, ?)",
+        (id, agent_name, status.name(), *started_at as i64, keys[0]),
     )?;
     if added == 0 {
         return Err(refusal::exists(id).into());
     }
-    let hold = find(tables, id)?;
+    let hold = Hold { run: tables.last_insert_rowid(), fence: 1 };
+    for (place, text) in (0_i64..).zip(&keys[1..]) {
+        execute(tables, "INSERT INTO uses VALUES (?, ?, ?)", (hold.run, place, text))?;
+    }
     for record in &run.records {
         put(tables, hold, record)?;
     }
+    set_digest(tables, hold.run, digest.as_ref())?;
     Ok(hold)
 }
 
@@ -118,7 +150,7 @@ pub(super) fn append(
     id: &str,
     hold: Hold,
     next: &StoredRecord,
-    status: Option<Status>,
+    standing: Option<&Standing>,
 ) -> Result<(), Fault> {
     // The lock keeps others out, unless someone removes its file.
     let mine = match find(tables, id) {
@@ -126,56 +158,144 @@ pub(super) fn append(
         found => Some(found?).filter(|found| found.fence == hold.fence),
     };
     let hold = mine.ok_or_else(|| refusal::lost(id))?;
-    let last = "SELECT * FROM records WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1";
-    let last = first(tables, last, hold.keys(), record)?;
-    if next.seq != last.as_ref().map_or(0, |last| last.seq + 1) && last.as_ref() != Some(next) {
+    let last = "SELECT key FROM records WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1";
+    let length = first(tables, last, hold.keys(), |row| Ok(row.get::<_, i64>(0)? as u32 + 1))?;
+    let is_a_repeat =
+        || Ok::<_, Fault>(from(tables, hold, next.seq)? == std::slice::from_ref(next));
+    if next.seq != u64::from(length.unwrap_or(0)) && !is_a_repeat()? {
         return Err(refusal::out_of_order(id, next.seq).into());
     }
     put(tables, hold, next)?;
-    if let Some(status) = status {
+    if let Some(Standing { status, digest }) = standing {
         execute(tables, "UPDATE runs SET status = ? WHERE key = ?", (status.name(), hold.run))?;
+        set_digest(tables, hold.run, digest.as_ref())?;
     }
     Ok(())
 }
 
+fn from(tables: &Connection, hold: Hold, seq: u64) -> rusqlite::Result<Vec<StoredRecord>> {
+    let (first, last) = hold.keys();
+    let mut records =
+        tables.prepare_cached("SELECT * FROM records WHERE key BETWEEN ? AND ? ORDER BY key")?;
+    records.query_map((first.saturating_add(signed(seq)), last), record)?.collect()
+}
+
+pub(super) fn records(
+    tables: &Connection,
+    id: &str,
+    first: u64,
+) -> Result<Vec<StoredRecord>, Fault> {
+    let records = from(tables, find(tables, id)?, first)?;
+    let is_whole = (first..).zip(&records).all(|(seq, record)| record.seq == seq);
+    if is_whole { Ok(records) } else { Err(Fault::Incomplete(id.into())) }
+}
+
+pub(super) fn summary_of(tables: &Connection, id: &str) -> Result<RunSummary, Fault> {
+    let run = "SELECT id, agent_name, status, started_at FROM runs WHERE id = ?";
+    Ok(first(tables, run, [id], summary)?.ok_or_else(|| refusal::unknown(id))?)
+}
+
 pub(super) fn read(tables: &Connection, id: &str) -> Result<StoredRun, Fault> {
-    let hold = find(tables, id)?;
-    let run = "SELECT id, agent_name, status, started_at, body
-               FROM runs JOIN bundles ON bundles.key = bundle WHERE runs.key = ?";
-    let run = first(tables, run, [hold.run], |row| Ok((summary(row)?, row.get(4)?)))?;
-    let records: Vec<StoredRecord> = tables
-        .prepare_cached("SELECT * FROM records WHERE key BETWEEN ? AND ? ORDER BY key")?
-        .query_map(hold.keys(), record)?
-        .collect::<Result<_, _>>()?;
-    match run {
-        Some((summary, bundle)) if (0..).zip(&records).all(|(seq, record)| record.seq == seq) => {
-            Ok(StoredRun { summary, bundle, records })
+    let (run, records) = (find(tables, id)?.run, records(tables, id, 0)?);
+    let text = |row: &Row| row.get::<_, Option<Arc<str>>>(0);
+    let bundle = "SELECT body FROM runs JOIN bundles ON bundles.key = bundle WHERE runs.key = ?";
+    let texts =
+        "SELECT body FROM uses LEFT JOIN bundles ON key = text WHERE run = ? ORDER BY place";
+    let texts = tables.prepare_cached(texts)?.query_map([run], text)?.collect::<Result<_, _>>()?;
+    match (first(tables, bundle, [run], text)?.flatten(), texts) {
+        (Some(bundle), Some(texts)) => {
+            Ok(StoredRun { summary: summary_of(tables, id)?, bundle, texts, records })
         }
         _ => Err(Fault::Incomplete(id.into())),
     }
 }
 
-pub(super) fn list(tables: &Connection) -> Result<Vec<RunSummary>, Fault> {
-    let mut runs = tables.prepare_cached("SELECT id, agent_name, status, started_at FROM runs")?;
-    Ok(runs.query_map([], summary)?.collect::<Result<_, _>>()?)
+/// Both indexes go by status, so the statuses are read apart and then merged.
+pub(super) fn list(tables: &Connection, query: &RunQuery) -> Result<Vec<Listing>, Fault> {
+    let of_agent = if query.agent.is_some() { "agent_name = ?2" } else { "?2 IS NULL" };
+    let mut runs = tables.prepare_cached(&format!(
+        "SELECT id, agent_name, status, started_at,
+            CASE WHEN ?5 THEN (SELECT row FROM digests WHERE run = runs.key) END
+         FROM runs WHERE status = ?1 AND {of_agent} AND (started_at, id) < (?3, ?4)
+            AND (NOT ?6 OR coalesce((SELECT has_words(words, ?7) FROM digests WHERE run = runs.key), 1))
+         ORDER BY started_at DESC, id DESC LIMIT ?8"
+    ))?;
+    let (at, id) = query.after.as_ref().map_or((i64::MAX, ""), |(at, id)| (signed(*at), id));
+    let (words, limit) = (query.words.join(" "), signed(query.limit as u64));
+    let mut found = Vec::new();
+    for status in Status::ALL.into_iter().filter(|it| query.status.is_none_or(|own| own == *it)) {
+        let asked = (
+            status.name(),
+            &query.agent,
+            at,
+            id,
+            query.with_rows,
+            !words.is_empty(),
+            &words,
+            limit,
+        );
+        for run in
+            runs.query_map(asked, |it| Ok(Listing { summary: summary(it)?, row: it.get(4)? }))?
+        {
+            found.push(run?);
+        }
+    }
+    Ok(newest_first(found, query.limit))
+}
+
+/// Adds `has_words(text, words)`, which is null where `text` is.
+pub(super) fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
+    connection.create_scalar_function("has_words", 2, Default::default(), |call| {
+        let (text, words) = (call.get_raw(0).as_str_or_null()?, call.get_raw(1).as_str()?);
+        Ok(text.map(|text| words.split(' ').all(|word| text.contains(word))))
+    })
+}
+
+pub(super) fn digest_all(tables: &Connection) -> Result<(), Fault> {
+    let mut runs = tables.prepare("SELECT key, id FROM runs WHERE status != 'pending'")?;
+    for run in runs.query_map([], |row| row.try_into())? {
+        let (key, id): (i64, String) = run?;
+        match read(tables, &id) {
+            Ok(run) => drop(set_digest(tables, key, digest_of(&run).as_ref())?),
+            Err(fault) if fault.is_of_the_disk() => return Err(fault),
+            Err(_) => {}
+        }
+    }
+    Ok(())
+}
+
+/// Gives how many went. They are the first, so that what is left can never pass for a journal.
+pub(super) fn delete_records(tables: &Connection, id: &str, most: i64) -> Result<usize, Fault> {
+    let (first, last) = find(tables, id)?.keys();
+    let some = "SELECT key FROM records WHERE key BETWEEN ? AND ? ORDER BY key LIMIT ?";
+    Ok(execute(tables, &format!("DELETE FROM records WHERE key IN ({some})"), (first, last, most))?)
 }
 
 pub(super) fn delete(tables: &Connection, id: &str) -> Result<(), Fault> {
     let hold = find(tables, id)?;
-    execute(
-        tables,
-        "DELETE FROM bundles WHERE key = (SELECT bundle FROM runs WHERE key = ?1)
-         AND NOT EXISTS (SELECT 1 FROM runs WHERE bundle = bundles.key AND runs.key != ?1)",
-        [hold.run],
+    let mut texts = tables.prepare_cached(
+        "SELECT bundle FROM runs WHERE key = ?1 UNION SELECT text FROM uses WHERE run = ?1",
     )?;
+    let texts: Vec<i64> =
+        texts.query_map([hold.run], |row| row.get(0))?.collect::<Result<_, _>>()?;
     execute(tables, "DELETE FROM records WHERE key BETWEEN ? AND ?", hold.keys())?;
+    execute(tables, "DELETE FROM uses WHERE run = ?", [hold.run])?;
     execute(tables, "DELETE FROM runs WHERE key = ?", [hold.run])?;
+    set_digest(tables, hold.run, None)?;
+    for text in texts {
+        execute(
+            tables,
+            "DELETE FROM bundles WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM runs WHERE bundle = ?1)
+                AND NOT EXISTS (SELECT 1 FROM uses WHERE text = ?1)",
+            [text],
+        )?;
+    }
     Ok(())
 }
 
 /// Adds the runs and the memory that `into` lacks, and the records that it lacks of a run.
 pub(super) fn copy_missing(from: &Connection, into: &Connection) -> Result<(), Fault> {
-    for RunSummary { id, .. } in list(from)? {
+    for id in list(from, &RunQuery::default())?.into_iter().map(|run| run.summary.id) {
         let (run, fence) = (read(from, &id)?, find(from, &id)?.fence);
         match read(into, &id) {
             Ok(there) if there.records.len() >= run.records.len() => continue,
@@ -183,7 +303,12 @@ pub(super) fn copy_missing(from: &Connection, into: &Connection) -> Result<(), F
             Ok(_) => delete(into, &id)?,
             Err(_) => {}
         }
-        let hold = create(into, &run, &alc_ir::sha256_hex(&*run.bundle))?;
+        let hashes = [&run.bundle]
+            .into_iter()
+            .chain(&run.texts)
+            .map(|it| alc_ir::sha256_hex(&**it))
+            .collect();
+        let hold = create(into, &Created { digest: digest_of(&run), hashes, run })?;
         execute(into, "UPDATE runs SET fence = ? WHERE key = ?", (fence, hold.run))?;
     }
     let mut memory =
@@ -193,43 +318,6 @@ pub(super) fn copy_missing(from: &Connection, into: &Connection) -> Result<(), F
         let insert =
             "INSERT OR IGNORE INTO memory (space, key, value, expires_at) VALUES (?, ?, ?, ?)";
         execute(into, insert, entry)?;
-    }
-    Ok(())
-}
-
-/// Also clears out what has expired, because only a reader says what time it is.
-pub(super) fn recall(
-    tables: &Connection,
-    space: &str,
-    key: &str,
-    now: u64,
-) -> Result<Option<Value>, Fault> {
-    let expired = "DELETE FROM memory WHERE space = ? AND expires_at <= ?";
-    execute(tables, expired, (space, signed(now)))?;
-    let value =
-        |row: &Row| Ok(Value::from_json(row.get_ref(0)?.as_str()?).map_err(FromSqlError::other)?);
-    Ok(first(tables, "SELECT value FROM memory WHERE space = ? AND key = ?", (space, key), value)?)
-}
-
-pub(super) fn remember(
-    tables: &Connection,
-    space: &str,
-    key: &str,
-    json: &str,
-    limits: MemoryLimits,
-) -> Result<(), Fault> {
-    execute(
-        tables,
-        "INSERT OR REPLACE INTO memory (space, key, value, expires_at) VALUES (?, ?, ?, ?)",
-        (space, key, json, limits.expires_at.map(signed)),
-    )?;
-    if let Some(capacity) = limits.capacity {
-        execute(
-            tables,
-            "DELETE FROM memory WHERE written IN
-             (SELECT written FROM memory WHERE space = ? ORDER BY written DESC LIMIT -1 OFFSET ?)",
-            (space, signed(capacity)),
-        )?;
     }
     Ok(())
 }

@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use alc_ir::Value;
 use alc_ports::Code;
-use alc_ports::{MemoryLimits, RunSummary, Status, Store};
+use alc_ports::{
+    Digest, Durability, MemoryLimits, NewRun, RunQuery, RunSummary, SharedText, Standing, Status,
+    Store, StoredRecord,
+};
 use tokio::task::JoinSet;
 
 use crate::{BUNDLE, append, bodies, code, create, create_at, ids};
@@ -51,6 +54,8 @@ every_store! {
     a_dropped_lease_frees_its_run
     a_journal_has_no_gaps_and_no_rewrites
     runs_are_listed_newest_first
+    a_list_is_filtered_paged_and_searched
+    shared_texts_last_as_long_as_any_of_their_runs
     a_bundle_outlives_all_but_its_last_run
     one_of_many_contenders_gets_the_run
     thousands_of_runs_go_many_at_once
@@ -74,6 +79,12 @@ async fn a_run_reads_back_as_it_was_written(a: Handle, b: Handle) {
     assert!(fence > 0);
     assert_eq!(places, [(0, 0), (1, fence), (2, fence), (3, fence)]);
     assert!(bodies(&*b, "r").await == written);
+    assert_eq!(b.summary("r").await.unwrap(), run.summary);
+    assert!(b.records("r", 2).await.unwrap() == run.records[2..]);
+    assert_eq!(b.records("r", 4).await.unwrap(), []);
+    assert_eq!(code(b.records("other", 0).await), Code::UnknownRun);
+    assert_eq!(code(b.summary("other").await), Code::UnknownRun);
+    b.probe().await.unwrap();
 }
 
 async fn any_text_is_an_id(a: Handle, b: Handle) {
@@ -136,14 +147,84 @@ async fn a_journal_has_no_gaps_and_no_rewrites(a: Handle, b: Handle) {
 }
 
 async fn runs_are_listed_newest_first(a: Handle, b: Handle) {
-    assert_eq!(b.list().await.unwrap(), []);
+    assert_eq!(b.list(&Default::default()).await.unwrap(), []);
     for (id, started_at) in [("middle", 20), ("new", 1_800_000_000_000), ("old", 3)] {
         let mut lease = create_at(&*a, id, started_at, BUNDLE).await.unwrap();
         append(&mut lease, 1, "end", (id == "new").then_some(Status::Success)).await.unwrap();
     }
     assert_eq!(ids(&*b).await, ["new", "middle", "old"]);
     let newest = RunSummary::new("new".into(), "修复".into(), Status::Success, 1_800_000_000_000);
-    assert_eq!(b.list().await.unwrap()[0], newest);
+    assert_eq!(b.list(&Default::default()).await.unwrap()[0].summary, newest);
+}
+
+async fn a_list_is_filtered_paged_and_searched(a: Handle, b: Handle) {
+    let mut all = Vec::new();
+    // More than any store looks at in one step, with many that start at the same time.
+    for n in 0..600_u64 {
+        let (agent, status) = (["a", "a:b"][n as usize % 2], Status::ALL[n as usize % 7 % 4]);
+        let mut summary =
+            RunSummary::new(format!("r{n}"), agent.into(), Status::Pending, n * 7 % 90);
+        let bundle = SharedText { hash: "h", text: BUNDLE };
+        let new = NewRun { summary: &summary, digest: None, bundle, texts: &[], records: &[] };
+        let mut lease = a.create(new).await.unwrap();
+        let words = (n % 100 != 1).then(|| format!("w{n}. 字%"));
+        let digest = Some(Digest { row: format!("row {n}"), words: words.clone() });
+        let record = StoredRecord { seq: 0, fence: lease.fence(), body: "x".into() };
+        lease
+            .append(&record, Some(&Standing { status, digest }), Durability::Written)
+            .await
+            .unwrap();
+        summary.status = status;
+        all.push((summary, words, format!("row {n}")));
+    }
+    all.sort_by(|x, y| (y.0.started_at, &y.0.id).cmp(&(x.0.started_at, &x.0.id)));
+    let filters = [
+        (None, None),
+        (Some("a"), None),
+        (None, Some(Status::Failed)),
+        (Some("a:b"), Some(Status::Success)),
+    ];
+    for ((agent, status), words) in
+        filters.into_iter().flat_map(|it| ["", "w3 字%", "w0."].map(|words| (it, words)))
+    {
+        let words = Vec::from_iter(words.split_whitespace().map(str::to_owned));
+        let expected = all.iter().filter(|(run, own, _)| {
+            agent.is_none_or(|it| it == run.agent_name)
+                && status.is_none_or(|it| it == run.status)
+                && own.as_ref().is_none_or(|own| words.iter().all(|word| own.contains(word)))
+        });
+        let expected =
+            Vec::from_iter(expected.map(|(run, _, row)| (run.clone(), Some(row.clone()))));
+        let agent = agent.map(str::to_owned);
+        let mut query = RunQuery { agent, status, after: None, words, limit: 37, with_rows: true };
+        let mut found = Vec::new();
+        while let page @ [.., last] = &b.list(&query).await.unwrap()[..] {
+            assert_eq!(page.len(), 37.min(expected.len() - found.len()));
+            found.extend(page.iter().map(|run| (run.summary.clone(), run.row.clone())));
+            query.after = Some((last.summary.started_at, last.summary.id.clone()));
+        }
+        assert_eq!(found, expected, "{query:?}");
+    }
+}
+
+async fn shared_texts_last_as_long_as_any_of_their_runs(a: Handle, b: Handle) {
+    let hashed = |text| SharedText { hash: text, text };
+    let runs = [("one", ["x", "y", "x"]), ("two", ["y", "z", "b"])];
+    for (id, texts) in runs {
+        let summary = &RunSummary::new(id.into(), "a".into(), Status::Pending, 1);
+        let new = NewRun {
+            summary,
+            digest: None,
+            bundle: hashed("b"),
+            texts: &texts.map(hashed),
+            records: &[],
+        };
+        a.create(new).await.unwrap().release().await;
+    }
+    for (id, texts) in runs {
+        assert_eq!(b.read(id).await.unwrap().texts, texts.map(Arc::from));
+        b.delete(id).await.unwrap();
+    }
 }
 
 async fn a_bundle_outlives_all_but_its_last_run(a: Handle, b: Handle) {
@@ -185,8 +266,8 @@ async fn thousands_of_runs_go_many_at_once(a: Handle, b: Handle) {
         });
     }
     workers.join_all().await;
-    let runs = b.list().await.unwrap();
-    assert_eq!(runs.iter().filter(|run| run.status == Status::Success).count(), 2000);
+    let runs = b.list(&Default::default()).await.unwrap();
+    assert_eq!(runs.iter().filter(|run| run.summary.status == Status::Success).count(), 2000);
 }
 
 async fn memory_is_kept_by_space_until_it_expires(a: Handle, b: Handle) {

@@ -6,9 +6,14 @@ mod redis;
 #[cfg(feature = "redis")]
 mod redis_server;
 mod sqlite;
+#[cfg(unix)]
+mod sqlite_version_1;
 
 use alc_ports::{Code, Failure};
-use alc_ports::{Durability, Lease, NewRun, RunSummary, Status, Store, StoredRecord, StoredRun};
+use alc_ports::{
+    Durability, Lease, NewRun, RunSummary, SharedText, Standing, Status, Store, StoredRecord,
+    StoredRun,
+};
 
 const BUNDLE: &str = r#"{"format":"alc-bundle"}"#;
 
@@ -24,9 +29,8 @@ async fn create_at(
 ) -> Result<Box<dyn Lease>, Failure> {
     let summary = &RunSummary::new(id.into(), "修复".into(), Status::Pending, started_at);
     let records = &[StoredRecord { seq: 0, fence: 0, body: "start".into() }];
-    store
-        .create(NewRun { summary, bundle, bundle_hash: &alc_ir::sha256_hex(bundle), records })
-        .await
+    let bundle = SharedText { hash: &alc_ir::sha256_hex(bundle), text: bundle };
+    store.create(NewRun { summary, digest: None, bundle, texts: &[], records }).await
 }
 
 async fn append(
@@ -37,7 +41,8 @@ async fn append(
 ) -> Result<(), Failure> {
     let durability = if seq.is_multiple_of(2) { Durability::Synced } else { Durability::Written };
     let record = StoredRecord { seq, fence: lease.fence(), body: body.into() };
-    lease.append(&record, status, durability).await
+    let standing = status.map(|status| Standing { status, digest: None });
+    lease.append(&record, standing.as_ref(), durability).await
 }
 
 async fn bodies(store: &dyn Store, id: &str) -> Vec<String> {
@@ -46,7 +51,7 @@ async fn bodies(store: &dyn Store, id: &str) -> Vec<String> {
 }
 
 async fn ids(store: &dyn Store) -> Vec<String> {
-    store.list().await.unwrap().into_iter().map(|run| run.id).collect()
+    store.list(&Default::default()).await.unwrap().into_iter().map(|run| run.summary.id).collect()
 }
 
 #[track_caller]
@@ -73,5 +78,5 @@ async fn a_location_that_names_no_store_is_refused_without_repeating_it() {
 async fn a_build_without_redis_says_how_to_get_it() {
     let failure = failure(alc_store::open("redis://127.0.0.1").await);
     assert_eq!(failure.code, Code::FeatureNotInstalled);
-    assert!(failure.message.contains("cargo install"), "{failure}");
+    assert!(failure.message.contains("feature `redis`"), "{failure}");
 }

@@ -114,7 +114,7 @@ async fn prefixes_keep_stores_apart_and_opening_writes_nothing() {
 async fn a_newer_or_foreign_store_is_refused_and_left_alone() {
     let server = RedisServer::start();
     let opened_earlier = open(&server, "").await;
-    for (version, expected) in [("2", Code::NewerFormat), ("blue", Code::StoreDamaged)] {
+    for (version, expected) in [("3", Code::NewerFormat), ("blue", Code::StoreDamaged)] {
         server.command(&["SET", "alc:version", version]);
         assert_eq!(code(alc_store::open(&server.url()).await), expected);
         assert_eq!(code(create(&*opened_earlier, "r").await), expected);
@@ -226,4 +226,28 @@ async fn no_message_holds_the_password() {
         assert_eq!(failure.code, expected, "{url}");
         assert!(!failure.message.contains("hunter2"), "{failure}");
     }
+}
+
+#[tokio::test]
+async fn a_migration_that_was_killed_is_finished_by_whoever_comes_next() {
+    let dump = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/v1/midway/dump.rdb");
+    let server = RedisServer::restore(Some(&std::fs::read(dump).unwrap()));
+    let runs: usize = server.command(&["ZCARD", "alc:runs"])[0].parse().unwrap();
+    // A kill leaves the mark, and only some of the runs in the index.
+    open(&server, "").await;
+    server.command(&["SET", "alc:migration", "0"]);
+    let gone = server.command(&["ZRANGE", "alc:runs", "0", &(runs / 2).to_string()]);
+    for id in gone {
+        let place = server.command(&["HGET", "alc:places", &id]).remove(0);
+        for index in keys(&server, "alc:index:*") {
+            server.command(&["ZREM", &index, &format!("{}{id}", &place[..20])]);
+        }
+        server.command(&["HDEL", "alc:places", &id]);
+        server.command(&["HDEL", &format!("alc:run:{id}"), "row", "words"]);
+    }
+    let query = alc_ports::RunQuery { with_rows: true, ..Default::default() };
+    let listed = open(&server, "").await.list(&query).await.unwrap();
+    assert_eq!(listed.len(), runs);
+    assert!(listed.iter().all(|run| run.row.is_some() || run.summary.status == Status::Pending));
+    assert!(keys(&server, "alc:migration").is_empty());
 }

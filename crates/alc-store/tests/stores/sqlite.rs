@@ -15,9 +15,9 @@ use tempfile::tempdir;
 
 use crate::{append, bodies, code, create, create_at, failure, ids};
 
-const CHILD_STORE: &str = "ALC_TEST_CHILD_STORE";
+pub(crate) const CHILD_STORE: &str = "ALC_TEST_CHILD_STORE";
 
-async fn open(path: &Path) -> Arc<dyn Store> {
+pub(crate) async fn open(path: &Path) -> Arc<dyn Store> {
     alc_store::open(path.to_str().unwrap()).await.unwrap()
 }
 
@@ -26,18 +26,18 @@ async fn childs_store() -> Option<Arc<dyn Store>> {
 }
 
 /// Completes `command`, which starts this binary, so that it runs the current test as the child.
-fn as_child(mut command: Command, store: &Path) -> Command {
+pub(crate) fn as_child(mut command: Command, store: &Path) -> Command {
     let test = std::thread::current().name().unwrap().to_owned();
     command.args([&test, "--exact", "--nocapture"]).env(CHILD_STORE, store).stdout(Stdio::piped());
     command
 }
 
-fn this_binary() -> Command {
+pub(crate) fn this_binary() -> Command {
     Command::new(env::current_exe().unwrap())
 }
 
 /// But for SQLite's shared memory, which is only an index of the log.
-fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+pub(crate) fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let paths = paths.filter(|path| !path.ends_with("journal.db-shm"));
     paths.map(|path| (path.clone(), fs::read(path).ok())).collect()
@@ -89,7 +89,7 @@ async fn looking_into_a_missing_store_creates_nothing() {
     let root = tempdir().unwrap();
     for path in [root.path().join("store"), root.path().into()] {
         let store = alc_store::open_existing(path.to_str().unwrap()).await.unwrap();
-        assert_eq!(code(store.read("r").await), Code::UnknownRun);
+        assert!(store.is_none());
     }
     assert!(contents(root.path()).is_empty());
 }
@@ -117,7 +117,7 @@ async fn sixteen_processes_create_and_share_one_store() {
                     .await
                     .unwrap();
             }
-            store.list().await.unwrap();
+            store.list(&Default::default()).await.unwrap();
         }
         return;
     }
@@ -128,8 +128,8 @@ async fn sixteen_processes_create_and_share_one_store() {
     let ends: Vec<_> =
         children.into_iter().map(|child| child.wait_with_output().unwrap()).collect();
     assert!(ends.iter().all(|end| end.status.success()));
-    let runs = open(&path).await.list().await.unwrap();
-    assert_eq!(runs.iter().filter(|run| run.status == Status::Success).count(), 80);
+    let runs = open(&path).await.list(&Default::default()).await.unwrap();
+    assert_eq!(runs.iter().filter(|run| run.summary.status == Status::Success).count(), 80);
 }
 
 #[cfg(unix)]
@@ -188,6 +188,34 @@ async fn a_write_that_does_not_fit_is_coded_and_loses_nothing() {
     assert_eq!(store.read("r").await.unwrap().summary.status, Status::Pending);
 }
 
+/// A write that is refused shares its transaction with others.
+#[tokio::test]
+async fn writes_that_wait_together_are_committed_together_and_fail_apart() {
+    let root = tempdir().unwrap();
+    let store = open(root.path()).await;
+    let mut leases = Vec::new();
+    for id in 0..40 {
+        leases.push(create(&*store, &id.to_string()).await.unwrap());
+    }
+    let other = Connection::open(root.path().join("journal.db")).unwrap();
+    let mut frames = Vec::new();
+    for (seq, is_one_wrong) in [(1, false), (2, true)] {
+        other.execute_batch("PRAGMA wal_checkpoint(TRUNCATE); BEGIN IMMEDIATE").unwrap();
+        let mut writes = tokio::task::JoinSet::new();
+        for (index, mut lease) in leases.drain(..).enumerate() {
+            let seq = if is_one_wrong && index == 7 { 9 } else { seq };
+            writes.spawn(async move { (append(&mut lease, seq, "x", None).await.is_ok(), lease) });
+        }
+        tokio::task::yield_now().await;
+        other.execute_batch("ROLLBACK").unwrap();
+        let landed: Vec<bool>;
+        (landed, leases) = writes.join_all().await.into_iter().unzip();
+        assert_eq!(landed.iter().filter(|it| **it).count(), 40 - usize::from(is_one_wrong));
+        frames.push(root.path().join("journal.db-wal").metadata().unwrap().len() / 4096);
+    }
+    assert!(frames[0] < 10, "40 commits would write 40 pages, and these wrote {frames:?}");
+}
+
 #[tokio::test]
 async fn a_locked_database_is_coded_and_works_again_once_it_is_free() {
     let root = tempdir().unwrap();
@@ -209,7 +237,7 @@ async fn a_newer_store_is_refused_and_left_byte_for_byte() {
         create(&*open(root.path()).await, "r").await.unwrap();
         let newer = Connection::open(root.path().join("journal.db")).unwrap();
         newer.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, leaves_its_log).unwrap();
-        newer.execute_batch("PRAGMA user_version = 2").unwrap();
+        newer.execute_batch("PRAGMA user_version = 3").unwrap();
         drop(newer);
         assert_refused_untouched(root.path(), Code::NewerFormat).await;
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use alc_engine::trace::Limit;
 use alc_engine::{Engine, Options};
-use alc_ir::{Bound, Bounds, Entry, Program, ToolBody, Usd};
+use alc_ir::{Bound, Bounds, Entry, Program, Usd};
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -86,20 +86,6 @@ fn outline(program: &Program, entry: &Entry, bounds: &mut Bounds<'_>) -> Vec<Str
     if rows.is_empty() { Vec::new() } else { lines.chain(more).collect() }
 }
 
-fn outside<'a>(program: &'a Program, entry: &Entry) -> BTreeSet<&'a str> {
-    let reach = program.reach(entry.function);
-    let remote = reach.tools.iter().filter_map(|tool| match &program[*tool].body {
-        ToolBody::A2a { url, .. } => Some(url.as_str()),
-        _ => None,
-    });
-    let providers = reach
-        .agents
-        .iter()
-        .flat_map(|found| found.1.endpoints(program))
-        .map(|model| model.provider.as_str());
-    remote.chain(providers.filter(|provider| *provider == "claude-code")).collect()
-}
-
 impl CostArgs {
     fn excess(&self, name: &str, bound: Bound) -> Result<Option<String>, alc_engine::Error> {
         let max_usd = self.max_usd.map(|usd| {
@@ -144,7 +130,7 @@ pub(crate) fn cost(args: &CostArgs) -> Ended {
         let (bound, with_retries) =
             (bounds.of(entry.function).within(cap), retried.of(entry.function).within(cap));
         excesses.extend(args.excess(&entry.name, bound)?);
-        let outside = outside(program, entry);
+        let outside = alc_ir::outside_the_bound(program, entry);
         let caveat = Vec::from_iter(
             outside.iter().map(|name| format!("  outside the bound: what {name} spends")),
         );

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use alc_build::ErrorKind;
-use alc_runtime::Code;
+use alc_ports::Code;
 
 use super::report::Report;
 

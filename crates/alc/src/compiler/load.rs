@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use alc_build::{Compiled, has_extension};
 use alc_ir::Program;
-use alc_runtime::{Code, Failure};
+use alc_ports::{Code, Failure};
 
 use super::report::{Exit, Report};
 

@@ -25,9 +25,14 @@ pub(crate) struct BatchArgs {
 pub(crate) async fn batch(args: BatchArgs) -> Ended {
     let (program, options) = args.program.load()?;
     let files = Files { inputs: &args.inputs, out: &args.out, deps_text: args.program.deps_text() };
-    let batch =
-        Batch::open(program, args.program.entry.as_deref(), options, files, args.pace.pace()?)
-            .await?;
+    let batch = Batch::open(
+        alc_engine::Engine::new(options),
+        program,
+        args.program.entry.as_deref(),
+        files,
+        args.pace.pace()?,
+    )
+    .await?;
     let (engine, rows) = (batch.engine(), batch.rows());
     let Tally { succeeded, failed, paused, open, usd, left, .. } =
         interruptible(&engine, batch.run(progress(rows, "rows"))).await??;

@@ -1,16 +1,13 @@
 //! `alc eval`.
 
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use alc_batch::{Evaluation, Report};
-use alc_engine::Options;
+use alc_batch::{Contest, Evaluation, Report, Rival};
+use alc_engine::Engine;
 
-use super::contest::{ContestFlags, choose};
-use super::{PaceFlags, page, progress, table, unfinished};
-use crate::console::{
-    Ended, Exit, inert, interruptible, io_error, note, print, print_json, write_whole,
-};
+use super::{PaceFlags, progress, table, unfinished};
+use crate::compiler::load;
+use crate::console::{Ended, Exit, inert, interruptible, note, print, print_json, write_whole};
 use crate::running::ProgramFlags;
 
 #[derive(clap::Args, Debug)]
@@ -21,8 +18,15 @@ pub(crate) struct EvalArgs {
     /// Take the cases from this file, in place of `:dataset`
     #[arg(long, value_name = "FILE")]
     dataset: Option<PathBuf>,
-    #[command(flatten)]
-    contest: ContestFlags,
+    /// Compare with this program, on the same cases and by the same score
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
+    /// Compare with this model: in the same program, or in that of `--against`
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    against_model: Option<String>,
+    /// Replace the scorer's model, which `--model` leaves alone
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    judge_model: Option<String>,
     /// Exit with 1 unless this share of the cases, from 0 to 1, passes
     #[arg(long, value_name = "SHARE", value_parser = share)]
     threshold: Option<f64>,
@@ -45,18 +49,16 @@ fn share(text: &str) -> Result<f64, &'static str> {
 
 pub(crate) async fn eval(args: EvalArgs) -> Ended {
     let (program, options) = args.program.load()?;
-    let mut eval = choose(&program, args.program.entry.as_deref())?;
-    eval.threshold = args.threshold.or(eval.threshold);
-    let beside = || args.program.file().with_file_name("").join(&eval.dataset);
-    let dataset = args.dataset.clone().unwrap_or_else(beside);
-    let mut pace = args.pace.pace()?;
-    pace.budget = pace.budget.or(eval.budget);
-    pace.concurrency = pace.concurrency.or(eval.concurrency.and_then(NonZeroU32::new));
-
-    let options = args.contest.against.iter().fold(options.protect(&dataset), Options::protect);
-    let contest = args.contest.contest(&args.program, &program, eval, &options)?;
-    let evaluation =
-        Evaluation::open(contest, options.without_program_dir(), &dataset, pace).await?;
+    let (mut contest, file) = (Contest::new(program), args.program.file());
+    (contest.label, contest.folder) = (file.display().to_string(), file.with_file_name(""));
+    (contest.eval, contest.dataset) = (args.program.entry.clone(), args.dataset.clone());
+    (contest.against_model, contest.judge_model) =
+        (args.against_model.clone(), args.judge_model.clone());
+    contest.threshold = args.threshold;
+    if let Some(path) = args.against.clone() {
+        contest.against = Some(Rival { program: load(&path, true)?.program, path });
+    }
+    let evaluation = Evaluation::open(Engine::new(options), &contest, args.pace.pace()?).await?;
     let (done, all) = evaluation.progress();
     if done > 0 {
         note(format!("going on with an unfinished evaluation: {done} of {all} are done"));
@@ -71,8 +73,7 @@ impl EvalArgs {
     fn publish(&self, report: &Report) -> Ended {
         if self.json { print_json(report) } else { print(inert(&table::table(report))) }?;
         if let Some(path) = &self.html {
-            let page = page::html(report).map_err(std::io::Error::other);
-            write_whole(path, &page.map_err(io_error("write", path))?)?;
+            write_whole(path, &alc_batch::html(report))?;
         }
         if report.ok { Ok(()) } else { Err(Exit::failed()) }
     }

@@ -1,9 +1,9 @@
 //! The commands that make many runs: `alc batch` and `alc eval`.
 
 mod batch;
-mod contest;
+
 mod eval;
-mod page;
+
 mod table;
 
 use std::num::{NonZeroU32, NonZeroU64};

@@ -73,7 +73,7 @@ fn refuse_a_tool() -> Result<(), Error> {
 
 /// The question that an answer is for. Where that is in doubt, a person at a terminal decides.
 async fn meant(driver: &Driver<'_>, run: &str, id: Option<&str>, verb: &str) -> Ended<Pending> {
-    let history = driver.engine.read(run).await?.1;
+    let history = driver.engine.history(run).await?;
     match history.awaited(id) {
         Err(error) if error.code == Code::Usage && can_ask() => {
             for pending in history.pending() {

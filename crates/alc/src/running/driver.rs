@@ -63,7 +63,7 @@ impl<'a> Driver<'a> {
         if matches!(run.outcome, Outcome::Failed(_))
             && !self.store.is_memory()
             && !self.output.quiet
-            && self.engine.read(id).await.is_ok_and(|(_, history)| history.can_be_retried())
+            && self.engine.history(id).await.is_ok_and(|history| history.can_be_retried())
         {
             note(format!("to try that step again: {}", self.command("retry", id)));
         }

@@ -120,10 +120,6 @@ impl ProgramFlags {
         &self.file
     }
 
-    pub(crate) fn has_script(&self) -> bool {
-        self.script.is_some()
-    }
-
     pub(crate) fn deps_text(&self) -> &str {
         self.deps.as_deref().unwrap_or("")
     }

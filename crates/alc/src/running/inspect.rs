@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use alc_engine::trace::timestamp;
-use alc_engine::{Code, Engine, RunSummary, Status};
+use alc_engine::{Engine, RunSummary, Status};
 use alc_ports::{Clock, SystemClock};
 
 use super::flags::StoreFlag;
@@ -81,11 +81,7 @@ pub(crate) async fn trace(args: TraceArgs) -> Ended {
 pub(crate) async fn runs(args: RunsArgs) -> Ended {
     let engine = Engine::new(args.store.options());
     match args.action {
-        None => {
-            let mut runs = engine.runs().await?;
-            runs.retain(|run| args.status.is_none_or(|status| status == run.status));
-            list(&runs, args.json)
-        }
+        None => list(&engine.runs(args.status).await?, args.json),
         Some(Action::Prune { run_ids, older_than, .. }) => {
             prune(&engine, run_ids, older_than.unwrap_or_default()).await
         }
@@ -134,22 +130,8 @@ fn list(runs: &[RunSummary], json: bool) -> Ended {
 }
 
 async fn prune(engine: &Engine, named: Vec<String>, age: Duration) -> Ended {
-    let mut deleted = 0;
-    if named.is_empty() {
-        let latest = SystemClock.now().saturating_sub(age.as_millis() as u64);
-        for run in engine
-            .runs()
-            .await?
-            .iter()
-            .filter(|run| run.status.is_finished() && run.started_at <= latest)
-        {
-            match engine.delete(&run.id).await {
-                Ok(()) => deleted += 1,
-                Err(error) if matches!(error.code, Code::RunBusy | Code::UnknownRun) => {}
-                Err(error) => return Err(error.into()),
-            }
-        }
-    }
+    let latest = SystemClock.now().saturating_sub(age.as_millis() as u64);
+    let mut deleted = if named.is_empty() { engine.prune(latest).await? } else { 0 };
     for id in &named {
         engine.delete(id).await?;
         deleted += 1;

@@ -59,8 +59,8 @@ pub(crate) async fn retry(args: RetryArgs) -> Ended {
 async fn retry_all(args: &RetryArgs, engine: &Engine) -> Ended {
     let earliest =
         args.since.map_or(0, |age| SystemClock.now().saturating_sub(age.as_millis() as u64));
-    let mut runs = engine.runs().await?;
-    runs.retain(|run| run.status == Status::Failed && run.started_at >= earliest);
+    let mut runs = engine.runs(Some(Status::Failed)).await?;
+    runs.retain(|run| run.started_at >= earliest);
     let mut traces = Vec::new();
     let mut has_error = false;
     for run in runs.iter().rev() {

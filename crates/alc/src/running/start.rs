@@ -8,7 +8,7 @@ use alc_ir::{MAX_VALUE_BYTES, Type, Value};
 use super::driver::Driver;
 use super::flags::{OutputFlags, ProgramFlags, pair};
 use super::input::{from_json, from_text, nothing};
-use crate::console::{Ended, io_error, usage};
+use crate::console::{Ended, io_error};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct RunArgs {
@@ -52,39 +52,9 @@ impl RunArgs {
         if self.attachments.is_empty() {
             return self.typed(wanted);
         }
-        let mut files = std::collections::BTreeMap::<&str, Vec<Value>>::new();
-        for (field, path) in &self.attachments {
-            let json = serde_json::to_string(&File::read(path)?).unwrap_or_default();
-            files.entry(field).or_default().push(from_json(&json, "the file")?);
-        }
-        let rest = match wanted {
-            Type::Record { fields, .. } => Type::record(
-                fields.iter().filter(|field| !files.contains_key(&*field.name)).cloned(),
-            ),
-            _ => Type::record([alc_ir::Field::new("text", Type::optional(Type::String), "")]),
-        };
-        let given = self.typed(&rest)?;
-        let mut fields = given
-            .as_record()
-            .map(|it| std::collections::BTreeMap::from_iter(it.cloned()))
-            .ok_or_else(|| usage(format!("beside its attachments, the input must be {rest}")))?;
-        for (field, mut files) in files {
-            let declared = wanted.field(field).map(|field| &field.ty);
-            let is_list = declared.map_or(files.len() > 1, |ty| {
-                ty.conform(&Value::list([])).is_ok() && *ty != Type::Any
-            });
-            match files.pop() {
-                _ if declared.is_none() && !wanted.fields().is_empty() => {
-                    return Err(usage(format!("`--attach`: the input has no field `{field}`")));
-                }
-                Some(only) if !is_list && files.is_empty() => fields.insert(field.into(), only),
-                last => fields.insert(field.into(), Value::list(files.into_iter().chain(last))),
-            };
-        }
-        match (wanted, fields.values().next()) {
-            (Type::Image | Type::File, Some(only)) if fields.len() == 1 => Ok(only.clone()),
-            _ => Ok(Value::record(fields)),
-        }
+        let read = |(field, path): &(String, String)| Ok((field.clone(), File::read(path)?));
+        let files = self.attachments.iter().map(read).collect::<Result<_, Error>>()?;
+        alc_engine::with_files(wanted, files, |rest| self.typed(rest))
     }
 
     fn typed(&self, wanted: &Type) -> Result<Value, Error> {

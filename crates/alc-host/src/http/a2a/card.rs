@@ -31,7 +31,7 @@ pub(super) fn of(agent: &Agent, headers: &HeaderMap, has_tokens: bool) -> Json {
     let mut card = json!({
         "name": name,
         "description": description,
-        "version": &alc_ir::sha256_hex(agent.prepared.loaded.bundle())[..12],
+        "version": &agent.prepared.loaded.hash()[..12],
         "supportedInterfaces": [{
             "url": format!("{scheme}://{host}/a2a/{}", segment(name)),
             "protocolBinding": "JSONRPC",

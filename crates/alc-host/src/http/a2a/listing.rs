@@ -1,12 +1,14 @@
 //! `ListTasks`.
 
-use alc_engine::Code;
+use alc_engine::{Code, Value};
+use alc_journal::Row;
+use alc_ports::RunQuery;
 use serde::Deserialize;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use super::fault::Fault;
 use super::methods::Caller;
-use super::task::{STATES, Task};
+use super::task::{STATES, Task, context_of, object, state_of};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -26,7 +28,7 @@ fn millis(time: &str) -> Option<i64> {
 
 impl Caller<'_> {
     /// The order and the total that A2A asks for take a look at each of the agent's runs.
-    pub(super) async fn list(&self, asked: Listing) -> Result<Json, Fault> {
+    pub(super) async fn list(&self, asked: Listing) -> Result<Value, Fault> {
         let wrong = |field: &str, wanted| Fault::invalid(format!("`{field}`: expected {wanted}"));
         let size = Some(asked.page_size.unwrap_or(50)).filter(|size| (1..=100).contains(size));
         let size = size.ok_or_else(|| wrong("pageSize", "1 to 100"))?;
@@ -43,21 +45,22 @@ impl Caller<'_> {
         };
 
         let mut found = Vec::new();
-        for run in self.service.0.store.list().await? {
-            if run.agent_name != self.agent.name() {
-                continue;
-            }
-            let history = match self.service.history(&run.id).await {
-                Ok(history) => history,
-                Err(error) if error.code == Code::Store => return Err(error.into()),
-                // One run that is damaged, or was just pruned, does not hide the others.
-                Err(_) => continue,
+        let agent = Some(self.agent.name().to_owned());
+        let query = RunQuery { agent, with_rows: true, ..RunQuery::default() };
+        for alc_ports::Listing { summary: run, row } in self.service.0.store.list(&query).await? {
+            let row = match row.as_deref().and_then(Row::parse) {
+                Some(row) => row,
+                None => match self.service.history(&run.id).await {
+                    Ok(history) => history.row(),
+                    Err(error) if error.code == Code::Store => return Err(error.into()),
+                    // One run that is damaged, or was just pruned, does not hide the others.
+                    Err(_) => continue,
+                },
             };
-            let task = Task::of(self.service, &history);
-            let at = task.updated_at as i64;
+            let at = (run.started_at + row.duration_ms) as i64;
             if at >= since
-                && state.is_none_or(|state| state == task.state())
-                && (asked.context_id.is_empty() || asked.context_id == task.context)
+                && state.is_none_or(|state| state == state_of(run.status, row.error(true)))
+                && (asked.context_id.is_empty() || asked.context_id == context_of(&run.id, &row))
             {
                 found.push((at, run.id));
             }
@@ -69,13 +72,10 @@ impl Caller<'_> {
         let next = last.map(|(at, id)| format!("{at}_{id}")).unwrap_or_default();
         let mut tasks = Vec::new();
         for (_, id) in found.iter().take(size) {
-            let mut task = Task::of(self.service, &self.service.history(id).await?)
-                .whole(asked.history_length);
-            if let Some(fields) = task.as_object_mut().filter(|_| !asked.include_artifacts) {
-                fields.remove("artifacts");
-            }
-            tasks.push(task);
+            let task = Task::of(self.service, &*self.service.history(id).await?);
+            tasks.push(task.shown(asked.history_length, asked.include_artifacts));
         }
-        Ok(json!({"tasks": tasks, "nextPageToken": next, "pageSize": size, "totalSize": total}))
+        let own = json!({"nextPageToken": next, "pageSize": size, "totalSize": total});
+        Ok(object(own, [("tasks", Value::list(tasks))]))
     }
 }

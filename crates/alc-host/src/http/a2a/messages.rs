@@ -3,7 +3,7 @@
 use alc_engine::from_text;
 use alc_engine::{Answer, Question, Value};
 use alc_ir::Type;
-use alc_runtime::History;
+use alc_journal::History;
 use serde::Deserialize;
 
 use super::fault::Fault;

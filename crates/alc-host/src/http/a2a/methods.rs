@@ -1,10 +1,11 @@
 //! What each method does.
 
-use alc_engine::Code;
-use alc_runtime::History;
+use std::sync::Arc;
+
+use alc_engine::{Code, Value};
+use alc_journal::History;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value as Json, json};
 
 use super::fault::Fault;
 use super::messages::{Answered, Message};
@@ -19,9 +20,9 @@ pub(super) struct Caller<'a> {
 }
 
 pub(super) enum Outcome {
-    Result(Json),
+    Result(Value),
     /// The task as it stands, and what follows.
-    Stream(Json, Box<Following>),
+    Stream(Value, Box<Following>),
 }
 
 #[derive(Deserialize)]
@@ -38,7 +39,7 @@ struct Configuration {
     #[serde(alias = "history_length")]
     history_length: Option<u32>,
     #[serde(alias = "task_push_notification_config")]
-    task_push_notification_config: Option<Json>,
+    task_push_notification_config: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -49,19 +50,19 @@ struct Naming {
     history_length: Option<u32>,
 }
 
-fn read<T: DeserializeOwned>(params: Json) -> Result<T, Fault> {
-    serde_json::from_value(params).map_err(|error| Fault::invalid(format!("`params`: {error}")))
+fn read<T: DeserializeOwned>(params: Value) -> Result<T, Fault> {
+    params.parse().map_err(|error| Fault::invalid(format!("`params`: {error}")))
 }
 
 impl Caller<'_> {
-    pub(super) async fn call(&self, method: &str, params: Json) -> Result<Outcome, Fault> {
+    pub(super) async fn call(&self, method: &str, params: Value) -> Result<Outcome, Fault> {
         match method {
             "SendMessage" => self.send(read(params)?, false).await,
             "SendStreamingMessage" => self.send(read(params)?, true).await,
             "GetTask" => {
                 let Naming { id, history_length } = read(params)?;
                 Ok(Outcome::Result(
-                    Task::of(self.service, &self.history(&id).await?).whole(history_length),
+                    Task::of(self.service, &*self.history(&id).await?).whole(history_length),
                 ))
             }
             "ListTasks" => self.list(read(params)?).await.map(Outcome::Result),
@@ -69,16 +70,16 @@ impl Caller<'_> {
                 let Naming { id, .. } = read(params)?;
                 self.history(&id).await?;
                 self.service.cancel(&id, "an A2A client").await?;
-                Ok(Outcome::Result(Task::of(self.service, &self.history(&id).await?).whole(None)))
+                Ok(Outcome::Result(Task::of(self.service, &*self.history(&id).await?).whole(None)))
             }
             "SubscribeToTask" => {
                 let Naming { id, .. } = read(params)?;
-                let history = self.unfinished(&id).await?;
-                let following = Following::new(self.service, &id, history.updates().len() as u64);
-                Ok(Outcome::Stream(
-                    Task::of(self.service, &history).whole(None),
-                    Box::new(following),
-                ))
+                self.unfinished(&id).await?;
+                let journal = self.service.0.journals.read(&id).await?;
+                let (heard, task) =
+                    journal.with_feed(|feed, it| (feed.last_id(), Task::of(self.service, it)));
+                let following = Following::new(self.service, &id, heard);
+                Ok(Outcome::Stream(task.whole(None), Box::new(following)))
             }
             "GetExtendedAgentCard" => Err(Fault::unsupported("there is no extended card")),
             _ if method.contains("TaskPushNotificationConfig") => Err(Fault::no_push()),
@@ -86,7 +87,7 @@ impl Caller<'_> {
         }
     }
 
-    async fn history(&self, id: &str) -> Result<History, Fault> {
+    async fn history(&self, id: &str) -> Result<Arc<History>, Fault> {
         match self.service.history(id).await {
             Ok(history) if history.start().entry == self.agent.name() => Ok(history),
             Err(error) if error.code != Code::UnknownRun => Err(error.into()),
@@ -94,7 +95,7 @@ impl Caller<'_> {
         }
     }
 
-    async fn unfinished(&self, id: &str) -> Result<History, Fault> {
+    async fn unfinished(&self, id: &str) -> Result<Arc<History>, Fault> {
         let history = Some(self.history(id).await?).filter(|it| !it.status().is_finished());
         history.ok_or_else(|| Fault::unsupported(format!("the task `{id}` has ended")))
     }
@@ -113,15 +114,14 @@ impl Caller<'_> {
         let (id, length) = (following.run_id().to_owned(), configuration.history_length);
         if streams {
             // A quick run may have ended already, and a client would then stop reading.
-            let task = Task::of(self.service, &self.history(&id).await?).working().whole(length);
+            let task = Task::of(self.service, &*self.history(&id).await?).working().whole(length);
             return Ok(Outcome::Stream(task, Box::new(following)));
         }
         if !configuration.return_immediately {
             following.settled().await?;
         }
-        Ok(Outcome::Result(
-            json!({"task": Task::of(self.service, &self.history(&id).await?).whole(length)}),
-        ))
+        let task = Task::of(self.service, &*self.history(&id).await?).whole(length);
+        Ok(Outcome::Result(Value::record([("task", task)])))
     }
 
     async fn answer(&self, id: &str, message: &Message) -> Result<Following, Fault> {
@@ -134,6 +134,7 @@ impl Caller<'_> {
             return Err(Fault::invalid(format!("the task `{id}` is in another context")));
         }
         let Answered { question, answer, by } = message.answer(&history)?;
+        drop(history);
         Ok(self.service.answer(id, Some(&question), answer, &by).await?)
     }
 }

@@ -8,6 +8,7 @@ mod methods;
 mod stream;
 mod task;
 
+use alc_engine::Value;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::Extension;
@@ -48,16 +49,15 @@ async fn call(
 ) -> Reply {
     let bytes = bytes_of(body).await?;
     let caller = Caller { agent: service.agent(&named(name)?)?, service: &service, role };
-    let mut request = match value_of(&bytes) {
-        Ok(request) => json!(request),
+    let request = match value_of(&bytes) {
+        Ok(request) => request,
         Err(error) => return Ok(Fault::not_json(&error).response(&Json::Null)),
     };
     drop(bytes);
-    let id = request.get("id").filter(|id| id.is_string() || id.is_number()).cloned();
-    let params = request.get_mut("params").map_or(json!({}), Json::take);
-    let (Some(method), Some(id), true) =
-        (request["method"].as_str(), &id, request["jsonrpc"] == "2.0")
-    else {
+    let id = request.get("id").filter(|id| id.as_str().is_some() || id.as_number().is_some());
+    let (id, text) = (id.map(|id| json!(id)), |name| request.get(name).and_then(Value::as_str));
+    let params = request.get("params").cloned().unwrap_or_else(Value::empty_record);
+    let (Some(method), Some(id), Some("2.0")) = (text("method"), &id, text("jsonrpc")) else {
         return Ok(Fault::not_a_request().response(&id.unwrap_or_default()));
     };
     let outcome = async {
@@ -67,9 +67,13 @@ async fn call(
     Ok(respond(outcome.await, id, &service))
 }
 
+fn reply(id: &Json, result: Value) -> Value {
+    task::object(json!({"jsonrpc": "2.0", "id": id}), [("result", result)])
+}
+
 fn respond(outcome: Result<Outcome, Fault>, id: &Json, service: &Service) -> Response {
     match outcome {
-        Ok(Outcome::Result(result)) => json(&json!({"jsonrpc": "2.0", "id": id, "result": result})),
+        Ok(Outcome::Result(result)) => json(&reply(id, result)),
         Ok(Outcome::Stream(task, following)) => {
             stream::response(service.clone(), id.clone(), task, *following)
         }

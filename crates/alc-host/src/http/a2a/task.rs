@@ -1,10 +1,9 @@
 //! A run as a task.
 
-use alc_engine::session_of;
 use alc_engine::trace::timestamp;
 use alc_engine::{Code, Status, Trace, Value};
-use alc_runtime::History;
-use serde_json::{Value as Json, json};
+use alc_journal::{History, Row};
+use serde_json::json;
 
 use crate::Service;
 use crate::asking::in_words;
@@ -34,21 +33,40 @@ pub(super) struct Task {
     trace: Trace,
 }
 
-fn part(value: &Value) -> Json {
-    match value.as_str() {
-        Some(text) => json!({"text": text}),
-        None if value.is_null() => json!({"text": ""}),
-        None => json!({"data": value, "mediaType": "application/json"}),
+/// A run's values stay as they are: as `json!` holds them, they would take many times the memory.
+pub(super) fn object<const N: usize>(own: serde_json::Value, values: [(&str, Value); N]) -> Value {
+    let own = Value::of(&own).unwrap_or_default();
+    Value::record(own.fields().map(|(name, it)| (name, it.clone())).chain(values))
+}
+
+fn parts(value: &Value) -> Value {
+    Value::list([match value {
+        Value::Str(_) => object(json!({}), [("text", value.clone())]),
+        Value::Null => object(json!({"text": ""}), []),
+        _ => object(json!({"mediaType": "application/json"}), [("data", value.clone())]),
+    }])
+}
+
+pub(super) fn context_of<'a>(run_id: &'a str, row: &'a Row) -> &'a str {
+    row.session.as_deref().or(row.request.as_deref().and_then(label_of)).unwrap_or(run_id)
+}
+
+pub(super) fn state_of(status: Status, error: Option<&alc_engine::Error>) -> &'static str {
+    match (status, error) {
+        (Status::Success, _) => COMPLETED,
+        (Status::Failed, Some(error)) if error.code == Code::Cancelled => CANCELED,
+        (Status::Failed, _) => FAILED,
+        (Status::HumanRequired, _) => INPUT_REQUIRED,
+        _ => WORKING,
     }
 }
 
 impl Task {
     pub(super) fn of(service: &Service, history: &History) -> Task {
         let trace = service.trace_of(history);
-        let context = session_of(history).or_else(|| label_of(history));
         Task {
-            context: context.unwrap_or_else(|| trace.run_id.clone()),
-            updated_at: history.summary().started_at + trace.duration_ms,
+            context: context_of(&trace.run_id, &history.row()).to_owned(),
+            updated_at: history.started_at() + trace.duration_ms,
             input: history.start().input.clone(),
             trace,
         }
@@ -59,59 +77,52 @@ impl Task {
         self
     }
 
-    pub(super) fn state(&self) -> &'static str {
-        match (self.trace.status, &self.trace.error) {
-            (Status::Success, _) => COMPLETED,
-            (Status::Failed, Some(error)) if error.code == Code::Cancelled => CANCELED,
-            (Status::Failed, _) => FAILED,
-            (Status::HumanRequired, _) => INPUT_REQUIRED,
-            _ => WORKING,
-        }
-    }
-
-    fn message(&self, role: &str, id: &str, parts: Json) -> Json {
+    fn message(&self, role: &str, id: &str, parts: Value) -> Value {
         let task = &self.trace.run_id;
-        json!({
-            "messageId": format!("{task}-{id}"), "taskId": task, "contextId": self.context,
-            "role": role, "parts": parts,
-        })
-    }
-
-    pub(super) fn status(&self) -> Json {
-        let mut status = json!({"state": self.state(), "timestamp": timestamp(self.updated_at)});
-        let Trace { pending, error, .. } = &self.trace;
-        if let (Status::HumanRequired, [first, ..]) = (self.trace.status, &pending[..]) {
-            let parts = json!([{"text": in_words(pending)}, {"data": {"pending": pending}}]);
-            status["message"] = self.message("ROLE_AGENT", &first.id, parts);
-        } else if let (Status::Failed, Some(error)) = (self.trace.status, error) {
-            let parts = json!([{"text": format!("{}: {}", error.code, error.message)}]);
-            status["message"] = self.message("ROLE_AGENT", "error", parts);
-        }
-        status
-    }
-
-    pub(super) fn artifact(&self) -> Option<Json> {
-        let Trace { status, final_answer, unverified, .. } = &self.trace;
-        (*status == Status::Success).then(|| {
-            json!({
-                "artifactId": "answer", "name": "answer", "parts": [part(final_answer)],
-                "metadata": {"unverified": unverified},
-            })
-        })
-    }
-
-    pub(super) fn whole(&self, history_length: Option<u32>) -> Json {
-        let mut task = json!({
-            "id": self.trace.run_id,
-            "contextId": self.context,
-            "status": self.status(),
-            "artifacts": Vec::from_iter(self.artifact()),
-            "metadata": {"usage": self.trace.usage},
+        let own = json!({
+            "messageId": format!("{task}-{id}"), "taskId": task, "contextId": self.context, "role": role,
         });
-        if history_length != Some(0) {
-            task["history"] =
-                json!([self.message("ROLE_USER", "input", json!([part(&self.input)]))]);
-        }
-        task
+        object(own, [("parts", parts)])
+    }
+
+    pub(super) fn status(&self) -> Value {
+        let Trace { status, pending, error, .. } = &self.trace;
+        let own = json!({"state": state_of(*status, error.as_ref()), "timestamp": timestamp(self.updated_at)});
+        let (id, parts) = match (status, &pending[..], error) {
+            (Status::HumanRequired, [first, ..], _) => {
+                (&*first.id, json!([{"text": in_words(pending)}, {"data": {"pending": pending}}]))
+            }
+            (Status::Failed, _, Some(error)) => {
+                ("error", json!([{"text": format!("{}: {}", error.code, error.message)}]))
+            }
+            _ => return object(own, []),
+        };
+        object(
+            own,
+            [("message", self.message("ROLE_AGENT", id, Value::of(&parts).unwrap_or_default()))],
+        )
+    }
+
+    pub(super) fn artifact(&self) -> Option<Value> {
+        let Trace { status, final_answer, unverified, .. } = &self.trace;
+        let own = json!({"artifactId": "answer", "name": "answer", "metadata": {"unverified": unverified}});
+        (*status == Status::Success).then(|| object(own, [("parts", parts(final_answer))]))
+    }
+
+    pub(super) fn whole(&self, history_length: Option<u32>) -> Value {
+        self.shown(history_length, true)
+    }
+
+    pub(super) fn shown(&self, history_length: Option<u32>, with_artifacts: bool) -> Value {
+        let own = json!({"id": self.trace.run_id, "contextId": self.context, "metadata": {"usage": self.trace.usage}});
+        let history = || Value::list([self.message("ROLE_USER", "input", parts(&self.input))]);
+        let more = [
+            with_artifacts.then(|| ("artifacts", Value::list(self.artifact()))),
+            (history_length != Some(0)).then(|| ("history", history())),
+        ];
+        let task = object(own, [("status", self.status())]);
+        Value::record(
+            task.fields().map(|(name, it)| (name, it.clone())).chain(more.into_iter().flatten()),
+        )
     }
 }

@@ -128,9 +128,9 @@ fn run_paths() -> Value {
 }
 
 fn other_paths() -> Value {
-    let health = object(json!({"status": {"enum": ["ok", "draining"]}, "version": text()}));
     let health =
-        json!({"200": body("It serves.", health.clone()), "503": body("It is stopping.", health)});
+        object(json!({"status": {"enum": ["ok", "draining", "store_down"]}, "version": text()}));
+    let health = json!({"200": body("It serves.", health.clone()), "503": body("It is stopping, or its store is down.", health)});
     let health = with(operation("health", "Health", health, &[]), "security", json!([]));
     let metrics = json!({"application/openmetrics-text": {"schema": text()}});
     let metrics = json!({"200": {"description": "For Prometheus.", "content": metrics}});

@@ -1,0 +1,8 @@
+//! What an agent's requests hold: a prefix that never moves, and a history that is cut to fit.
+//! It makes decisions, and does no IO.
+
+mod history;
+mod prompt;
+
+pub use history::{Conversation, Size, cut, weight};
+pub use prompt::{Prefix, Standing, describe, settings, status_bar, transcript, user_text};

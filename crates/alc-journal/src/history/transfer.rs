@@ -1,0 +1,157 @@
+//! Makes one journal from another: a fork, or an export and its import.
+
+use std::collections::HashSet;
+
+use alc_ir::sha256_hex;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use alc_ports::{Code, Failure, StoredRecord};
+
+use crate::question::question_id;
+use crate::{Address, Event, History, JOURNAL_VERSION, Record, SideEffect, Start};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ForkPoint {
+    /// Just before the turn with this index in the trace.
+    Turn(usize),
+    /// Just before the answer to the question with this id; with none, before the last answer.
+    Answer(Option<String>),
+}
+
+pub struct Fork {
+    pub history: History,
+    /// What the first run did after the point, and the fork may do again.
+    pub later_effects: Vec<SideEffect>,
+}
+
+const FORMAT: &str = "alc-run";
+
+#[derive(Deserialize)]
+struct Header {
+    format: String,
+    version: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Export {
+    format: String,
+    version: u32,
+    /// As text, so that its hash survives a tool that reformats JSON.
+    bundle: String,
+    records: Vec<Box<RawValue>>,
+}
+
+impl History {
+    pub fn fork(&self, point: &ForkPoint, run_id: String, now: u64) -> Result<Fork, Failure> {
+        let cut = self.position_of(point)?;
+        // Any prefix of a journal is a state that a crash could have left. A call that was in
+        // flight at the cut keeps its result, so that the fork need not ask what became of it.
+        let in_flight: HashSet<&Address> = self.records[..cut]
+            .iter()
+            .filter(|record| matches!(record.event, Event::Intent(_) | Event::Reserved { .. }))
+            .map(|record| &record.path)
+            .collect();
+        let asks_outcome = matches!(point, ForkPoint::Answer(_));
+        let completes = |record: &&std::sync::Arc<Record>| {
+            in_flight.contains(&record.path)
+                && !(asks_outcome && self.records[cut].path.is_under(&record.path))
+                && matches!(
+                    record.event,
+                    Event::Tool(_) | Event::Replied { .. } | Event::ModelFailed { .. }
+                )
+        };
+        let is_file = |record: &&std::sync::Arc<Record>| matches!(record.event, Event::Blob(_));
+        let kept: Vec<_> = self.records[1..cut]
+            .iter()
+            .chain(self.records[cut..].iter().filter(|record| completes(record) || is_file(record)))
+            .collect();
+        let forked_from = Some((self.start().run_id.clone(), kept.len() + 1));
+        let start =
+            Start { run_id, seed: crate::fresh_seed(), forked_from, ..Start::clone(self.start()) };
+        let mut history = History::begin(start, now);
+        kept.into_iter().for_each(|record| history.push(record.clone()));
+        let mut later_effects = self.side_effects(cut);
+        later_effects.retain(|effect| !in_flight.contains(&Address::from(&*effect.path)));
+        Ok(Fork { history, later_effects })
+    }
+
+    fn position_of(&self, point: &ForkPoint) -> Result<usize, Failure> {
+        let end =
+            self.records.iter().position(|record| matches!(record.event, Event::RollbackBegan));
+        if end.is_some() {
+            let message =
+                "this run was rolled back, so a fork would build on effects that are undone";
+            return Err(Failure::new(Code::Usage, message));
+        }
+        let (position, missing) = match point {
+            ForkPoint::Turn(index) => {
+                let turns = self.trace().turns;
+                let turn = turns.iter().find(|turn| turn.index == *index);
+                let position = turn.and_then(|turn| {
+                    self.records.iter().position(|r| r.path.is_under(&turn.path.as_str().into()))
+                });
+                (position, format!("the run has no turn {index}: it has {}", turns.len()))
+            }
+            ForkPoint::Answer(id) => {
+                let position = self.records.iter().rposition(|record| {
+                    matches!(record.event, Event::Answered { .. })
+                        && id
+                            .as_ref()
+                            .is_none_or(|id| id.eq_ignore_ascii_case(&question_id(&record.path)))
+                });
+                (position, "the run has no such answer to go back to; name a turn".to_owned())
+            }
+        };
+        position.ok_or_else(|| Failure::new(Code::Usage, missing))
+    }
+
+    /// The run and its program as one JSON document.
+    pub fn export(&self, bundle: &str) -> String {
+        let records = self
+            .records
+            .iter()
+            .filter_map(|record| serde_json::value::to_raw_value(record).ok())
+            .collect();
+        let export = Export {
+            format: FORMAT.to_owned(),
+            version: JOURNAL_VERSION,
+            bundle: bundle.to_owned(),
+            records,
+        };
+        serde_json::to_string_pretty(&export).expect("an export has only string keys") + "\n"
+    }
+
+    /// An exported run, and its bundle.
+    pub fn import(text: &str) -> Result<(History, String), Failure> {
+        let invalid = |problem: String| {
+            Failure::new(Code::StoreDamaged, format!("this is not an exported run: {problem}"))
+        };
+        let text = text.trim_start_matches('\u{feff}');
+        let header: Header =
+            serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
+        if header.format != FORMAT {
+            return Err(invalid(format!("its format is `{}`", header.format)));
+        }
+        if header.version > JOURNAL_VERSION.into() {
+            let message = format!(
+                "this exported run is of version {}, which needs a newer alc",
+                header.version
+            );
+            return Err(Failure::new(Code::NewerFormat, message));
+        }
+        let export: Export =
+            serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
+        let stored = export.records.iter().zip(0..).map(|(body, seq)| StoredRecord {
+            seq,
+            fence: 0,
+            body: body.get().to_owned(),
+        });
+        let history = History::of_records(&stored.collect::<Vec<_>>(), &[])?;
+        if history.start().program_hash != sha256_hex(&export.bundle) {
+            return Err(invalid("its program is not the one that ran".to_owned()));
+        }
+        Ok((history, export.bundle))
+    }
+}
