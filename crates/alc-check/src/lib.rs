@@ -1,39 +1,38 @@
 //! The compiler: sources in; a checked program and diagnostics out. It does no IO of its own.
 //!
-//! `front` turns sources into core forms. `decl` and `expr` check those and emit the IR in one
-//! pass, each definition when it is first needed. `rules` then look at the whole program, and
-//! `compact` keeps what an entry point or a test can reach.
+//! Each pass takes one type and gives the next: `expand`, `tree::parse`, `elaborate`, and then
+//! `rules`, `editor` and `link`, which read the `Checked` that it leaves. The state of a pass is
+//! private to its module.
 
-mod checker;
-mod compact;
-mod decl;
+mod checked;
+mod children;
+mod constants;
+mod diagnostics;
 mod dump;
 pub mod editor;
-mod env;
-mod evaluate;
-mod expr;
-mod front;
-mod keys;
+mod elaborate;
+mod expand;
+mod link;
 mod paths;
 mod rules;
-mod settings;
-mod shape;
 mod suggest;
-mod tables;
 mod template;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod types;
 
-use std::collections::HashSet;
-
 use alc_ir::Program;
-use alc_syntax::{Datum, Diagnostic, Kind, Sources};
+use alc_syntax::{Diagnostic, Sources};
+use bumpalo::Bump;
+use foldhash::HashSet;
 
-use checker::Checker;
-use front::Form;
-pub use front::{Files, patterns_report};
-pub use rules::{codes, explain};
+use crate::checked::Checked;
+use crate::diagnostics::limit_exceeded;
+use crate::expand::Expanded;
+
+pub use diagnostics::{codes, explain};
+pub use expand::{Files, patterns_report};
 
 /// All that one run of the compiler found.
 pub struct Compilation {
@@ -44,7 +43,7 @@ pub struct Compilation {
     pub program: Option<Program>,
     /// Only from [`compile_for_editor`].
     pub mentions: Vec<editor::Mention>,
-    forms: Vec<Form>,
+    expanded: Expanded,
 }
 
 impl Compilation {
@@ -55,77 +54,49 @@ impl Compilation {
 
     /// Source with no macros or imports left, which compiles to the same behaviour.
     pub fn dump_expanded(&self) -> String {
-        front::dump_expanded(&self.forms, &self.sources)
+        expand::dump_expanded(&self.expanded.forms, &self.sources)
     }
 }
 
 /// Compiles `bytes`, the content of the file `main`.
 pub fn compile(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
-    compile_noting(main, bytes, files, None)
+    run_passes(main, bytes, files, |_, _| Vec::new())
 }
 
 /// The same, and notes what each name refers to.
 pub fn compile_for_editor(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
-    compile_noting(main, bytes, files, Some(Vec::new()))
+    run_passes(main, bytes, files, editor::mentions)
 }
 
-fn compile_noting(
+fn run_passes(
     main: &str,
     bytes: &[u8],
     files: &dyn Files,
-    mut mentions: Option<Vec<editor::Mention>>,
+    mentions: fn(&Checked, &Sources) -> Vec<editor::Mention>,
 ) -> Compilation {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    let forms = front::load(main, bytes, files, &mut sources, &mut diagnostics);
-    let program = check(&forms, &sources, files, &mut diagnostics, &mut mentions);
-
-    let mut seen = HashSet::new();
+    let expanded = expand::expand(main, bytes, files, &mut sources, &mut diagnostics);
+    let checked = {
+        let arena = Bump::new();
+        let tree = tree::parse(&expanded, &arena);
+        elaborate::elaborate(&tree, &sources, files, &mut diagnostics)
+    };
+    diagnostics.extend(rules::check(&checked));
+    let mentions = mentions(&checked, &sources);
+    let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
+    let linked = is_sound.then(|| link::link(checked, &sources));
+    let program = linked.filter(|program| {
+        let end = expanded.forms.last().map(|form| form.datum.span).unwrap_or_default();
+        let refuse = |why: String| diagnostics.push(limit_exceeded::invalid_program(end, &why));
+        program.validate().map_err(refuse).is_ok()
+    });
+    let mut seen = HashSet::default();
     diagnostics.retain(|d| seen.insert((d.code, d.primary.span, d.message.clone())));
     diagnostics.sort_by_key(|diagnostic| {
         let span = sources.user_span(diagnostic.primary.span);
         (span.file, span.start)
     });
-    Compilation { sources, diagnostics, program, mentions: mentions.unwrap_or_default(), forms }
-}
-
-fn check(
-    forms: &[Form],
-    sources: &Sources,
-    files: &dyn Files,
-    diagnostics: &mut Vec<Diagnostic>,
-    mentions: &mut Option<Vec<editor::Mention>>,
-) -> Option<Program> {
-    // Room for a small program to inline and compute freely, and for any to be checked in full.
-    let fuel = 500_000 + 10 * forms.iter().map(|form| size(&form.datum)).sum::<usize>();
-    let mut checker = Checker::new(sources, files, fuel);
-    checker.mentions = mentions.take().map(Into::into);
-    checker.program(forms);
-    diagnostics.extend(checker.take_diagnostics());
-    if checker.mentions.is_some() {
-        checker.mention_definitions();
-        *mentions = checker.mentions.take().map(std::cell::RefCell::into_inner);
-    }
-    if diagnostics.iter().any(Diagnostic::is_error) {
-        return None;
-    }
-    let program = compact::compact(checker);
-    match program.validate() {
-        Ok(()) => Some(program),
-        Err(why) => {
-            let span = forms.last().map(|form| form.datum.span).unwrap_or_default();
-            diagnostics.push(rules::limit_exceeded::invalid_program(span, &why));
-            None
-        }
-    }
-}
-
-fn size(datum: &Datum) -> usize {
-    1 + match &datum.kind {
-        Kind::List(items) => deeper(|| items.iter().map(size).sum()),
-        Kind::Hash(entries) => deeper(|| entries.iter().map(|entry| size(&entry.1)).sum()),
-        Kind::Str(text) => text.len() / 64,
-        _ => 0,
-    }
+    Compilation { sources, diagnostics, program, mentions, expanded }
 }
 
 /// Runs a step of a recursion whose depth the source decides.

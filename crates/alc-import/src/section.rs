@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use alc_syntax::{Diagnostic, Span};
+use alc_syntax::{Code, Diagnostic, Span};
 
 use crate::yaml::{Node, Value};
 
@@ -25,7 +25,7 @@ impl Log {
     }
 
     pub(crate) fn invalid<T>(&self, at: Span, message: impl Into<String>) -> Option<T> {
-        self.report(Diagnostic::new("ERR_INVALID_VALUE", at, message));
+        self.report(Diagnostic::new(Code::InvalidValue, at, message));
         None
     }
 
@@ -38,7 +38,7 @@ impl Log {
             let name = key.text().unwrap_or_default();
             if !name.starts_with("x-") && !keys.split(' ').any(|known| known == name) {
                 let message = format!("{what} has no key `{name}`");
-                let unknown = Diagnostic::new("ERR_UNKNOWN_KEY", key.span, message);
+                let unknown = Diagnostic::new(Code::UnknownKey, key.span, message);
                 self.report(match nearest(name, keys) {
                     Some(near) => {
                         unknown.hint(format!("did you mean `{near}`?")).fix(key.span, near)
@@ -129,7 +129,7 @@ impl<'a> Section<'a> {
     pub(crate) fn idle(self, key: &str, why: &str) {
         if let Some((name, _)) = self.node.entry(key).filter(|entry| !entry.1.is_null()) {
             let message = format!("`{key}` has no effect: {why}");
-            self.log.report(Diagnostic::new("WARN_NO_EFFECT", name.span, message));
+            self.log.report(Diagnostic::new(Code::NoEffect, name.span, message));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use alc_syntax::{Diagnostic, FileId, Sources, Span};
+use alc_syntax::{Code, Diagnostic, FileId, Sources, Span};
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{Error, Location, Spanned};
 
@@ -118,11 +118,11 @@ fn refusal(error: &Error, file: FileId, text: &str) -> Diagnostic {
     if cause.budget_breach().is_some() || matches!(cause, Error::AliasReplayLimitExceeded { .. }) {
         let message = "this YAML is too large or too deep, once its aliases are expanded";
         let limits = format!("the limits are {MAX_NODES} values, 16 MiB of text and 64 levels");
-        return Diagnostic::new("ERR_LIMIT_EXCEEDED", span, message).hint(limits);
+        return Diagnostic::new(Code::LimitExceeded, span, message).hint(limits);
     }
     let message = cause.render_with_formatter(&serde_saphyr::UserMessageFormatter);
     let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-    let refusal = Diagnostic::new("ERR_SYNTAX", span, format!("this is not valid YAML: {message}"));
+    let refusal = Diagnostic::new(Code::Syntax, span, format!("this is not valid YAML: {message}"));
     match text.find(":\u{a0}").map(|colon| colon as u32 + 1) {
         Some(start) => refusal.related(
             Span { start, end: start + 2, ..span },

@@ -2,7 +2,7 @@
 
 use crate::lexer::{Spanned, Token, plain_bracket};
 use crate::read::Builder;
-use crate::{Diagnostic, MAX_DEPTH};
+use crate::{Code, Diagnostic, MAX_DEPTH};
 
 /// Tokens whose brackets all pair up, or `None` if they nest too deeply.
 pub(crate) fn balance(tokens: &[Spanned], builder: &mut Builder) -> Option<Vec<Spanned>> {
@@ -26,7 +26,7 @@ pub(crate) fn balance(tokens: &[Spanned], builder: &mut Builder) -> Option<Vec<S
                     let span = builder.span(start, end);
                     let message = format!("this `{}` closes nothing", bracket(builder, end));
                     let hint = "delete it, or look above for a list that closes too early";
-                    builder.report(Diagnostic::new("ERR_SYNTAX", span, message).hint(hint));
+                    builder.report(Diagnostic::new(Code::Syntax, span, message).hint(hint));
                     continue;
                 };
                 check_shapes(tokens[open[depth]], tokens[index], builder);
@@ -38,7 +38,7 @@ pub(crate) fn balance(tokens: &[Spanned], builder: &mut Builder) -> Option<Vec<S
         if open.len() > MAX_DEPTH {
             let message = format!("this nests more than {MAX_DEPTH} levels deep");
             let diagnostic =
-                Diagnostic::new("ERR_LIMIT_EXCEEDED", builder.span(start, end), message);
+                Diagnostic::new(Code::LimitExceeded, builder.span(start, end), message);
             builder.report(diagnostic.hint("give the inner parts names of their own"));
             return None;
         }
@@ -86,7 +86,7 @@ fn check_shapes(opening: Spanned, closing: Spanned, builder: &mut Builder) {
     if found != wanted {
         let span = builder.span(closing.0, closing.2);
         builder.report(
-            Diagnostic::new("ERR_SYNTAX", span, format!("`{found}` cannot close `{opened}`"))
+            Diagnostic::new(Code::Syntax, span, format!("`{found}` cannot close `{opened}`"))
                 .label(format!("expected `{wanted}`"))
                 .related(builder.span(opening.0, opening.2), "opened here")
                 .fix(span, wanted),
@@ -107,7 +107,7 @@ fn close_all(
     let missing: String =
         open.iter().rev().map(|at| partner(bracket(builder, tokens[*at].2))).collect();
     let message = format!("this `{opened}` is never closed");
-    let mut diagnostic = Diagnostic::new("ERR_SYNTAX", builder.span(start, end), message)
+    let mut diagnostic = Diagnostic::new(Code::Syntax, builder.span(start, end), message)
         .label("opened here")
         .hint(format!("add the missing `{missing}`"));
     diagnostic = match outdented(&tokens[innermost..], builder.text) {

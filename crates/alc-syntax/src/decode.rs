@@ -1,6 +1,6 @@
 //! From a file's bytes to its text.
 
-use crate::{Diagnostic, FileId, MAX_FILE_BYTES, Sources, Span};
+use crate::{Code, Diagnostic, FileId, MAX_FILE_BYTES, Sources, Span};
 
 impl Sources {
     /// Adds a file from its bytes. One that is too large, or is not UTF-8, is added only so far as
@@ -16,16 +16,16 @@ impl Sources {
         let save = "save the file as UTF-8";
         let (shown, code, message, hint) = if bytes.len() > MAX_FILE_BYTES {
             let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-            (String::new(), "ERR_LIMIT_EXCEEDED", message, "split it, and `import` the parts")
+            (String::new(), Code::LimitExceeded, message, "split it, and `import` the parts")
         } else if is_utf16 {
-            (String::new(), "ERR_SYNTAX", "the file is in UTF-16, not UTF-8".into(), save)
+            (String::new(), Code::Syntax, "the file is in UTF-16, not UTF-8".into(), save)
         } else {
             let at = match std::str::from_utf8(bytes) {
                 Ok(text) => return Ok(self.add(name, text)),
                 Err(error) => error.valid_up_to(),
             };
             let message = format!("the byte 0x{:02X} is not valid UTF-8 here", bytes[at]);
-            (String::from_utf8_lossy(&bytes[..=at]).into_owned(), "ERR_SYNTAX", message, save)
+            (String::from_utf8_lossy(&bytes[..=at]).into_owned(), Code::Syntax, message, save)
         };
         let file = self.add(name, shown);
         let end = self.text(file).len() as u32;

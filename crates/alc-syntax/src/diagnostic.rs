@@ -1,11 +1,10 @@
 //! What the compiler tells its user: the cause, both ends of it, and the repair.
 
-use crate::Span;
+use crate::{Code, Span};
 
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
-    /// `ERR_…` or `WARN_…`.
-    pub code: &'static str,
+    pub code: Code,
     pub severity: Severity,
     pub message: String,
     pub primary: Label,
@@ -37,17 +36,17 @@ pub struct Fix {
 }
 
 impl Diagnostic {
-    pub fn new(code: &'static str, span: Span, message: impl Into<String>) -> Diagnostic {
+    pub fn new(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic {
             code,
-            severity: if code.starts_with("WARN_") { Severity::Warning } else { Severity::Error },
+            severity: code.severity(),
             message: message.into(),
             primary: Label { span, text: String::new() },
             related: Vec::new(),
             hints: Vec::new(),
             fixes: Vec::new(),
             agent: None,
-            malformed: code == "ERR_SYNTAX",
+            malformed: code == Code::Syntax,
         }
     }
 

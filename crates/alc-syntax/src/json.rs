@@ -55,7 +55,7 @@ fn entry<'a>(sources: &'a Sources, diagnostic: &Diagnostic) -> Entry<'a> {
     let placed = at_users_text(sources, diagnostic);
     Entry {
         schema_version: "1",
-        code: placed.code,
+        code: placed.code.name(),
         severity: if placed.is_error() { "error" } else { "warning" },
         message: placed.message,
         agent_name: placed.agent,

@@ -3,7 +3,7 @@
 use logos::{Lexer, Logos};
 
 use crate::read::Builder;
-use crate::{CommentKind, Diagnostic};
+use crate::{Code, CommentKind, Diagnostic};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"\s+")]
@@ -120,7 +120,7 @@ pub(crate) fn look_alike(span: crate::Span, found: char, meant: &str) -> Diagnos
         _ => "a full-width bracket",
     };
     let message = format!("`{found}` is {what} (U+{:04X}), which is not syntax", u32::from(found));
-    Diagnostic::new("ERR_SYNTAX", span, message).label(what).hint(format!("write `{meant}`"))
+    Diagnostic::new(Code::Syntax, span, message).label(what).hint(format!("write `{meant}`"))
 }
 
 /// The tokens without the comments, or `None` if the rest of the file cannot be read.
@@ -170,7 +170,7 @@ pub(crate) fn tokens(builder: &mut Builder) -> Option<Vec<Spanned>> {
             }
             Err(()) => {
                 let message = format!("U+{:04X} is an invisible character", u32::from(first));
-                let diagnostic = Diagnostic::new("ERR_SYNTAX", span, message);
+                let diagnostic = Diagnostic::new(Code::Syntax, span, message);
                 builder.report(diagnostic.hint("delete it").fix(span, ""));
             }
         }
@@ -188,7 +188,7 @@ fn never_ends(builder: &mut Builder, tokens: &[Spanned], start: u32, text: &str)
         _ => ("here-string", 3, "end it with the word after `#<<`, alone and unindented on a line"),
     };
     let span = builder.span(start, start + length);
-    let mut diagnostic = Diagnostic::new("ERR_SYNTAX", span, format!("this {what} never ends"))
+    let mut diagnostic = Diagnostic::new(Code::Syntax, span, format!("this {what} never ends"))
         .label("it starts here")
         .hint(hint);
     // One missing quote turns every later string inside out, so the last quote is rarely at fault.

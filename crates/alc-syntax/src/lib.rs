@@ -1,6 +1,7 @@
 //! Reads `.al` source into a tree of data, and renders diagnostics. It knows no form's meaning.
 
 mod balance;
+mod code;
 mod datum;
 mod decode;
 mod diagnostic;
@@ -16,6 +17,7 @@ mod render;
 mod source;
 mod surroundings;
 
+pub use code::Code;
 pub use datum::{Datum, Kind, Mark, Symbol};
 pub use diagnostic::{Diagnostic, Fix, Label, Severity};
 pub use format::format;

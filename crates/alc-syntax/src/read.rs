@@ -1,14 +1,14 @@
 //! Reads one file into a tree, and gives the grammar its actions.
 
 use std::cell::Cell;
-use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use lalrpop_util::ParseError;
 
 use crate::lexer::{self, Token};
-use crate::{Datum, Diagnostic, FileId, Kind, Mark, Sources, Span, Symbol, balance, literal};
+use crate::{Code, Datum, Diagnostic, FileId, Kind, Mark, Sources, Span, Symbol, balance, literal};
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unreachable_pub, unused)]
@@ -51,7 +51,7 @@ pub fn read(sources: &Sources, file: FileId) -> Tree {
     let text = sources.text(file);
     let is_flooded = &Cell::new(false);
     let mut builder =
-        Builder { text, file, tree: Tree::default(), names: HashMap::new(), is_flooded };
+        Builder { text, file, tree: Tree::default(), names: HashMap::default(), is_flooded };
     let data = parse(&mut builder).filter(|_| !builder.is_flooded());
     let mut tree = builder.tree;
     tree.abandoned = data.is_none();
@@ -102,7 +102,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn error(&mut self, span: Span, message: impl Into<String>) -> Kind {
-        self.report(Diagnostic::new("ERR_SYNTAX", span, message));
+        self.report(Diagnostic::new(Code::Syntax, span, message));
         Kind::Error
     }
 
@@ -150,7 +150,7 @@ impl<'a> Builder<'a> {
             let span = self.span(start + 1 + range.start as u32, start + 1 + range.end as u32);
             let escape = &body[range];
             self.report(
-                Diagnostic::new("ERR_SYNTAX", span, format!("`{escape}` is not a valid escape"))
+                Diagnostic::new(Code::Syntax, span, format!("`{escape}` is not a valid escape"))
                     .hint(r#"write `\\` for a backslash; the escapes are \n \t \r \e \0 \" \xHH \uHHHH \u{H…}"#)
                     .fix(span, format!("\\{escape}")),
             );

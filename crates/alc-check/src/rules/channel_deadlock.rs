@@ -3,16 +3,17 @@
 //! It follows each entry point as hopefully as it can: every branch is taken, and a channel that
 //! may have had a value always has one. A `receive` that waits even then waits in every run.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use alc_ir::{Expr, ExprId};
-use alc_syntax::Diagnostic;
+use alc_syntax::{Code, Diagnostic};
+use foldhash::{HashMap, HashSet};
 
-use super::summary::bottom_up;
-use crate::checker::Checker;
+use crate::checked::summary::bottom_up;
+use crate::checked::{Checked, Soundness};
 
-struct Hope<'c, 'a> {
-    checker: &'c Checker<'a>,
+struct Hope<'c> {
+    checked: &'c Checked,
     /// For each node, whether it can send or receive.
     exchanges: Vec<bool>,
     /// The channels that may have been sent on, each by the node that makes it.
@@ -22,47 +23,49 @@ struct Hope<'c, 'a> {
     known: HashMap<ExprId, (usize, bool)>,
 }
 
-pub(super) fn check(checker: &Checker) {
-    let (program, makers) = (&checker.program, &checker.notes.makers);
+pub(super) fn check(checked: &Checked, found: &mut Vec<Diagnostic>) {
+    let program = &checked.program;
+    let nodes = || (0..program.nodes.len() as u32).map(ExprId);
     // What was reported may have been the `send`.
-    if makers.is_empty() || checker.errors.get() > 0 {
+    let has_errors =
+        checked.soundness != Soundness::Sound || found.iter().any(Diagnostic::is_error);
+    if has_errors || !nodes().any(|id| matches!(program[id].expr, Expr::Receive(_))) {
         return;
     }
     let exchanges = bottom_up(program, |_, expr, below| {
         matches!(expr, Expr::Send { .. } | Expr::Receive(_)) || below.contains(&true)
     });
     let (fed, waiting, known) = Default::default();
-    let mut hope = Hope { checker, exchanges, fed, waiting, known };
+    let mut hope = Hope { checked, exchanges, fed, waiting, known };
     let tests = program.tests.iter().map(|test| test.run);
     for function in program.entries.iter().map(|entry| entry.function).chain(tests) {
         hope.finishes(program[function].body);
     }
-    let sends = makers.iter().filter(|(node, _)| matches!(program[**node].expr, Expr::Send { .. }));
-    let mut first_sends = HashMap::new();
-    for (send, maker) in sends {
-        let first = first_sends.entry(maker).or_insert(*send);
-        *first = (*first).min(*send);
-    }
+    let sends = nodes().rev().filter(|id| matches!(program[*id].expr, Expr::Send { .. }));
+    let first_sends: HashMap<_, _> =
+        sends.filter_map(|send| Some((checked.maker(send)?, send))).collect();
     for receive in hope.waiting {
-        let (maker, at) = (makers[&receive], checker.span(receive));
+        let (Some(maker), at) = (checked.maker(receive), checked.span(receive)) else { continue };
         let waits =
-            Diagnostic::new("ERR_CHANNEL_DEADLOCK", at, "no `send` can reach this `receive`")
+            Diagnostic::new(Code::ChannelDeadlock, at, "no `send` can reach this `receive`")
                 .label("this waits for ever");
-        checker.report_at(
-            receive,
-            match first_sends.get(&maker) {
-                Some(send) => waits
-                    .related(checker.span(*send), "this cannot run until a wait has ended")
-                    .hint("send first, or send from another branch of a `parallel`"),
-                None => waits
-                    .related(checker.span(maker), "nothing sends on this channel")
-                    .hint("add a `send`, before this or in another branch of a `parallel`"),
-            },
+        found.push(
+            checked.in_owner_of(
+                receive,
+                match first_sends.get(&maker) {
+                    Some(send) => waits
+                        .related(checked.span(*send), "this cannot run until a wait has ended")
+                        .hint("send first, or send from another branch of a `parallel`"),
+                    None => waits
+                        .related(checked.span(maker), "nothing sends on this channel")
+                        .hint("add a `send`, before this or in another branch of a `parallel`"),
+                },
+            ),
         );
     }
 }
 
-impl Hope<'_, '_> {
+impl Hope<'_> {
     fn finishes(&mut self, id: ExprId) -> bool {
         if !self.exchanges[id.index()] {
             return true;
@@ -92,19 +95,19 @@ impl Hope<'_, '_> {
     }
 
     fn follow(&mut self, id: ExprId) -> bool {
-        let checker = self.checker;
-        let expr = &checker.program[id].expr;
+        let checked = self.checked;
+        let expr = &checked.program[id].expr;
         let mut parts = expr.children();
-        let callees = checker.program.callees(expr).into_iter();
-        parts.extend(callees.map(|callee| checker.program[callee].body));
+        let callees = checked.program.callees(expr).into_iter();
+        parts.extend(callees.map(|callee| checked.program[callee].body));
         match expr {
             Expr::Send { .. } | Expr::Receive(_) if !self.in_order(&parts) => false,
             Expr::Send { .. } => {
-                self.fed.extend(checker.notes.makers.get(&id));
+                self.fed.extend(checked.maker(id));
                 true
             }
             Expr::Receive(_) => {
-                let is_fed = checker.notes.makers.get(&id).is_none_or(|c| self.fed.contains(c));
+                let is_fed = checked.maker(id).is_none_or(|c| self.fed.contains(&c));
                 if is_fed {
                     self.waiting.remove(&id)
                 } else {

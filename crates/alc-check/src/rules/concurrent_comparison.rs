@@ -1,15 +1,14 @@
 //! Values that depend on which branch ran first: two writes of one key, and comparisons.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use alc_ir::{Expr, ExprId, Prim, Slot, Value};
 use alc_syntax::Diagnostic;
+use foldhash::HashMap;
 
-use super::summary::{Few, bottom_up};
-use crate::checker::Checker;
-
-const CODE: &str = "ERR_CONCURRENT_COMPARISON";
+use crate::checked::Checked;
+use crate::checked::summary::{Few, bottom_up};
+use crate::diagnostics::concurrent_comparison::{timing_decides, two_writes};
 
 /// A use of a constant key. The store is none until a `with-memory` around it names one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,36 +18,37 @@ struct Access {
     key: Arc<str>,
 }
 
-pub(super) fn check(checker: &Checker) {
-    let has = |test: fn(&Expr) -> bool| checker.program.nodes.iter().any(|node| test(&node.expr));
+pub(super) fn check(checked: &Checked, found: &mut Vec<Diagnostic>) {
+    let has = |test: fn(&Expr) -> bool| checked.program.nodes.iter().any(|node| test(&node.expr));
     let racy = if has(|expr| matches!(expr, Expr::Remember { .. })) {
-        memory(checker)
+        memory(checked, found)
     } else {
-        HashMap::new()
+        HashMap::default()
     };
     if !racy.is_empty() || has(|expr| matches!(expr, Expr::Race(_))) {
         let mut flow = Flow {
-            checker,
+            checked,
+            found,
             racy,
             summaries: Vec::new(),
-            slots: HashMap::new(),
+            slots: HashMap::default(),
             loops: Vec::new(),
             compared: Vec::new(),
             grew: false,
         };
-        (0..checker.program.functions.len()).for_each(|index| flow.function(index));
+        (0..checked.program.functions.len()).for_each(|index| flow.function(index));
     }
 }
 
 /// Reports keys that two branches write. Gives each `recall` whose value timing decides, with the
 /// write that makes it so.
-fn memory(checker: &Checker) -> HashMap<ExprId, ExprId> {
-    let program = &checker.program;
+fn memory(checked: &Checked, found: &mut Vec<Diagnostic>) -> HashMap<ExprId, ExprId> {
+    let program = &checked.program;
     let text = |id: &ExprId| match &program[*id].expr {
         Expr::Const(Value::Str(text)) => Some(text.clone()),
         _ => None,
     };
-    let (mut racy, mut raced_keys) = (HashMap::new(), HashMap::new());
+    let (mut racy, mut raced_keys) = (HashMap::default(), HashMap::default());
     bottom_up(program, |id, expr, below: &[Few<Access>]| {
         let branches = match expr {
             Expr::Remember { key, .. } | Expr::Recall(key) => {
@@ -57,7 +57,7 @@ fn memory(checker: &Checker) -> HashMap<ExprId, ExprId> {
                     .with(text(key).map(|key| Access { writes, store: None, key }), id);
             }
             Expr::WithMemory { store, .. } => {
-                let maker = checker.notes.makers.get(&id).unwrap_or(&id);
+                let maker = checked.maker(id).unwrap_or(id);
                 let store = text(store).unwrap_or_else(|| format!("\0{}", maker.0).into());
                 return below[1].entries().iter().fold(below[0].clone(), |all, (access, at)| {
                     all.with(
@@ -80,15 +80,18 @@ fn memory(checker: &Checker) -> HashMap<ExprId, ExprId> {
                 few.entries().iter().map(move |(access, at)| (branch, access, *at))
             })
         };
-        let mut writers = HashMap::new();
-        for (branch, access, at) in accesses().filter(|found| found.1.writes) {
+        let mut writers = HashMap::default();
+        for (branch, access, at) in accesses().filter(|access| access.1.writes) {
             if let Some((_, first)) = writers.insert((&access.store, &access.key), (branch, at)) {
-                checker.report_at(id, two_writes(checker, &access.key, at, first));
+                let other = (first != at).then(|| checked.span(first));
+                found.push(
+                    checked.in_owner_of(id, two_writes(&access.key, checked.span(at), other)),
+                );
             } else if let Expr::Race(_) = expr {
                 raced_keys.insert(access.key.clone(), at);
             }
         }
-        for (branch, access, at) in accesses().filter(|found| !found.1.writes) {
+        for (branch, access, at) in accesses().filter(|access| !access.1.writes) {
             let writer =
                 writers.get(&(&access.store, &access.key)).filter(|writer| writer.0 != branch);
             racy.extend(writer.map(|writer| (at, writer.1)));
@@ -102,21 +105,6 @@ fn memory(checker: &Checker) -> HashMap<ExprId, ExprId> {
         }
     }
     racy
-}
-
-fn two_writes(checker: &Checker, key: &str, at: ExprId, first: ExprId) -> Diagnostic {
-    let message =
-        format!("two branches remember `{key}` at once, so timing decides which value stays");
-    let diagnostic = Diagnostic::new(CODE, checker.span(at), message).hint(
-        "give each branch its own key, or combine their results afterwards and remember that",
-    );
-    if first == at {
-        diagnostic.label("more than one branch writes it here")
-    } else {
-        diagnostic
-            .label("this branch writes it")
-            .related(checker.span(first), "and so does this one")
-    }
 }
 
 /// What a value depends on.
@@ -144,8 +132,9 @@ impl Taint {
     }
 }
 
-struct Flow<'c, 'a> {
-    checker: &'c Checker<'a>,
+struct Flow<'c> {
+    checked: &'c Checked,
+    found: &'c mut Vec<Diagnostic>,
     racy: HashMap<ExprId, ExprId>,
     /// For each function: its result, and which parameters it compares, where.
     summaries: Vec<(Taint, Vec<(u64, ExprId)>)>,
@@ -156,9 +145,9 @@ struct Flow<'c, 'a> {
     grew: bool,
 }
 
-impl Flow<'_, '_> {
+impl Flow<'_> {
     fn function(&mut self, index: usize) {
-        let function = &self.checker.program.functions[index];
+        let function = &self.checked.program.functions[index];
         let param =
             |slot: u32| (Slot(slot), Taint { timing: None, params: Taint::bit(slot as usize) });
         self.slots = (0..function.params).map(param).collect();
@@ -178,19 +167,15 @@ impl Flow<'_, '_> {
 
     fn compare(&mut self, taint: Taint, at: ExprId) {
         if let Some(source) = taint.timing {
-            let message = "this compares a value that depends on which branch ran first";
-            let diagnostic = Diagnostic::new(CODE, self.checker.span(at), message)
-                .label("its outcome can differ from run to run")
-                .related(self.checker.span(source), "timing decides this")
-                .hint("use `parallel`, which waits for every branch, and compare its results");
-            self.checker.report_at(source, diagnostic);
+            let diagnostic = timing_decides(self.checked.span(at), self.checked.span(source));
+            self.found.push(self.checked.in_owner_of(source, diagnostic));
         } else if self.compared.iter().fold(taint.params, |new, known| new & !known.0) != 0 {
             self.compared.push((taint.params, at));
         }
     }
 
     fn walk(&mut self, id: ExprId) -> Taint {
-        let expr = &self.checker.program[id].expr;
+        let expr = &self.checked.program[id].expr;
         if let Expr::Loop { vars, .. } = expr {
             self.loops.push(vars.iter().map(|var| var.0).collect());
         }
@@ -198,7 +183,7 @@ impl Flow<'_, '_> {
         for (index, child) in expr.children().into_iter().enumerate() {
             let taint = crate::deeper(|| self.walk(child));
             below.push(taint);
-            let slot = crate::shape::receiver(expr, index);
+            let slot = crate::children::receiver(expr, index);
             let is_new = slot.is_some_and(|slot| self.assign(slot, taint));
             self.grew |= is_new && matches!((expr, index), (Expr::Fold { .. }, 2));
         }

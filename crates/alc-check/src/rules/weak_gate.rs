@@ -1,21 +1,19 @@
 //! A side effect with no gate of its own, which therefore asks for approval.
 
 use alc_ir::{Builtin, Tool};
-use alc_syntax::{Diagnostic, Span};
+use alc_syntax::{Code, Diagnostic, Span};
+
+use crate::checked::UNNAMED;
 
 /// A tool's name, for a message.
 pub(super) fn shown(tool: &str) -> String {
-    if tool == crate::decl::UNNAMED {
-        "a tool of this server".to_owned()
-    } else {
-        format!("`{tool}`")
-    }
+    if tool == UNNAMED { "a tool of this server".to_owned() } else { format!("`{tool}`") }
 }
 
 pub(super) fn asks(owner: &str, tool: &str, at: Span) -> Diagnostic {
     let tool = shown(tool);
     let message = format!("{tool} has no gate in `{owner}`, so each call will wait for approval");
-    Diagnostic::new("WARN_WEAK_GATE", at, message)
+    Diagnostic::new(Code::WeakGate, at, message)
 }
 
 /// The gate that lets this tool run with nobody watching.
@@ -27,7 +25,7 @@ pub(super) fn fitting_gate(tool: &Tool) -> String {
         Some(builtin) if builtin.is_file_tool() => {
             "`:workspace-root \".\"` to keep it in one folder".to_owned()
         }
-        _ if tool.name == crate::decl::UNNAMED => {
+        _ if tool.name == UNNAMED => {
             "list the tools that you need in `:only`, and each in `:read-only` or `:allow`"
                 .to_owned()
         }

@@ -36,7 +36,8 @@ fn each_page_shows_its_code_and_a_repair_that_compiles() {
 fn blocks_out_of_order_are_malformed_and_name_their_agent() {
     let found =
         compile("(define-agent a (:context) (:model :system-prompt \"{now}\"))").diagnostics;
-    let facts: Vec<_> = found.iter().map(|d| (d.code, d.malformed, d.agent.as_deref())).collect();
+    let facts: Vec<_> =
+        found.iter().map(|d| (d.code.name(), d.malformed, d.agent.as_deref())).collect();
     let code = "ERR_KV_ALIGNMENT_VIOLATION";
     assert_eq!(facts, [(code, true, Some("a")), (code, false, Some("a"))]);
 }

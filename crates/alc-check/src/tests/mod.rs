@@ -12,10 +12,9 @@ mod teams;
 use std::io;
 
 use alc_ir::{Program, Slot, Value};
-use alc_syntax::{Sources, render_text};
+use alc_syntax::render_text;
 
-use crate::checker::Checker;
-use crate::evaluate::Stop;
+use crate::constants::{Constants, Flags, Stop};
 use crate::{Compilation, Files};
 
 struct Folder<'a>(&'a [(&'a str, &'a str)]);
@@ -37,7 +36,7 @@ fn report(compilation: &Compilation) -> String {
 }
 
 fn codes(source: &str) -> Vec<&'static str> {
-    compile(source).diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
+    compile(source).diagnostics.iter().map(|diagnostic| diagnostic.code.name()).collect()
 }
 
 /// The program of a source that draws no diagnostic.
@@ -50,15 +49,10 @@ fn clean(source: &str) -> Program {
 
 /// Runs the pure body of the workflow `main`.
 fn run(program: &Program, input: Value) -> Result<Value, Stop> {
-    let mut sources = Sources::default();
-    sources.add("main.al", "");
-    let mut checker = Checker::new(&sources, &Folder(&[]), 1_000_000);
-    checker.program.functions = program.functions.clone();
-    for node in &program.nodes {
-        checker.emit(node.expr.clone(), Default::default());
-    }
+    let flags = vec![Flags::default(); program.nodes.len()];
     let scope = program[program.entry("main").unwrap().function].body;
-    checker.evaluate(program[scope].expr.children()[0], &[(Slot(0), input)])
+    let constants = Constants { program, flags: &flags, definitions: &[] };
+    constants.value(program[scope].expr.children()[0], &[(Slot(0), input)], &mut 1_000_000)
 }
 
 /// The sources in `cases/`, by name.

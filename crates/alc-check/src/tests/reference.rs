@@ -3,8 +3,8 @@
 use alc_ir::Prim;
 
 use super::{compile, programs, report};
-use crate::expr::constructs;
-use crate::tables::ALL;
+use crate::tree::constructs;
+use crate::tree::tables::ALL;
 
 const HEADING: &str = "## Keys\n";
 

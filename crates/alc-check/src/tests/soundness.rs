@@ -1,11 +1,11 @@
 //! Random expressions, written with no regard for types. Each that the checker accepts must run
 //! without a type error, and give a value of the type that was inferred.
 
-use alc_ir::{Expr, Prim, Value};
+use alc_ir::{Code, Expr, Failure, Prim, Value};
 use fastrand::Rng;
 
 use super::{compile, run};
-use crate::evaluate::Stop;
+use crate::constants::Stop;
 
 const INPUT: &str = "((i int) (n number) (s string) (b bool) (e (enum p q)) (o (optional int))
     (l (list int)) (r (record (a int) (c (optional string)))))";
@@ -115,7 +115,10 @@ fn what_is_accepted_meets_no_type_error() {
                     assert_eq!(conformed, Ok(value), "{source}");
                     ran += 1;
                 }
-                Err(Stop::Mistyped(at, why)) => {
+                Err(Stop::Fails(at, Failure { code, message: why, .. }))
+                    if code == Code::TypeMismatch
+                        || matches!(program[at].expr, Expr::Get { .. }) =>
+                {
                     let is_check = match &program[at].expr {
                         Expr::Cast { .. } => has_any,
                         Expr::Prim { op: Prim::Chunk | Prim::Sort, .. }

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use foldhash::HashMap;
+
 use super::{Cases, Field, Ty};
 
 /// An inferred enum with more cases is a string, which keeps joining cheap.
@@ -101,32 +103,56 @@ impl Ty {
             (Ty::List(_) | Ty::Tuple(_), Ty::List(_) | Ty::Tuple(_)) => {
                 Ty::list(self.item()?.join(&other.item()?)?)
             }
-            (Ty::Record(_), Ty::Record(_)) => self.join_records(other)?,
+            (Ty::Record(_), Ty::Record(_)) => Ty::join_records(&[self, other])?,
             (Ty::Record(_) | Ty::Dict, Ty::Record(_) | Ty::Dict) => Ty::Dict,
             _ => return None,
         })
     }
 
-    /// A field that only one of them has becomes optional.
-    fn join_records(&self, other: &Ty) -> Option<Ty> {
-        let more = other.fields().iter().filter(|field| self.field(&field.name).is_none());
-        let fields = self.fields().iter().chain(more).map(|field| {
-            let ty = match (self.field(&field.name), other.field(&field.name)) {
-                (Some(a), Some(b)) => a.ty.join(&b.ty)?,
-                _ => Ty::optional(field.ty.clone()),
-            };
-            Some(Field { ty, ..field.clone() })
-        });
-        let fields = fields.collect::<Option<Vec<_>>>()?;
+    /// The fields of them all, in one pass. A field that only some of them have becomes optional.
+    fn join_records(records: &[&Ty]) -> Option<Ty> {
+        let mut places = HashMap::<&str, usize>::default();
+        // Each with the number of records that have it.
+        let mut joined: Vec<(Field, usize)> = Vec::new();
+        for field in records.iter().flat_map(|record| record.fields()) {
+            let place = *places.entry(&field.name).or_insert(joined.len());
+            match joined.get_mut(place) {
+                Some((known, count)) => {
+                    (known.ty, *count) =
+                        (known.ty.join(&field.ty).filter(Ty::is_within_limits)?, *count + 1)
+                }
+                None => joined.push((field.clone(), 1)),
+            }
+        }
+        let complete = |(field, count): (Field, usize)| match count == records.len() {
+            true => field,
+            false => Field { ty: Ty::optional(field.ty), ..field },
+        };
+        let fields: Vec<Field> = joined.into_iter().map(complete).collect();
         // Keeping a declared type keeps its name.
-        let declared = [self, other].into_iter().find(|ty| ty.fields() == fields);
-        Some(declared.cloned().unwrap_or_else(|| Ty::record(fields)))
+        let declared = records.iter().find(|ty| ty.fields() == fields);
+        Some(declared.map_or_else(|| Ty::record(fields), |ty| (*ty).clone()))
     }
 
     /// Their join, or else `any`.
     pub(crate) fn loosest<'t>(types: impl IntoIterator<Item = &'t Ty>) -> Ty {
-        let join = |all: Ty, ty| all.join(ty).filter(Ty::is_within_limits);
-        types.into_iter().try_fold(Ty::Never, join).unwrap_or(Ty::Any)
+        let mut types = types.into_iter().peekable();
+        let mut all = Ty::Never;
+        while let Some(next) = types.next() {
+            // Joined one at a time, many records with different fields would take quadratic time.
+            let is_record = |ty: &&Ty| matches!(ty, Ty::Record(_));
+            let joined = if is_record(&&all) && is_record(&next) && all != *next {
+                let more = std::iter::from_fn(|| types.next_if(is_record));
+                let mut records = vec![&all, next];
+                records.extend(more.map(|ty| -> &Ty { ty }));
+                Ty::join_records(&records)
+            } else {
+                all.join(next)
+            };
+            let Some(joined) = joined.filter(Ty::is_within_limits) else { return Ty::Any };
+            all = joined;
+        }
+        all
     }
 
     /// A type that all of them have with no cast.

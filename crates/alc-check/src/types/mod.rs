@@ -1,16 +1,23 @@
 //! The checker's types: those of the IR, and a few that only inference needs.
 
 mod fit;
-mod syntax;
+mod record;
+mod signature;
 
 use std::fmt;
+use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use alc_ir::{ExprId, Type, Value};
 
 pub(crate) use fit::Fit;
-pub(crate) use syntax::NAMES;
+pub(crate) use record::{Field, Record};
+pub(crate) use signature::{Signature, Target, Typed, Want};
+
+/// The primitive types, each by its usual name.
+pub(crate) const NAMES: &[&str] =
+    &["string", "int", "number", "bool", "any", "dict", "list", "image", "file"];
 
 /// A record takes four levels of a bundle's JSON, which may have 128.
 pub(crate) const MAX_DEPTH: usize = 24;
@@ -45,20 +52,6 @@ pub(crate) enum Ty {
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Record {
-    pub name: Option<Arc<str>>,
-    pub fields: Vec<Field>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Field {
-    pub name: Arc<str>,
-    pub ty: Ty,
-    pub doc: String,
-    pub untrusted: bool,
-}
-
-#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Cases {
     pub name: Option<Arc<str>>,
     pub cases: Vec<Arc<str>>,
@@ -69,20 +62,6 @@ pub(crate) struct Cases {
 impl Cases {
     pub(crate) fn has(&self, case: &str) -> bool {
         self.cases.iter().any(|own| &**own == case)
-    }
-}
-
-impl Field {
-    pub(crate) fn new(name: impl Into<Arc<str>>, ty: Ty) -> Field {
-        Field { name: name.into(), ty, doc: String::new(), untrusted: false }
-    }
-
-    pub(crate) fn has_mark(&self) -> bool {
-        self.untrusted || self.ty.has_mark()
-    }
-
-    pub(crate) fn is_required(&self) -> bool {
-        !matches!(self.ty, Ty::Optional(_) | Ty::Unknown)
     }
 }
 
@@ -100,7 +79,7 @@ impl Ty {
     }
 
     pub(crate) fn record(fields: impl IntoIterator<Item = Field>) -> Ty {
-        Ty::Record(Rc::new(Record { name: None, fields: fields.into_iter().collect() }))
+        Ty::Record(Rc::new(Record::new(None, fields.into_iter().collect())))
     }
 
     pub(crate) fn record_of<const N: usize>(fields: [(&str, Ty); N]) -> Ty {
@@ -147,7 +126,8 @@ impl Ty {
         match self {
             Ty::List(inner) | Ty::Optional(inner) => inner.has_mark(),
             Ty::Tuple(items) => items.iter().any(Ty::has_mark),
-            _ => self.fields().iter().any(Field::has_mark),
+            Ty::Record(record) => record.has_mark,
+            _ => false,
         }
     }
 
@@ -157,23 +137,24 @@ impl Ty {
             Ty::Bool | Ty::Enum(_) | Ty::Null => true,
             Ty::List(inner) | Ty::Optional(inner) => inner.is_narrow(),
             Ty::Tuple(items) => items.iter().all(Ty::is_narrow),
-            Ty::Record(record) => record.fields.iter().all(|field| field.ty.is_narrow()),
+            Ty::Record(record) => record.is_narrow,
             _ => false,
         }
     }
 
     pub(crate) fn is_within_limits(&self) -> bool {
-        fn walk(ty: &Ty, depth: usize, size: &mut usize) -> bool {
-            *size += if let Ty::Enum(cases) = ty { cases.cases.len() } else { 1 };
-            let mut below = |ty| walk(ty, depth + 1, size);
-            let parts_fit = match ty {
-                Ty::List(inner) | Ty::Optional(inner) => below(inner),
-                Ty::Tuple(items) => items.iter().all(below),
-                _ => ty.fields().iter().all(|field| below(&field.ty)),
-            };
-            parts_fit && depth <= MAX_DEPTH && *size <= MAX_SIZE
+        let Extent { parts, depth } = self.extent();
+        parts <= MAX_SIZE && depth <= MAX_DEPTH
+    }
+
+    fn extent(&self) -> Extent {
+        match self {
+            Ty::List(inner) | Ty::Optional(inner) => Extent::around([&**inner]),
+            Ty::Tuple(items) => Extent::around(items.iter()),
+            Ty::Record(record) => record.extent,
+            Ty::Enum(cases) => Extent { parts: cases.cases.len(), depth: 0 },
+            _ => Extent { parts: 1, depth: 0 },
         }
-        walk(self, 0, &mut 0)
     }
 
     /// With every unknown part taken as absent, so that it cannot hide the error behind it.
@@ -185,14 +166,14 @@ impl Ty {
             Ty::Tuple(items) => Ty::Tuple(items.iter().map(Ty::known).collect()),
             Ty::Record(record) => {
                 let fields = record.fields.iter().map(|f| Field { ty: f.ty.known(), ..f.clone() });
-                Ty::Record(Rc::new(Record { name: record.name.clone(), fields: fields.collect() }))
+                Ty::Record(Rc::new(Record::new(record.name.clone(), fields.collect())))
             }
             _ => self.clone(),
         }
     }
 
     /// Its definition, rather than its name.
-    fn spelled_out(&self) -> String {
+    pub(crate) fn spelled_out(&self) -> String {
         match self.lower() {
             Type::Record { fields, .. } => Type::Record { name: None, fields },
             Type::Enum { cases, .. } => Type::Enum { name: None, cases },
@@ -215,11 +196,7 @@ impl Ty {
             Ty::List(item) => Type::list(item.lower()),
             Ty::Tuple(items) => Type::Tuple(items.iter().map(Ty::lower).collect()),
             Ty::Optional(inner) => Type::optional(inner.lower()),
-            Ty::Record(record) => {
-                let lower = |f: &Field| alc_ir::Field::new(&*f.name, f.ty.lower(), &*f.doc);
-                let fields = record.fields.iter().map(lower).collect();
-                Type::Record { name: record.name.clone(), fields }
-            }
+            Ty::Record(record) => record.lowered.clone(),
             Ty::Enum(cases) => Type::Enum {
                 name: cases.name.clone(),
                 cases: cases.cases.iter().map(|case| case.to_string()).collect(),
@@ -276,5 +253,27 @@ impl fmt::Display for Ty {
             }
             _ => self.lower().fmt(f),
         }
+    }
+}
+
+/// How large a type is, written out in full.
+#[derive(Clone, Copy, Debug)]
+struct Extent {
+    parts: usize,
+    depth: usize,
+}
+
+impl Extent {
+    /// It stops counting once it is past the limit, since parts may be shared many times over.
+    fn around<'t>(inner: impl IntoIterator<Item = &'t Ty>) -> Extent {
+        let mut whole = Extent { parts: 1, depth: 0 };
+        for ty in inner {
+            let Extent { parts, depth } = ty.extent();
+            whole = Extent { parts: whole.parts + parts, depth: whole.depth.max(depth + 1) };
+            if whole.parts > MAX_SIZE {
+                break;
+            }
+        }
+        whole
     }
 }

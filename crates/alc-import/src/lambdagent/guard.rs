@@ -1,6 +1,6 @@
 //! `guard`: what an answer must satisfy, and what follows when it does not.
 
-use alc_syntax::{Diagnostic, Span};
+use alc_syntax::{Code, Diagnostic, Span};
 
 use super::tools::Caution;
 use super::validator;
@@ -35,7 +35,7 @@ impl Guard {
                 let message = format!("cannot read this validator: {why}");
                 let hint =
                     "it is an expression over `x`, such as `len(x) > 10 and 'TODO' not in x`";
-                guard.log.report(Diagnostic::new("ERR_INVALID_VALUE", span, message).hint(hint));
+                guard.log.report(Diagnostic::new(Code::InvalidValue, span, message).hint(hint));
             };
             validator::translate(source).map_err(refuse).ok().map(|test| at(span, test))
         });

@@ -11,7 +11,7 @@ mod workflows;
 
 use std::collections::HashSet;
 
-use alc_syntax::{Diagnostic, FileId, Sources, Span};
+use alc_syntax::{Code, Diagnostic, FileId, Sources, Span};
 
 use crate::code::{Translation, at};
 use crate::section::{Log, Section};
@@ -144,7 +144,7 @@ impl Importer<'_> {
             MAX_INCLUDED_BYTES >> 20
         );
         if !std::mem::replace(&mut self.is_over_limit, true) {
-            self.log.report(Diagnostic::new("ERR_LIMIT_EXCEEDED", span, message));
+            self.log.report(Diagnostic::new(Code::LimitExceeded, span, message));
         }
         None
     }
@@ -153,7 +153,7 @@ impl Importer<'_> {
         if self.is_over_limit {
             return None;
         }
-        let refuse = |message| self.log.report(Diagnostic::new("ERR_IMPORT", span, message));
+        let refuse = |message| self.log.report(Diagnostic::new(Code::Import, span, message));
         let (name, bytes) = (self.read)(self.sources.name(span.file), &path.replace('\\', "/"))
             .map_err(|error| refuse(format!("cannot read `{path}`: {error}")))
             .ok()?;
@@ -175,7 +175,7 @@ impl Importer<'_> {
         if !["agentId", "type", "systemPrompt", "model"].iter().any(|key| root.get(key).is_some()) {
             let message = "this is no lambdagent configuration: it has no `type` or `systemPrompt`";
             let hint = "`alc lint` reads the configurations of other frameworks";
-            self.log.report(Diagnostic::new("ERR_INVALID_VALUE", root.span, message).hint(hint));
+            self.log.report(Diagnostic::new(Code::InvalidValue, root.span, message).hint(hint));
             return None;
         }
         self.open.push(file);

@@ -1,6 +1,6 @@
 //! `mcp.onlineTool`, and the servers of `app.mcp.custom.nodes`.
 
-use alc_syntax::{Diagnostic, Span};
+use alc_syntax::{Code, Diagnostic, Span};
 
 use super::model::seconds;
 use crate::code::{at, block, name, string};
@@ -78,7 +78,7 @@ pub(super) fn refuse_variables(section: Section, key: &str) {
     if section.node.get(key).and_then(|node| node.text()).is_some_and(|text| text.contains("${")) {
         let message = format!("`{key}` cannot hold a variable");
         let hint = "write the value here; only a server's `headers` may hold `${NAME}`";
-        let diagnostic = Diagnostic::new("ERR_INVALID_VALUE", section.span(key), message);
+        let diagnostic = Diagnostic::new(Code::InvalidValue, section.span(key), message);
         section.log.report(diagnostic.hint(hint));
     }
 }

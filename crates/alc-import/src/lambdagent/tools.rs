@@ -1,6 +1,6 @@
 //! `mcp`: an agent's tools, and their gates.
 
-use alc_syntax::{Diagnostic, Span};
+use alc_syntax::{Code, Diagnostic, Span};
 
 use super::servers::Server;
 use crate::code::{at, block, name, string};
@@ -163,7 +163,7 @@ impl Toolbox {
             let tools = mcp.names_in(tools);
             let Some(server) = servers.iter().find(|server| server.name == wanted) else {
                 let message = format!("`app.mcp.custom.nodes` has no server `{wanted}`");
-                agent.log.report(Diagnostic::new("ERR_UNKNOWN_NAME", span, message));
+                agent.log.report(Diagnostic::new(Code::UnknownName, span, message));
                 continue;
             };
             let import = tools.first().and(server.import(&tools, toolbox.timeout.as_deref()));
@@ -184,7 +184,7 @@ impl Toolbox {
         else {
             let message = format!("alc has no tool `{tool}`, so it is an external");
             let hint = format!("run with `--bind {tool}=COMMAND`");
-            agent.log.report(Diagnostic::new("WARN_UNBOUND", span, message).hint(hint));
+            agent.log.report(Diagnostic::new(Code::Unbound, span, message).hint(hint));
             self.gated.push((name(tool), Risk::Unknown));
             return self.define(tool, span, tool, "dict", None);
         };

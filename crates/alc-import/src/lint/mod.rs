@@ -8,24 +8,27 @@ mod dify;
 mod lambdagent;
 mod langchain;
 
-use alc_syntax::{Diagnostic, FileId, Severity, Sources};
+use alc_syntax::{Code, Diagnostic, FileId, Severity, Sources};
 
 use crate::yaml::{self, Node};
 
-const NO_PROMPT: &str = "L001";
-const NO_MODEL: &str = "L002";
-const NO_BOUND: &str = "L003";
-const NO_END: &str = "L004";
+const NO_PROMPT: Code = Code::NoPrompt;
+const NO_MODEL: Code = Code::NoModel;
+const NO_BOUND: Code = Code::NoBound;
+const NO_END: Code = Code::NoEnd;
 
 /// Each code, and what it means.
 pub const LINT_RULES: [(&str, &str); 4] = [
-    (NO_PROMPT, "`alc lint` found an agent with no prompt, and its framework supplies none."),
-    (NO_MODEL, "`alc lint` found an agent with no model, and its framework supplies none."),
     (
-        NO_BOUND,
+        NO_PROMPT.name(),
+        "`alc lint` found an agent with no prompt, and its framework supplies none.",
+    ),
+    (NO_MODEL.name(), "`alc lint` found an agent with no model, and its framework supplies none."),
+    (
+        NO_BOUND.name(),
         "`alc lint` found a loop with no limit on its steps, or with one that is not valid.",
     ),
-    (NO_END, "`alc lint` found an agent or a team with no way to finish with an answer."),
+    (NO_END.name(), "`alc lint` found an agent or a team with no way to finish with an answer."),
 ];
 
 type Framework = (&'static str, fn(&Node) -> bool, fn(&Node, &mut Findings));
@@ -60,12 +63,12 @@ struct Findings(Vec<Diagnostic>);
 
 impl Findings {
     /// The framework would refuse it, or run for ever.
-    fn error(&mut self, code: &'static str, at: &Node, message: impl Into<String>) {
+    fn error(&mut self, code: Code, at: &Node, message: impl Into<String>) {
         self.0.push(Diagnostic::new(code, at.span, message));
     }
 
     /// It runs, but probably not as meant.
-    fn warning(&mut self, code: &'static str, at: &Node, message: impl Into<String>) {
+    fn warning(&mut self, code: Code, at: &Node, message: impl Into<String>) {
         let diagnostic = Diagnostic::new(code, at.span, message);
         self.0.push(Diagnostic { severity: Severity::Warning, ..diagnostic });
     }

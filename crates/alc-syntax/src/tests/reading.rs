@@ -96,7 +96,8 @@ fn nesting_is_limited_through_lists_quotes_and_datum_comments() {
     data(&"'a #;b ".repeat(1000));
     for opener in ["(", "'", "#;", "#hash(", "'#;"] {
         let (_, tree) = tree(&format!("{}x", opener.repeat(257)));
-        let codes: Vec<_> = tree.diagnostics.iter().map(|diagnostic| diagnostic.code).collect();
+        let codes: Vec<_> =
+            tree.diagnostics.iter().map(|diagnostic| diagnostic.code.name()).collect();
         assert_eq!(codes, ["ERR_LIMIT_EXCEEDED"], "{opener}");
     }
 }
@@ -113,7 +114,7 @@ fn bytes_that_are_not_source_get_a_code_and_a_place() {
     let mut sources = Sources::default();
     let invalid = sources.decode("a.al", b"(a\n  \xd6\xd0)").unwrap_err();
     let at = sources.position(invalid.primary.span);
-    assert_eq!((invalid.code, at.line, at.column), ("ERR_SYNTAX", 2, 3));
+    assert_eq!((invalid.code.name(), at.line, at.column), ("ERR_SYNTAX", 2, 3));
     for utf16 in [&b"\xff\xfe(\0"[..], b"(\0a\0"] {
         assert!(sources.decode("a.al", utf16).unwrap_err().message.contains("UTF-16"));
     }

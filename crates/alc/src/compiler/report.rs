@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use alc_build::{Compiled, Error, ErrorKind};
-use alc_syntax::{Diagnostic, Sources, Span};
+use alc_syntax::{Code, Diagnostic, Sources, Span};
 use serde_json::value::RawValue;
 
 use crate::console::{self, note};
@@ -124,7 +124,7 @@ impl Report {
         if self.style.json_errors || self.style.format == Format::Github {
             let mut sources = Sources::default();
             let file = sources.add(path.to_string_lossy(), "");
-            let diagnostic = Diagnostic::new(code, Span { file, ..Span::default() }, message);
+            let diagnostic = Diagnostic::new(Code::Foreign(code), Span { file, ..Span::default() }, message);
             self.show(&sources, &[diagnostic]);
         } else {
             note(format!("error[{code}]: {message}"));

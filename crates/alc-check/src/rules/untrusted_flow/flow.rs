@@ -1,15 +1,15 @@
 //! Follows untrusted text through a program, with one summary for each function.
 
-use std::collections::{HashMap, HashSet};
 use std::mem::{replace, take};
 
 use alc_ir::{Effect, Expr, ExprId, FnId, Gate, Harness, HookPoint, Slot, ToolBody, ToolId, Value};
 use alc_syntax::Span;
+use foldhash::{HashMap, HashSet};
 
-use super::taint::{Call, Cell, Sink, Taint, Trail};
-use crate::checker::Checker;
+use super::taint::{Call, Mailbox, Sink, Taint, Trail};
+use crate::checked::Checked;
 use crate::rules::weak_gate::shown;
-use crate::types::Ty;
+use crate::types::{Fit, Ty};
 
 /// After this many hops through channels and memory, all of them are taken to hold the text.
 const MOST_ROUNDS: usize = 16;
@@ -22,11 +22,13 @@ struct Summary {
     sinks: Vec<(Sink, Taint)>,
 }
 
-struct Flow<'c, 'a> {
-    checker: &'c Checker<'a>,
+struct Flow<'c> {
+    checked: &'c Checked,
+    /// All the deps, if one is marked `:untrusted`, and where that is declared.
+    marked_deps: Option<(Ty, Span)>,
     summaries: Vec<Summary>,
-    cells: HashMap<Cell, Trail>,
-    /// What a cell holds if nothing is known of it.
+    mailboxes: HashMap<Mailbox, Trail>,
+    /// What a mailbox holds if nothing is known of it.
     everywhere: Option<Trail>,
     function: FnId,
     current: Summary,
@@ -38,14 +40,17 @@ struct Flow<'c, 'a> {
     grew: bool,
 }
 
-pub(super) fn steered_calls(checker: &Checker) -> Vec<(Call, Trail)> {
-    let program = &checker.program;
-    let (summaries, cells, everywhere, current, notes, slots, loops, grew) = Default::default();
+pub(super) fn steered_calls(checked: &Checked) -> Vec<(Call, Trail)> {
+    let program = &checked.program;
+    let (summaries, mailboxes, everywhere, current, notes, slots, loops, grew) = Default::default();
     let function = FnId(0);
+    let deps = || Ty::record(checked.deps.iter().map(|dep| dep.0.clone()));
+    let marked_deps = checked.deps.iter().find(|dep| dep.0.has_mark()).map(|dep| (deps(), dep.1));
     let mut flow = Flow {
-        checker,
+        checked,
+        marked_deps,
         summaries,
-        cells,
+        mailboxes,
         everywhere,
         function,
         current,
@@ -57,24 +62,24 @@ pub(super) fn steered_calls(checker: &Checker) -> Vec<(Call, Trail)> {
     for round in 0.. {
         flow.summaries.clear();
         (0..program.functions.len() as u32).for_each(|index| flow.summarise(FnId(index)));
-        let (known, mut calls) = (flow.cells.len(), Vec::new());
+        let (known, mut calls) = (flow.mailboxes.len(), Vec::new());
         for entry in &program.entries {
             for (sink, taint) in &flow.summaries[entry.function.index()].sinks {
                 match (sink.clone(), taint.source.clone()) {
                     (Sink::Call(call), Some(trail)) if call.is_unattended => {
                         calls.push((call, trail))
                     }
-                    (Sink::Cell(cell), Some(trail)) => {
+                    (Sink::Mailbox(mailbox), Some(trail)) => {
                         if round == MOST_ROUNDS {
                             flow.everywhere.get_or_insert(trail.clone());
                         }
-                        flow.cells.entry(cell).or_insert(trail);
+                        flow.mailboxes.entry(mailbox).or_insert(trail);
                     }
                     _ => {}
                 }
             }
         }
-        if flow.cells.len() == known {
+        if flow.mailboxes.len() == known {
             return calls;
         }
     }
@@ -86,9 +91,9 @@ fn always_asks(harness: &Harness, tool: &alc_ir::Tool) -> bool {
     approvals.any(|approval| approval.when.is_none() && tool.answers_to(&approval.tool))
 }
 
-impl Flow<'_, '_> {
+impl Flow<'_> {
     fn summarise(&mut self, id: FnId) {
-        let function = &self.checker.program[id];
+        let function = &self.checked.program[id];
         let param = |slot: u32| (Slot(slot), Taint::of_params(Taint::bit(slot as usize)));
         (self.function, self.notes) = (id, Taint::of_params(Taint::NOTES));
         self.slots = (0..function.params).map(param).collect();
@@ -98,11 +103,11 @@ impl Flow<'_, '_> {
             result = self.walk(function.body);
         }
         let mut summary = Summary { result, ..take(&mut self.current) };
-        let mut kept = HashSet::new();
+        let mut kept = HashSet::default();
         summary.sinks.retain(|(sink, taint)| {
             let place = match sink {
                 Sink::Call(call) => Ok((call.tool, call.is_unattended, call.is_strict)),
-                Sink::Cell(cell) => Err(cell.clone()),
+                Sink::Mailbox(mailbox) => Err(mailbox.clone()),
             };
             taint.rank() != (false, 0) && kept.insert((place, taint.rank()))
         });
@@ -127,29 +132,32 @@ impl Flow<'_, '_> {
         (value, seen)
     }
 
-    fn write(&mut self, cell: Cell, taint: Taint) {
-        self.current.sinks.push((Sink::Cell(cell), taint));
+    fn write(&mut self, mailbox: Mailbox, taint: Taint) {
+        self.current.sinks.push((Sink::Mailbox(mailbox), taint));
     }
 
-    fn read(&self, cell: &Cell, at: Span, what: &str) -> Taint {
+    fn read(&self, mailbox: &Mailbox, at: Span, what: &str) -> Taint {
         let earliest = |trail: &&Trail| trail.steps().last().map(|step| step.0.start);
-        let found = match cell {
-            Cell::Key(None) => {
-                let keys = self.cells.iter().filter(|cell| matches!(cell.0, Cell::Key(_)));
-                keys.map(|cell| cell.1).min_by_key(earliest)
+        let found = match mailbox {
+            Mailbox::Key(None) => {
+                let keys =
+                    self.mailboxes.iter().filter(|mailbox| matches!(mailbox.0, Mailbox::Key(_)));
+                keys.map(|mailbox| mailbox.1).min_by_key(earliest)
             }
-            Cell::Key(_) => self.cells.get(cell).or(self.cells.get(&Cell::Key(None))),
-            _ => self.cells.get(cell),
+            Mailbox::Key(_) => {
+                self.mailboxes.get(mailbox).or(self.mailboxes.get(&Mailbox::Key(None)))
+            }
+            _ => self.mailboxes.get(mailbox),
         };
         let source =
             found.or(self.everywhere.as_ref()).map(|trail| trail.then(at, what.to_owned()));
         Taint { source, ..Taint::default() }
     }
 
-    fn key(&self, id: ExprId) -> Cell {
-        match &self.checker.program[id].expr {
-            Expr::Const(Value::Str(key)) => Cell::Key(Some(key.clone())),
-            _ => Cell::Key(None),
+    fn key(&self, id: ExprId) -> Mailbox {
+        match &self.checked.program[id].expr {
+            Expr::Const(Value::Str(key)) => Mailbox::Key(Some(key.clone())),
+            _ => Mailbox::Key(None),
         }
     }
 
@@ -163,8 +171,7 @@ impl Flow<'_, '_> {
 
     /// What a tool's result holds.
     fn call_tool(&mut self, id: ToolId, args: &Taint, node: ExprId, at: Span) -> Taint {
-        let (tool, output) =
-            (&self.checker.program[id], &self.checker.notes.tools[id.index()].output);
+        let (tool, output) = (&self.checked.program[id], &self.checked.tools[id.index()].output);
         if tool.effect == Effect::NonRevertible {
             let call = Call { tool: id, node, at, is_unattended: false, is_strict: false };
             self.current.sinks.push((Sink::Call(call), args.clone()));
@@ -186,12 +193,12 @@ impl Flow<'_, '_> {
 
     /// Takes the calls from `first` on through the harness of `node`.
     fn gate(&mut self, first: usize, node: ExprId, harness: &Harness) {
-        let checker = self.checker;
-        let is_strict = checker.notes.gated.get(&node).is_some_and(|gated| gated.facts.is_strict);
+        let checked = self.checked;
+        let is_strict = checked.harness_sites.get(&node).is_some_and(|site| site.is_strict);
         let mut within = self.current.sinks.split_off(first);
         within.retain_mut(|(sink, _)| {
             let Sink::Call(call) = sink else { return true };
-            let tool = &checker.program[call.tool];
+            let tool = &checked.program[call.tool];
             call.is_strict |= is_strict;
             let is_innermost = !replace(&mut call.is_unattended, true);
             !(always_asks(harness, tool) || is_innermost && harness.gate(tool) == Gate::LastResort)
@@ -200,19 +207,20 @@ impl Flow<'_, '_> {
     }
 
     fn agent(&mut self, node: ExprId, agent: &alc_ir::Agent, message: &Taint) -> Taint {
-        let (checker, first) = (self.checker, self.current.sinks.len());
-        let (at, harness) = (checker.span(node), &checker.program[agent.harness]);
+        let (checked, first) = (self.checked, self.current.sinks.len());
+        let (at, harness) = (checked.span(node), &checked.program[agent.harness]);
         let memory = agent.context.memory.as_ref();
-        let notebook = memory.map(|memory| Cell::Notebook(memory.path.clone()));
-        let recalled = notebook.as_ref().map(|cell| self.read(cell, at, "a later run recalls it"));
-        let spans = checker.notes.gated.get(&node).map_or(&[][..], |gated| &gated.tool_spans);
+        let notebook = memory.map(|memory| Mailbox::Notebook(memory.path.clone()));
+        let recalled =
+            notebook.as_ref().map(|mailbox| self.read(mailbox, at, "a later run recalls it"));
+        let spans = checked.harness_sites.get(&node).map_or(&[][..], |site| &site.tool_spans);
         let mut read = message.and(&self.notes).and(&recalled.unwrap_or_default());
         // The first round finds all that the model reads, and the second what it can do with that.
         let mut said = Taint::default();
         for _ in 0..2 {
             self.current.sinks.truncate(first);
             for (tool, at) in agent.tools.iter().zip(spans) {
-                let is_seen = always_asks(harness, &checker.program[*tool]);
+                let is_seen = always_asks(harness, &checked.program[*tool]);
                 let args = if is_seen { &Taint::default() } else { &said };
                 read = read.and(&self.call_tool(*tool, args, node, *at));
             }
@@ -223,19 +231,21 @@ impl Flow<'_, '_> {
         }
         self.gate(first, node, harness);
         self.see(&said);
-        let answer = if checker.facts[node.index()].narrow { Taint::default() } else { said };
-        if let Some(cell) = notebook.filter(|_| memory.is_some_and(|memory| memory.auto_append)) {
-            self.write(cell, answer.and(message).then(at, "it is added to memory".to_owned()));
+        let answer = if checked.ty(node).is_narrow() { Taint::default() } else { said };
+        if let Some(mailbox) = notebook.filter(|_| memory.is_some_and(|memory| memory.auto_append))
+        {
+            self.write(mailbox, answer.and(message).then(at, "it is added to memory".to_owned()));
         }
         answer
     }
 
     /// What the function's input, or the deps, hold by their own marks: all, or one field.
     fn marked(&self, whole: &Expr, field: Option<&str>) -> Option<Taint> {
-        let notes = &self.checker.notes;
         let (ty, at) = match whole {
-            Expr::Local(Slot(0)) => notes.marked_inputs.get(&self.function)?.clone(),
-            Expr::Deps => self.checker.marked_deps()?,
+            Expr::Local(Slot(0)) => {
+                self.checked.inputs.get(&self.function).filter(|it| it.0.has_mark())?.clone()
+            }
+            Expr::Deps => self.marked_deps.clone()?,
             _ => return None,
         };
         let mut fields =
@@ -250,21 +260,38 @@ impl Flow<'_, '_> {
 
     fn walk(&mut self, id: ExprId) -> Taint {
         let taint = crate::deeper(|| self.value(id));
-        match self.checker.facts[id.index()] {
-            facts if facts.narrow => Taint::default(),
-            facts if facts.marked => {
-                taint.and(&Taint::from(facts.span, "this gives a field marked as untrusted".into()))
+        let ty = self.checked.ty(id);
+        if ty.is_narrow() {
+            Taint::default()
+        } else if ty.has_mark() && self.is_arrival(id) {
+            taint.and(&Taint::from(
+                self.checked.span(id),
+                "this gives a field marked as untrusted".into(),
+            ))
+        } else {
+            taint
+        }
+    }
+
+    /// Whether the value takes its type here, rather than being built by the program or passed on.
+    fn is_arrival(&self, id: ExprId) -> bool {
+        match self.checked.program[id].expr {
+            Expr::Agent { .. } | Expr::AskHuman { .. } | Expr::Scoped { .. } => true,
+            // A cast that only adds or drops fields brings nothing in.
+            Expr::Cast { value, .. } => {
+                let from = self.checked.ty(value);
+                from.is_any() || from.fit(self.checked.ty(id)) != Fit::ByCast
             }
-            _ => taint,
+            _ => false,
         }
     }
 
     fn value(&mut self, id: ExprId) -> Taint {
-        let (checker, first) = (self.checker, self.current.sinks.len());
-        let (expr, at) = (&checker.program[id].expr, checker.span(id));
+        let (checked, first) = (self.checked, self.current.sinks.len());
+        let (expr, at) = (&checked.program[id].expr, checked.span(id));
         match expr {
             Expr::Get { record, field } => {
-                let whole = &checker.program[*record].expr;
+                let whole = &checked.program[*record].expr;
                 if let Some(own) = self.marked(whole, Some(field)) {
                     let slot = self.slots.get(&Slot(0)).filter(|_| *whole != Expr::Deps);
                     return own.and(&slot.cloned().unwrap_or_default());
@@ -297,11 +324,11 @@ impl Flow<'_, '_> {
         for (index, child) in expr.children().into_iter().enumerate() {
             let taint = self.walk(child);
             let is_new =
-                crate::shape::receiver(expr, index).is_some_and(|s| self.assign(s, &taint));
+                crate::children::receiver(expr, index).is_some_and(|s| self.assign(s, &taint));
             self.grew |= is_new && matches!((expr, index), (Expr::Fold { .. }, 2));
             below.push(taint);
         }
-        let channel = || Cell::Channel(checker.notes.makers.get(&id).copied().unwrap_or(id));
+        let channel = || Mailbox::Channel(checked.maker(id).unwrap_or(id));
         match expr {
             Expr::Local(slot) => {
                 let held = self.slots.get(slot).cloned().unwrap_or_default();
@@ -322,9 +349,9 @@ impl Flow<'_, '_> {
             }
             Expr::Call { function, .. } => self.call(*function, &below),
             Expr::Tool { tool, .. } => self.call_tool(*tool, &below[0], id, at),
-            Expr::Agent { agent, .. } => self.agent(id, &checker.program[*agent], &below[0]),
+            Expr::Agent { agent, .. } => self.agent(id, &checked.program[*agent], &below[0]),
             Expr::Scoped { harness: Some(harness), .. } => {
-                let harness = &checker.program[*harness];
+                let harness = &checked.program[*harness];
                 if let Some(reviewer) = harness.verify.reviewer {
                     let input = self.slots.get(&Slot(0)).cloned().unwrap_or_default();
                     self.call(reviewer, &[input, below[0].clone()]);

@@ -4,31 +4,40 @@ mod flow;
 mod taint;
 
 use alc_ir::Effect;
-use alc_syntax::{Diagnostic, Severity};
-
-use crate::checker::Checker;
+use alc_syntax::{Code, Diagnostic, Severity};
 use taint::{Call, Trail};
+
+use crate::checked::Checked;
+use crate::types::Ty;
 
 /// The middle of a longer path is left out.
 const MOST_STEPS: usize = 8;
 
-pub(super) fn check(checker: &Checker) {
-    let program = &checker.program;
-    let has_source = checker.notes.has_marks || program.tools.iter().any(|tool| tool.untrusted);
+pub(super) fn check(checked: &Checked, found: &mut Vec<Diagnostic>) {
+    let program = &checked.program;
+    let types = checked
+        .nodes
+        .iter()
+        .map(|node| &node.ty)
+        .chain(checked.tools.iter().map(|tool| &tool.output))
+        .chain(checked.inputs.values().map(|input| &input.0));
+    let has_source = program.tools.iter().any(|tool| tool.untrusted)
+        || checked.deps.iter().any(|dep| dep.0.has_mark())
+        || { types }.any(Ty::has_mark);
     if has_source && program.tools.iter().any(|tool| tool.effect == Effect::NonRevertible) {
-        for (call, trail) in flow::steered_calls(checker) {
-            checker.report_at(call.node, steered(checker, &call, &trail));
+        for (call, trail) in flow::steered_calls(checked) {
+            found.push(checked.in_owner_of(call.node, steered(checked, &call, &trail)));
         }
     }
 }
 
-fn steered(checker: &Checker, call: &Call, trail: &Trail) -> Diagnostic {
-    let name = &checker.program[call.tool].name;
+fn steered(checked: &Checked, call: &Call, trail: &Trail) -> Diagnostic {
+    let name = &checked.program[call.tool].name;
     let message = format!(
         "untrusted text can steer {}, and nobody approves the call",
         super::weak_gate::shown(name)
     );
-    let mut diagnostic = Diagnostic::new("WARN_UNTRUSTED_FLOW", call.at, message)
+    let mut diagnostic = Diagnostic::new(Code::UntrustedFlow, call.at, message)
         .label("this cannot be undone")
         .hint(format!("in `:constrain`, add `:require-human-approval ({name})`"))
         .hint("or let a worker with no dangerous tools read the text, and answer with an enum or a bool");

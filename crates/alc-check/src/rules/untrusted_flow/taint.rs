@@ -92,7 +92,7 @@ impl Taint {
 
 /// A place where one part of a program leaves text for another, or for a later run.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Cell {
+pub(super) enum Mailbox {
     /// By the node that makes it.
     Channel(ExprId),
     /// A key in any memory; `None` for one that is computed.
@@ -115,5 +115,5 @@ pub(super) struct Call {
 #[derive(Clone)]
 pub(super) enum Sink {
     Call(Call),
-    Cell(Cell),
+    Mailbox(Mailbox),
 }

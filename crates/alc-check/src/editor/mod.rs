@@ -1,0 +1,61 @@
+//! What an editor asks of the compiler: which names mean what, and what may be written where.
+
+mod mentions;
+
+use alc_ir::{Builtin, Prim};
+
+use crate::tree::{FORMS, Key, Table, constructs, tables};
+use crate::types::NAMES;
+
+pub use mentions::Mention;
+pub(crate) use mentions::mentions;
+
+/// Something that may be written, and what it is for.
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub text: String,
+    pub doc: String,
+}
+
+fn table_of(name: &str) -> Option<&'static Table> {
+    Some(match name.replace('_', "-").trim_start_matches('#') {
+        "define-agent" | "defagent" | "scoped-worker" => &tables::AGENT,
+        "define-workflow" => &tables::WORKFLOW,
+        "define-tool" => &tables::TOOL,
+        "define-harness" => &tables::HARNESS,
+        name => {
+            return tables::ALL.iter().copied().find(|table| table.title.trim_matches('`') == name);
+        }
+    })
+}
+
+/// The keys and blocks of the form with this head, or of the value of this key.
+pub fn keys_of(name: &str) -> Vec<Word> {
+    let of_construct = || constructs::all().find(|one| one.name == name).map(|one| one.keys);
+    let word = |key: &Key| match key.block {
+        true => Word { text: format!("(:{}", key.name), doc: key.doc.to_owned() },
+        false => Word { text: key.spelling(), doc: format!("{}. {}", key.value, key.doc) },
+    };
+    table_of(name)
+        .map(|table| table.keys)
+        .or_else(of_construct)
+        .unwrap_or_default()
+        .iter()
+        .map(word)
+        .collect()
+}
+
+/// Every name that needs no definition.
+pub fn built_in_names() -> Vec<Word> {
+    let word = |text: &str, doc: &str| Word { text: text.to_owned(), doc: doc.to_owned() };
+    let library = alc_stdlib::library::FILES.iter().flat_map(|file| {
+        file.names.iter().map(|name| word(name, &format!("From `stdlib/{}`", file.path)))
+    });
+    (constructs::all().map(|one| word(one.name, &format!("`{}`", one.usage))))
+        .chain(Prim::ALL.iter().map(|prim| word(prim.name(), "A built-in function")))
+        .chain(Builtin::NAMES.iter().map(|(name, tool)| word(name, &tool.tool(name).description)))
+        .chain(FORMS.iter().map(|form| word(form, "Starts a top-level form")))
+        .chain(NAMES.iter().map(|name| word(name, "A type")))
+        .chain(library)
+        .collect()
+}

@@ -1,0 +1,139 @@
+//! `:deps`. A run has one record of them, so a field has one type throughout a program.
+
+use alc_ir::{Expr, ExprId, FnId, Piece, Template, Tool, ToolBody, Value};
+use alc_syntax::Span;
+
+use super::workers::defined_workers;
+use crate::checked::summary::{Few, MAX_FEW, bottom_up};
+use crate::diagnostics::{invalid_value, limit_exceeded, type_mismatch};
+use crate::elaborate::checker::Checker;
+use crate::tree::{Keys, Setting};
+use crate::types::Ty;
+
+fn templates(tool: &Tool) -> Vec<&Template> {
+    let (plain, named) = match &tool.body {
+        ToolBody::Command { argv, env } => (&argv[..], env),
+        ToolBody::Http(http) => (std::slice::from_ref(&http.url), &http.headers),
+        ToolBody::A2a { headers, .. } => (&[][..], headers),
+        ToolBody::Sql { query, .. } => return vec![query],
+        _ => return Vec::new(),
+    };
+    plain.iter().chain(named.iter().map(|pair| &pair.1)).collect()
+}
+
+impl<'a> Checker<'a> {
+    /// Finds the `:deps` of a definition and of its workers, before any tool asks for one.
+    pub(super) fn declare_deps(&mut self, keys: &Keys<'a>) {
+        self.read(keys, "deps", Self::deps);
+        defined_workers(keys).for_each(|(_, keys)| self.declare_deps(keys));
+    }
+
+    /// The indices of the fields that `datum` declares.
+    pub(super) fn deps(&mut self, datum: &'a Setting<'a>) -> Option<Vec<usize>> {
+        let ty = self.ty(datum.ty());
+        if !matches!(ty, Ty::Record(_) | Ty::Unknown) {
+            return self.invalid(datum, "a list of fields: `((name type) …)`");
+        }
+        let mut indices = Vec::new();
+        for field in ty.fields() {
+            let index = self.dep_index(&field.name).unwrap_or(self.out.deps.len());
+            match self.out.deps.get(index) {
+                None if index == MAX_FEW => {
+                    return self.refuse(limit_exceeded::too_many_deps(datum.span));
+                }
+                None => self.out.deps.push((field.clone(), datum.span)),
+                Some((first, _)) if first.ty == field.ty || field.ty == Ty::Unknown => {
+                    self.out.deps[index].0.untrusted |= field.untrusted;
+                }
+                Some((first, at)) => {
+                    self.report(type_mismatch::deps(field, datum.span, &first.ty, *at))
+                }
+            }
+            indices.push(index);
+        }
+        Some(indices)
+    }
+
+    fn dep_index(&self, name: &str) -> Option<usize> {
+        self.out.deps.iter().position(|dep| &*dep.0.name == name)
+    }
+
+    pub(crate) fn dep(&mut self, name: &str, at: Span) -> Option<Ty> {
+        if let Some(index) = self.dep_index(name) {
+            return Some(self.out.deps[index].0.ty.clone());
+        }
+        let known = self.out.deps.iter().map(|dep| &*dep.0.name);
+        let hint = format!("declare it on the agent or workflow: `:deps (({name} string))`");
+        self.refuse(self.unknown("dep", name, at, known).hint(hint))
+    }
+
+    /// The deps that a node itself declares or reads.
+    fn own_deps(&self, id: ExprId, expr: &Expr, earlier: &[Few<usize>]) -> Vec<usize> {
+        let program = &self.out.program;
+        let mut own = self.declared_deps.get(&id).cloned().unwrap_or_default();
+        let tools = match expr {
+            Expr::Get { record, field } if matches!(program[*record].expr, Expr::Deps) => {
+                own.extend(self.dep_index(field));
+                &[][..]
+            }
+            Expr::Tool { tool, .. } => std::slice::from_ref(tool),
+            Expr::Agent { agent, .. } => {
+                let scope = program[*agent].context.memory.as_ref().and_then(|m| m.scope.as_ref());
+                if let Some(alc_ir::MemoryScope::Dep(name)) = scope {
+                    own.extend(self.dep_index(name));
+                }
+                &program[*agent].tools
+            }
+            _ => &[],
+        };
+        for tool in tools.iter().flat_map(|tool| [Some(*tool), program[*tool].compensate]).flatten()
+        {
+            for piece in templates(&program[tool]).into_iter().flat_map(|template| &template.0) {
+                if let Piece::Dep(name) = piece {
+                    own.extend(self.dep_index(name));
+                }
+            }
+            let body = program[tool].function().map(|function| program[function].body);
+            own.extend(
+                body.and_then(|body| earlier.get(body.index())).into_iter().flat_map(Few::keys),
+            );
+        }
+        own
+    }
+
+    /// Gives each entry point the deps that it can reach, and holds each test to its own.
+    pub(super) fn fill_deps(&mut self) {
+        // A compensation may be defined after its tool, so its body is known only to a second pass.
+        let passes = match (self.out.deps.is_empty(), self.tools.compensations.is_empty()) {
+            (true, _) => 0,
+            (_, no_compensations) => 2 - usize::from(no_compensations),
+        };
+        let needs = (0..passes).fold(Vec::new(), |earlier, _| {
+            bottom_up(&self.out.program, |id, expr, below| {
+                Few::union(below).with(self.own_deps(id, expr, &earlier), id)
+            })
+        });
+        let of = |c: &Self, function: FnId| {
+            let needs =
+                needs.get(c.out.program[function].body.index()).into_iter().flat_map(Few::keys);
+            Ty::record(needs.map(|index| c.out.deps[index].0.clone())).lower()
+        };
+        for index in 0..self.out.program.entries.len() {
+            self.out.program.entries[index].deps =
+                of(self, self.out.program.entries[index].function);
+        }
+        let mut evals = std::mem::take(&mut self.out.program.evals);
+        for entry in evals.iter_mut().flat_map(|eval| [&mut eval.run, &mut eval.score]) {
+            entry.deps = of(self, entry.function);
+        }
+        self.out.program.evals = evals;
+        for index in 0..self.out.program.tests.len() {
+            let test = &self.out.program.tests[index];
+            match of(self, test.run).conform(&test.deps) {
+                Ok(deps) => self.out.program.tests[index].deps = deps,
+                Err(_) if test.deps == Value::Null => {}
+                Err(why) => self.report(invalid_value::test_deps(self.out.test_spans[index], &why)),
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! From the bytes of a main file to core forms: imports, macros, patterns and the older dialect.
+
+mod code;
+mod context;
+mod definitions;
+mod dump;
+mod expander;
+mod imports;
+mod macros;
+mod older;
+mod patterns;
+mod presets;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod top_level;
+mod topologies;
+mod walk;
+
+use alc_syntax::{Datum, Diagnostic, FileId, Sources};
+
+use context::Context;
+pub(crate) use dump::dump_expanded;
+pub use patterns::patterns_report;
+
+/// Where imported files come from.
+pub trait Files {
+    /// `path` uses `/`. It is the import joined to its importer's folder, with `.` and `..` resolved.
+    fn read(&self, path: &str) -> std::io::Result<Vec<u8>>;
+}
+
+/// A program with no import, macro, pattern or older form left.
+pub(crate) struct Expanded {
+    pub forms: Vec<TopLevel>,
+}
+
+pub(crate) struct TopLevel {
+    pub datum: Datum,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Main,
+    Imported,
+    Library,
+}
+
+/// The program's core forms. There are none if a file could not be read, because every name that
+/// it defines would be reported as unknown.
+pub(crate) fn expand(
+    main: &str,
+    bytes: &[u8],
+    files: &dyn Files,
+    sources: &mut Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Expanded {
+    let mut cx = Context::new(sources, diagnostics);
+    let Some(data) = imports::read_program(&mut cx, main, bytes, files) else {
+        return Expanded { forms: Vec::new() };
+    };
+    let data = top_level::expand(&mut cx, data);
+    let mut data = older::rewrite(&mut cx, data);
+    presets::include(&mut cx, &mut data);
+    let origin = |datum: &Datum| match sources.user_span(datum.span).file {
+        FileId(0) => Origin::Main,
+        file if sources.is_library(file) => Origin::Library,
+        _ => Origin::Imported,
+    };
+    Expanded {
+        forms: data.into_iter().map(|datum| TopLevel { origin: origin(&datum), datum }).collect(),
+    }
+}

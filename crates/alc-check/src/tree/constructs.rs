@@ -1,0 +1,186 @@
+//! The table of special forms. A new construct is a row here, a case of [`Form`], and the function
+//! that elaborates it.
+
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use alc_syntax::{Datum, Mark, Span};
+use foldhash::HashMap;
+
+use super::keys::{Shape, key};
+use super::parse::Parser;
+use super::{Form, Key, Keys, tables};
+
+/// One use of a construct, with the right number of parts.
+#[derive(Clone, Copy)]
+pub(super) struct Parts<'a> {
+    pub span: Span,
+    /// Of the construct's own symbol.
+    pub mark: Mark,
+    pub all: &'a [Datum],
+    /// Those that follow no key.
+    pub args: &'a [&'a Datum],
+    pub keys: &'a Keys<'a>,
+}
+
+type Parse = for<'a> fn(&mut Parser<'a>, Parts<'a>) -> Option<Form<'a>>;
+
+pub(crate) struct Construct {
+    pub name: &'static str,
+    pub usage: &'static str,
+    pub keys: &'static [Key],
+    pub(super) arity: RangeInclusive<usize>,
+    pub(super) parse: Parse,
+}
+
+const MANY: usize = usize::MAX;
+const MAX: Key = key("max", "count", "");
+const ELSE: Key = key("else", "expression", "");
+const OUTPUT: Key = key("output", "type", "").holds(Shape::Type);
+const EACH: &[Key] = &[MAX, key("concurrency", "count", "")];
+const LLM: &[Key] = &[
+    key("prompt", "text", ""),
+    OUTPUT,
+    key("examples", "list", "").holds(Shape::Examples),
+    key("name", "name", ""),
+    key("model", "model", "").holds(Shape::Model),
+];
+
+const fn row(
+    name: &'static str,
+    usage: &'static str,
+    arity: RangeInclusive<usize>,
+    parse: Parse,
+) -> Construct {
+    Construct { name, usage, arity, keys: &[], parse }
+}
+
+#[rustfmt::skip]
+static ALL: &[Construct] = &[
+    row("begin", "(begin e …)", 0..=MANY,
+        |p, it| Some(Form::Begin(p.exprs(it.args)))),
+    row("let", "(let ((name e) …) body …)", 2..=MANY,
+        |p, it| p.let_form(it, false)),
+    row("let*", "(let* ((name e) …) body …)", 2..=MANY,
+        |p, it| p.let_form(it, true)),
+    row("lambda", "(lambda (name …) body …)", 0..=MANY,
+        |p, it| Some(Form::Lambda(p.lambda_form(it)))),
+    row("compose", "(compose f g …)", 0..=MANY,
+        |p, it| Some(Form::Compose(p.exprs(it.args)))),
+    row("->", "(-> x f g …)", 1..=MANY,
+        |p, it| Some(Form::Thread(p.boxed(it.args[0]), p.exprs(&it.args[1..])))),
+    row("apply", "(apply f record)", 2..=2,
+        |p, it| Some(Form::Apply { function: p.boxed(it.args[0]), input: p.boxed(it.args[1]) })),
+    row("if", "(if test then else)", 3..=3,
+        |p, it| Some(Form::If { test: p.boxed(it.args[0]), then: p.boxed(it.args[1]), otherwise: p.boxed(it.args[2]) })),
+    row("when", "(when test body …)", 2..=MANY,
+        |p, it| Some(Form::When { test: p.boxed(it.args[0]), holds: true, body: p.exprs(&it.args[1..]) })),
+    row("unless", "(unless test body …)", 2..=MANY,
+        |p, it| Some(Form::When { test: p.boxed(it.args[0]), holds: false, body: p.exprs(&it.args[1..]) })),
+    row("cond", "(cond (test body …) … (else body …))", 1..=MANY,
+        |p, it| Some(p.cond(it))),
+    row("and", "(and test …)", 0..=MANY,
+        |p, it| Some(Form::And(p.exprs(it.args)))),
+    row("or", "(or test …)", 0..=MANY,
+        |p, it| Some(Form::Or(p.exprs(it.args)))),
+    row("route", "(route value (case body …) … (else body …))", 2..=MANY,
+        |p, it| Some(p.route(it))),
+    row("loop", "(loop ((name init) …) :max N [:else e] body …)", 2..=MANY,
+        |p, it| p.loop_form(it))
+        .with(&[MAX, ELSE]),
+    row("recur", "(recur e …)", 0..=MANY,
+        |p, it| Some(Form::Recur(p.exprs(it.args)))),
+    row("map", "(map f list [:max N] [:concurrency K])", 2..=2,
+        |p, it| Some(Form::Map(p.list_work(it))))
+        .with(EACH),
+    row("filter", "(filter f list [:max N] [:concurrency K])", 2..=2,
+        |p, it| Some(Form::Filter(p.list_work(it))))
+        .with(EACH),
+    row("foldl", "(foldl f init list [:max N])", 3..=3,
+        |p, it| Some(Form::Fold { work: p.list_work(it), init: p.boxed(it.args[1]) }))
+        .with(&[MAX]),
+    row("list", "(list e …)", 0..=MANY,
+        |p, it| Some(Form::List(p.exprs(it.args)))),
+    row("record", "(record (field e) …)", 0..=MANY,
+        |p, it| p.record(it)),
+    row("get", "(get record field … [:default e])", 2..=MANY,
+        |p, it| Some(Form::Get { record: p.boxed(it.args[0]), fields: p.alloc(&it.args[1..]), default: it.keys.expr("default") }))
+        .with(&[key("default", "expression", "")]),
+    row("or-else", "(or-else e default)", 2..=2,
+        |p, it| Some(Form::OrElse(p.boxed(it.args[0]), p.boxed(it.args[1])))),
+    row("cast", "(cast type e)", 2..=2,
+        |p, it| Some(Form::Cast(p.type_or_fields(it.args[0]), p.boxed(it.args[1])))),
+    row("format", "(format \"text {name} {}\" e …)", 1..=MANY,
+        |p, it| Some(Form::Format { template: p.boxed(it.args[0]), values: p.exprs(&it.args[1..]), mark: it.mark })),
+    row("llm", "(llm :prompt text [:output type] [:examples …] [:name name] [:model model] input)", 1..=1,
+        |p, it| Some(Form::Llm(p.boxed(it.args[0]), it.keys)))
+        .with(LLM),
+    row("parallel", "(parallel e …)", 0..=MANY,
+        |p, it| Some(Form::Parallel(p.exprs(it.args)))),
+    row("race", "(race e …)", 1..=MANY,
+        |p, it| Some(Form::Race(p.exprs(it.args)))),
+    row("guard", "(guard e :check f [:retries N] [:else e])", 1..=1,
+        |p, it| Some(Form::Guard(p.boxed(it.args[0]), it.keys)))
+        .with(&[key("check", "function", ""), key("retries", "count", ""), ELSE]),
+    row("try", "(try e (catch class body …) …)", 2..=MANY,
+        |p, it| Some(p.try_form(it))),
+    row("fail", "(fail text)", 1..=1,
+        |p, it| Some(Form::Fail(p.boxed(it.args[0])))),
+    row("with-timeout", "(with-timeout duration body …)", 2..=MANY,
+        |p, it| Some(Form::WithTimeout(p.setting(Shape::Expr, it.args[0]), p.exprs(&it.args[1..])))),
+    row("with-memory", "(with-memory name [:ttl duration] [:size N] [:per-session #t] body …)", 2..=MANY,
+        |p, it| Some(p.with_memory(it)))
+        .with(&[key("ttl", "duration", ""), key("size", "count", ""), key("per-session", "bool", "")]),
+    row("remember", "(remember key e)", 2..=2,
+        |p, it| Some(Form::Remember { key: p.boxed(it.args[0]), value: p.boxed(it.args[1]) })),
+    row("recall", "(recall key)", 1..=1,
+        |p, it| Some(Form::Recall(p.boxed(it.args[0])))),
+    row("ask-human", "(ask-human question [:output type])", 1..=1,
+        |p, it| Some(Form::AskHuman(p.boxed(it.args[0]), it.keys)))
+        .with(&[OUTPUT]),
+    row("sleep", "(sleep duration)", 1..=1,
+        |p, it| Some(Form::Sleep(p.boxed(it.args[0])))),
+    row("now", "(now)", 0..=0,
+        |_, _| Some(Form::Now)),
+    row("emit", "(emit kind e)", 2..=2,
+        |p, it| Some(Form::Emit(p.setting(Shape::Expr, it.args[0]), p.boxed(it.args[1])))),
+    row("channel", "(channel type [:capacity N])", 1..=1,
+        |p, it| Some(Form::Channel(p.type_or_fields(it.args[0]), it.keys)))
+        .with(&[key("capacity", "count", "")]),
+    row("send", "(send channel e)", 2..=2,
+        |p, it| Some(Form::Send { channel: p.boxed(it.args[0]), value: p.boxed(it.args[1]) })),
+    row("receive", "(receive channel)", 1..=1,
+        |p, it| Some(Form::Receive(p.boxed(it.args[0])))),
+    row("shared-memory", "(shared-memory [type] [:append-only #t])", 0..=1,
+        |p, it| Some(Form::SharedMemory(it.args.first().map(|ty| p.type_or_fields(ty)), it.keys)))
+        .with(&[key("append-only", "bool", "")]),
+    row("retrieve", "(retrieve index query [:top-k N])", 2..=2,
+        |p, it| Some(Form::Retrieve { index: p.setting(Shape::Expr, it.args[0]), query: p.boxed(it.args[1]), keys: it.keys }))
+        .with(&[key("top-k", "count", "")]),
+    row("save-skill", "(save-skill folder name description body)", 4..=4,
+        |p, it| Some(Form::SaveSkill(p.setting(Shape::Expr, it.args[0]), p.exprs(&it.args[1..])))),
+    row("a2a", "(a2a url input)", 2..=2,
+        |p, it| Some(Form::A2a(p.setting(Shape::Expr, it.args[0]), p.boxed(it.args[1])))),
+    row("description-of", "(description-of f)", 1..=1,
+        |p, it| Some(Form::DescriptionOf(p.boxed(it.args[0])))),
+    row("with-model", "(with-model model body …)", 2..=MANY,
+        |p, it| Some(Form::WithModel(p.setting(Shape::Model, it.args[0]), p.exprs(&it.args[1..])))),
+    row("with-hooks", "(with-hooks (:point f …) body …)", 2..=MANY,
+        |p, it| Some(Form::WithHooks(p.setting(Shape::Keys(&tables::HOOKS), it.args[0]), p.exprs(&it.args[1..])))),
+];
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Construct> {
+    ALL.iter()
+}
+
+pub(crate) fn named(name: &str) -> Option<&'static Construct> {
+    static BY_NAME: LazyLock<HashMap<&str, &Construct>> =
+        LazyLock::new(|| all().map(|construct| (construct.name, construct)).collect());
+    BY_NAME.get(name).copied()
+}
+
+impl Construct {
+    const fn with(self, keys: &'static [Key]) -> Construct {
+        Construct { keys, ..self }
+    }
+}

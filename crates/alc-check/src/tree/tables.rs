@@ -1,0 +1,580 @@
+//! The keys of every definition and block. The reference in `docs/` is made from these.
+
+use super::keys::{Key, Shape, Table, block, key, table};
+
+const DESCRIPTION: Key =
+    key("description", "text", "What it does, for callers and for a model that has it as a tool.");
+const DEPS: Key = key(
+    "deps",
+    "fields",
+    "Values that the caller sets. Tools read them; the model cannot choose them.",
+)
+.holds(Shape::Type);
+const INTERNAL: Key = key("internal", "bool", "With `#t`, it is no entry point.");
+const MODEL_BLOCK: Key =
+    block("model", "The model and its settings. Without one, the caller's is used.")
+        .holds(Shape::Keys(&MODEL));
+const HARNESS_BLOCK: Key = block(
+    "harness",
+    "Limits, gates and checks. It may start with the name of a harness to extend.",
+)
+.holds(Shape::Harness);
+const UNTRUSTED: Key = key(
+    "untrusted",
+    "bool",
+    "A stranger may have written its text. See [prompt injection](injection.md).",
+);
+
+pub(crate) const AGENT: Table = table(
+    "an agent",
+    &[
+        DESCRIPTION,
+        key("input", "fields or type", "By default any value; for a worker, `((task string))`.").holds(Shape::Type),
+        key(
+            "output",
+            "fields or type",
+            "By default `string`. Any other answer is checked against the type.",
+        ).holds(Shape::Type),
+        DEPS,
+        key(
+            "user-prompt",
+            "template or expression",
+            "The user's message. By default a lone string field as it is, and any other input as JSON.",
+        ),
+        INTERNAL,
+        MODEL_BLOCK,
+        block("tools", "What the model may call.").holds(Shape::Tools),
+        block("context", "What changes from turn to turn. It comes after `:model` and `:tools`.").holds(Shape::Keys(&CONTEXT)),
+        HARNESS_BLOCK,
+        block("multiagent", "Its workers.").holds(Shape::Keys(&MULTIAGENT)),
+        Key {
+            repeats: true,
+            ..block(
+                "wrap",
+                "`(lambda (next input) …)`, run in place of the agent, which is `next`. The first is outermost.",
+            ).holds(Shape::Wrapper)
+        },
+    ],
+);
+
+pub(crate) const WORKFLOW: Table =
+    table("a workflow", &[DESCRIPTION, DEPS, INTERNAL, MODEL_BLOCK, HARNESS_BLOCK]).positional();
+
+pub(crate) const FIELD: Table = table("a field", &[UNTRUSTED]).positional();
+
+pub(crate) const MODEL: Table = table(
+    "`:model`",
+    &[
+        key("provider", "name", "Who serves the model."),
+        key(
+            "name",
+            "text",
+            "The model, or `provider/name`. By default the provider's own default.",
+        ),
+        key("system-prompt", "text", "A constant expression."),
+        key(
+            "examples",
+            "`((input output) …)` or a file",
+            "Shown after the system prompt. A file has one JSON object on each line, with `input` and `output`.",
+        ).holds(Shape::Examples),
+        key("fallback", "`(\"provider/name\" …)`", "Models to try, in order, when this one fails.").holds(Shape::Words),
+        key("temperature", "0 to 2", "Sent only if given, and only to a model that takes it."),
+        key("top-p", "0 to 1", "The same."),
+        key(
+            "reasoning",
+            "`none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`",
+            "How much the model reasons. Each model gets the nearest effort that it takes.",
+        ),
+        key(
+            "max-tokens",
+            "count",
+            "The most tokens of a reply, with its reasoning. By default 4,096; for a model that reasons 16,384, and twice that after a cut-off.",
+        ),
+        key(
+            "max-history-tokens",
+            "count",
+            "The most tokens of a request. By default half the context window, up to 80,000.",
+        ),
+        key(
+            "context-window",
+            "count",
+            "For a model that the table of models lacks. Ollama is asked for this context.",
+        ),
+        key("timeout", "duration", "For one call. By default 600 s."),
+        key(
+            "tool-protocol",
+            "`native`, `text` or `both`",
+            "`text` is for a model with no tool calling of its own. `both` is `native`, and also takes a call written as text.",
+        ),
+        key(
+            "api",
+            "`responses` or `chat`",
+            "Which of OpenAI's APIs to speak. By default Responses to OpenAI's own host, and Chat Completions to others.",
+        ),
+        key("base-url", "URL", "Another server that speaks the provider's protocol."),
+        key("api-key-env", "name", "The environment variable that holds the key."),
+        key(
+            "headers",
+            "`((name template) …)`",
+            "Sent with each call. They may hold `{secret.NAME}`.",
+        ).holds(Shape::Pairs),
+        key("extra-body", "record", "The vendor's own settings, added to each request."),
+        key("price", "`(:input … :output …)`", "Replaces the price table's entry.").holds(Shape::Keys(&PRICE)),
+        key(
+            "conversation",
+            "bool",
+            "Whether the agent sees a session's earlier runs. By default only the entry point does.",
+        ),
+    ],
+);
+
+pub(crate) const PRICE: Table = table(
+    "`:price`",
+    &[
+        key("input", "dollars", "For a million tokens of input."),
+        key("output", "dollars", "For a million tokens of output."),
+        key("cache-read", "dollars", "By default the price of input."),
+        key("cache-write", "dollars", "By default the price of input."),
+    ],
+);
+
+pub(crate) const CONTEXT: Table = table(
+    "`:context`",
+    &[
+        key("status-bar", "keys", "Lines that end each request.").holds(Shape::Keys(&STATUS_BAR)),
+        key("memory-policy", "keys", "Memory in Markdown files.")
+            .holds(Shape::Keys(&MEMORY_POLICY)),
+        key("skills", "names", "Skills that the model may load.").holds(Shape::Words),
+        key("skill-dir", "path", "A folder of skills, all of which it may load."),
+        key(
+            "compression",
+            "name",
+            "`:rolling-summary-window-N` summarises all but the last `N` turns. By default `none`.",
+        ),
+    ],
+);
+
+pub(crate) const STATUS_BAR: Table = Table {
+    open: true,
+    ..table(
+        "`:status-bar`",
+        &[
+            key("step-count", "bool", "The turn, and the limit on turns."),
+            key("test-status", "bool", "The test runner's last result."),
+            key("cost", "bool", "What the run has spent."),
+            key("custom", "`((name \"text\") …)`", "Lines of your own.").holds(Shape::Pairs),
+            key("current-branch", "bool", "The workspace's git branch."),
+            key("time-tracker", "bool", "The time that has passed."),
+            key("todo-list", "bool", "The model's own list of tasks."),
+        ],
+    )
+};
+
+pub(crate) const MEMORY_POLICY: Table = table(
+    "`:memory-policy`",
+    &[
+        key("markdown-fs", "path", "A folder, or one `.md` file."),
+        key("layers", "names", "Any of `L0-Abstract`, `L1-Overview` and `L2-FullText`.")
+            .holds(Shape::List("a list of layers", &Shape::Expr)),
+        key("auto-append", "bool", "Keeps what a run learned."),
+        key("scope", "name", "`session`, or a field of `:deps`."),
+        key("shared", "bool", "What `:auto-append` keeps from one session, every other sees."),
+    ],
+);
+
+pub(crate) const HARNESS: Table = table(
+    "`:harness`",
+    &[
+        key("max-turns", "count", "The most replies of the model. By default 30."),
+        key("max-tool-calls", "count", "In one turn. By default 16."),
+        key(
+            "max-output-bytes",
+            "count",
+            "The most of a tool's output that the model sees. By default 64 KiB.",
+        ),
+        key("budget", "keys", "Limits on all the model calls within the harness.")
+            .holds(Shape::Keys(&BUDGET)),
+        block("constrain", "Gates, which act before a tool runs.").holds(Shape::Keys(&CONSTRAIN)),
+        block("verify", "Checks that an answer must pass.").holds(Shape::Keys(&VERIFY)),
+        block("correct", "What follows a failed check.").holds(Shape::Keys(&CORRECT)),
+    ],
+);
+
+pub(crate) const BUDGET: Table = table(
+    "`:budget`",
+    &[
+        key("usd", "dollars", "Needs a price for every model."),
+        key("tokens", "count", "Input and output together."),
+        key("calls", "count", "Calls of a model."),
+    ],
+);
+
+pub(crate) const CONSTRAIN: Table = table(
+    "`:constrain`",
+    &[
+        key(
+            "require-human-approval",
+            "`(tool (tool :when test) …)`",
+            "A person approves each call. `*` is every tool.",
+        )
+        .holds(Shape::BoolOr(&Shape::List("a list of tools", &Shape::Headed(&APPROVAL)))),
+        key(
+            "approval-timeout",
+            "duration",
+            "An approval that nobody answers in this time is a rejection.",
+        ),
+        key("forbidden-commands", "`(\"command\" …)`", "Shell commands that are refused.")
+            .holds(Shape::Words),
+        key("workspace-root", "path", "The folder that file tools stay in."),
+        key("allow", "`(tool …)`", "Tools that may run unattended.")
+            .holds(Shape::List("a list of tools", &Shape::Expr)),
+        key(
+            "env-files",
+            "`(\"path\" …)`",
+            "The `.env` files that file tools and a sandbox may touch.",
+        )
+        .holds(Shape::Words),
+        key(
+            "sandbox",
+            "`none`, a policy or keys",
+            "Isolates the processes that tools and checks start. A policy alone is on `local`.",
+        )
+        .holds(Shape::KeysOrWord(&SANDBOX)),
+        key("taint", "`warn` or `strict`", "With `strict`, `WARN_UNTRUSTED_FLOW` is an error."),
+    ],
+);
+
+pub(crate) const APPROVAL: Table = table(
+    "an approval",
+    &[key(
+        "when",
+        "test",
+        "Pure; it sees the tool's arguments by name, `args` and `deps`. Approval is asked unless it gives `#f`.",
+    )],
+);
+
+pub(crate) const SANDBOX: Table = table(
+    "`:sandbox`",
+    &[
+        key("backend", "name", "`local`, which is the default, `docker`, `e2b` or `none`."),
+        key("policy", "name", "`strict`, `default` or `permissive`."),
+        key("image", "string", "Docker's image, or E2B's template."),
+        key("read", "`(\"path\" …)`", "More files and folders that a command may read.")
+            .holds(Shape::Words),
+        key("memory-mb", "int", "For one command, in place of the policy's limit."),
+        key("cpu-seconds", "int", "For one command, in place of the policy's limit."),
+        key("processes", "int", "With threads, at one time, in place of the policy's limit."),
+        key("output-bytes", "int", "For one command, in place of the policy's limit."),
+    ],
+);
+
+pub(crate) const VERIFY: Table = table(
+    "`:verify`",
+    &[
+        key(
+            "json-schema",
+            "bool",
+            "A typed answer is always checked, so this warns where it says otherwise.",
+        ),
+        key(
+            "linter-check",
+            "bool or command",
+            "`#t` checks the syntax of the files that the run changed.",
+        ),
+        key("test-runner", "command", "A shell line that must succeed. `\"\"` is none."),
+        key("reviewer-agent", "name", "A worker, agent or workflow that must approve the answer."),
+        key("advisory", "`(check …)`", "Checks that pass when they cannot tell.")
+            .holds(Shape::List("a list of checks", &Shape::Expr)),
+        key("timeout", "duration", "For the linter and the test runner. By default 120 s."),
+    ],
+);
+
+pub(crate) const CORRECT: Table = table(
+    "`:correct`",
+    &[
+        key(
+            "max-retries",
+            "count",
+            "How many rejected answers go back to the model. By default 3.",
+        ),
+        key(
+            "circuit-breaker",
+            "count",
+            "By how many failures may outnumber successes. By default 5.",
+        ),
+        key(
+            "on-failure",
+            "name",
+            "`abort` (the default), `fallback-model`, `ask-human` or `last`.",
+        ),
+    ],
+);
+
+pub(crate) const MULTIAGENT: Table = table(
+    "`:multiagent`",
+    &[
+        key(
+            "topology",
+            "name",
+            "`orchestration` (the default), `judge-driven`, `peer`, `decentralised` or `wrap`. See [teams](teams.md).",
+        ),
+        key("scheduler", "name or function", "For `peer`, as in `group-chat`."),
+        key("max-rounds", "count", "For `peer`. By default two for each worker."),
+        key("until", "function", "For `peer`, as in `group-chat`."),
+        key(
+            "selector",
+            "name or function",
+            "For `decentralised`, as in `handoff`. By default `model`.",
+        ),
+        key("max-hops", "count", "For `decentralised`. By default two for each worker."),
+        key(
+            "workers",
+            "list",
+            "Each is `(scoped-worker name …)`, with an agent's keys, or the name of an agent or a workflow.",
+        ).holds(Shape::List("a list of workers", &Shape::Worker)),
+    ],
+);
+
+pub(crate) const MCP: Table = table(
+    "`import-mcp`",
+    &[
+        key("only", "names", "The server's tools to take. By default all.").holds(Shape::Words),
+        key("read-only", "names", "Those that have no side effect, by your word.")
+            .holds(Shape::Words),
+        key("prefix", "text", "Put before each tool's name."),
+        key("args", "`(\"argument\" …)`", "For a `stdio://` program.").holds(Shape::Words),
+        key(
+            "env",
+            "`((NAME template) …)`",
+            "For a `stdio://` program. They may hold `{secret.NAME}`.",
+        )
+        .holds(Shape::Pairs),
+        key(
+            "headers",
+            "`((name template) …)`",
+            "For a server on HTTP. They may hold `{secret.NAME}`.",
+        )
+        .holds(Shape::Pairs),
+        key("timeout", "duration", "For one call. By default 120 s."),
+        key("untrusted", "bool", "`#f` is your word that no stranger writes what its tools give."),
+    ],
+);
+
+pub(crate) const INDEX: Table = table(
+    "`import-index`",
+    &[
+        key("top-k", "count", "The most passages of one search. By default 5."),
+        key("name", "name", "The tool's name. By default `retrieve`."),
+        key("description", "text", "What the model is told."),
+    ],
+);
+
+pub(crate) const TOOL: Table = table("a tool", &[
+    key("description", "text", "What the model is told."),
+    key("input", "fields", "Its arguments. By default none.").holds(Shape::Type),
+    key("output", "fields or type", "By default `any`.").holds(Shape::Type),
+    key("effect", "name", "`pure`, `read`, `revertible` or `non-revertible` (the default)."),
+    key("command", "`(template …)`", "A program and its arguments; no shell reads them.").holds(Shape::Command),
+    key("env", "`((NAME template) …)`", "Environment variables for `:command`.").holds(Shape::Pairs),
+    key("http", "keys", "A request. A status outside 2xx is the call's error.").holds(Shape::Keys(&HTTP)),
+    key("body", "expression", "Sees the arguments by name, and `deps`."),
+    key("a2a", "URL", "A remote agent, which takes the string `message`."),
+    key("headers", "`((name template) …)`", "Sent to that agent.").holds(Shape::Pairs),
+    key("idempotent", "bool", "Running it twice does no more than running it once."),
+    key("nothing-happened", "`(status …)`", "For `:http` and `:a2a`: the statuses, of 408 and 5xx, that mean the server did not act.").holds(Shape::List("a list of statuses", &Shape::Expr)),
+    key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),
+    key("timeout", "duration", "By default 120 s. With `:body`, it is for each tool called there."),
+    key("unused-ok", "bool", "Silences `WARN_UNUSED`."),
+    key("sql", "template", "One SQLite statement, whose holes are [bound parameters](solve.md#tools-with-a-sql-body)."),
+    key("database", "file", "The database of `:sql`."),
+    key("executor", "name, or `(name key …)`", "[Runs an artifact](solve.md#an-executor-as-a-tool), whose value has the type `:output`.").holds(Shape::Executor),
+    UNTRUSTED,
+]).positional();
+
+const EXECUTOR_TIMEOUT: Key = key("timeout", "duration", "For one artifact. By default 10 s.");
+const EXECUTOR_SANDBOX: Key =
+    key("sandbox", "policy or keys", "By default `strict`.").holds(Shape::KeysOrWord(&SANDBOX));
+const PRELUDE: Key = key("prelude", "text", "Comes before each artifact. The model is shown it.");
+
+pub(crate) const CALCULATOR: Table = table("the `calculator` executor", &[]);
+
+pub(crate) const SQL: Table = table(
+    "the `sql` executor",
+    &[
+        key("database", "file", "A SQLite database, which is opened read-only."),
+        key("tables", "`(name …)`", "The tables and views that a query may read.")
+            .holds(Shape::Words),
+        key("max-rows", "count", "By default 1,000."),
+        key("max-steps", "count", "Of SQLite's virtual machine. By default 10 million."),
+        EXECUTOR_TIMEOUT,
+    ],
+);
+
+pub(crate) const SMT: Table = table(
+    "the `smt` executor",
+    &[PRELUDE, EXECUTOR_TIMEOUT, Key { doc: "By default `none`.", ..EXECUTOR_SANDBOX }],
+);
+
+pub(crate) const PYTHON: Table = table(
+    "the `python` executor",
+    &[
+        key("inputs", "`(file …)`", "What a program may read.").holds(Shape::Words),
+        EXECUTOR_TIMEOUT,
+        EXECUTOR_SANDBOX,
+    ],
+);
+
+pub(crate) const LEAN: Table = table(
+    "the `lean` executor",
+    &[
+        key("imports", "`(module …)`", "By default none.").holds(Shape::Words),
+        PRELUDE,
+        Key { doc: "For one artifact. By default 60 s.", ..EXECUTOR_TIMEOUT },
+        Key {
+            doc: "By default `strict`, with 2,048 MB and 600 s of CPU time.",
+            ..EXECUTOR_SANDBOX
+        },
+    ],
+);
+
+pub(crate) const HTTP: Table = table(
+    "`:http`",
+    &[
+        key("method", "name", "By default `get`, or `post` if there is a body."),
+        key(
+            "url",
+            "template",
+            "Arguments may fill its path and query, but not its scheme or host.",
+        ),
+        key("headers", "`((name template) …)`", "Sent with the request.").holds(Shape::Pairs),
+        key("body", "expression", "Pure; sent as JSON."),
+    ],
+);
+
+pub(crate) const TEST: Table = table(
+    "`define-test`",
+    &[
+        key("run", "expression", "What to run."),
+        key("script", "`(reply …)`", "The model's replies.").holds(Shape::List("a list", &Shape::KeysOrExpr(&REPLY))),
+        key(
+            "stubs",
+            "`((tool value) …)`",
+            "A tool's result, or a pure function from its record of arguments to its result.",
+        ).holds(Shape::Pairs),
+        key(
+            "answers",
+            "`(value …)`",
+            "What people say, in order: a value for `ask-human`; `#t`, `#f` or a reason for an approval.",
+        ).holds(Shape::List("a list", &Shape::Expr)),
+        key("deps", "record", "The run's deps."),
+        key(
+            "recording",
+            "file",
+            "An exported run, which plays the model, the tools and the people.",
+        ),
+        key("expect", "function", "A pure test of the result, or of the result and the trace."),
+        key(
+            "expect-error",
+            "name",
+            "The code or the class of the error that the run must end with.",
+        ),
+    ],
+);
+
+const TOOL_NAME: Key = key("tool", "name", "Calls this tool.");
+const TOOL_ARGS: Key = key("args", "record", "The arguments of the call.");
+
+pub(crate) const REPLY: Table = table(
+    "a scripted reply",
+    &[
+        key("text", "text", "An answer."),
+        key("answer", "constant", "An answer, sent as JSON."),
+        TOOL_NAME,
+        TOOL_ARGS,
+        key("calls", "`((:tool … :args …) …)`", "Several calls in one turn.")
+            .holds(Shape::List("a list of calls", &Shape::Keys(&CALL))),
+        key("error", "status", "An HTTP error, such as 429."),
+        key("agent", "name", "Only this agent gets the reply."),
+        key("match", "text", "Only a request that holds this text gets the reply."),
+        key("repeat", "bool", "The reply is never used up."),
+    ],
+);
+
+pub(crate) const CALL: Table = table("a scripted call", &[TOOL_NAME, TOOL_ARGS]);
+
+pub(crate) const EVAL: Table = table(
+    "`define-eval`",
+    &[
+        key("dataset", "file", "The cases, as JSONL or CSV."),
+        key("case", "fields", "What each case holds. By default it is a `dict`.")
+            .holds(Shape::Type),
+        key("run", "expression or function", "Runs one case."),
+        key("score", "function or keys", "Takes the answer and the case, and gives a verdict.")
+            .holds(Shape::KeysOrExpr(&SCORE)),
+        key("pass-mark", "number", "The least score that passes a case. By default 1."),
+        key("threshold", "0 to 1", "The share of cases that must pass."),
+        key("concurrency", "count", "By default 8."),
+        key("budget-usd", "dollars", "For all the cases and their scoring."),
+    ],
+);
+
+pub(crate) const SCORE: Table = table(
+    "`:score`",
+    &[
+        key("rubric", "text", "What a model judges the answer by."),
+        key("model", "model", "That judge. By default the one that `ALC_MODEL` names.")
+            .holds(Shape::Model),
+        key("command", "`(template …)`", "A program that prints the verdict.")
+            .holds(Shape::Command),
+    ],
+);
+
+pub(crate) const EXECUTORS: [(&str, &Table); 5] = [
+    ("calculator", &CALCULATOR),
+    ("sql", &SQL),
+    ("smt", &SMT),
+    ("python", &PYTHON),
+    ("lean", &LEAN),
+];
+
+pub(crate) const HOOKS: Table = table(
+    "`with-hooks`",
+    &[
+        key("before-turn", "function", ""),
+        key("before-tool", "function", ""),
+        key("after-result", "function", ""),
+        key("before-answer", "function", ""),
+    ],
+);
+
+/// In the order of the reference.
+pub(crate) const ALL: &[&Table] = &[
+    &AGENT,
+    &MODEL,
+    &PRICE,
+    &CONTEXT,
+    &STATUS_BAR,
+    &MEMORY_POLICY,
+    &HARNESS,
+    &BUDGET,
+    &CONSTRAIN,
+    &APPROVAL,
+    &SANDBOX,
+    &VERIFY,
+    &CORRECT,
+    &MULTIAGENT,
+    &TOOL,
+    &HTTP,
+    &SQL,
+    &SMT,
+    &PYTHON,
+    &LEAN,
+    &MCP,
+    &INDEX,
+    &FIELD,
+    &WORKFLOW,
+    &TEST,
+    &REPLY,
+    &EVAL,
+    &SCORE,
+];
