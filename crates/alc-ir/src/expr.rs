@@ -272,35 +272,47 @@ impl Expr {
 
     /// The subexpressions, in the order in which they are evaluated.
     pub fn children(&self) -> Vec<ExprId> {
+        let mut children = Vec::new();
+        self.for_each_child(|child| children.push(child));
+        children
+    }
+
+    /// The same, with no allocation.
+    pub fn for_each_child(&self, visit: impl FnMut(ExprId)) {
+        fn seconds<T>(pairs: &[(T, ExprId)]) -> impl Iterator<Item = ExprId> {
+            pairs.iter().map(|pair| pair.1)
+        }
         use Expr::*;
-        let values = |pairs: &[(Slot, ExprId)]| pairs.iter().map(|pair| pair.1).collect::<Vec<_>>();
         match self {
-            Const(_) | Local(_) | Deps | Now | SharedMemory { .. } | Channel { .. } => vec![],
+            Const(_) | Local(_) | Deps | Now | SharedMemory { .. } | Channel { .. } => {}
             Seq(items) | List(items) | Recur(items) | Parallel(items) | Race(items) => {
-                items.clone()
+                items.iter().copied().for_each(visit)
             }
-            Prim { args, .. } | Call { args, .. } => args.clone(),
-            Record(fields) => fields.iter().map(|field| field.1).collect(),
-            Let { bindings, body } => [values(bindings), vec![*body]].concat(),
-            If { test, then, otherwise } => vec![*test, *then, *otherwise],
+            Prim { args, .. } | Call { args, .. } => args.iter().copied().for_each(visit),
+            Record(fields) => seconds(fields).for_each(visit),
+            Let { bindings, body } => seconds(bindings).chain([*body]).for_each(visit),
+            If { test, then, otherwise } => [*test, *then, *otherwise].into_iter().for_each(visit),
             Route { value, cases, otherwise } => {
-                [*value].into_iter().chain(cases.iter().map(|c| c.1)).chain(*otherwise).collect()
+                [*value].into_iter().chain(seconds(cases)).chain(*otherwise).for_each(visit)
             }
             Loop { vars, body, otherwise, .. } => {
-                values(vars).into_iter().chain([*body]).chain(*otherwise).collect()
+                seconds(vars).chain([*body]).chain(*otherwise).for_each(visit)
             }
-            Map(each) | Filter(each) => vec![each.list, each.body],
-            Fold { each, init, .. } => vec![*init, each.list, each.body],
+            Map(each) | Filter(each) => [each.list, each.body].into_iter().for_each(visit),
+            Fold { each, init, .. } => [*init, each.list, each.body].into_iter().for_each(visit),
             Guard { body, check, otherwise, .. } => {
-                [*body, *check].into_iter().chain(*otherwise).collect()
+                [*body, *check].into_iter().chain(*otherwise).for_each(visit)
             }
             Try { body, catches } => {
-                [*body].into_iter().chain(catches.iter().map(|c| c.body)).collect()
+                [*body].into_iter().chain(catches.iter().map(|c| c.body)).for_each(visit)
             }
-            WithMemory { store, body, .. } => vec![*store, *body],
-            Remember { key: first, value } | Send { channel: first, value } => vec![*first, *value],
+            WithMemory { store: first, body: second, .. }
+            | Remember { key: first, value: second }
+            | Send { channel: first, value: second } => {
+                [*first, *second].into_iter().for_each(visit)
+            }
             WithHooks { hooks, body } => {
-                hooks.iter().map(|hook| hook.body).chain([*body]).collect()
+                hooks.iter().map(|hook| hook.body).chain([*body]).for_each(visit)
             }
             Get { record: only, .. }
             | Cast { value: only, .. }
@@ -314,7 +326,7 @@ impl Expr {
             | Agent { message: only, .. }
             | Tool { args: only, .. }
             | Scoped { body: only, .. }
-            | WithModel { body: only, .. } => vec![*only],
+            | WithModel { body: only, .. } => [*only].into_iter().for_each(visit),
         }
     }
 
@@ -365,19 +377,17 @@ impl Expr {
         }
     }
 
-    /// The slots that this node reads or binds.
-    pub(crate) fn slots(&self) -> Vec<Slot> {
+    /// The highest slot that this node reads or binds.
+    pub(crate) fn last_slot(&self) -> Option<u32> {
         use Expr::*;
         match self {
-            Local(slot) | Guard { value: slot, .. } => vec![*slot],
-            Let { bindings: vars, .. } | Loop { vars, .. } => {
-                vars.iter().map(|var| var.0).collect()
-            }
-            Map(each) | Filter(each) => vec![each.item],
-            Fold { each, acc, .. } => vec![each.item, *acc],
-            Try { catches, .. } => catches.iter().map(|catch| catch.error).collect(),
-            WithHooks { hooks, .. } => hooks.iter().map(|hook| hook.param).collect(),
-            _ => vec![],
+            Local(slot) | Guard { value: slot, .. } => Some(slot.0),
+            Let { bindings: vars, .. } | Loop { vars, .. } => vars.iter().map(|var| var.0.0).max(),
+            Map(each) | Filter(each) => Some(each.item.0),
+            Fold { each, acc, .. } => Some(each.item.0.max(acc.0)),
+            Try { catches, .. } => catches.iter().map(|catch| catch.error.0).max(),
+            WithHooks { hooks, .. } => hooks.iter().map(|hook| hook.param.0).max(),
+            _ => None,
         }
     }
 }

@@ -35,6 +35,7 @@ impl Program {
     ) -> Vec<T> {
         let mut summaries: Vec<Option<T>> = vec![None; self.nodes.len()];
         let mut stack: Vec<(ExprId, bool)> = Vec::new();
+        let (mut below, mut known) = (Vec::new(), Vec::new());
         for root in 0..self.nodes.len() as u32 {
             stack.push((ExprId(root), false));
             while let Some((id, ready)) = stack.pop() {
@@ -42,15 +43,16 @@ impl Program {
                     continue;
                 }
                 let expr = &self[id].expr;
-                let mut below = expr.children();
+                below.clear();
+                expr.for_each_child(|child| below.push(child));
                 below.extend(self.callees(expr).into_iter().map(|callee| self[callee].body));
                 if ready || below.iter().all(|id| summaries[id.index()].is_some()) {
-                    let below: Vec<T> =
-                        below.iter().filter_map(|id| summaries[id.index()].clone()).collect();
-                    summaries[id.index()] = Some(combine(expr, &below));
+                    known.clear();
+                    known.extend(below.iter().filter_map(|id| summaries[id.index()].clone()));
+                    summaries[id.index()] = Some(combine(expr, &known));
                 } else {
                     stack.push((id, true));
-                    stack.extend(below.into_iter().map(|id| (id, false)));
+                    stack.extend(below.iter().map(|id| (*id, false)));
                 }
             }
         }

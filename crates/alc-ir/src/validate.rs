@@ -37,16 +37,19 @@ impl Program {
             ensure(body.functions as usize <= index, || problem("is recursive"))?;
             ensure(body.recurs.is_none(), || problem("has `recur` outside a loop"))?;
         }
-        let effects = self.effects();
+        // Whether it has an effect, and how deep it nests.
+        let summaries = self.summarise(|expr, below: &[(bool, u32)]| {
+            below.iter().fold((expr.is_effect(), 1), |own, it| (own.0 || it.0, own.1.max(it.1 + 1)))
+        });
         for (index, node) in self.nodes.iter().enumerate() {
             if let Expr::Map(each) | Expr::Filter(each) | Expr::Fold { each, .. } = &node.expr {
-                let bounded = each.max.is_some() || !effects[each.body.index()];
+                let bounded = each.max.is_some() || !summaries[each.body.index()].0;
                 ensure(bounded && each.concurrency > 0, || format!("node {index} has no bound"))?;
             }
         }
         let pure = |id: FnId, params| {
             self.takes(id, params)?;
-            ensure(!effects[self[id].body.index()], || {
+            ensure(!summaries[self[id].body.index()].0, || {
                 format!("function `{}` must be pure", self[id].name)
             })
         };
@@ -79,14 +82,14 @@ impl Program {
             test.expect.map(|expect| pure(expect, 2)).transpose()?;
         }
         self.has_model(self.default_model)?;
-        let depths = self.summarise(|_, below| below.iter().copied().max().unwrap_or(0u32) + 1);
-        ensure(depths.iter().all(|depth| *depth <= MAX_DEPTH), || {
+        ensure(summaries.iter().all(|(_, depth)| *depth <= MAX_DEPTH), || {
             format!("its calls nest deeper than {MAX_DEPTH} levels")
         })
     }
 
     fn needs_of_nodes(&self) -> Checked<Vec<Needs>> {
         let mut all: Vec<Needs> = Vec::with_capacity(self.nodes.len());
+        let mut children = Vec::new();
         let mut used = vec![false; self.nodes.len()];
         let agents = (0..self.agents.len())
             .map(|index| self.agent_needs(index))
@@ -94,17 +97,12 @@ impl Program {
         for (index, node) in self.nodes.iter().enumerate() {
             let problem = |what: &str| format!("node {index} {what}");
             let mut needs = Needs {
-                slots: node
-                    .expr
-                    .slots()
-                    .iter()
-                    .map(|slot| slot.0.saturating_add(1))
-                    .max()
-                    .unwrap_or(0),
+                slots: node.expr.last_slot().map_or(0, |slot| slot.saturating_add(1)),
                 functions: self.own_needs(&node.expr, &agents).map_err(|what| problem(&what))?,
                 recurs: if let Expr::Recur(args) = &node.expr { Some(args.len()) } else { None },
             };
-            for child in node.expr.children() {
+            node.expr.for_each_child(|child| children.push(child));
+            for child in children.drain(..) {
                 let below =
                     all.get(child.index()).ok_or_else(|| problem("comes before its child"))?;
                 ensure(!std::mem::replace(&mut used[child.index()], true), || {
