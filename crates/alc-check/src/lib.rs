@@ -27,7 +27,6 @@ use alc_syntax::{Diagnostic, Sources};
 use bumpalo::Bump;
 use foldhash::HashSet;
 
-use crate::checked::Checked;
 use crate::diagnostics::limit_exceeded;
 use crate::expand::Expanded;
 
@@ -60,29 +59,24 @@ impl Compilation {
 
 /// Compiles `bytes`, the content of the file `main`.
 pub fn compile(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
-    run_passes(main, bytes, files, |_, _| Vec::new())
+    run_passes(main, bytes, files, false)
 }
 
 /// The same, and notes what each name refers to.
 pub fn compile_for_editor(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
-    run_passes(main, bytes, files, editor::mentions)
+    run_passes(main, bytes, files, true)
 }
 
-fn run_passes(
-    main: &str,
-    bytes: &[u8],
-    files: &dyn Files,
-    mentions: fn(&Checked, &Sources) -> Vec<editor::Mention>,
-) -> Compilation {
+fn run_passes(main: &str, bytes: &[u8], files: &dyn Files, keeps_uses: bool) -> Compilation {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
     let expanded = expand::expand(main, bytes, files, &mut sources, &mut diagnostics);
     let checked = {
         let arena = Bump::new();
         let tree = tree::parse(&expanded, &arena);
-        elaborate::elaborate(&tree, &sources, files, &mut diagnostics)
+        elaborate::elaborate(&tree, &sources, files, keeps_uses, &mut diagnostics)
     };
     diagnostics.extend(rules::check(&checked));
-    let mentions = mentions(&checked, &sources);
+    let mentions = editor::mentions(&checked, &sources);
     let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
     let linked = is_sound.then(|| link::link(checked, &sources));
     let program = linked.filter(|program| {

@@ -1,9 +1,10 @@
-//! Copies what the entry points and tests can reach into a program of its own, callees first.
+//! Moves what the entry points and tests can reach into a program of its own, callees first.
 
-use std::mem::{replace, take};
+use std::mem::replace;
 
 use alc_ir::{
-    AgentId, Expr, ExprId, FnId, HarnessId, Location, ModelId, Node, Program, ToolBody, ToolId,
+    Agent, AgentId, Expr, ExprId, FnId, Function, Harness, HarnessId, Location, ModelConfig,
+    ModelId, Node, Program, Tool, ToolBody, ToolId,
 };
 use alc_syntax::{FileId, Sources, Span};
 use foldhash::HashMap;
@@ -12,52 +13,74 @@ use crate::checked::Checked;
 use crate::paths;
 
 struct Linker<'a> {
-    from: Program,
+    nodes: Vec<Node>,
     to: Program,
     spans: Vec<Span>,
     sources: &'a Sources,
     files: HashMap<FileId, u32>,
-    functions: HashMap<FnId, FnId>,
-    agents: HashMap<AgentId, AgentId>,
-    tools: HashMap<ToolId, ToolId>,
-    harnesses: HashMap<HarnessId, HarnessId>,
-    models: HashMap<ModelId, ModelId>,
+    functions: Moving<Function, FnId>,
+    agents: Moving<Agent, AgentId>,
+    tools: Moving<Tool, ToolId>,
+    harnesses: Moving<Harness, HarnessId>,
+    models: Moving<ModelConfig, ModelId>,
+}
+
+/// A table whose entries move to the new program, each when it is first reached.
+struct Moving<T, Id> {
+    waiting: Vec<Option<T>>,
+    moved: Vec<Option<Id>>,
+}
+
+impl<T, Id: Copy> Moving<T, Id> {
+    fn new(table: Vec<T>) -> Self {
+        Moving { moved: vec![None; table.len()], waiting: table.into_iter().map(Some).collect() }
+    }
+
+    fn id(&self, index: usize) -> Id {
+        self.moved[index].expect("a checked program has no cycle")
+    }
 }
 
 pub(crate) fn link(checked: Checked, sources: &Sources) -> Program {
-    let (from, spans, test_spans) = {
+    let (from, spans, test_spans): (Program, _, _) = {
         let Checked { program, nodes, test_spans, .. } = { checked };
         (program, nodes.iter().map(|node| node.span).collect(), test_spans)
     };
+    let mut to = Program::default();
+    to.nodes.reserve(from.nodes.len());
+    to.functions.reserve(from.functions.len());
+    to.agents.reserve(from.agents.len());
+    to.tools.reserve(from.tools.len());
+    to.harnesses.reserve(from.harnesses.len());
+    to.models.reserve(from.models.len());
     let mut c = Linker {
-        from,
-        to: Program::default(),
+        nodes: from.nodes,
+        to,
         spans,
         sources,
         files: HashMap::default(),
-        functions: HashMap::default(),
-        agents: HashMap::default(),
-        tools: HashMap::default(),
-        harnesses: HashMap::default(),
-        models: HashMap::default(),
+        functions: Moving::new(from.functions),
+        agents: Moving::new(from.agents),
+        tools: Moving::new(from.tools),
+        harnesses: Moving::new(from.harnesses),
+        models: Moving::new(from.models),
     };
-
-    c.to.nodes.reserve(c.from.nodes.len());
     for file in c.sources.files().filter(|file| !c.sources.is_library(*file)).collect::<Vec<_>>() {
         c.file(file);
     }
-    for mut entry in take(&mut c.from.entries) {
+    let mut entries = from.entries;
+    for entry in &mut entries {
         c.function(&mut entry.function);
         entry.harness.iter_mut().for_each(|harness| c.harness(harness));
-        c.to.entries.push(entry);
     }
-    for (mut test, span) in take(&mut c.from.tests).into_iter().zip(test_spans) {
+    c.to.entries = entries;
+    for (mut test, span) in from.tests.into_iter().zip(test_spans) {
         test.at = c.location(span);
         let stubs = test.stubs.iter_mut().map(|stub| &mut stub.1);
         stubs.chain([&mut test.run]).chain(&mut test.expect).for_each(|f| c.function(f));
         c.to.tests.push(test);
     }
-    for mut eval in take(&mut c.from.evals) {
+    for mut eval in from.evals {
         c.function(&mut eval.run.function);
         c.function(&mut eval.score.function);
         c.to.evals.push(eval);
@@ -92,7 +115,7 @@ impl Linker<'_> {
     }
 
     fn node(&mut self, id: &mut ExprId) {
-        let mut expr = replace(&mut self.from.nodes[id.index()].expr, Expr::Now);
+        let mut expr = replace(&mut self.nodes[id.index()].expr, Expr::Now);
         crate::deeper(|| {
             crate::children::children(&mut expr).into_iter().for_each(|child| self.node(child));
             match &mut expr {
@@ -112,50 +135,54 @@ impl Linker<'_> {
     }
 
     fn function(&mut self, id: &mut FnId) {
-        if !self.functions.contains_key(id) {
-            let mut function = self.from[*id].clone();
+        if let Some(mut function) = self.functions.waiting[id.index()].take() {
             self.node(&mut function.body);
-            self.functions.insert(*id, self.to.add_function(function));
+            self.functions.moved[id.index()] = Some(self.to.add_function(function));
         }
-        *id = self.functions[id];
+        *id = self.functions.id(id.index());
     }
 
     fn agent(&mut self, id: &mut AgentId) {
-        if !self.agents.contains_key(id) {
-            let mut agent = self.from[*id].clone();
+        if let Some(mut agent) = self.agents.waiting[id.index()].take() {
             agent.model.iter_mut().for_each(|model| self.model(model));
-            agent.tools.retain(|tool| !matches!(self.from[*tool].body, ToolBody::Mcp(_)));
+            agent.tools.retain(|tool| {
+                !matches!(
+                    self.tools.waiting[tool.index()],
+                    Some(Tool { body: ToolBody::Mcp(_), .. })
+                )
+            });
             agent.tools.iter_mut().for_each(|tool| self.tool(tool));
             self.harness(&mut agent.harness);
-            self.agents.insert(*id, self.to.add_agent(agent));
+            self.agents.moved[id.index()] = Some(self.to.add_agent(agent));
         }
-        *id = self.agents[id];
+        *id = self.agents.id(id.index());
     }
 
     fn tool(&mut self, id: &mut ToolId) {
-        if !self.tools.contains_key(id) {
-            let mut tool = self.from[*id].clone();
+        if let Some(mut tool) = self.tools.waiting[id.index()].take() {
             match &mut tool.body {
                 ToolBody::Function(function) => self.function(function),
                 ToolBody::Http(http) => http.body.iter_mut().for_each(|body| self.function(body)),
                 _ => {}
             }
-            self.tools.insert(*id, self.to.add_tool(tool));
+            self.tools.moved[id.index()] = Some(self.to.add_tool(tool));
         }
-        *id = self.tools[id];
+        *id = self.tools.id(id.index());
     }
 
     fn harness(&mut self, id: &mut HarnessId) {
-        if !self.harnesses.contains_key(id) {
-            let mut harness = self.from[*id].clone();
+        if let Some(mut harness) = self.harnesses.waiting[id.index()].take() {
             let tests = harness.constrain.approvals.iter_mut().flat_map(|a| &mut a.when);
             tests.chain(&mut harness.verify.reviewer).for_each(|function| self.function(function));
-            self.harnesses.insert(*id, self.to.add_harness(harness));
+            self.harnesses.moved[id.index()] = Some(self.to.add_harness(harness));
         }
-        *id = self.harnesses[id];
+        *id = self.harnesses.id(id.index());
     }
 
     fn model(&mut self, id: &mut ModelId) {
-        *id = *self.models.entry(*id).or_insert_with(|| self.to.add_model(self.from[*id].clone()));
+        if let Some(model) = self.models.waiting[id.index()].take() {
+            self.models.moved[id.index()] = Some(self.to.add_model(model));
+        }
+        *id = self.models.id(id.index());
     }
 }

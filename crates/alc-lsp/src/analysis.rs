@@ -5,22 +5,23 @@ use std::cell::OnceCell;
 use alc_check::Compilation;
 use alc_check::editor::Mention;
 use alc_syntax::{Datum, FileId, Sources, Span};
-use serde_json::{Value, json};
+use line_index::LineIndex;
+use lsp_types::{Location, Position, Range, TextEdit, Uri};
 use url::Url;
 
-use crate::positions::Lines;
+use crate::positions;
 use crate::workspace::Texts;
 
 pub(crate) const OWN: FileId = FileId(0);
 
 pub(crate) struct Analysis {
-    pub(crate) uri: String,
+    pub(crate) uri: Uri,
     pub(crate) compilation: Compilation,
-    lines: Vec<OnceCell<Lines>>,
+    lines: Vec<OnceCell<LineIndex>>,
 }
 
 impl Analysis {
-    pub(crate) fn of(uri: &str, path: &str, texts: &Texts) -> Analysis {
+    pub(crate) fn of(uri: &Uri, path: &str, texts: &Texts) -> Analysis {
         let text = texts.0.get(path).map_or("", String::as_str);
         let compilation = alc_check::compile_for_editor(path, text.as_bytes(), texts);
         let lines = compilation.sources.files().map(|_| OnceCell::new()).collect();
@@ -39,27 +40,34 @@ impl Analysis {
         self.sources().files().any(|file| self.sources().name(file) == path)
     }
 
-    fn lines(&self, file: FileId) -> &Lines {
-        self.lines[file.0 as usize].get_or_init(|| Lines::of(self.sources().text(file)))
+    fn lines(&self, file: FileId) -> &LineIndex {
+        self.lines[file.0 as usize].get_or_init(|| LineIndex::new(self.sources().text(file)))
     }
 
-    pub(crate) fn offset(&self, position: &Value) -> usize {
-        self.lines(OWN).offset(self.text(), position)
+    pub(crate) fn offset(&self, position: Position) -> usize {
+        positions::offset(self.lines(OWN), self.text(), position)
     }
 
-    pub(crate) fn range(&self, span: Span) -> Value {
-        let position =
-            |offset| self.lines(span.file).position(self.sources().text(span.file), offset);
-        json!({"start": position(span.start), "end": position(span.end)})
+    pub(crate) fn range(&self, span: Span) -> Range {
+        let position = |offset| {
+            positions::position(self.lines(span.file), self.sources().text(span.file), offset)
+        };
+        Range::new(position(span.start), position(span.end))
     }
 
-    pub(crate) fn uri_of(&self, file: FileId) -> String {
+    pub(crate) fn uri_of(&self, file: FileId) -> Uri {
         let other = Url::from_file_path(self.sources().name(file)).ok().filter(|_| file != OWN);
-        other.map_or(self.uri.clone(), String::from)
+        // A URL's path may hold these as they are, and a URI's may not.
+        let escaped = |url: Url| {
+            ['[', ']', '|', '^']
+                .iter()
+                .fold(String::from(url), |url, c| url.replace(*c, &format!("%{:02X}", *c as u8)))
+        };
+        other.and_then(|url| escaped(url).parse().ok()).unwrap_or_else(|| self.uri.clone())
     }
 
-    pub(crate) fn location(&self, span: Span) -> Value {
-        json!({"uri": self.uri_of(span.file), "range": self.range(span)})
+    pub(crate) fn location(&self, span: Span) -> Location {
+        Location::new(self.uri_of(span.file), self.range(span))
     }
 
     pub(crate) fn mention_at(&self, offset: usize) -> Option<&Mention> {
@@ -94,14 +102,11 @@ impl Analysis {
         Span { file: OWN, start, end, ..Span::default() }
     }
 
-    pub(crate) fn formatted(&self) -> Option<Value> {
+    pub(crate) fn formatted(&self) -> Option<Vec<TextEdit>> {
         let name = self.sources().name(OWN).to_lowercase();
         let is_source = !name.ends_with(".yml") && !name.ends_with(".yaml");
         let text = alc_syntax::format(self.sources(), OWN).ok().filter(|_| is_source)?;
         let whole = self.range(Span { end: self.text().len() as u32, ..Span::default() });
-        Some(
-            Vec::from_iter((text != self.text()).then(|| json!({"range": whole, "newText": text})))
-                .into(),
-        )
+        Some(Vec::from_iter((text != self.text()).then(|| TextEdit::new(whole, text))))
     }
 }

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use alc_check::editor::{Word, built_in_names, keys_of};
 use alc_syntax::{Span, open_lists};
-use serde_json::{Value, json};
+use lsp_types::{
+    CompletionItem, CompletionItemKind, CompletionResponse, Documentation, MarkupContent,
+    MarkupKind, TextEdit,
+};
 
 use crate::analysis::Analysis;
 
-const FUNCTION: u8 = 3;
-const PROPERTY: u8 = 10;
+const FUNCTION: CompletionItemKind = CompletionItemKind::FUNCTION;
+const PROPERTY: CompletionItemKind = CompletionItemKind::PROPERTY;
 
 /// The keys that may stand at `offset`, less those already given, and whether a name may.
 pub(crate) fn keys_at(text: &str, offset: usize) -> Option<(Vec<Word>, bool)> {
@@ -33,7 +36,7 @@ pub(crate) fn keys_at(text: &str, offset: usize) -> Option<(Vec<Word>, bool)> {
     Some((keys, !text[offset..].starts_with([':', '#'])))
 }
 
-pub(crate) fn complete(analysis: &Analysis, offset: usize) -> Option<Value> {
+pub(crate) fn complete(analysis: &Analysis, offset: usize) -> Option<CompletionResponse> {
     let word = Span { end: offset as u32, ..analysis.word_at(offset) };
     let (keys, may_be_name) = keys_at(analysis.text(), word.start as usize)?;
     let mut items = BTreeMap::new();
@@ -61,13 +64,19 @@ pub(crate) fn complete(analysis: &Analysis, offset: usize) -> Option<Value> {
     }
     items.extend(keys.into_iter().map(|word| (word.text, (PROPERTY, word.doc))));
     let range = analysis.range(word);
-    let item = |(label, (kind, doc)): (String, (u8, String))| {
+    let item = |(label, (kind, doc)): (String, (CompletionItemKind, String))| {
         let written = if label.starts_with('(') { format!("{label})") } else { label.clone() };
-        json!({
-            "label": written, "kind": kind, "filterText": label.trim_start_matches('('),
-            "textEdit": {"range": range, "newText": written},
-            "documentation": {"kind": "markdown", "value": doc},
-        })
+        CompletionItem {
+            text_edit: Some(TextEdit::new(range, written.clone()).into()),
+            label: written,
+            kind: Some(kind),
+            filter_text: Some(label.trim_start_matches('(').to_owned()),
+            documentation: Some(Documentation::MarkupContent(MarkupContent {
+                kind: MarkupKind::Markdown,
+                value: doc,
+            })),
+            ..CompletionItem::default()
+        }
     };
-    Some(items.into_iter().map(item).collect())
+    Some(CompletionResponse::Array(items.into_iter().map(item).collect()))
 }

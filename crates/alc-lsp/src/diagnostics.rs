@@ -1,7 +1,10 @@
 //! Diagnostics, and the fixes that come with them.
 
 use alc_syntax::{Diagnostic, Label, Span, at_users_text};
-use serde_json::{Value, json};
+use lsp_types::{
+    CodeAction, CodeActionKind, CodeActionResponse, DiagnosticRelatedInformation,
+    DiagnosticSeverity, NumberOrString, Range, TextEdit, WorkspaceEdit,
+};
 
 use crate::analysis::{Analysis, OWN};
 
@@ -10,43 +13,56 @@ fn placed(analysis: &Analysis) -> impl Iterator<Item = Diagnostic> {
 }
 
 /// An error in an imported file is shown on the first line, since it stops this file too.
-fn shown(analysis: &Analysis, diagnostic: &Diagnostic) -> Value {
+fn shown(analysis: &Analysis, diagnostic: &Diagnostic) -> lsp_types::Diagnostic {
     let (span, is_own) = (diagnostic.primary.span, diagnostic.primary.span.file == OWN);
     let place =
         if is_own { String::new() } else { format!("in {}: ", analysis.sources().name(span.file)) };
     let hints: String = diagnostic.hints.iter().map(|hint| format!("\n{hint}")).collect();
     let labels = diagnostic.related.iter().chain((!is_own).then_some(&diagnostic.primary));
-    let related =
-        |label: &Label| json!({"location": analysis.location(label.span), "message": label.text});
-    json!({
-        "range": analysis.range(if is_own { span } else { Span::default() }),
-        "severity": if diagnostic.is_error() { 1 } else { 2 },
-        "code": diagnostic.code,
-        "source": "alc",
-        "message": format!("{place}{}{hints}", diagnostic.message),
-        "relatedInformation": labels.map(related).collect::<Vec<_>>(),
-    })
+    let related = |label: &Label| DiagnosticRelatedInformation {
+        location: analysis.location(label.span),
+        message: label.text.clone(),
+    };
+    let severity =
+        if diagnostic.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING };
+    lsp_types::Diagnostic {
+        range: analysis.range(if is_own { span } else { Span::default() }),
+        severity: Some(severity),
+        code: Some(NumberOrString::String(diagnostic.code.to_string())),
+        source: Some("alc".to_owned()),
+        message: format!("{place}{}{hints}", diagnostic.message),
+        related_information: Some(labels.map(related).collect()),
+        ..Default::default()
+    }
 }
 
-pub(crate) fn all(analysis: &Analysis) -> Vec<Value> {
+pub(crate) fn all(analysis: &Analysis) -> Vec<lsp_types::Diagnostic> {
     let relevant = placed(analysis).filter(|one| one.is_error() || one.primary.span.file == OWN);
     relevant.map(|one| shown(analysis, &one)).collect()
 }
 
-pub(crate) fn fixes(analysis: &Analysis, range: &Value) -> Value {
-    let [start, end] = ["start", "end"].map(|side| analysis.offset(&range[side]) as u32);
+pub(crate) fn fixes(analysis: &Analysis, range: Range) -> CodeActionResponse {
+    let [start, end] = [range.start, range.end].map(|side| analysis.offset(side) as u32);
     let touches = |span: Span| span.file == OWN && span.start <= end && start <= span.end;
     let mut actions = Vec::new();
     for diagnostic in placed(analysis).filter(|one| touches(one.primary.span)) {
         for fix in &diagnostic.fixes {
-            let edit = json!({"range": analysis.range(fix.span), "newText": fix.replacement});
-            actions.push(json!({
-                "title": if fix.replacement.is_empty() { "Delete it".to_owned() } else { format!("Write `{}`", fix.replacement) },
-                "kind": "quickfix",
-                "diagnostics": [shown(analysis, &diagnostic)],
-                "edit": {"changes": {analysis.uri_of(fix.span.file): [edit]}},
-            }));
+            let edit = TextEdit::new(analysis.range(fix.span), fix.replacement.clone());
+            let action = CodeAction {
+                title: if fix.replacement.is_empty() {
+                    "Delete it".to_owned()
+                } else {
+                    format!("Write `{}`", fix.replacement)
+                },
+                kind: Some(CodeActionKind::QUICKFIX),
+                diagnostics: Some(vec![shown(analysis, &diagnostic)]),
+                edit: Some(WorkspaceEdit::new(
+                    [(analysis.uri_of(fix.span.file), vec![edit])].into(),
+                )),
+                ..CodeAction::default()
+            };
+            actions.push(action.into());
         }
     }
-    actions.into()
+    actions
 }

@@ -2,7 +2,7 @@
 
 use alc_check::editor::built_in_names;
 use alc_ir::{Bounds, Program};
-use serde_json::{Value, json};
+use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
 
 use crate::analysis::Analysis;
 use crate::completion::keys_at;
@@ -24,7 +24,7 @@ fn bound(program: &Program, name: &str) -> Option<String> {
     })
 }
 
-pub(crate) fn hover(analysis: &Analysis, offset: usize) -> Option<Value> {
+pub(crate) fn hover(analysis: &Analysis, offset: usize) -> Option<Hover> {
     let (at, text) = if let Some(mention) = analysis.mention_at(offset) {
         let (name, all) = (analysis.sources().slice(mention.at), &analysis.compilation.mentions);
         let same = all.iter().filter(|other| other.defined == mention.defined);
@@ -49,7 +49,6 @@ pub(crate) fn hover(analysis: &Analysis, offset: usize) -> Option<Value> {
         let mut known = keys.into_iter().chain(built_in_names());
         (at, known.find(|known| known.text == word.trim_start_matches('#'))?.doc)
     };
-    Some(
-        json!({"range": analysis.range(at), "contents": {"kind": "markdown", "value": text.trim_end()}}),
-    )
+    let contents = MarkupContent { kind: MarkupKind::Markdown, value: text.trim_end().to_owned() };
+    Some(Hover { contents: HoverContents::Markup(contents), range: Some(analysis.range(at)) })
 }

@@ -1,5 +1,7 @@
 //! The language server. Each change compiles its whole program again, with the compiler's own checks.
 
+#![expect(clippy::mutable_key_type, reason = "a `Uri` compares and hashes by its text alone")]
+
 mod analysis;
 mod completion;
 mod diagnostics;
@@ -11,7 +13,19 @@ mod workspace;
 use std::error::Error;
 
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
-use serde_json::{Value, json};
+use lsp_types::notification::{
+    self, DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, DidSaveTextDocument,
+    Notification as _, PublishDiagnostics,
+};
+use lsp_types::request::{
+    self, CodeActionRequest, Completion, DocumentSymbolRequest, Formatting, GotoDefinition,
+    HoverRequest, References, Rename, Request as _,
+};
+use lsp_types::{
+    CompletionOptions, OneOf, ServerCapabilities, TextDocumentPositionParams, TextDocumentSyncKind,
+    TextDocumentSyncOptions,
+};
+use serde_json::json;
 use workspace::Workspace;
 
 type Ended = Result<(), Box<dyn Error + Send + Sync>>;
@@ -19,31 +33,21 @@ type Ended = Result<(), Box<dyn Error + Send + Sync>>;
 /// Serves one editor on stdin and stdout, until it leaves.
 pub fn serve() -> Ended {
     let (connection, threads) = Connection::stdio();
-    connection.initialize(json!({
-        "textDocumentSync": {"openClose": true, "change": 1, "save": true},
-        "completionProvider": {"triggerCharacters": [":"]},
-        "codeActionProvider": true,
-        "definitionProvider": true,
-        "documentFormattingProvider": true,
-        "documentSymbolProvider": true,
-        "hoverProvider": true,
-        "referencesProvider": true,
-        "renameProvider": true,
-    }))?;
+    connection.initialize(serde_json::to_value(capabilities())?)?;
     let mut workspace = Workspace::default();
     for message in &connection.receiver {
         match message {
             Message::Request(request) if connection.handle_shutdown(&request)? => break,
             Message::Request(request) => {
-                connection.sender.send(answer(request, &mut workspace).into())?
+                connection.sender.send(answer(request, workspace.analysed()).into())?
             }
-            Message::Notification(notification) => take(&notification, &mut workspace),
+            Message::Notification(notification) => take(notification, &mut workspace),
             Message::Response(_) => {}
         }
         // While the user types on, only the latest text is worth compiling.
         if connection.receiver.is_empty() {
             for params in workspace.news() {
-                let news = Notification::new("textDocument/publishDiagnostics".to_owned(), params);
+                let news = Notification::new(PublishDiagnostics::METHOD.to_owned(), params);
                 connection.sender.send(news.into())?;
             }
         }
@@ -52,48 +56,114 @@ pub fn serve() -> Ended {
     Ok(threads.join()?)
 }
 
-fn take(Notification { method, params }: &Notification, workspace: &mut Workspace) {
-    let document = &params["textDocument"];
-    let Some(uri) = document["uri"].as_str() else { return };
-    let changed = params["contentChanges"].as_array().and_then(|all| all.last());
-    match (&**method, changed.unwrap_or(document)["text"].as_str()) {
-        ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => {
-            workspace.set(uri, Some(text))
-        }
-        ("textDocument/didClose", _) => workspace.set(uri, None),
-        ("textDocument/didSave", _) => workspace.forget_all(),
-        _ => {}
+fn capabilities() -> ServerCapabilities {
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::FULL),
+        save: Some(lsp_types::TextDocumentSyncSaveOptions::Supported(true)),
+        ..Default::default()
+    };
+    let completion =
+        CompletionOptions { trigger_characters: Some(vec![":".to_owned()]), ..Default::default() };
+    ServerCapabilities {
+        text_document_sync: Some(sync.into()),
+        completion_provider: Some(completion),
+        code_action_provider: Some(true.into()),
+        definition_provider: Some(OneOf::Left(true)),
+        document_formatting_provider: Some(OneOf::Left(true)),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        hover_provider: Some(true.into()),
+        references_provider: Some(OneOf::Left(true)),
+        rename_provider: Some(OneOf::Left(true)),
+        ..Default::default()
     }
 }
 
-fn answer(Request { id, method, params }: Request, workspace: &mut Workspace) -> Response {
-    let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
-    let (workspace, position) = (workspace.analysed(), &params["position"]);
-    let analysis = workspace.get(uri);
-    let cursor = analysis.map(|analysis| (analysis, analysis.offset(position)));
-    let result = match &*method {
-        "textDocument/completion" => cursor.and_then(|(one, at)| completion::complete(one, at)),
-        "textDocument/hover" => cursor.and_then(|(one, at)| hover::hover(one, at)),
-        "textDocument/definition" => cursor.and_then(|(one, at)| navigation::definition(one, at)),
-        "textDocument/references" => cursor.and_then(|(one, at)| {
-            navigation::references(
-                workspace,
-                one,
-                at,
-                params["context"]["includeDeclaration"] != false,
-            )
-        }),
-        "textDocument/rename" => {
-            let name = params["newName"].as_str().unwrap_or_default();
-            match cursor.map(|(one, at)| navigation::rename(workspace, one, at, name)).transpose() {
-                Ok(edit) => edit,
-                Err(why) => return Response::new_err(id, ErrorCode::RequestFailed as i32, why),
-            }
+/// Fills in what the protocol requires and this server can do without, since simple clients omit it.
+fn completed(mut params: serde_json::Value) -> serde_json::Value {
+    let defaults = [
+        ("", "context", json!({"triggerKind": 1, "includeDeclaration": true, "diagnostics": []})),
+        ("", "options", json!({"tabSize": 2, "insertSpaces": true})),
+        ("/context", "diagnostics", json!([])),
+        ("/textDocument", "version", json!(0)),
+        ("/textDocument", "languageId", json!("al")),
+    ];
+    for (within, key, value) in defaults {
+        if let Some(object) = params.pointer_mut(within).and_then(|it| it.as_object_mut()) {
+            object.entry(key).or_insert(value);
         }
-        "textDocument/documentSymbol" => analysis.map(navigation::symbols),
-        "textDocument/codeAction" => analysis.map(|one| diagnostics::fixes(one, &params["range"])),
-        "textDocument/formatting" => analysis.and_then(analysis::Analysis::formatted),
-        _ => return Response::new_err(id, ErrorCode::MethodNotFound as i32, method),
+    }
+    params
+}
+
+/// A notification that cannot be read is dropped, since nothing may answer it.
+fn take(Notification { method, params }: Notification, workspace: &mut Workspace) {
+    fn read<N: notification::Notification>(params: serde_json::Value) -> Option<N::Params> {
+        serde_json::from_value(completed(params)).ok()
+    }
+    let change = match &*method {
+        DidOpenTextDocument::METHOD => read::<DidOpenTextDocument>(params)
+            .map(|it| (it.text_document.uri, Some(it.text_document.text))),
+        DidChangeTextDocument::METHOD => read::<DidChangeTextDocument>(params)
+            .and_then(|mut it| Some((it.text_document.uri, Some(it.content_changes.pop()?.text)))),
+        DidCloseTextDocument::METHOD => {
+            read::<DidCloseTextDocument>(params).map(|it| (it.text_document.uri, None))
+        }
+        DidSaveTextDocument::METHOD => return workspace.forget_all(),
+        _ => None,
     };
-    Response::new_ok(id, result.unwrap_or(Value::Null))
+    if let Some((uri, text)) = change {
+        workspace.set(&uri, text.as_deref());
+    }
+}
+
+fn respond<R: request::Request>(
+    request: Request,
+    handle: impl FnOnce(R::Params) -> Result<R::Result, String>,
+) -> Response {
+    match serde_json::from_value(completed(request.params)).map(handle) {
+        Ok(Ok(result)) => Response::new_ok(request.id, result),
+        Ok(Err(why)) => Response::new_err(request.id, ErrorCode::RequestFailed as i32, why),
+        Err(why) => Response::new_err(request.id, ErrorCode::InvalidParams as i32, why.to_string()),
+    }
+}
+
+fn answer(request: Request, workspace: &Workspace) -> Response {
+    let cursor = |at: TextDocumentPositionParams| {
+        workspace.get(&at.text_document.uri).map(|one| (one, one.offset(at.position)))
+    };
+    match &*request.method {
+        Completion::METHOD => respond::<Completion>(request, |it| {
+            Ok(cursor(it.text_document_position)
+                .and_then(|(one, at)| completion::complete(one, at)))
+        }),
+        HoverRequest::METHOD => respond::<HoverRequest>(request, |it| {
+            Ok(cursor(it.text_document_position_params).and_then(|(one, at)| hover::hover(one, at)))
+        }),
+        GotoDefinition::METHOD => respond::<GotoDefinition>(request, |it| {
+            let found = cursor(it.text_document_position_params)
+                .and_then(|(one, at)| navigation::definition(one, at));
+            Ok(found.map(Into::into))
+        }),
+        References::METHOD => respond::<References>(request, |it| {
+            let with_definition = it.context.include_declaration;
+            Ok(cursor(it.text_document_position)
+                .and_then(|(one, at)| navigation::references(workspace, one, at, with_definition)))
+        }),
+        Rename::METHOD => respond::<Rename>(request, |it| {
+            cursor(it.text_document_position)
+                .map(|(one, at)| navigation::rename(workspace, one, at, &it.new_name))
+                .transpose()
+        }),
+        DocumentSymbolRequest::METHOD => respond::<DocumentSymbolRequest>(request, |it| {
+            Ok(workspace.get(&it.text_document.uri).map(navigation::symbols))
+        }),
+        CodeActionRequest::METHOD => respond::<CodeActionRequest>(request, |it| {
+            Ok(workspace.get(&it.text_document.uri).map(|one| diagnostics::fixes(one, it.range)))
+        }),
+        Formatting::METHOD => respond::<Formatting>(request, |it| {
+            Ok(workspace.get(&it.text_document.uri).and_then(analysis::Analysis::formatted))
+        }),
+        _ => Response::new_err(request.id, ErrorCode::MethodNotFound as i32, request.method),
+    }
 }

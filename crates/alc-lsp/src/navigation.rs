@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use alc_syntax::Span;
-use serde_json::{Value, json};
+use lsp_types::{
+    DocumentSymbol, DocumentSymbolResponse, Location, SymbolKind, TextEdit, WorkspaceEdit,
+};
 
 use crate::analysis::{Analysis, OWN};
 use crate::workspace::Workspace;
 
-pub(crate) fn definition(analysis: &Analysis, offset: usize) -> Option<Value> {
+pub(crate) fn definition(analysis: &Analysis, offset: usize) -> Option<Location> {
     // Macros are gone before names are resolved, so they are found by their spelling.
     let by_spelling = || {
         let word = analysis.sources().slice(analysis.word_at(offset));
@@ -46,7 +48,7 @@ pub(crate) fn references(
     analysis: &Analysis,
     offset: usize,
     with_definition: bool,
-) -> Option<Value> {
+) -> Option<Vec<Location>> {
     let defined = place(analysis, analysis.mention_at(offset)?.defined);
     let wanted =
         uses(workspace, defined).into_iter().filter(|one| with_definition || one.0 != defined);
@@ -59,13 +61,13 @@ pub(crate) fn rename(
     analysis: &Analysis,
     offset: usize,
     name: &str,
-) -> Result<Value, String> {
+) -> Result<WorkspaceEdit, String> {
     let mention = analysis.mention_at(offset).ok_or("there is no variable or definition here")?;
     if !alc_syntax::is_symbol_name(name) {
         return Err(format!("`{name}` is not a name"));
     }
     let (mut texts, mut changes) =
-        (BTreeMap::<String, String>::new(), BTreeMap::<String, Vec<Value>>::new());
+        (BTreeMap::<String, String>::new(), BTreeMap::<_, Vec<TextEdit>>::new());
     for ((path, _), (one, span)) in
         uses(workspace, place(analysis, mention.defined)).into_iter().rev()
     {
@@ -76,14 +78,13 @@ pub(crate) fn rename(
         changes
             .entry(one.uri_of(span.file))
             .or_default()
-            .push(json!({"range": one.range(span), "newText": name}));
+            .push(TextEdit::new(one.range(span), name.to_owned()));
     }
     let mut edited = workspace.texts.clone();
     edited.0.extend(texts);
     for before in workspace.all() {
         let after = Analysis::of(&before.uri, before.sources().name(OWN), &edited);
-        let mut old: Vec<&str> =
-            before.compilation.diagnostics.iter().map(|one| one.code).collect();
+        let mut old: Vec<_> = before.compilation.diagnostics.iter().map(|one| one.code).collect();
         for diagnostic in &after.compilation.diagnostics {
             let known = old.iter().position(|code| *code == diagnostic.code);
             old.swap_remove(
@@ -94,7 +95,7 @@ pub(crate) fn rename(
             return Err(format!("`{name}` already means something else there"));
         }
     }
-    Ok(json!({"changes": changes}))
+    Ok(WorkspaceEdit::new(changes.into_iter().collect()))
 }
 
 /// For each mention in order, which of them is its definition.
@@ -105,23 +106,25 @@ fn bindings(analysis: &Analysis) -> Vec<Option<usize>> {
     mentions.values().map(|defined| places.binary_search(&defined).ok()).collect()
 }
 
-pub(crate) fn symbols(analysis: &Analysis) -> Value {
-    const CLASS: u8 = 5;
-    const FUNCTION: u8 = 12;
-    const STRUCT: u8 = 23;
+pub(crate) fn symbols(analysis: &Analysis) -> DocumentSymbolResponse {
     let symbol = |(head, name, whole): (String, alc_syntax::Datum, Span)| {
         let kind = match &*head {
-            "define-type" => STRUCT,
-            agent if agent.ends_with("agent") => CLASS,
-            _ => FUNCTION,
+            "define-type" => SymbolKind::STRUCT,
+            agent if agent.ends_with("agent") => SymbolKind::CLASS,
+            _ => SymbolKind::FUNCTION,
         };
-        json!({"name": name.as_name(), "detail": head, "kind": kind,
-               "range": analysis.range(whole), "selectionRange": analysis.range(name.span)})
+        #[expect(deprecated, reason = "the type has no other way to leave `deprecated` out")]
+        DocumentSymbol {
+            name: name.as_name().unwrap_or_default().to_owned(),
+            detail: Some(head),
+            kind,
+            range: analysis.range(whole),
+            selection_range: analysis.range(name.span),
+            tags: None,
+            deprecated: None,
+            children: None,
+        }
     };
-    analysis
-        .definitions(OWN)
-        .into_iter()
-        .filter(|one| one.1.as_name() != Some(""))
-        .map(symbol)
-        .collect()
+    let named = analysis.definitions(OWN).into_iter().filter(|one| one.1.as_name() != Some(""));
+    DocumentSymbolResponse::Nested(named.map(symbol).collect())
 }

@@ -1,33 +1,19 @@
 //! Between offsets in bytes and the protocol's positions, whose columns count UTF-16 units.
 
-use serde_json::{Value, json};
+use line_index::{LineIndex, WideEncoding::Utf16, WideLineCol};
+use lsp_types::Position;
 
-/// The offset at which each line starts.
-pub(crate) struct Lines(Vec<usize>);
+pub(crate) fn position(lines: &LineIndex, text: &str, offset: u32) -> Position {
+    let narrow = lines.line_col((text.floor_char_boundary(offset as usize) as u32).into());
+    let wide = lines.to_wide(Utf16, narrow);
+    Position::new(narrow.line, wide.map_or(narrow.col, |wide| wide.col))
+}
 
-impl Lines {
-    pub(crate) fn of(text: &str) -> Lines {
-        Lines([0].into_iter().chain(text.match_indices('\n').map(|end| end.0 + 1)).collect())
-    }
-
-    pub(crate) fn position(&self, text: &str, offset: u32) -> Value {
-        let offset = text.floor_char_boundary(offset as usize);
-        let line = self.0.partition_point(|start| *start <= offset) - 1;
-        json!({"line": line, "character": text[self.0[line]..offset].encode_utf16().count()})
-    }
-
-    /// A position past the end of its line, or of the text, is that end.
-    pub(crate) fn offset(&self, text: &str, position: &Value) -> usize {
-        let [line, mut units] =
-            ["line", "character"].map(|key| position[key].as_u64().unwrap_or(0) as usize);
-        let start = self.0.get(line).copied().unwrap_or(text.len());
-        let is_reached = |c: char| match units.checked_sub(c.len_utf16()) {
-            Some(left) if c != '\n' => {
-                units = left;
-                false
-            }
-            _ => true,
-        };
-        text[start..].find(is_reached).map_or(text.len(), |within| start + within)
-    }
+/// A position past the end of its line, or of the text, is that end.
+pub(crate) fn offset(lines: &LineIndex, text: &str, position: Position) -> usize {
+    let Some(range) = lines.line(position.line) else { return text.len() };
+    let line = text[range].trim_end_matches('\n');
+    let wide = WideLineCol { line: position.line, col: position.character.min(line.len() as u32) };
+    let column = lines.to_utf8(Utf16, wide).map_or(0, |narrow| narrow.col as usize);
+    usize::from(range.start()) + line.floor_char_boundary(column)
 }

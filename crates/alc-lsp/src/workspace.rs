@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
-use serde_json::{Value, json};
+use lsp_types::{PublishDiagnosticsParams, Uri};
 use url::Url;
 
 use crate::analysis::Analysis;
@@ -12,10 +12,10 @@ use crate::diagnostics;
 #[derive(Default)]
 pub(crate) struct Workspace {
     pub(crate) texts: Texts,
-    /// By URI. `None` for an open document that has changed since.
-    analyses: BTreeMap<String, Option<Analysis>>,
+    /// `None` for an open document that has changed since.
+    analyses: BTreeMap<Uri, Option<Analysis>>,
     /// The documents whose diagnostics the editor has not been told.
-    unpublished: BTreeSet<String>,
+    unpublished: BTreeSet<Uri>,
 }
 
 /// By path.
@@ -36,16 +36,16 @@ impl alc_check::Files for Texts {
 }
 
 /// As the compiler names the file. A document that was never saved goes by its URI.
-fn path_of(uri: &str) -> String {
-    let path = Url::parse(uri).ok().and_then(|url| url.to_file_path().ok());
-    path.map_or(uri.to_owned(), |path| {
+fn path_of(uri: &Uri) -> String {
+    let path = Url::parse(uri.as_str()).ok().and_then(|url| url.to_file_path().ok());
+    path.map_or(uri.as_str().to_owned(), |path| {
         path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     })
 }
 
 impl Workspace {
     /// `None` closes the document.
-    pub(crate) fn set(&mut self, uri: &str, text: Option<&str>) {
+    pub(crate) fn set(&mut self, uri: &Uri, text: Option<&str>) {
         let path = path_of(uri);
         for analysis in self.analyses.values_mut() {
             analysis.take_if(|analysis| analysis.reads(&path));
@@ -73,7 +73,7 @@ impl Workspace {
         self
     }
 
-    pub(crate) fn get(&self, uri: &str) -> Option<&Analysis> {
+    pub(crate) fn get(&self, uri: &Uri) -> Option<&Analysis> {
         self.analyses.get(uri)?.as_ref()
     }
 
@@ -82,10 +82,13 @@ impl Workspace {
     }
 
     /// The diagnostics of each document that has changed.
-    pub(crate) fn news(&mut self) -> Vec<Value> {
+    pub(crate) fn news(&mut self) -> Vec<PublishDiagnosticsParams> {
         self.analysed();
         let unpublished = std::mem::take(&mut self.unpublished).into_iter();
-        let news = |uri: String| json!({"diagnostics": self.get(&uri).map_or(vec![], diagnostics::all), "uri": uri});
+        let news = |uri: Uri| {
+            let diagnostics = self.get(&uri).map_or(vec![], diagnostics::all);
+            PublishDiagnosticsParams::new(uri, diagnostics, None)
+        };
         unpublished.map(news).collect()
     }
 }

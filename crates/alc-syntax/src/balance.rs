@@ -5,9 +5,10 @@ use crate::read::Builder;
 use crate::{Code, Diagnostic, MAX_DEPTH};
 
 /// Tokens whose brackets all pair up, or `None` if they nest too deeply.
-pub(crate) fn balance(tokens: &[Spanned], builder: &mut Builder) -> Option<Vec<Spanned>> {
+pub(crate) fn balance(all: Vec<Spanned>, builder: &mut Builder) -> Option<Vec<Spanned>> {
+    let tokens = &all[..];
     let first_unclosed = first_unclosed(tokens);
-    let mut balanced = Vec::with_capacity(tokens.len());
+    let mut repairs = Vec::new();
     // Brackets, and the quotes and `#;` that still wait for their datum, by their index.
     let mut open: Vec<usize> = Vec::new();
     for (index, &(start, token, end)) in tokens.iter().enumerate() {
@@ -16,7 +17,7 @@ pub(crate) fn balance(tokens: &[Spanned], builder: &mut Builder) -> Option<Vec<S
             && token == Token::Open
             && builder.text[..start as usize].ends_with('\n')
         {
-            close_all(&tokens[..index], &mut open, &mut balanced, builder);
+            close_all(&tokens[..index], &mut open, &mut repairs, builder);
         }
         match token {
             Token::Open | Token::OpenHash | Token::Quote | Token::Skip => open.push(index),
@@ -27,6 +28,7 @@ pub(crate) fn balance(tokens: &[Spanned], builder: &mut Builder) -> Option<Vec<S
                     let message = format!("this `{}` closes nothing", bracket(builder, end));
                     let hint = "delete it, or look above for a list that closes too early";
                     builder.report(Diagnostic::new(Code::Syntax, span, message).hint(hint));
+                    repairs.push((index, None));
                     continue;
                 };
                 check_shapes(tokens[open[depth]], tokens[index], builder);
@@ -42,11 +44,23 @@ pub(crate) fn balance(tokens: &[Spanned], builder: &mut Builder) -> Option<Vec<S
             builder.report(diagnostic.hint("give the inner parts names of their own"));
             return None;
         }
-        balanced.push((start, token, end));
     }
-    close_all(tokens, &mut open, &mut balanced, builder);
+    close_all(tokens, &mut open, &mut repairs, builder);
+    if repairs.is_empty() {
+        return Some(all);
+    }
+    let (mut balanced, mut next) = (Vec::with_capacity(tokens.len()), 0);
+    for (index, inserted) in repairs {
+        balanced.extend_from_slice(&tokens[next..index]);
+        balanced.extend(inserted);
+        next = index + usize::from(inserted.is_none());
+    }
+    balanced.extend_from_slice(&tokens[next..]);
     Some(balanced)
 }
+
+/// At an index, a token to insert, or else the removal of the one there.
+type Repair = (usize, Option<Spanned>);
 
 fn is_bracket(token: Token) -> bool {
     matches!(token, Token::Open | Token::OpenHash)
@@ -97,7 +111,7 @@ fn check_shapes(opening: Spanned, closing: Spanned, builder: &mut Builder) {
 fn close_all(
     tokens: &[Spanned],
     open: &mut Vec<usize>,
-    balanced: &mut Vec<Spanned>,
+    repairs: &mut Vec<Repair>,
     builder: &mut Builder,
 ) {
     open.retain(|at| is_bracket(tokens[*at].1));
@@ -116,7 +130,7 @@ fn close_all(
         _ => diagnostic.fix(builder.span(last, last), missing),
     };
     builder.report(diagnostic);
-    balanced.extend(open.drain(..).map(|_| (last, Token::Unclosed, last)));
+    repairs.extend(open.drain(..).map(|_| (tokens.len(), Some((last, Token::Unclosed, last)))));
 }
 
 /// The first bracket that starts a line, and holds a list that starts a line no further in.

@@ -50,8 +50,14 @@ pub enum CommentKind {
 pub fn read(sources: &Sources, file: FileId) -> Tree {
     let text = sources.text(file);
     let is_flooded = &Cell::new(false);
-    let mut builder =
-        Builder { text, file, tree: Tree::default(), names: HashMap::default(), is_flooded };
+    let mut builder = Builder {
+        text,
+        file,
+        tree: Tree::default(),
+        names: HashMap::default(),
+        spare: Vec::new(),
+        is_flooded,
+    };
     let data = parse(&mut builder).filter(|_| !builder.is_flooded());
     let mut tree = builder.tree;
     tree.abandoned = data.is_none();
@@ -65,7 +71,7 @@ pub fn read(sources: &Sources, file: FileId) -> Tree {
 }
 
 fn parse(builder: &mut Builder) -> Option<Vec<Datum>> {
-    let tokens = balance::balance(&lexer::tokens(builder)?, builder)?;
+    let tokens = balance::balance(lexer::tokens(builder)?, builder)?;
     let is_flooded = builder.is_flooded;
     let tokens = tokens.into_iter().take_while(|_| !is_flooded.get());
     al::FileParser::new().parse(builder, tokens).map_err(|error| builder.recover(error)).ok()
@@ -77,6 +83,8 @@ pub(crate) struct Builder<'a> {
     tree: Tree,
     /// Each word's meaning, so that a name is stored once.
     names: HashMap<&'a str, Kind>,
+    /// Emptied buffers, in which the items of later lists are gathered.
+    pub spare: Vec<Vec<Datum>>,
     /// Shared with the stream of tokens, which it ends.
     is_flooded: &'a Cell<bool>,
 }
@@ -161,6 +169,12 @@ impl<'a> Builder<'a> {
     pub(crate) fn here_string(&self, start: u32, end: u32) -> Kind {
         let lines = self.slice(start, end).split_once('\n').unwrap_or_default().1;
         Kind::Str(lines.rsplit_once('\n').unwrap_or_default().0.into())
+    }
+
+    pub(crate) fn list(&mut self, mut items: Vec<Datum>) -> Kind {
+        let list = items.drain(..).collect();
+        self.spare.push(items);
+        Kind::List(list)
     }
 
     pub(crate) fn pair(

@@ -45,8 +45,8 @@ struct File {
     name: String,
     text: String,
     library: bool,
-    /// The position at every `STRIDE`th byte, so that no look-up depends on a line's length.
-    checkpoints: OnceLock<Vec<Position>>,
+    /// One for every `STRIDE` bytes, so that no look-up depends on a line's length.
+    checkpoints: OnceLock<Vec<Checkpoint>>,
 }
 
 const STRIDE: usize = 64;
@@ -58,21 +58,48 @@ impl Span {
     }
 }
 
-impl Position {
-    const START: Position = Position { line: 1, column: 1, offset: 0 };
+/// A position, and a bit for each of the `STRIDE` bytes after it.
+#[derive(Debug)]
+struct Checkpoint {
+    position: Position,
+    starts_character: u64,
+    ends_line: u64,
+}
 
-    fn after(mut self, bytes: &[u8]) -> Position {
-        for &byte in bytes {
-            let starts_character = u32::from(byte & 0xC0 != 0x80);
-            self.offset += starts_character;
-            self.column += starts_character;
-            if byte == b'\n' {
-                self.line += 1;
-                self.column = 1;
-            }
+impl Checkpoint {
+    fn new(position: Position, bytes: &[u8]) -> Checkpoint {
+        let mut stride = [0; STRIDE];
+        stride[..bytes.len()].copy_from_slice(bytes);
+        let starts_character = bits(stride.map(|byte| u8::from(byte & 0xC0 != 0x80)));
+        Checkpoint {
+            position,
+            starts_character,
+            ends_line: bits(stride.map(|byte| u8::from(byte == b'\n'))),
         }
-        self
     }
+
+    /// The position so many bytes on, up to a whole stride.
+    fn after(&self, bytes: usize) -> Position {
+        let passed = !u64::MAX.unbounded_shl(bytes as u32);
+        let (characters, lines) = (self.starts_character & passed, self.ends_line & passed);
+        let Position { line, column, offset } = self.position;
+        let column = match lines.checked_ilog2() {
+            Some(last) => (characters >> last).count_ones(),
+            None => column + characters.count_ones(),
+        };
+        Position {
+            line: line + lines.count_ones(),
+            column,
+            offset: offset + characters.count_ones(),
+        }
+    }
+}
+
+/// Packs bytes that are each 0 or 1. The multiplication gathers eight of them in its top byte.
+fn bits(flags: [u8; STRIDE]) -> u64 {
+    let eight =
+        |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rev().fold(0, |all, flags| all << 8 | eight(flags))
 }
 
 impl Sources {
@@ -124,14 +151,16 @@ impl Sources {
         let file = &self.files[span.file.0 as usize];
         let bytes = file.text.as_bytes();
         let checkpoints = file.checkpoints.get_or_init(|| {
-            let later = bytes.chunks(STRIDE).scan(Position::START, |position, chunk| {
-                *position = position.after(chunk);
-                Some(*position)
-            });
-            std::iter::once(Position::START).chain(later).collect()
+            let mut position = Position { line: 1, column: 1, offset: 0 };
+            let checkpoint = |stride| {
+                let checkpoint = Checkpoint::new(position, stride);
+                position = checkpoint.after(STRIDE);
+                checkpoint
+            };
+            bytes.chunks(STRIDE).chain([&[][..]]).map(checkpoint).collect()
         });
         let at = bytes.len().min(span.start as usize);
-        checkpoints[at / STRIDE].after(&bytes[at - at % STRIDE..at])
+        checkpoints[at / STRIDE].after(at % STRIDE)
     }
 
     pub fn add_expansion(&mut self, expansion: Expansion) -> ExpansionId {

@@ -1,5 +1,7 @@
 //! A model's row in `models.tsv`: its limits, its prices, its end, and what it takes and refuses.
 
+use std::sync::LazyLock;
+
 use alc_ir::{Effort, Endpoint, Price, Tier, Usd};
 
 /// After its comments, the rows are sorted.
@@ -70,18 +72,10 @@ pub fn table_date() -> &'static str {
 
 /// A binary search among the lines.
 fn row(label: &str) -> Option<&'static str> {
-    let mut rest = TABLE;
-    while !rest.is_empty() {
-        let start = rest[..rest.len() / 2].rfind('\n').map_or(0, |end| end + 1);
-        let (line, after) = rest[start..].split_once('\n')?;
-        let (name, cells) = line.split_once('\t').unwrap_or((line, ""));
-        rest = match name.cmp(label) {
-            std::cmp::Ordering::Equal => return Some(cells.trim_end()),
-            std::cmp::Ordering::Less => after,
-            std::cmp::Ordering::Greater => &rest[..start],
-        };
-    }
-    None
+    static ROWS: LazyLock<Vec<&str>> = LazyLock::new(|| TABLE.lines().collect());
+    let name = |row: &'static str| row.bytes().take_while(|byte| *byte != b'\t');
+    let found = ROWS.binary_search_by(|row| name(row).cmp(label.bytes())).ok()?;
+    Some(ROWS[found].get(label.len() + 1..).unwrap_or_default().trim_end())
 }
 
 impl Listing {

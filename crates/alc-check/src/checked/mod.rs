@@ -33,7 +33,7 @@ pub(crate) struct Checked {
     pub deps: Vec<(Field, Span)>,
     /// One for each of the program's tests.
     pub test_spans: Vec<Span>,
-    /// A name that is inlined twice is here twice.
+    /// Empty unless they were asked for. A name that is inlined twice is here twice.
     pub uses: Vec<Use>,
     pub soundness: Soundness,
 }

@@ -61,9 +61,8 @@ pub(crate) fn bottom_up<T: Clone>(
     for (index, node) in program.nodes.iter().enumerate() {
         let bodies = program.callees(&node.expr).into_iter().map(|callee| program[callee].body);
         below.clear();
-        below.extend(
-            node.expr.children().into_iter().chain(bodies).map(|id| all[id.index()].clone()),
-        );
+        node.expr.for_each_child(|child| below.push(all[child.index()].clone()));
+        below.extend(bodies.map(|body| all[body.index()].clone()));
         all.push(combine(ExprId(index as u32), &node.expr, &below));
     }
     all

@@ -26,6 +26,7 @@ pub(super) struct Checker<'a> {
     pub tree: &'a Tree<'a>,
     pub sources: &'a Sources,
     pub files: &'a dyn Files,
+    pub keeps_uses: bool,
 
     /// The result so far.
     pub out: Checked,
@@ -66,13 +67,23 @@ pub(super) enum Progress<T> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn new(tree: &'a Tree<'a>, sources: &'a Sources, files: &'a dyn Files) -> Self {
+    pub(super) fn new(
+        tree: &'a Tree<'a>,
+        sources: &'a Sources,
+        files: &'a dyn Files,
+        keeps_uses: bool,
+    ) -> Self {
+        // Growing these would copy them, and leave holes in the heap.
+        let (mut out, nodes) = (Checked::default(), tree.size / 2);
+        out.program.nodes.reserve(nodes);
+        out.nodes.reserve(nodes);
         Checker {
             tree,
             sources,
             files,
-            out: Checked::default(),
-            flags: Vec::new(),
+            keeps_uses,
+            out,
+            flags: Vec::with_capacity(nodes),
             reporter: Reporter::default(),
             names: Names::default(),
             agents: Vec::new(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use alc_ir::{Expr, ExprId, FnId, Function, Slot, Value};
 use alc_syntax::Span;
+use smallvec::SmallVec;
 
 use super::checker::Checker;
 use super::expr::Repeat;
@@ -36,7 +37,9 @@ impl Checker<'_> {
     pub(super) fn emit(&mut self, mut expr: Expr, ty: Ty, span: Span) -> ExprId {
         let id = self.next_id();
         let mut flags = Flags { effect: expr.is_effect(), ..Flags::default() };
-        for child in expr.children() {
+        let mut children = SmallVec::<[ExprId; 8]>::new();
+        expr.for_each_child(|child| children.push(child));
+        for child in children {
             let below = self.flags[child.index()];
             flags.effect |= below.effect;
             match (below.recurs, &expr) {

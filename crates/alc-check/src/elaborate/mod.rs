@@ -22,9 +22,10 @@ pub(crate) fn elaborate<'a>(
     tree: &'a Tree<'a>,
     sources: &'a Sources,
     files: &'a dyn Files,
+    keeps_uses: bool,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Checked {
-    let mut checker = Checker::new(tree, sources, files);
+    let mut checker = Checker::new(tree, sources, files, keeps_uses);
     checker.program();
     let Checker { out, reporter, .. } = checker;
     let soundness = reporter.soundness();

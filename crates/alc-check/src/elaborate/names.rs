@@ -91,6 +91,9 @@ impl Names<'_> {
 impl<'a> Checker<'a> {
     /// `written` is the name in its definition.
     pub(super) fn note_use(&mut self, at: Span, written: &Datum, referent: Referent) {
+        if !self.keeps_uses {
+            return;
+        }
         let name = match &written.kind {
             Kind::Symbol(Symbol { name, .. }) | Kind::Str(name) => name.clone(),
             _ => written.as_name().unwrap_or_default().into(),

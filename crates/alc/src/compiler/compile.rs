@@ -125,6 +125,11 @@ impl Args {
         }
         let loaded = match &self.input {
             Some(input) if self.dumps() => return self.dump(input, report),
+            Some(input)
+                if self.check_only && !self.check_output_drift && !has_extension(input, "alb") =>
+            {
+                return self.check(input, report);
+            }
             Some(input) => Some(self.load(input, report)?),
             None => None,
         };
@@ -160,6 +165,13 @@ impl Args {
         let loaded = load_program(input, report)?;
         loaded.files.iter().for_each(|file| self.tell("checked", file));
         Some(loaded)
+    }
+
+    fn check(&self, input: &Path, report: &mut Report) -> Option<()> {
+        // The process is about to end, and freeing a large program would add a tenth to its time.
+        let compiled = std::mem::ManuallyDrop::new(compile_source(input, report)?);
+        let passed = report.compiled(&compiled) && compiled.compilation.program.is_some();
+        passed.then(|| compiled.files.iter().for_each(|file| self.tell("checked", file)))
     }
 
     /// It dumps a program that fails its checks too, since that is when a dump helps most.

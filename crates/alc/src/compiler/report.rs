@@ -124,7 +124,8 @@ impl Report {
         if self.style.json_errors || self.style.format == Format::Github {
             let mut sources = Sources::default();
             let file = sources.add(path.to_string_lossy(), "");
-            let diagnostic = Diagnostic::new(Code::Foreign(code), Span { file, ..Span::default() }, message);
+            let diagnostic =
+                Diagnostic::new(Code::Foreign(code), Span { file, ..Span::default() }, message);
             self.show(&sources, &[diagnostic]);
         } else {
             note(format!("error[{code}]: {message}"));
