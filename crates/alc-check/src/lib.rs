@@ -12,6 +12,7 @@ mod dump;
 pub mod editor;
 mod elaborate;
 mod expand;
+mod hash;
 mod link;
 mod paths;
 mod rules;
@@ -25,10 +26,10 @@ mod types;
 use alc_ir::Program;
 use alc_syntax::{Diagnostic, Sources};
 use bumpalo::Bump;
-use foldhash::HashSet;
 
 use crate::diagnostics::limit_exceeded;
 use crate::expand::Expanded;
+use crate::hash::HashSet;
 
 pub use diagnostics::{codes, explain};
 pub use expand::{Files, patterns_report};

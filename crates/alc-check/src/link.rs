@@ -7,9 +7,9 @@ use alc_ir::{
     ModelId, Node, Program, Tool, ToolBody, ToolId,
 };
 use alc_syntax::{FileId, Sources, Span};
-use foldhash::HashMap;
 
 use crate::checked::Checked;
+use crate::hash::HashMap;
 use crate::paths;
 
 struct Linker<'a> {

@@ -1,10 +1,11 @@
 //! Reads one file into a tree, and gives the grammar its actions.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use lalrpop_util::ParseError;
 
 use crate::lexer::{self, Token};
@@ -54,7 +55,7 @@ pub fn read(sources: &Sources, file: FileId) -> Tree {
         text,
         file,
         tree: Tree::default(),
-        names: HashMap::default(),
+        names: HashMap::with_capacity_and_hasher(text.len() / 256, Default::default()),
         spare: Vec::new(),
         is_flooded,
     };
@@ -82,7 +83,7 @@ pub(crate) struct Builder<'a> {
     file: FileId,
     tree: Tree,
     /// Each word's meaning, so that a name is stored once.
-    names: HashMap<&'a str, Kind>,
+    names: HashMap<&'a str, Kind, RandomState>,
     /// Emptied buffers, in which the items of later lists are gathered.
     pub spare: Vec<Vec<Datum>>,
     /// Shared with the stream of tokens, which it ends.

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use alc_ir::{Expr, ExprId, FnId, Program};
 use alc_syntax::{Diagnostic, Span};
-use foldhash::HashMap;
 
+use crate::hash::HashMap;
 use crate::types::{Field, Signature, Ty};
 
 /// The name of the stand-in for all the tools of a server that the program does not name.
@@ -23,6 +23,7 @@ pub(crate) struct Checked {
     pub nodes: Vec<NodeInfo>,
     /// The agent or workflow that holds each run of nodes, by the first of them.
     pub owners: Vec<(ExprId, Option<Arc<str>>)>,
+
     /// One for each of the program's tools.
     pub tools: Vec<Rc<Signature>>,
     /// The input of each agent, workflow and tool with a `:body`, and where it is declared.

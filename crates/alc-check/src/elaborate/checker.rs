@@ -6,7 +6,6 @@ use std::mem::{replace, take};
 
 use alc_ir::{ExprId, FnId, HarnessId};
 use alc_syntax::{Diagnostic, Sources, Span};
-use foldhash::HashMap;
 
 use super::decl::{AgentState, ToolTable};
 use super::emit::Frame;
@@ -17,6 +16,7 @@ use crate::Files;
 use crate::checked::Checked;
 use crate::constants::Flags;
 use crate::diagnostics::{limit_exceeded, unbounded};
+use crate::hash::HashMap;
 use crate::tree::{ShapeErrors, Tree};
 
 /// How many definitions may wait on one another. The IR allows no deeper calls.
@@ -77,6 +77,8 @@ impl<'a> Checker<'a> {
         let (mut out, nodes) = (Checked::default(), tree.size / 2);
         out.program.nodes.reserve(nodes);
         out.nodes.reserve(nodes);
+        out.inputs.reserve(tree.items.len() / 2);
+        out.harness_sites.reserve(tree.items.len() / 2);
         Checker {
             tree,
             sources,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use alc_ir::{Slot, Value};
 use alc_syntax::{Datum, Mark, Symbol};
-use foldhash::HashMap;
 
 use super::expr::Callable;
+use crate::hash::HashMap;
 use crate::types::{Signature, Ty};
 
 #[derive(Clone)]

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use alc_ir::Expr;
 use alc_syntax::{Datum, Kind, Span, Symbol};
-use foldhash::HashMap;
 
 use super::checker::{Checker, Progress};
 use super::decl::Settings;
 use super::env::Binding;
 use super::expr::Callable;
 use crate::checked::{Referent, Use};
+use crate::hash::HashMap;
 use crate::tree::{Item, ItemKind};
 use crate::types::Ty;
 

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use alc_syntax::{Code, Diagnostic, Span};
-use foldhash::HashSet;
 
 use crate::checked::Soundness;
+use crate::hash::HashSet;
 
 /// Each suggestion scans every name, so a file of nothing but slips gets only this many.
 const MAX_SUGGESTIONS: usize = 100;

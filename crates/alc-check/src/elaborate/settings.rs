@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 
 use alc_ir::{Expr, ExprId, Usd, Value};
 use alc_syntax::{Datum, Diagnostic, Kind, Span};
-use foldhash::HashMap;
 
 use super::checker::Checker;
 use super::env::Env;
 use crate::constants::Stop;
 use crate::diagnostics::{duplicate_name, invalid_value, no_effect};
+use crate::hash::HashMap;
 use crate::suggest::nearest;
 use crate::tree::{Content, ExprRef, Given, Keys, Setting};
 

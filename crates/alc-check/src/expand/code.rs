@@ -84,9 +84,15 @@ pub(super) fn items(datum: &Datum) -> &[Datum] {
 
 /// Whether any part of a datum, itself included, passes a test.
 pub(super) fn any_part(datum: &Datum, test: &mut impl FnMut(&Datum) -> bool) -> bool {
+    // Most parts are atoms, which are not worth a call.
+    let is_atom = |part: &Datum| {
+        !matches!(part.kind, Kind::List(_) | Kind::Quote(_) | Kind::Pair(_) | Kind::Hash(_))
+    };
     test(datum)
         || match &datum.kind {
-            Kind::List(items) => items.iter().any(|item| any_part(item, test)),
+            Kind::List(items) => items
+                .iter()
+                .any(|item| if is_atom(item) { test(item) } else { any_part(item, test) }),
             Kind::Quote(quoted) => any_part(quoted, test),
             Kind::Pair(pair) => any_part(&pair.0, test) || any_part(&pair.1, test),
             Kind::Hash(all) => all.iter().any(|(a, b)| any_part(a, test) || any_part(b, test)),

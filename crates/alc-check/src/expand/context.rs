@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use alc_ir::Builtin;
 use alc_syntax::{Datum, Diagnostic, Mark, Sources, Span};
-use foldhash::HashMap;
 
 use super::code::{Code, items};
 use super::definitions::Definitions;
 use super::macros::Budget;
 use super::settings::{self, Entry};
 use crate::diagnostics::{duplicate_name, syntax, unbound, unknown_key, unknown_name};
+use crate::hash::HashMap;
 use crate::suggest::nearest;
 
 /// Among more names than this, looking for the nearest would be slow.
@@ -25,6 +25,7 @@ pub(super) struct Context<'a> {
     pub globals: HashMap<Arc<str>, Datum>,
     /// Definitions that were made inside another form, and wait for their turn at the top level.
     pub lifted: Vec<Datum>,
+    pub has_older_forms: bool,
     marks: u32,
 }
 
@@ -65,6 +66,7 @@ impl<'a> Context<'a> {
             budget: Budget::new(),
             globals: HashMap::default(),
             lifted: Vec::new(),
+            has_older_forms: false,
             marks: 0,
         }
     }

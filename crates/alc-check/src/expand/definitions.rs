@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use alc_stdlib::library::{FILES, File};
 use alc_syntax::{Datum, FileId, Span};
-use foldhash::{HashMap, HashSet};
 
 use super::code::items;
 use super::context::{Context, defined_name};
 use super::macros::Macro;
 use super::patterns::Pattern;
+use crate::hash::{HashMap, HashSet};
 
 #[derive(Clone)]
 pub(super) enum Definition {

@@ -1,12 +1,12 @@
 //! Brings in the library's harnesses that a program names and does not define.
 
 use alc_syntax::Datum;
-use foldhash::HashSet;
 
 use super::code::{any_part, items};
 use super::context::{Context, defined_name};
 use super::definitions::{Definition, Space};
 use super::settings;
+use crate::hash::HashSet;
 
 pub(super) fn include(cx: &mut Context, forms: &mut Vec<Datum>) {
     let is_harness = |form: &&Datum| matches!(form.as_form(), Some(("define-harness", _)));

@@ -11,6 +11,7 @@ use crate::diagnostics::import;
 
 pub(super) fn expand(cx: &mut Context, data: Vec<Datum>) -> Vec<Datum> {
     let mut waiting = Vec::with_capacity(data.len());
+    cx.globals.reserve(data.len());
     for form in data {
         take_definitions(cx, form, &mut waiting);
     }
@@ -19,7 +20,10 @@ pub(super) fn expand(cx: &mut Context, data: Vec<Datum>) -> Vec<Datum> {
         // A macro may define a macro that a form above it uses.
         let declared = declare(cx, waiting);
         for form in declare(cx, declared) {
-            expanded.push(expand_inside(cx, form));
+            let form = expand_inside(cx, form);
+            // Looked for now, while the form is in the processor's cache.
+            cx.has_older_forms = cx.has_older_forms || super::older::is_older(&form);
+            expanded.push(form);
         }
         waiting = std::mem::take(&mut cx.lifted);
     }

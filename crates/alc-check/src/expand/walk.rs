@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use alc_syntax::{Datum, Kind, Symbol};
-use foldhash::HashMap;
 
 use super::code::{Code, items};
 use super::settings;
+use crate::hash::HashMap;
 
 /// The local variables in scope, each with the name that it is written under.
 #[derive(Default)]

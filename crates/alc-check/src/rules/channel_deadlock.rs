@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 
 use alc_ir::{Expr, ExprId};
 use alc_syntax::{Code, Diagnostic};
-use foldhash::{HashMap, HashSet};
 
 use crate::checked::summary::bottom_up;
 use crate::checked::{Checked, Soundness};
+use crate::hash::{HashMap, HashSet};
 
 struct Hope<'c> {
     checked: &'c Checked,

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use alc_ir::{Expr, ExprId, Prim, Slot, Value};
 use alc_syntax::Diagnostic;
-use foldhash::HashMap;
 
 use crate::checked::Checked;
 use crate::checked::summary::{Few, bottom_up};
 use crate::diagnostics::concurrent_comparison::{timing_decides, two_writes};
+use crate::hash::HashMap;
 
 /// A use of a constant key. The store is none until a `with-memory` around it names one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +20,9 @@ struct Access {
 
 pub(super) fn check(checked: &Checked, found: &mut Vec<Diagnostic>) {
     let has = |test: fn(&Expr) -> bool| checked.program.nodes.iter().any(|node| test(&node.expr));
+    if !has(|expr| matches!(expr, Expr::Remember { .. } | Expr::Race(_))) {
+        return;
+    }
     let racy = if has(|expr| matches!(expr, Expr::Remember { .. })) {
         memory(checked, found)
     } else {

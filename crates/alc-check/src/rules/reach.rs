@@ -2,12 +2,12 @@
 
 use alc_ir::{Expr, ExprId, HookPoint, Program, Tool, ToolId};
 use alc_syntax::{Diagnostic, Span};
-use foldhash::HashSet;
 
 use super::weak_gate::shown;
 use crate::checked::Checked;
 use crate::checked::summary::{Few, bottom_up};
 use crate::diagnostics::limit_exceeded;
+use crate::hash::HashSet;
 
 /// The tools that a node itself can call.
 pub(super) fn own_tools<'p>(program: &'p Program, expr: &'p Expr) -> &'p [ToolId] {

@@ -48,6 +48,24 @@ fn what_doubles_at_each_step_is_refused() {
 }
 
 #[test]
+fn a_list_of_records_with_many_different_fields_is_joined_in_one_pass() {
+    let item = |count| {
+        let records = chain("(record (key@ 1))", count);
+        let program = clean(&format!("(define-workflow w () (first (list {records})))"));
+        program.entries[0].output.clone()
+    };
+    assert_eq!(item(300).fields().len(), 300);
+    assert_eq!(item(10_000), alc_ir::Type::Any);
+}
+
+#[test]
+fn a_form_with_two_readings_is_parsed_once_however_deep() {
+    let nested = "(list ".repeat(100) + "1" + &")".repeat(100);
+    let program = clean(&format!("(define (list x) x) (define-workflow w () {nested})"));
+    assert_eq!(program.entries[0].output, alc_ir::Type::Int);
+}
+
+#[test]
 fn the_deepest_type_and_value_fit_a_bundle() {
     let nest = |open: &str, core: &str, close: &str, n| open.repeat(n) + core + &close.repeat(n);
     let source = |depth| {

@@ -5,11 +5,11 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use alc_syntax::{Datum, Mark, Span};
-use foldhash::HashMap;
 
 use super::keys::{Shape, key};
 use super::parse::Parser;
 use super::{Form, Key, Keys, tables};
+use crate::hash::HashMap;
 
 /// One use of a construct, with the right number of parts.
 #[derive(Clone, Copy)]

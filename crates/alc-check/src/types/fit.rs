@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use foldhash::HashMap;
-
 use super::{Cases, Field, Ty};
+use crate::hash::HashMap;
 
 /// An inferred enum with more cases is a string, which keeps joining cheap.
 const MAX_INFERRED_CASES: usize = 256;

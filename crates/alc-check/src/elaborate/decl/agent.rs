@@ -6,7 +6,6 @@ use alc_ir::{
     Agent, Budget, Context, Expr, FnId, Harness, HarnessId, ModelId, Slot, StatusBar, Verify,
 };
 use alc_syntax::{Datum, Mark, Span, Symbol};
-use foldhash::HashMap;
 
 use super::examples::Sample;
 use super::harness::Settings;
@@ -16,6 +15,7 @@ use crate::diagnostics::{kv_alignment, no_effect};
 use crate::elaborate::checker::{Checker, Progress};
 use crate::elaborate::env::{Binding, Env, Place};
 use crate::elaborate::expr::{Arg, Callable};
+use crate::hash::HashMap;
 use crate::tree::{Content, Keys, TypeExpr};
 use crate::types::{Signature, Target, Ty, Typed};
 

@@ -2,11 +2,11 @@
 
 use alc_ir::{ErrorClass, Expr, FnId, Slot, Test, Value};
 use alc_syntax::Span;
-use foldhash::HashMap;
 
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::Env;
 use crate::elaborate::expr::Arg;
+use crate::hash::HashMap;
 use crate::tree::{Item, Keys, Setting};
 use crate::types::{Ty, Typed, Want};
 

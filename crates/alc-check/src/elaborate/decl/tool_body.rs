@@ -2,11 +2,11 @@
 
 use alc_ir::{HttpBody, Piece, Template, ToolBody};
 use alc_syntax::{Datum, Kind};
-use foldhash::HashMap;
 
 use crate::diagnostics::{duplicate_name, invalid_value};
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::Env;
+use crate::hash::HashMap;
 use crate::template::{Part, hole_span, parts};
 use crate::tree::Setting;
 use crate::types::Ty;

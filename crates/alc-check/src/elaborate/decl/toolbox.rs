@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use alc_ir::{Builtin, FnId, ToolBody, ToolId};
 use alc_syntax::{Datum, Span};
-use foldhash::HashMap;
 
 use crate::diagnostics::{context_leakage, duplicate_name, unbound};
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::Env;
+use crate::hash::HashMap;
 use crate::tree::{Content, ItemKind, Keys, Setting, ToolEntry, ToolItem};
 use crate::types::{Signature, Ty};
 

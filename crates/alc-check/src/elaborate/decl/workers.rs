@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use alc_ir::ToolBody;
 use alc_syntax::{Datum, Span};
-use foldhash::HashMap;
 
 use super::agent::Parts;
 use super::harness::Settings;
 use super::toolbox::{Listed, Toolbox, tool_entries};
 use crate::diagnostics::{context_leakage, duplicate_name, invalid_value};
 use crate::elaborate::checker::Checker;
+use crate::hash::HashMap;
 use crate::tree::{Content, Keys, ToolEntry, ToolItem};
 use crate::types::{Signature, Target, Ty};
 

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use alc_ir::{Expr, ExprId, Value};
 use alc_syntax::Span;
-use foldhash::HashMap;
 
 use super::{Arg, Callable, Site};
 use crate::diagnostics::{duplicate_name, type_mismatch, unknown_key};
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::Env;
+use crate::hash::HashMap;
 use crate::tree::{ExprRef, Exprs, Form};
 use crate::types::{Signature, Target, Ty, Typed, Want};
 

@@ -2,12 +2,12 @@
 
 use alc_ir::{Catch, ErrorClass, Expr, ExprId, Prim, Value};
 use alc_syntax::{Datum, Kind, Span};
-use foldhash::HashMap;
 
 use super::Site;
 use crate::diagnostics::{non_exhaustive, unreachable};
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::{Binding, Env, Place, Variable};
+use crate::hash::HashMap;
 use crate::tree::{Binder, Case, CatchClause, Clause, ExprRef, Exprs, Form, Keys, Shaped};
 use crate::types::{Ty, Typed};
 

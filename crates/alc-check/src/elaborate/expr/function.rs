@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use alc_ir::{Expr, FnId, Prim, Slot};
 use alc_syntax::{Datum, Span};
-use foldhash::{HashMap, HashSet};
 
 use super::binding::TypedBinder;
 use super::resolve::Meaning;
@@ -15,6 +14,7 @@ use crate::elaborate::checker::Checker;
 use crate::elaborate::env::{Binding, Env};
 use crate::elaborate::names::Global;
 use crate::elaborate::reporter::Finding;
+use crate::hash::{HashMap, HashSet};
 use crate::tree::{ExprRef, Exprs, Form, Lambda, Shaped};
 use crate::types::{Signature, Ty, Typed, Want};
 

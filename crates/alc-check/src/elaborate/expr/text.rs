@@ -2,12 +2,12 @@
 
 use alc_ir::{Expr, Prim};
 use alc_syntax::{Datum, Mark, Span};
-use foldhash::HashSet;
 
 use super::Site;
 use crate::diagnostics::{invalid_value, kv_alignment, type_mismatch};
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::{Binding, Env, Place};
+use crate::hash::HashSet;
 use crate::template::{Part, hole_span, parts};
 use crate::tree::{ExprRef, Exprs, Setting};
 use crate::types::{Ty, Typed};

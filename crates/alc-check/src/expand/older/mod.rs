@@ -29,7 +29,7 @@ const OLDER_KEYS: &[&str] = &[
 ];
 
 pub(super) fn rewrite(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
-    if !forms.iter().any(is_older) {
+    if !cx.has_older_forms {
         return forms;
     }
     let is_global = |form: &&Datum| form.as_form().is_some_and(|(head, _)| defines_global(head));
@@ -46,7 +46,7 @@ pub(super) fn rewrite(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
     rewritten
 }
 
-fn is_older(form: &Datum) -> bool {
+pub(super) fn is_older(form: &Datum) -> bool {
     let Some((head, parts)) = form.as_form() else { return false };
     head == "defagent"
         || (head == "define-agent" && settings::value(parts, "tools").is_some())

@@ -4,10 +4,10 @@ use std::mem::{replace, take};
 
 use alc_ir::{Effect, Expr, ExprId, FnId, Gate, Harness, HookPoint, Slot, ToolBody, ToolId, Value};
 use alc_syntax::Span;
-use foldhash::{HashMap, HashSet};
 
 use super::taint::{Call, Mailbox, Sink, Taint, Trail};
 use crate::checked::Checked;
+use crate::hash::{HashMap, HashSet};
 use crate::rules::weak_gate::shown;
 use crate::types::{Fit, Ty};
 

@@ -1,11 +1,11 @@
 //! Parses expressions. The table of constructs calls the functions here for their parts.
 
 use alc_syntax::{Datum, Kind, Mark, Span};
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::Parser;
 use crate::diagnostics::duplicate_name;
+use crate::hash::HashMap;
 use crate::tree::constructs::{Construct, Parts};
 use crate::tree::keys::Shape;
 use crate::tree::{

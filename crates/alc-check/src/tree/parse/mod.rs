@@ -9,11 +9,11 @@ use std::num::NonZeroU32;
 
 use alc_syntax::{Datum, Diagnostic, Kind, Span};
 use bumpalo::Bump;
-use foldhash::{HashMap, HashSet};
 
 use super::{Expr, ShapeErrors, Shaped, Tree, constructs};
 use crate::diagnostics::{duplicate_name, invalid_value, syntax};
 use crate::expand::Expanded;
+use crate::hash::{HashMap, HashSet};
 
 pub(super) struct Parser<'a> {
     arena: &'a Bump,

@@ -1,10 +1,10 @@
 //! Parses types, and lists of fields.
 
 use alc_syntax::{Datum, Span};
-use foldhash::HashMap;
 
 use super::Parser;
 use crate::diagnostics::unknown_name;
+use crate::hash::HashMap;
 use crate::suggest::nearest;
 use crate::tree::keys::Shape;
 use crate::tree::{FieldExpr, ShapeErrors, TypeExpr, TypeForm, tables};
