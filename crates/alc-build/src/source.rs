@@ -22,7 +22,7 @@ pub fn compile_file(path: &Path) -> io::Result<Compiled> {
     let bytes = read_past_limit(path)?;
     let disk = Disk { read: RefCell::new(vec![path.into()]), missed: Cell::new(false) };
     let name = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
-    let compilation = alc_check::compile(&name, &bytes, &disk);
+    let compilation = alc_check::compile(&name, bytes, &disk);
     Ok(Compiled { compilation, files: disk.read.take(), missed_a_file: disk.missed.get() })
 }
 

@@ -23,6 +23,8 @@ mod tests;
 mod tree;
 mod types;
 
+use std::borrow::Cow;
+
 use alc_ir::Program;
 use alc_syntax::{Diagnostic, Sources};
 use bumpalo::Bump;
@@ -59,16 +61,16 @@ impl Compilation {
 }
 
 /// Compiles `bytes`, the content of the file `main`.
-pub fn compile(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
-    run_passes(main, bytes, files, false)
+pub fn compile<'b>(main: &str, bytes: impl Into<Cow<'b, [u8]>>, files: &dyn Files) -> Compilation {
+    run_passes(main, bytes.into(), files, false)
 }
 
 /// The same, and notes what each name refers to.
 pub fn compile_for_editor(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
-    run_passes(main, bytes, files, true)
+    run_passes(main, bytes.into(), files, true)
 }
 
-fn run_passes(main: &str, bytes: &[u8], files: &dyn Files, keeps_uses: bool) -> Compilation {
+fn run_passes(main: &str, bytes: Cow<[u8]>, files: &dyn Files, keeps_uses: bool) -> Compilation {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
     let expanded = expand::expand(main, bytes, files, &mut sources, &mut diagnostics);
     let checked = {

@@ -1,7 +1,5 @@
 //! The language server. Each change compiles its whole program again, with the compiler's own checks.
 
-#![expect(clippy::mutable_key_type, reason = "a `Uri` compares and hashes by its text alone")]
-
 mod analysis;
 mod completion;
 mod diagnostics;

@@ -1,5 +1,6 @@
 //! Reads the main file and all that it imports, each file once.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use alc_syntax::Datum;
@@ -19,7 +20,7 @@ struct Open {
 pub(super) fn read_program(
     cx: &mut Context,
     main: &str,
-    bytes: &[u8],
+    bytes: Cow<[u8]>,
     files: &dyn Files,
 ) -> Option<Vec<Datum>> {
     let path = beside("_", &main.replace(std::path::MAIN_SEPARATOR, "/"));
@@ -54,7 +55,7 @@ pub(super) fn read_program(
             let bytes = files
                 .read(&path)
                 .map_err(|error| cx.report(import::unreadable(&path, &error, span)));
-            match bytes.ok().and_then(|bytes| read_file(cx, &path, &bytes, files)) {
+            match bytes.ok().and_then(|bytes| read_file(cx, &path, bytes.into(), files)) {
                 Some(data) => open.push(Open { path, rest: data.into_iter() }),
                 None => is_whole = false,
             }
@@ -63,7 +64,12 @@ pub(super) fn read_program(
     is_whole.then_some(forms)
 }
 
-fn read_file(cx: &mut Context, name: &str, bytes: &[u8], files: &dyn Files) -> Option<Vec<Datum>> {
+fn read_file(
+    cx: &mut Context,
+    name: &str,
+    bytes: Cow<[u8]>,
+    files: &dyn Files,
+) -> Option<Vec<Datum>> {
     let file = cx.sources.decode(name, bytes).map_err(|error| cx.report(*error)).ok()?;
     let tree = if alc_import::is_yaml(name) {
         let read_beside = |from: &str, written: &str| {

@@ -17,6 +17,8 @@ mod top_level;
 mod topologies;
 mod walk;
 
+use std::borrow::Cow;
+
 use alc_syntax::{Datum, Diagnostic, FileId, Sources};
 
 use context::Context;
@@ -50,7 +52,7 @@ pub(crate) enum Origin {
 /// it defines would be reported as unknown.
 pub(crate) fn expand(
     main: &str,
-    bytes: &[u8],
+    bytes: Cow<[u8]>,
     files: &dyn Files,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,

@@ -119,5 +119,19 @@ fn bytes_that_are_not_source_get_a_code_and_a_place() {
         assert!(sources.decode("a.al", utf16).unwrap_err().message.contains("UTF-16"));
     }
     let huge = vec![b' '; MAX_FILE_BYTES + 1];
-    assert_eq!(sources.decode("a.al", &huge).unwrap_err().code, "ERR_LIMIT_EXCEEDED");
+    assert_eq!(sources.decode("a.al", &huge).unwrap_err().code, crate::Code::LimitExceeded);
+}
+
+#[test]
+fn a_position_counts_the_lines_and_characters_before_it() {
+    let text = "é\n".repeat(40) + &"字 a".repeat(60) + "\n\nend";
+    let mut sources = crate::Sources::default();
+    sources.add("a.al", text.as_str());
+    for at in (0..=text.len()).filter(|at| text.is_char_boundary(*at)) {
+        let (before, span) = (&text[..at], crate::Span { start: at as u32, ..Default::default() });
+        let column = before.rsplit('\n').next().unwrap().chars().count() + 1;
+        let expected = [before.matches('\n').count() + 1, column, before.chars().count()];
+        let found = sources.position(span);
+        assert_eq!([found.line, found.column, found.offset], expected.map(|it| it as u32));
+    }
 }

@@ -4,10 +4,14 @@ use crate::{Diagnostic, Expansion, Span, render_json, render_text};
 #[test]
 fn labels_line_up_under_chinese_text_and_tabs() {
     let (sources, tree) = tree("(中文\tbash)\n\n(gate)");
-    let diagnostic = Diagnostic::new("ERR_X", tree.data[0].as_list().unwrap()[1].span, "no gate")
-        .label("this")
-        .related(tree.data[1].span, "not here")
-        .hint("add one");
+    let diagnostic = Diagnostic::new(
+        crate::Code::Foreign("ERR_X"),
+        tree.data[0].as_list().unwrap()[1].span,
+        "no gate",
+    )
+    .label("this")
+    .related(tree.data[1].span, "not here")
+    .hint("add one");
     let expected = "\
 error[ERR_X]: no gate
    ╭─[ a.al:1:5 ]
@@ -35,7 +39,11 @@ fn json_counts_characters_and_names_the_macro_at_the_users_line() {
     let (mut sources, tree) = tree("(模板)\n (用 1)");
     let expansion =
         sources.add_expansion(Expansion { name: "用".into(), call: tree.data[1].span });
-    let diagnostic = Diagnostic::new("WARN_X", Span { expansion, ..tree.data[0].span }, "bad");
+    let diagnostic = Diagnostic::new(
+        crate::Code::Foreign("WARN_X"),
+        Span { expansion, ..tree.data[0].span },
+        "bad",
+    );
     let json: serde_json::Value =
         serde_json::from_str(&render_json(&sources, &[diagnostic])).unwrap();
     let place = |line, column, position, span| serde_json::json!({"source": "a.al", "line": line, "column": column, "position": position, "span": span});

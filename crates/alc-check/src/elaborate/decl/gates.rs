@@ -97,7 +97,7 @@ impl<'a> Checker<'a> {
         }
         settings.named_tools.retain(|(name, at)| {
             let is_in_reach = toolbox.is_some_and(|toolbox| toolbox.by_name.contains_key(name))
-                || self.names.values.has(&**name)
+                || self.names.values.has(name)
                 || Builtin::named(name).is_some();
             let private = self.names.private.get(&**name).copied().filter(|_| !is_in_reach);
             if let Some((worker, defined)) = private {

@@ -214,7 +214,7 @@ impl<'a> Checker<'a> {
         let fields = value
             .as_record()
             .or_else(|| self.invalid(datum, "a record, such as `(record (seed 1))`"))?;
-        match catalog::RESERVED_BODY_FIELDS.iter().find(|name| fields.contains_key(**name)) {
+        match catalog::RESERVED_BODY_FIELDS.iter().find(|name| fields.contains_key(name)) {
             Some(name) => self.refuse(invalid_value::reserved_setting(name, datum.span)),
             None => Some(value),
         }

@@ -96,7 +96,7 @@ impl<'a> Checker<'a> {
         let Some(import) = open.min_by_key(|import| !import.untrusted) else { return };
         for name in &settings.harness.constrain.allow {
             let is_known = taken.iter().any(|tool| tool.0 == *name)
-                || self.names.values.has(&**name)
+                || self.names.values.has(name)
                 || Builtin::named(name).is_some();
             if !is_known && name != UNNAMED {
                 self.stand_in(toolbox, name, false, import);

@@ -201,7 +201,7 @@ impl<'a> Checker<'a> {
         let callable = match head.as_symbol() {
             Some(symbol) => match self.meaning(&symbol.name, symbol.mark, head.span, env, true) {
                 // What an unknown form does with its parts is unknown too.
-                None if !self.names.values.has(&*symbol.name) => return None,
+                None if !self.names.values.has(&symbol.name) => return None,
                 meaning => self.as_function(meaning, head),
             },
             None => self.callable(head, env),

@@ -31,7 +31,8 @@ impl Loaded {
         let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
         let (main, text) = files[0];
         let forms =
-            expand(main, text.as_bytes(), &Folder(files), &mut sources, &mut diagnostics).forms;
+            expand(main, text.as_bytes().into(), &Folder(files), &mut sources, &mut diagnostics)
+                .forms;
         Loaded { forms, sources, diagnostics }
     }
 
