@@ -11,29 +11,36 @@ use super::{Project, finish, here};
 use crate::real_model::protocols::{PROTOCOLS, TASK, assert_refunded_once, shop};
 use crate::serving::server::{Gateway, path_of};
 
-static USER_CRATE: Mutex<()> = Mutex::new(());
+pub(super) static USER_CRATE: Mutex<()> = Mutex::new(());
 
 const PROGRAMS: [&str; 4] = ["awkward", "constructs", "hello", "refund"];
 
 /// It lasts from one test run to the next, and shares the workspace's target folder, lock file and
 /// profile, so that little is compiled twice.
-struct UserCrate(PathBuf);
+pub(super) struct UserCrate(PathBuf);
 
 impl UserCrate {
-    fn of(project: &Project) -> UserCrate {
-        let user = UserCrate(Path::new(env!("CARGO_TARGET_TMPDIR")).join("generated"));
+    pub(super) fn new(name: &str, dependencies: &str) -> UserCrate {
+        let user = UserCrate(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
         fs::create_dir_all(user.0.join("src/bin")).unwrap();
         let root = here().join("../..");
         let workspace = fs::read_to_string(root.join("Cargo.toml")).unwrap();
         let manifest = format!(
-            "[package]\nname = \"generated\"\nedition = \"2024\"\n[workspace]\n\
-             [dependencies]\nalc-agent = {{ path = {:?} }}\nalc-host = {{ path = {:?} }}\n{}",
-            Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("alc-agent"),
-            Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("alc-host"),
+            "[package]\nname = {name:?}\nedition = \"2024\"\n[workspace]\n\
+             [dependencies]\n{dependencies}\n{}",
             &workspace[workspace.find("[profile.").unwrap()..],
         );
         user.write("Cargo.toml", &manifest);
         user.write("Cargo.lock", &fs::read_to_string(root.join("Cargo.lock")).unwrap());
+        user
+    }
+
+    fn of(project: &Project) -> UserCrate {
+        let dependencies = ["alc-agent", "alc-host"].map(|name| {
+            let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name);
+            format!("{name} = {{ path = {path:?} }}\n")
+        });
+        let user = UserCrate::new("generated", &dependencies.concat());
         user.write("src/main.rs", include_str!("driver/main.rs"));
         user.write("src/bin/served.rs", include_str!("driver/served.rs"));
         let mut library = String::from(
@@ -54,7 +61,7 @@ impl UserCrate {
         user
     }
 
-    fn write(&self, name: &str, text: &str) {
+    pub(super) fn write(&self, name: &str, text: &str) {
         let path = self.0.join(name);
         if !fs::read_to_string(&path).is_ok_and(|old| old == text) {
             fs::write(path, text).unwrap();
@@ -62,7 +69,7 @@ impl UserCrate {
     }
 
     /// Clippy does the compiling, which saves a pass over every dependency.
-    fn cargo(&self, args: &str) -> Command {
+    pub(super) fn cargo(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO"));
         command.args(args.split(' ')).args(["--offline", "--quiet", "--manifest-path"]);
         command.arg(self.0.join("Cargo.toml")).current_dir(here());
@@ -79,7 +86,7 @@ impl UserCrate {
     }
 }
 
-fn target_folder() -> &'static Path {
+pub(super) fn target_folder() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
 }
 

@@ -8,6 +8,7 @@ mod explain;
 mod flags;
 mod fmt;
 mod generated;
+mod lean;
 mod output;
 
 use std::fs;

@@ -20,6 +20,7 @@ pub(crate) fn all() -> Result<()> {
     ensure_component("clippy", "clippy")?;
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --features alc/temporal --all-targets -- -D warnings"))?;
+    run(&mut cargo("clippy --package alc-agent --no-default-features -- -D warnings"))?;
     crate::console::lint()?;
     crate::deployment::lint()?;
     [crate::peers::FOLDER, crate::models::FOLDER].into_iter().try_for_each(python)?;

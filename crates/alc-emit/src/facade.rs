@@ -17,6 +17,8 @@ pub(crate) struct Facade {
     source: String,
     fingerprint: &'static str,
     api_version: u32,
+    /// Those of `alc-agent` that the program needs, as a TOML array.
+    features: String,
     module: String,
     types: Vec<Definition>,
     tools: Vec<Method>,
@@ -89,6 +91,10 @@ impl Facade {
             source: one_line(source),
             fingerprint: crate::fingerprint::NAME,
             api_version: API_VERSION,
+            features: format!(
+                "{:?}",
+                Vec::from_iter(program.features().keys().map(|it| it.name()))
+            ),
             module: names::module(module_name.unwrap_or(stem)),
             types: types.definitions,
             tools,

@@ -40,7 +40,7 @@ pub fn same_text(a: &str, b: &str) -> bool {
 }
 
 fn normalised(text: &str) -> String {
-    text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n")
+    alc_ir::decode_text_lossy(text.as_bytes()).replace("\r\n", "\n")
 }
 
 fn value(text: &str) -> Option<Range<usize>> {

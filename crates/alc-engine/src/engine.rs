@@ -300,6 +300,7 @@ impl Engine {
         tools: std::collections::BTreeSet<alc_ir::ToolId>,
         settings: &Settings,
     ) -> Result<(), Error> {
+        preflight::check_features(program, !settings.bindings.is_empty())?;
         if !tools.is_empty() && !settings.workspace.is_dir() {
             let folder = settings.workspace.display();
             let message =

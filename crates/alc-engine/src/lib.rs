@@ -1,7 +1,6 @@
 //! Wires a run to its models, tools and store. `alc-agent` names the part of this that is stable.
 
-mod a2a;
-mod context;
+mod backends;
 mod engine;
 mod externals;
 mod file;

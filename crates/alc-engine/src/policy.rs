@@ -76,12 +76,9 @@ pub(crate) fn dollars(amount: f64) -> Result<Usd, Error> {
         .ok_or_else(|| Error::new(Code::Usage, format!("a budget cannot be {amount} dollars")))
 }
 
-/// A text file's content, less any byte-order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
-    let text = std::fs::read_to_string(path).map_err(|error| {
-        Error::new(Code::Io, format!("cannot read {}: {error}", path.display()))
-    })?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let text = std::fs::read(path).and_then(|bytes| Ok(alc_ir::decode_text(&bytes)?.into_owned()));
+    text.map_err(|error| Error::new(Code::Io, format!("cannot read {}: {error}", path.display())))
 }
 
 pub(crate) fn read(path: &Path) -> Result<Policy, Error> {

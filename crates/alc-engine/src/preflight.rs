@@ -7,7 +7,14 @@ use alc_ports::{Code, Policy};
 use alc_providers::Providers;
 
 use crate::Error;
+use crate::backends::require;
 use crate::options::Env;
+
+/// This build has all that the program needs, and can run a command if a tool is bound to one.
+pub(crate) fn check_features(program: &Program, has_bindings: bool) -> Result<(), Error> {
+    program.features().into_iter().try_for_each(|(feature, user)| require(feature, &user))?;
+    if has_bindings { require(alc_ir::Feature::Commands, "`Options::bind`") } else { Ok(()) }
+}
 
 /// Every model that `function` can call has a key, and a price if a budget in dollars covers it.
 pub(crate) fn check_models(
@@ -20,7 +27,7 @@ pub(crate) fn check_models(
         let (name, endpoints) = (&program[agent].name, scope.endpoints(program));
         if endpoints.is_empty() {
             let message = format!(
-                "`{name}` names no model: pass `--model PROVIDER/NAME`, or set `ALC_MODEL`"
+                "`{name}` names no model: give one with `Options::model`, or set `ALC_MODEL`"
             );
             return Err(Error::new(Code::NoModel, message));
         }
@@ -52,10 +59,10 @@ pub(crate) fn check_tools<'a>(
     let unbound =
         tools.clone().filter(|tool| tool.body == ToolBody::External && !is_bound(&tool.name));
     let unbound: BTreeSet<&str> = unbound.map(|tool| tool.name.as_str()).collect();
-    if let Some(first) = unbound.first() {
+    if !unbound.is_empty() {
         let names: Vec<String> = unbound.iter().map(|name| format!("`{name}`")).collect();
         let message = format!(
-            "nothing implements {}: pass `--bind {first}=COMMAND`, or give the tool a body",
+            "nothing implements {}: give the tool a command with `Options::bind`, or a body",
             names.join(", ")
         );
         return Err(Error::new(Code::UnboundTool, message));
@@ -85,11 +92,18 @@ pub(crate) fn check_bindings<'a>(
         };
         Err(Error::new(
             Code::Usage,
-            format!("`--bind {name}`: no external tool has that name; the program has: {known}"),
+            format!("`Options::bind` names `{name}`: no external tool has that name; the program has: {known}"),
         ))
     })
 }
 
+/// A build that runs no command keeps every such rule.
+#[cfg(not(feature = "commands"))]
+pub(crate) fn check_forbidden_commands(_: &Program, _: &Policy) -> Result<(), Error> {
+    Ok(())
+}
+
+#[cfg(feature = "commands")]
 pub(crate) fn check_forbidden_commands(program: &Program, policy: &Policy) -> Result<(), Error> {
     let declared =
         program.harnesses.iter().flat_map(|harness| &harness.constrain.forbidden_commands);

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use alc_ir::{AgentId, Expr, FnId, HarnessId, Program, Sandbox, Tool, ToolBody};
 use alc_ports::Confinement;
 use alc_ports::Policy;
-use alc_tools::Toolbox;
 
 use crate::Error;
+use crate::backends::Backends;
 
 #[derive(Default)]
 pub(crate) struct Sandboxes {
@@ -83,9 +83,9 @@ impl Sandboxes {
         self.of_agents.get(&agent).cloned().unwrap_or_default()
     }
 
-    pub(crate) async fn check(&self, toolbox: &Toolbox) -> Result<(), Error> {
+    pub(crate) async fn check(&self, backends: &Backends) -> Result<(), Error> {
         for sandbox in &self.all {
-            toolbox.check_sandbox(sandbox).await?;
+            backends.check_sandbox(sandbox).await?;
         }
         Ok(())
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use alc_ir::{AgentId, FnId, Program, Server, Test, Tool, ToolBody};
 use alc_ports::Code;
-use alc_tools::Toolbox;
 
 use crate::Error;
+use crate::backends::Backends;
 use crate::sandboxes::Sandboxes;
 
 const ANY_OBJECT: &str = r#"{"properties":{},"type":"object"}"#;
@@ -41,12 +41,12 @@ pub(crate) async fn link(
     mut program: Program,
     function: FnId,
     sandboxes: &Sandboxes,
-    toolbox: &Toolbox,
+    backends: &Backends,
 ) -> Result<Program, Error> {
     for agent in importers(&program, function) {
         let confinement = sandboxes.around(agent);
         let listed = futures_util::future::try_join_all(
-            program[agent].servers.iter().map(|server| toolbox.list_tools(server, &confinement)),
+            program[agent].servers.iter().map(|server| backends.list_tools(server, &confinement)),
         )
         .await?;
         add(&mut program, agent, listed.concat())?;

@@ -3,16 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use alc_context::Sources;
 use alc_ir::{Program, ToolBody, Value};
 use alc_ports::{CheckRequest, ToolError, ToolRequest, Tools, Verdict};
 use alc_ports::{Code, Redactor};
 use alc_providers::Mock;
-use alc_tools::Toolbox;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::a2a::Remote;
-use crate::context::Sources;
+use crate::backends::Backends;
 use crate::options::Env;
 use crate::overrides::{MOCK, Overrides};
 use crate::policy::{dollars, read_text};
@@ -133,7 +132,7 @@ impl Settings {
         protected.extend(self.state_dir.clone());
         let sources = self.sources(options);
         protected.extend(sources.private_folders(program));
-        let toolbox = Toolbox::new(alc_tools::Config {
+        let toolbox = Backends::new(alc_tools::Config {
             workspace: self.workspace.clone(),
             program_dir: self.program_dir.clone(),
             protected,
@@ -189,7 +188,7 @@ pub(crate) fn redactor(program: &Program, env: &Env) -> Redactor {
 
 /// The toolbox, and the tools that the host implements in Rust. A binding wins over Rust.
 pub(crate) struct HostTools {
-    pub(crate) toolbox: Toolbox,
+    pub(crate) toolbox: Backends,
     sources: Sources,
     externals: Externals,
     bound: BTreeSet<String>,
@@ -203,11 +202,11 @@ impl Tools for HostTools {
     }
 
     fn resolve_path(&self, request: &ToolRequest<'_>) -> Option<String> {
-        self.toolbox.resolve_path(request)
+        self.toolbox.tools.resolve_path(request)
     }
 
     async fn snapshot(&self, request: &ToolRequest<'_>) -> Result<Option<Value>, Error> {
-        self.toolbox.snapshot(request).await
+        self.toolbox.tools.snapshot(request).await
     }
 
     async fn call(&self, request: &ToolRequest<'_>) -> Result<Value, ToolError> {
@@ -217,9 +216,6 @@ impl Tools for HostTools {
             return result;
         }
         match &request.tool.body {
-            ToolBody::A2a { url, headers } => {
-                Remote { http: &self.toolbox, request, url, headers }.call().await
-            }
             ToolBody::Context(tool) => {
                 Ok(self.redactor.value(&self.sources.call(tool, request).await?))
             }
@@ -228,7 +224,7 @@ impl Tools for HostTools {
     }
 
     async fn restore(&self, request: &ToolRequest<'_>, snapshot: &Value) -> Result<(), Error> {
-        self.toolbox.restore(request, snapshot).await
+        self.toolbox.tools.restore(request, snapshot).await
     }
 
     async fn reap(&self, key: &str) {
@@ -236,7 +232,7 @@ impl Tools for HostTools {
     }
 
     async fn check(&self, request: &CheckRequest<'_>) -> Verdict {
-        self.toolbox.check(request).await
+        self.toolbox.tools.check(request).await
     }
 }
 

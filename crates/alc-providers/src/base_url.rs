@@ -1,9 +1,7 @@
 //! Base URLs as people type them.
 
-use std::net::IpAddr;
-
+use alc_net::{Url, UrlError};
 use alc_stdlib::catalog::Protocol;
-use reqwest::Url;
 
 const ENDINGS: [(Protocol, &str); 4] = [
     (Protocol::Chat, "/chat/completions"),
@@ -16,17 +14,19 @@ const ENDINGS: [(Protocol, &str); 4] = [
 /// hold a password.
 pub(crate) fn resolve(base: &str, protocol: Protocol, usual: &str) -> Result<Url, String> {
     let base = base.trim();
-    let parse = |text: &str| Url::parse(text).map_err(|e| format!("the base URL is invalid: {e}"));
+    let parse = |text: &str| {
+        Url::parse(text).map_err(|error| match error {
+            UrlError::Scheme => "the base URL must start with http:// or https://".to_owned(),
+            _ => format!("the base URL is invalid: {error}"),
+        })
+    };
     let mut url = if base.contains("://") {
         parse(base)?
     } else {
         let secure = parse(&format!("https://{base}"))?;
-        if is_loopback(&secure) { parse(&format!("http://{base}"))? } else { secure }
+        if secure.is_loopback() { parse(&format!("http://{base}"))? } else { secure }
     };
-    if !matches!(url.scheme(), "http" | "https") {
-        return Err("the base URL must start with http:// or https://".to_owned());
-    }
-    if !url.username().is_empty() || url.password().is_some() {
+    if url.credentials().is_some() {
         return Err("the base URL holds a user name or a password, which the journal would keep; \
                     send it in `:headers`, as `{secret.NAME}`"
             .to_owned());
@@ -44,13 +44,7 @@ pub(crate) fn resolve(base: &str, protocol: Protocol, usual: &str) -> Result<Url
     Ok(url)
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost"
-        || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback() || ip.is_unspecified())
-}
-
 /// Without the query, which may hold a key.
 pub(crate) fn shown(url: &Url) -> String {
-    format!("{}{}", url.origin().ascii_serialization(), url.path())
+    format!("{}{}", url.origin(), url.path())
 }

@@ -56,8 +56,7 @@ impl Events {
 
     fn end_line(&mut self) -> Option<Event> {
         let bytes = take(&mut self.line);
-        let line = String::from_utf8_lossy(&bytes);
-        let line = line.trim_start_matches('\u{feff}');
+        let line = &*alc_ir::decode_text_lossy(&bytes);
         match line.split_once(':') {
             None if line.is_empty() => return self.end_event(),
             _ if self.in_lines => return Some(parse(line.to_owned(), Event::Piece)),

@@ -1,23 +1,19 @@
 //! Posts a request, and reads its reply as it arrives.
 
-use std::error::Error;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
+use alc_net::header::{HeaderMap, LOCATION};
+use alc_net::{Client, Method, Url};
 use alc_ports::{Code, Failure};
 use alc_ports::{Finish, ModelError, Reply};
-use reqwest::header::{HeaderMap, LOCATION};
-use reqwest::{Client, Url, redirect};
-use rustls_platform_verifier::BuilderVerifierExt;
 use serde_json::Value;
 
 use crate::events::{Event, Events};
 use crate::target::Target;
 use crate::{OnText, base_url, faults};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
-const MOST_REDIRECTS: usize = 5;
 const LONGEST_ERROR_BODY: usize = 64 << 10;
 /// A streamed token comes in an event of a few hundred bytes.
 const BYTES_PER_TOKEN: u64 = 1 << 10;
@@ -40,11 +36,10 @@ pub(crate) trait Assemble {
 
 #[derive(Default)]
 pub(crate) struct Http {
-    /// By whether they use TLS, and whether they stay on this machine. Each is built on first use.
-    clients: [[OnceLock<Result<Client, String>>; 2]; 2],
+    client: OnceLock<Client>,
 }
 
-pub(crate) struct Response(reqwest::Response);
+pub(crate) struct Response(alc_net::Response);
 
 impl Http {
     pub(crate) async fn post(
@@ -53,12 +48,12 @@ impl Http {
         url: &Url,
         body: String,
     ) -> Result<Response, ModelError> {
-        let request = self.client(url)?.post(url.clone());
+        let request = self.client.get_or_init(Client::for_apis).request(Method::POST, url);
         let sent = request.headers(target.headers.clone()).body(body).send().await;
         let place = base_url::shown(url);
         let mut response = sent.map_err(|error| {
-            let billed = !error.is_connect();
-            let message = format!("no answer from {place}: {}", causes(error));
+            let billed = !error.never_left();
+            let message = format!("no answer from {place}: {}", error.reason());
             ModelError { billed, ..Failure::new(Code::ModelUnavailable, message).into() }
         })?;
         if response.status().is_success() {
@@ -80,49 +75,6 @@ impl Http {
         };
         Err(ModelError { retry_after: retry_after(response.headers()), ..error })
     }
-
-    fn client(&self, url: &Url) -> Result<&Client, Failure> {
-        let (tls, local) = (url.scheme() == "https", base_url::is_loopback(url));
-        let client = self.clients[usize::from(tls)][usize::from(local)]
-            .get_or_init(|| build_client(tls, local).map_err(|error| error.to_string()));
-        client.as_ref().map_err(|reason| {
-            Failure::new(Code::ModelUnavailable, format!("cannot set up HTTP: {reason}"))
-        })
-    }
-}
-
-/// For another server that the operator has named, and whose headers may hold a key.
-pub fn client_for(url: &Url) -> Result<Client, Box<dyn Error>> {
-    build_client(url.scheme() == "https", base_url::is_loopback(url))
-}
-
-fn build_client(tls: bool, local: bool) -> Result<Client, Box<dyn Error>> {
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
-    let ring = Arc::new(rustls::crypto::ring::default_provider());
-    let config =
-        rustls::ClientConfig::builder_with_provider(ring).with_safe_default_protocol_versions()?;
-    // Plain HTTP must work on a machine with no root certificates.
-    let config = if tls {
-        config.with_platform_verifier()?
-    } else {
-        config.with_root_certificates(rustls::RootCertStore::empty())
-    };
-    // Any header may be a key, and only 307 and 308 keep the body.
-    let redirects = redirect::Policy::custom(|attempt| {
-        let at_home = attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
-        let keeps_body = matches!(attempt.status().as_u16(), 307 | 308);
-        if at_home && keeps_body && attempt.previous().len() <= MOST_REDIRECTS {
-            attempt.follow()
-        } else {
-            attempt.stop()
-        }
-    });
-    let builder = Client::builder()
-        .tls_backend_preconfigured(config.with_no_client_auth())
-        .user_agent(concat!("alc/", env!("CARGO_PKG_VERSION")))
-        .connect_timeout(CONNECT_TIMEOUT)
-        .redirect(redirects);
-    Ok(if local { builder.no_proxy() } else { builder }.build()?)
 }
 
 /// The most bytes that a reply may arrive in.
@@ -131,7 +83,7 @@ pub(crate) fn reply_limit(output_cap: u32) -> u64 {
 }
 
 /// Of a body that should be short.
-async fn start_of(response: &mut reqwest::Response) -> String {
+async fn start_of(response: &mut alc_net::Response) -> String {
     let mut body = Vec::new();
     while body.len() < LONGEST_ERROR_BODY
         && let Ok(Some(chunk)) = response.chunk().await
@@ -160,7 +112,7 @@ impl Response {
         let mut broken = None;
         'stream: loop {
             let chunk = self.0.chunk().await.unwrap_or_else(|error| {
-                broken = Some(causes(error));
+                broken = Some(error.reason());
                 None
             });
             received += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
@@ -218,11 +170,4 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
         let date = jiff::fmt::rfc2822::parse(header(headers, "retry-after")?).ok()?;
         Some(date.timestamp().duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
     })
-}
-
-/// The outermost error says only that a request failed.
-fn causes(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let chain = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-    chain.last().map(ToString::to_string).unwrap_or_default()
 }

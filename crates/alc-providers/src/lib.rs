@@ -28,7 +28,6 @@ mod transcript;
 mod wire;
 mod written;
 
-pub use http::client_for;
 pub use mock::Mock;
 pub use providers::Providers;
 pub use target::secret_variables;

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use alc_ir::{Endpoint, ToolProtocol};
+use alc_net::Url;
 use alc_ports::{Code, Failure};
 use alc_ports::{Model, ModelError, ModelRequest, Remedy, Reply, Spawner};
 use alc_stdlib::catalog::{Protocol, protocol};
 use async_trait::async_trait;
-use reqwest::Url;
 
 use crate::body::unwritable;
 use crate::claude_code::ClaudeCode;

@@ -1,11 +1,11 @@
 //! From an endpoint to the URL and the headers of its requests.
 
 use alc_ir::{Endpoint, Piece};
+use alc_net::Url;
+use alc_net::header::{self, HeaderMap, HeaderName, HeaderValue};
 use alc_ports::ModelError;
 use alc_ports::{Code, Failure, Redactor};
 use alc_stdlib::catalog::{self, Listing, Protocol, Trait};
-use reqwest::Url;
-use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 
 use crate::base_url;
 use crate::claude_code::TOKEN_VARIABLE;
@@ -133,7 +133,7 @@ impl Target {
             Protocol::Ollama => "ollama",
             _ => "v1",
         };
-        let origin = format!("{form} {label} {}", url.host_str().unwrap_or_default());
+        let origin = format!("{form} {label} {}", url.host());
         let redactor = secrets.into_redactor();
         Ok(Some(Target { protocol, url, headers, origin, no_key, label, redactor }))
     }
@@ -146,7 +146,7 @@ impl Target {
             _ => return None,
         };
         let mut url = self.url.clone();
-        url.path_segments_mut().ok()?.push(ending);
+        url.set_path(&format!("{}/{ending}", self.url.path()));
         Some(url)
     }
 
@@ -182,7 +182,8 @@ impl<'a> Secrets<'a> {
 
     fn lookup(&self, variable: &str) -> Option<String> {
         let value = (self.env)(variable)?;
-        Some(value.trim_start_matches('\u{feff}').trim().to_owned()).filter(|v| !v.is_empty())
+        Some(alc_ir::decode_text_lossy(value.as_bytes()).trim().to_owned())
+            .filter(|v| !v.is_empty())
     }
 
     pub(crate) fn required(&mut self, variable: &str) -> Result<String, Failure> {

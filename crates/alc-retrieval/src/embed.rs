@@ -3,9 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use alc_net::header::{AUTHORIZATION, HeaderMap};
+use alc_net::{Client, Method, RequestBuilder, Url};
 use alc_ports::{Code, Failure};
-use reqwest::{Client, Url, header, redirect};
 use serde::{Deserialize, Serialize};
+
+const PATIENCE: Duration = Duration::from_secs(120);
 
 pub type Env = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
@@ -30,7 +33,7 @@ struct Item {
 }
 
 pub(crate) struct Connection {
-    client: Client,
+    request: RequestBuilder,
     url: Url,
     model: String,
     key: Option<String>,
@@ -45,16 +48,17 @@ impl Embedder {
         let unusable = |why: String| Failure::new(Code::Usage, format!("{}: {why}", self.base_url));
         let url = Url::parse(&format!("{}/embeddings", self.base_url.trim_end_matches('/')))
             .map_err(|error| unusable(error.to_string()))?;
-        // This fails only where the host program has chosen a provider, which then serves.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but needs no cmake")]
-        rustls::crypto::ring::default_provider().install_default().ok();
-        let mut builder =
-            Client::builder().redirect(redirect::Policy::none()).timeout(Duration::from_secs(120));
-        if url.scheme() != "https" {
-            builder = builder.tls_certs_only([]).no_proxy();
+        let (key, mut headers) = (key.transpose()?, HeaderMap::new());
+        if let Some(key) = &key {
+            let bearer = format!("Bearer {key}").try_into();
+            headers.insert(
+                AUTHORIZATION,
+                bearer.map_err(|_| unusable("its key is not plain text".into()))?,
+            );
         }
-        let client = builder.build().map_err(|error| unusable(error.to_string()))?;
-        Ok(Connection { client, url, model: self.model.clone(), key: key.transpose()? })
+        let request = Client::for_apis().request(Method::POST, &url).headers(headers);
+        let request = request.header("content-type", "application/json").timeout(PATIENCE);
+        Ok(Connection { request, url, model: self.model.clone(), key })
     }
 }
 
@@ -66,16 +70,12 @@ impl Connection {
             let why: String = why.chars().take(500).collect();
             Failure::new(code, format!("no embeddings from {}: {why}", self.url))
         };
-        let broken = |error: reqwest::Error| failed(Code::ModelUnavailable, &error.to_string());
+        let broken = |error: alc_net::Error| failed(Code::ModelUnavailable, &error.to_string());
         let body = serde_json::json!({"model": self.model, "input": texts}).to_string();
-        let mut request =
-            self.client.post(self.url.clone()).header(header::CONTENT_TYPE, "application/json");
-        if let Some(key) = &self.key {
-            request = request.bearer_auth(key);
-        }
-        let response = request.body(body).send().await.map_err(broken)?;
+        let response = self.request.clone().body(body).send().await.map_err(broken)?;
         let status = response.status();
-        let text = response.text().await.map_err(broken)?;
+        let reply = response.bytes().await.map_err(broken)?;
+        let text = alc_ir::decode_text_lossy(&reply);
         if !status.is_success() {
             return Err(failed(Code::ModelRejected, &format!("HTTP {status}: {text}")));
         }

@@ -108,8 +108,8 @@ fn read(path: &Path) -> Result<String, String> {
         return Err("it may hold secrets".to_owned());
     }
     let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+    match alc_ir::decode_text(&bytes) {
+        Ok(text) if !text.contains('\0') => Ok(text.into_owned()),
         _ => Err("it is not Unicode text".to_owned()),
     }
 }

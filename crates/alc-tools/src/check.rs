@@ -12,7 +12,7 @@ use crate::files::{self, Jail};
 use crate::output::DETAIL_BYTES;
 use crate::process::{self, Streams};
 use crate::request::blocking;
-use crate::{Config, sandbox, shell};
+use crate::{Config, enclosure};
 
 const COMPILE_PYTHON: &str =
     "import sys; sys.tracebacklimit = 0; compile(sys.stdin.buffer.read(), 'source', 'exec')";
@@ -101,7 +101,7 @@ impl Checker<'_> {
     async fn command(&self, line: &str) -> Result<Verdict, Failure> {
         let root = files::root(self.config, self.request.confinement)?;
         let mut launch = process::shell(line, &root, self.request.key);
-        sandbox::enclose(&mut launch, self.request.confinement, self.config)?;
+        enclosure::enclose(&mut launch, self.request.confinement, self.config)?;
         let (ran, streams) = self.run(&launch, &[], Truth::False).await;
         let detail = format!("{}\n{}", ran.detail, streams.last_words(&self.config.redactor));
         Ok(verdict(ran.truth, detail.trim()))
@@ -171,8 +171,7 @@ fn allows_comments(path: &Path) -> bool {
 }
 
 fn parse_in_process(source: &[u8], is_json: bool) -> Verdict {
-    let source = String::from_utf8_lossy(source);
-    let source = source.trim_start_matches('\u{feff}');
+    let source = &*alc_ir::decode_text_lossy(source);
     let parsed = if is_json {
         Some(
             serde_json::from_str::<serde::de::IgnoredAny>(source)
@@ -180,7 +179,7 @@ fn parse_in_process(source: &[u8], is_json: bool) -> Verdict {
                 .map_err(|e| e.to_string()),
         )
     } else {
-        shell::check_syntax(&source.replace("\r\n", "\n"))
+        alc_shell::check_syntax(&source.replace("\r\n", "\n"))
     };
     match parsed {
         Some(Ok(())) => verdict(Truth::True, ""),

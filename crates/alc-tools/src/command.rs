@@ -1,7 +1,5 @@
 //! The tools that are a child process: `bash`, one-program built-ins, `:command` and bindings.
 
-use std::path::{Path, PathBuf};
-
 use alc_ir::{Builtin, Piece, Template, ToolBody, Value};
 use alc_ports::{Code, Failure};
 use alc_ports::{Exit, Launch, Spawner, ToolError, ToolRequest};
@@ -11,7 +9,7 @@ use crate::output::{Capture, DETAIL_BYTES};
 use crate::process::{self, Streams};
 use crate::request::{self, failed, fill, hole, refused, timed_out};
 use crate::room::Room;
-use crate::{Config, files, sandbox, shell};
+use crate::{Config, enclosure, files};
 
 /// What to start, unless it is forbidden.
 pub(crate) fn plan(request: &ToolRequest<'_>, config: &Config) -> Result<Launch, Failure> {
@@ -19,14 +17,12 @@ pub(crate) fn plan(request: &ToolRequest<'_>, config: &Config) -> Result<Launch,
     let root = || files::root(config, request.confinement);
     let launch = |argv: &[String]| match argv {
         [] => Err(failed("the command is empty")),
-        [program, args @ ..] => {
-            Ok(Launch::new(locate(program, config), args, root()?, request.key))
-        }
+        [program, args @ ..] => Ok(Launch::new(config.locate(program), args, root()?, request.key)),
     };
     let mut launch = match &request.tool.body {
         ToolBody::Builtin(Builtin::Bash) => {
             let line = request::text(request.args, "command")?;
-            shell::screen_line(patterns, line).map_err(refused)?;
+            alc_shell::screen_line(patterns, line).map_err(refused)?;
             process::shell(line, &root()?, request.key)
         }
         ToolBody::Builtin(Builtin::GitPush) => {
@@ -40,12 +36,12 @@ pub(crate) fn plan(request: &ToolRequest<'_>, config: &Config) -> Result<Launch,
             let args = request.args.get("args").and_then(Value::as_list).unwrap_or_default();
             let mut argv = vec![program.name().to_owned()];
             argv.extend(args.iter().map(Value::to_text));
-            shell::screen_argv(patterns, &argv).map_err(refused)?;
+            alc_shell::screen_argv(patterns, &argv).map_err(refused)?;
             launch(&argv)?
         }
         ToolBody::Command { argv, env } => {
             let argv = arguments(argv, request, config)?;
-            shell::screen_argv(patterns, &argv).map_err(refused)?;
+            alc_shell::screen_argv(patterns, &argv).map_err(refused)?;
             let mut launch = launch(&argv)?;
             for (name, value) in env {
                 let pieces = value.0.iter().map(|piece| fill(piece, request, config));
@@ -58,10 +54,10 @@ pub(crate) fn plan(request: &ToolRequest<'_>, config: &Config) -> Result<Launch,
             let line = config.bindings.get(name).ok_or_else(|| {
                 Failure::new(
                     Code::UnboundTool,
-                    format!("`{name}` has no body; pass `--bind {name}=COMMAND`"),
+                    format!("`{name}` has no body; give it a command with `Options::bind`"),
                 )
             })?;
-            process::shell(line, &program_dir(config), request.key)
+            process::shell(line, &config.absolute_program_dir(), request.key)
         }
     };
     if request.tool.builtin().is_none() {
@@ -69,23 +65,9 @@ pub(crate) fn plan(request: &ToolRequest<'_>, config: &Config) -> Result<Launch,
     }
     // A binding is the operator's own line, which no program chose.
     if request.tool.body != ToolBody::External {
-        sandbox::enclose(&mut launch, request.confinement, config)?;
+        enclosure::enclose(&mut launch, request.confinement, config)?;
     }
     Ok(launch)
-}
-
-/// Absolute, because the child starts in another folder. An empty path is the current one.
-fn program_dir(config: &Config) -> PathBuf {
-    let dir = Path::new(".").join(&config.program_dir);
-    std::path::absolute(&dir).unwrap_or(dir)
-}
-
-pub(crate) fn locate(program: &str, config: &Config) -> PathBuf {
-    if program.contains(std::path::is_separator) {
-        program_dir(config).join(program)
-    } else {
-        program.into()
-    }
 }
 
 fn arguments(
@@ -141,7 +123,7 @@ pub(crate) async fn call(
             .await
             .map_err(|error| {
                 let why = format!("`{}` could not start: {error}", launch.program.display());
-                sandbox::refusal(&error).unwrap_or(failed(why))
+                enclosure::refusal(&error).unwrap_or(failed(why))
             })?;
     let saying = |mut failure: Failure, words: String| {
         if !words.is_empty() {

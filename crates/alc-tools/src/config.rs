@@ -1,10 +1,12 @@
 //! What a toolbox is told about its run.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use alc_ports::Redactor;
+use alc_ports::{Failure, Redactor, ToolError};
+
+use crate::output::{DETAIL_BYTES, cut};
 
 /// Reads an environment variable.
 pub type Env = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
@@ -32,8 +34,39 @@ pub struct Config {
 }
 
 impl Config {
+    /// Absolute, because a child starts in another folder. An empty path is the current one.
+    pub fn absolute_program_dir(&self) -> PathBuf {
+        let dir = Path::new(".").join(&self.program_dir);
+        std::path::absolute(&dir).unwrap_or(dir)
+    }
+
+    /// A bare name is left for `PATH`.
+    pub fn locate(&self, program: &str) -> PathBuf {
+        if program.contains(std::path::is_separator) {
+            self.absolute_program_dir().join(program)
+        } else {
+            program.into()
+        }
+    }
+
+    /// Redacted and cut, as every error is before it leaves a tool.
+    pub fn clean(&self, text: &str) -> String {
+        cut(&self.redactor.text(text), 3 * DETAIL_BYTES)
+    }
+
+    pub fn cleaned(&self, failure: Failure) -> Failure {
+        Failure::new(failure.code, self.clean(&failure.message))
+    }
+
+    pub fn cleaned_error(&self, error: ToolError) -> ToolError {
+        match error {
+            ToolError::Failed(failure) => ToolError::Failed(self.cleaned(failure)),
+            ToolError::Unknown(failure) => ToolError::Unknown(self.cleaned(failure)),
+        }
+    }
+
     /// Trimmed, as the redactor trims it, so that what is sent is what is looked for.
-    pub(crate) fn secret(&self, name: &str) -> Option<String> {
+    pub fn secret(&self, name: &str) -> Option<String> {
         (self.env)(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
     }
 }

@@ -4,7 +4,6 @@ use alc_ir::Value;
 use alc_ports::Failure;
 
 use crate::request::{optional_text, refused};
-use crate::shell;
 
 pub(crate) struct Push<'a> {
     remote: &'a str,
@@ -32,7 +31,7 @@ impl<'a> Push<'a> {
     /// Checks the line that a person would type for this push.
     pub(crate) fn screen(&self, patterns: &[String]) -> Result<(), String> {
         let branch = self.branch.unwrap_or("\"$current\"");
-        shell::screen_line(patterns, &format!("git push -- {} {branch}", self.remote))
+        alc_shell::screen_line(patterns, &format!("git push -- {} {branch}", self.remote))
     }
 
     /// A refspec with both its sides is not rewritten by the remote's own `push` setting, which

@@ -6,9 +6,9 @@ use base64::Engine;
 
 use crate::request::{failed, refused};
 
-pub(crate) const MAX_BYTES: usize = 20 << 20;
+pub const MAX_BYTES: usize = 20 << 20;
 /// All that [`media_type`] looks at.
-pub(crate) const SIGNATURE_BYTES: usize = 12;
+pub const SIGNATURE_BYTES: usize = 12;
 
 /// The media type of a PNG, JPEG, GIF, WebP or PDF, by its first bytes.
 pub fn media_type(bytes: &[u8]) -> Option<&'static str> {
@@ -23,11 +23,7 @@ pub fn media_type(bytes: &[u8]) -> Option<&'static str> {
 }
 
 /// The bytes as a tool's result, or `None` if they are neither an image nor a PDF.
-pub(crate) fn file(
-    name: &str,
-    bytes: &[u8],
-    redactor: &Redactor,
-) -> Option<Result<Value, Failure>> {
+pub fn file(name: &str, bytes: &[u8], redactor: &Redactor) -> Option<Result<Value, Failure>> {
     let (media_type, name) = (media_type(bytes)?, redactor.text(name));
     if bytes.len() > MAX_BYTES {
         return Some(Err(failed(format!("`{name}` is over {} MiB", MAX_BYTES >> 20))));

@@ -8,12 +8,12 @@ use alc_ports::{Failure, Redactor};
 use crate::room::{MAX_JSON_BYTES, Room, is_text, required, too_much_json};
 
 /// How much of a program's or a server's complaint goes into an error or a verdict.
-pub(crate) const DETAIL_BYTES: usize = 2_000;
+pub const DETAIL_BYTES: usize = 2_000;
 /// Room for the note that says where text was cut.
-pub(crate) const NOTE_BYTES: usize = 100;
+pub const NOTE_BYTES: usize = 100;
 
 /// The two ends of a stream, in bounded memory.
-pub(crate) struct Capture {
+pub struct Capture {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     /// The most that each end holds.
@@ -23,7 +23,7 @@ pub(crate) struct Capture {
 
 impl Capture {
     /// It can give `cap` bytes from either end, and see past them to the end of any secret.
-    pub(crate) fn new(cap: usize, redactor: &Redactor) -> Capture {
+    pub fn new(cap: usize, redactor: &Redactor) -> Capture {
         Capture {
             head: Vec::new(),
             tail: VecDeque::new(),
@@ -33,11 +33,11 @@ impl Capture {
     }
 
     /// Large enough for [`Capture::decode`].
-    pub(crate) fn for_type(ty: &Type, cap: usize, redactor: &Redactor) -> Capture {
+    pub fn for_type(ty: &Type, cap: usize, redactor: &Redactor) -> Capture {
         Capture::new(if is_text(ty) { cap } else { cap.max(MAX_JSON_BYTES / 2) }, redactor)
     }
 
-    pub(crate) fn push(&mut self, bytes: &[u8]) {
+    pub fn push(&mut self, bytes: &[u8]) {
         self.total = self.total.saturating_add(bytes.len());
         let (head, rest) = bytes.split_at(bytes.len().min(self.keep - self.head.len()));
         self.head.extend(head);
@@ -45,11 +45,11 @@ impl Capture {
         self.tail.drain(..self.tail.len().saturating_sub(self.keep));
     }
 
-    pub(crate) fn total(&self) -> usize {
+    pub fn total(&self) -> usize {
         self.total
     }
 
-    pub(crate) fn drop_last_newline(&mut self) {
+    pub fn drop_last_newline(&mut self) {
         for end in [b'\n', b'\r'] {
             if self.tail.back().or(self.head.last()) != Some(&end) {
                 return;
@@ -81,7 +81,7 @@ impl Capture {
     }
 
     /// At most `cap` bytes: all of it, or its start and its end around a note.
-    pub(crate) fn text(&self, cap: usize, redactor: &Redactor) -> String {
+    pub fn text(&self, cap: usize, redactor: &Redactor) -> String {
         let (head, tail, between) = self.ends(redactor);
         if between == 0 {
             cut(&head, cap)
@@ -91,7 +91,7 @@ impl Capture {
     }
 
     /// The last words, for an error or a verdict.
-    pub(crate) fn end(&self, redactor: &Redactor) -> String {
+    pub fn end(&self, redactor: &Redactor) -> String {
         let (head, tail, between) = self.ends(redactor);
         let text = if between == 0 { head.trim() } else { tail.trim() };
         let end = last_bytes(text, DETAIL_BYTES);
@@ -99,7 +99,7 @@ impl Capture {
     }
 
     /// Whether what was kept holds bytes that are not UTF-8.
-    pub(crate) fn is_garbled(&self) -> bool {
+    pub fn is_garbled(&self) -> bool {
         match self.whole() {
             Some(whole) => str::from_utf8(&whole).is_err(),
             None => str::from_utf8(&self.head).is_err_and(|error| error.error_len().is_some()),
@@ -107,12 +107,7 @@ impl Capture {
     }
 
     /// The stream as a value of the type. The runtime checks that it fits.
-    pub(crate) fn decode(
-        &self,
-        ty: &Type,
-        room: Room,
-        redactor: &Redactor,
-    ) -> Result<Value, Failure> {
+    pub fn decode(&self, ty: &Type, room: Room, redactor: &Redactor) -> Result<Value, Failure> {
         match (self.whole(), required(ty)) {
             (Some(whole), _) => room.value(&whole, encoding_rs::UTF_8, ty, redactor),
             (None, Type::String | Type::Any | Type::Enum { .. }) => {
@@ -126,12 +121,7 @@ impl Capture {
 }
 
 /// Redacts `text`, and any secret that runs into it from the bytes before or after it.
-pub(crate) fn redact_between(
-    redactor: &Redactor,
-    before: &[u8],
-    text: &[u8],
-    after: &[u8],
-) -> String {
+pub fn redact_between(redactor: &Redactor, before: &[u8], text: &[u8], after: &[u8]) -> String {
     let redact = |bytes: &[u8]| redactor.text(&String::from_utf8_lossy(bytes)).into_owned();
     let all = redact(&[before, text, after].concat());
     // Each side reads the same alone as in the whole, up to a secret that crosses its edge.
@@ -145,7 +135,7 @@ fn shared(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize
 }
 
 /// Cuts the middle from text that is already redacted.
-pub(crate) fn cut(text: &str, cap: usize) -> String {
+pub fn cut(text: &str, cap: usize) -> String {
     if text.len() <= cap { text.to_owned() } else { join(text, text, text.len(), cap) }
 }
 
@@ -157,7 +147,7 @@ fn join(head: &str, tail: &str, total: usize, cap: usize) -> String {
     first_bytes(&text, cap).to_owned()
 }
 
-pub(crate) fn first_bytes(text: &str, bytes: usize) -> &str {
+pub fn first_bytes(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 

@@ -8,34 +8,34 @@ use alc_ports::{Code, Failure};
 
 use crate::Config;
 
-pub(crate) fn failed(message: impl Into<String>) -> Failure {
+pub fn failed(message: impl Into<String>) -> Failure {
     Failure::new(Code::ToolFailed, message)
 }
 
-pub(crate) fn refused(message: impl Into<String>) -> Failure {
+pub fn refused(message: impl Into<String>) -> Failure {
     Failure::new(Code::Refused, message)
 }
 
-pub(crate) fn timed_out(request: &ToolRequest<'_>) -> Failure {
+pub fn timed_out(request: &ToolRequest<'_>) -> Failure {
     let message = format!("`{}` did not finish in {:?}", request.tool.name, timeout(request));
     Failure::new(Code::ToolTimeout, message)
 }
 
-pub(crate) fn timeout(request: &ToolRequest<'_>) -> Duration {
+pub fn timeout(request: &ToolRequest<'_>) -> Duration {
     Duration::from_millis(request.tool.timeout_millis.unwrap_or(Tool::DEFAULT_TIMEOUT_MILLIS))
 }
 
-pub(crate) fn text<'a>(args: &'a Value, name: &str) -> Result<&'a str, Failure> {
+pub fn text<'a>(args: &'a Value, name: &str) -> Result<&'a str, Failure> {
     let found = args.get(name).and_then(Value::as_str);
     found.ok_or_else(|| Failure::new(Code::TypeMismatch, format!("`{name}` must be a string")))
 }
 
 /// Models often send an empty string for an argument that they mean to leave out.
-pub(crate) fn optional_text<'a>(args: &'a Value, name: &str) -> Option<&'a str> {
+pub fn optional_text<'a>(args: &'a Value, name: &str) -> Option<&'a str> {
     args.get(name).and_then(Value::as_str).filter(|text| !text.is_empty())
 }
 
-pub(crate) fn is_absent(piece: &Piece, request: &ToolRequest<'_>) -> bool {
+pub fn is_absent(piece: &Piece, request: &ToolRequest<'_>) -> bool {
     match piece {
         Piece::Arg(name) => request.args.get(name).is_none_or(Value::is_null),
         Piece::Dep(name) => request.deps.get(name).is_none_or(Value::is_null),
@@ -44,11 +44,7 @@ pub(crate) fn is_absent(piece: &Piece, request: &ToolRequest<'_>) -> bool {
 }
 
 /// The text for one piece of a template, not yet encoded for its place. Null is empty.
-pub(crate) fn fill(
-    piece: &Piece,
-    request: &ToolRequest<'_>,
-    config: &Config,
-) -> Result<String, Failure> {
+pub fn fill(piece: &Piece, request: &ToolRequest<'_>, config: &Config) -> Result<String, Failure> {
     let field = |record: &Value, name| {
         record.get(name).filter(|value| !value.is_null()).map(Value::to_text).unwrap_or_default()
     };
@@ -67,7 +63,7 @@ pub(crate) fn fill(
 }
 
 /// A hole as its author wrote it, for a message.
-pub(crate) fn hole(piece: &Piece) -> String {
+pub fn hole(piece: &Piece) -> String {
     match piece {
         Piece::Text(text) => text.clone(),
         Piece::Arg(name) => format!("{{{name}}}"),
@@ -78,7 +74,7 @@ pub(crate) fn hole(piece: &Piece) -> String {
 }
 
 /// Keeps file IO and long sums off the threads that serve other branches.
-pub(crate) async fn blocking<T: Send + 'static>(
+pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
     tokio::task::spawn_blocking(work).await.map_err(|error| failed(error.to_string()))?

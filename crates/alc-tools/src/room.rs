@@ -8,25 +8,25 @@ use encoding_rs::Encoding;
 
 use crate::output::cut;
 
-pub(crate) const MAX_JSON_BYTES: usize = 16 << 20;
+pub const MAX_JSON_BYTES: usize = 16 << 20;
 
 const GARBLED: &str = "\n[this is not UTF-8, and names no other encoding: each \u{fffd} stands for \
                        bytes that could not be read]";
 
 #[derive(Clone, Copy)]
-pub(crate) struct Room {
+pub struct Room {
     pub bytes: usize,
     pub for_model: bool,
 }
 
 impl Room {
-    pub(crate) fn of(request: &ToolRequest<'_>) -> Room {
+    pub fn of(request: &ToolRequest<'_>) -> Room {
         let bytes = request.max_output_bytes.min(MAX_VALUE_BYTES / 2);
         Room { bytes, for_model: request.for_model }
     }
 
     /// Fails if a result of this size would be cut, and the caller could not be told.
-    pub(crate) fn admit(self, bytes: usize) -> Result<(), Failure> {
+    pub fn admit(self, bytes: usize) -> Result<(), Failure> {
         if self.for_model || bytes <= self.bytes {
             return Ok(());
         }
@@ -36,7 +36,7 @@ impl Room {
     }
 
     /// What to add to a text in which some bytes could not be decoded.
-    pub(crate) fn garbled(self, is_garbled: bool) -> Result<&'static str, Failure> {
+    pub fn garbled(self, is_garbled: bool) -> Result<&'static str, Failure> {
         match (is_garbled, self.for_model) {
             (false, _) => Ok(""),
             (true, true) => Ok(GARBLED),
@@ -45,14 +45,14 @@ impl Room {
     }
 
     /// The text is already redacted.
-    pub(crate) fn fit(self, text: &str, note: &str) -> Result<String, Failure> {
+    pub fn fit(self, text: &str, note: &str) -> Result<String, Failure> {
         self.admit(text.len())?;
         Ok(cut(text, self.bytes.saturating_sub(note.len())) + note)
     }
 
     /// Bytes as a value of the type, which the runtime checks. A byte-order mark overrules the
     /// encoding.
-    pub(crate) fn value(
+    pub fn value(
         self,
         bytes: &[u8],
         encoding: &'static Encoding,
@@ -89,7 +89,7 @@ impl Room {
     }
 }
 
-pub(crate) fn too_much_json() -> Failure {
+pub fn too_much_json() -> Failure {
     let why = format!("the result is JSON of over {} MiB", MAX_JSON_BYTES >> 20);
     Failure::new(Code::ValueTooLarge, why)
 }
@@ -98,10 +98,10 @@ fn not_utf_8() -> Failure {
     Failure::new(Code::TypeMismatch, "the text is not UTF-8, and names no other encoding")
 }
 
-pub(crate) fn required(ty: &Type) -> &Type {
+pub fn required(ty: &Type) -> &Type {
     if let Type::Optional(inner) = ty { required(inner) } else { ty }
 }
 
-pub(crate) fn is_text(ty: &Type) -> bool {
+pub fn is_text(ty: &Type) -> bool {
     *required(ty) == Type::String
 }

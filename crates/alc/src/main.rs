@@ -6,6 +6,7 @@ mod console;
 mod many;
 mod running;
 mod serving;
+mod warnings;
 
 use std::process::ExitCode;
 
@@ -93,6 +94,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    warnings::print_to_stderr();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return compiler::refuse_usage(error),

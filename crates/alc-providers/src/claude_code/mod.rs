@@ -3,11 +3,11 @@
 mod output;
 mod session;
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use alc_ir::Endpoint;
+use alc_ir::{Endpoint, Feature};
 use alc_ports::{Code, Failure, Redactor};
 use alc_ports::{Exit, Launch, ModelError, ModelRequest, Reply, Spawner};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -50,6 +50,19 @@ pub(crate) struct ClaudeCode<'a> {
     redactor: Redactor,
 }
 
+/// It is removed when it is dropped.
+#[cfg(feature = "claude-code")]
+fn private_file(text: &str) -> io::Result<tempfile::NamedTempFile> {
+    let mut file = tempfile::NamedTempFile::new()?;
+    io::Write::write_all(&mut file, text.as_bytes())?;
+    Ok(file)
+}
+
+#[cfg(not(feature = "claude-code"))]
+fn private_file(_: &str) -> io::Result<PathBuf> {
+    Err(io::Error::other(Feature::ClaudeCode.missing("it").message))
+}
+
 impl<'a> ClaudeCode<'a> {
     pub(crate) fn resolve(
         endpoint: &Endpoint,
@@ -57,6 +70,9 @@ impl<'a> ClaudeCode<'a> {
         spawner: Option<&'a dyn Spawner>,
     ) -> Result<ClaudeCode<'a>, Failure> {
         let label = endpoint.label();
+        if !cfg!(feature = "claude-code") {
+            return Err(Feature::ClaudeCode.missing(&format!("the model {label}")));
+        }
         let missing =
             |what: &str| Failure::new(Code::FeatureNotInstalled, format!("{label} {what}"));
         let for_http = [
@@ -118,9 +134,8 @@ impl<'a> ClaudeCode<'a> {
         on_text: OnText<'_>,
     ) -> io::Result<Outcome> {
         // An argument is short, and every user of the machine can read it.
-        let mut system = tempfile::NamedTempFile::new()?;
-        system.write_all(request.system.as_bytes())?;
-        let mut process = self.spawner.spawn(&self.launch(request, place, system.path())).await?;
+        let system = private_file(request.system)?;
+        let mut process = self.spawner.spawn(&self.launch(request, place, system.as_ref())).await?;
 
         let mut stdin = process.stdin;
         let feed = async move {
@@ -159,12 +174,7 @@ impl<'a> ClaudeCode<'a> {
         })
     }
 
-    fn launch(
-        &self,
-        request: &ModelRequest<'_>,
-        place: Option<&Place>,
-        system: &std::path::Path,
-    ) -> Launch {
+    fn launch(&self, request: &ModelRequest<'_>, place: Option<&Place>, system: &Path) -> Launch {
         static LAUNCHES: AtomicU64 = AtomicU64::new(0);
         let number = LAUNCHES.fetch_add(1, Ordering::Relaxed);
         let key = format!("claude-{}-{number}", std::process::id());

@@ -38,7 +38,7 @@ impl Mock {
 
     /// The entries of a script file, checked.
     pub fn parse_script(text: &str) -> Result<Vec<Value>, Failure> {
-        let replies: Vec<Value> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        let replies: Vec<Value> = serde_json::from_str(&alc_ir::decode_text_lossy(text.as_bytes()))
             .map_err(|error| {
                 Failure::new(Code::Script, format!("the script is not a JSON array: {error}"))
             })?;

@@ -12,13 +12,12 @@ pub(crate) mod sql;
 use std::time::Instant;
 
 use alc_ir::{Executor, Language, Sandbox, Status, Tool, ToolBody, Type, Value};
-use alc_ports::Failure;
-use alc_ports::{Spawner, ToolRequest};
-pub(crate) use calculator::evaluate;
+use alc_ports::{Code, Failure, Spawner, ToolRequest};
 
 use crate::Config;
 use crate::output::{DETAIL_BYTES, cut};
 use crate::request::{self, blocking};
+use crate::room::Room;
 
 const MAX_ARTIFACT_BYTES: usize = 64 << 10;
 const DIAGNOSTIC_BYTES: usize = 400;
@@ -85,13 +84,24 @@ fn check_executor(executor: &Executor, config: &Config) -> Result<(), Failure> {
     }
 }
 
+/// The built-in `calculator`.
+pub(crate) async fn calculate(
+    request: &ToolRequest<'_>,
+    config: &Config,
+) -> Result<Value, Failure> {
+    let expression = request::text(request.args, "expression")?.to_owned();
+    let arithmetic = |why| Failure::new(Code::Arithmetic, why);
+    let number = blocking(move || calculator::evaluate(&expression).map_err(arithmetic)).await?;
+    Ok(Room::of(request).fit(&config.redactor.text(&number), "")?.into())
+}
+
 pub(crate) async fn call(
     executor: &Executor,
     request: &ToolRequest<'_>,
     config: &Config,
     spawner: &dyn Spawner,
 ) -> Result<Value, Failure> {
-    let artifact = request::text(request.args, "artifact")?.trim_start_matches('\u{feff}');
+    let artifact = &*alc_ir::decode_text_lossy(request::text(request.args, "artifact")?.as_bytes());
     let sandbox = Sandbox::nested(request.confinement.sandbox.as_ref(), executor.sandbox.as_ref());
     let job = Job { artifact, output: &executor.output, sandbox, request, config, spawner };
     let began = Instant::now();

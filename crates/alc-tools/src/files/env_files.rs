@@ -9,13 +9,13 @@ const OF_OTHERS: [&str; 2] = [".git", "node_modules"];
 const MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 /// As `.env`, `.env.local` and `prod.env` are, and `.env.example` is not.
-pub(crate) fn is_one(path: &Path) -> bool {
+pub fn is_one(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let is_sample = SAMPLES.iter().any(|end| name.ends_with(end) || name.starts_with(&end[1..]));
     (name.ends_with(".env") || name.starts_with(".env.")) && !is_sample && !path.is_dir()
 }
 
-pub(crate) fn under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let is_users = |entry: &ignore::DirEntry| {
         !entry.file_type().is_some_and(|kind| kind.is_dir())
             || !(OF_OTHERS.iter().any(|name| entry.file_name() == *name)

@@ -1,7 +1,10 @@
 //! The file tools.
 
+#[cfg(feature = "commands")]
+mod changed;
+mod delta;
 mod edit;
-pub(crate) mod env_files;
+pub mod env_files;
 mod jail;
 mod patch;
 mod protect;
@@ -10,22 +13,26 @@ mod search;
 mod snapshot;
 mod walk;
 
-use std::collections::BTreeSet;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use alc_ir::{Builtin, Value};
 use alc_ports::ToolRequest;
 use alc_ports::{Code, Failure};
 use edit::Change;
-pub(crate) use jail::{Jail, listed_env_files, root};
+pub(crate) use jail::Jail;
 use jail::{MAX_FILE_BYTES, io_failure};
 use protect::Access;
-pub(crate) use protect::protected;
+pub use protect::protected;
 use read::Excerpt;
 pub(crate) use snapshot::restore;
+#[cfg(feature = "commands")]
+pub(crate) use {
+    changed::changed,
+    jail::{listed_env_files, root},
+};
 
 use crate::output::cut;
 use crate::request::{self, failed, optional_text};
@@ -164,22 +171,4 @@ impl Call {
         let said = format!("{verb} {} ({} bytes).", self.path.display(), after.len());
         Ok(cut(&self.config.redactor.text(&said), self.room.bytes).into())
     }
-}
-
-/// The files in `written`, ignored or not, and those modified since the time.
-pub(crate) fn changed(
-    jail: &Jail,
-    written: &[String],
-    since_millis: u64,
-    time: Duration,
-) -> Result<BTreeSet<PathBuf>, Failure> {
-    let since = UNIX_EPOCH.checked_add(Duration::from_millis(since_millis));
-    let is_new = |path: &PathBuf| {
-        let modified = jail.dir.metadata(path).and_then(|found| found.modified());
-        modified.is_ok_and(|time| since.is_some_and(|since| time.into_std() >= since))
-    };
-    let modified =
-        walk::files(jail, Path::new(""), Deadline::after(time))?.into_iter().filter(is_new);
-    let paths = modified.chain(written.iter().map(PathBuf::from));
-    Ok(paths.filter_map(|path| jail.resolve(path, Access::Read).ok()).collect())
 }

@@ -25,7 +25,7 @@ struct Entry {
 pub(super) struct Protection(Vec<Entry>);
 
 /// Each path, and whether it is part of the store, which may not be read either.
-pub(crate) fn protected(config: &Config) -> impl Iterator<Item = (PathBuf, bool)> + use<> {
+pub fn protected(config: &Config) -> impl Iterator<Item = (PathBuf, bool)> + use<> {
     Protection::new(config).0.into_iter().map(|entry| (entry.path, entry.is_store))
 }
 

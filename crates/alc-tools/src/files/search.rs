@@ -118,7 +118,9 @@ impl Call {
             Err(failure) if path == self.path || !self.room.for_model => return Err(failure),
             Err(_) => return Ok((String::new(), Some(Gap::Unreadable))),
         };
-        let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+        let decoded = alc_ir::decode_text(&bytes);
+        let is_garbled = decoded.is_err();
+        let text = decoded.unwrap_or_else(|_| alc_ir::decode_text_lossy(&bytes));
         let gap = match read::is_binary(text.as_bytes()) {
             true => Some(Gap::Binary),
             false => is_garbled.then_some(Gap::Garbled),

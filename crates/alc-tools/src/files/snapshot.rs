@@ -11,20 +11,27 @@ use base64::prelude::BASE64_STANDARD;
 use percent_encoding::utf8_percent_encode;
 use serde::{Deserialize, Serialize};
 
+use super::delta::{self, Step};
 use super::jail::{Jail, io_failure};
 use super::protect::Access;
 use crate::Config;
-use crate::http::RESERVED;
 use crate::request::failed;
+use crate::template::RESERVED;
 
-const VERSION: i64 = 1;
+/// Version 1 always holds the whole of the earlier content.
+const VERSION: i64 = 2;
+
+/// What a delta must save, to be worth its hashes.
+const SMALL_BYTES: usize = 256;
+const CHANGED: &str = "it has changed since the run wrote it";
+const OTHER_SECRET: &str = "a secret that it held now has another value";
 
 #[derive(Serialize, Deserialize)]
 struct Snapshot {
     version: i64,
     path: PathBuf,
     /// `None` if the call made the file.
-    before: Option<Vec<Part>>,
+    before: Option<Before>,
     /// A few digits of its hash: they show that a secret has changed, and are too few to find it.
     check: String,
     /// The hash of what the call writes, as parts, so that it cannot test guesses at a secret.
@@ -33,6 +40,21 @@ struct Snapshot {
     secrets: BTreeSet<String>,
     /// Those that the call makes, innermost first.
     folders: Vec<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Before {
+    Whole(Vec<Part>),
+    /// The steps run from the JSON of the later parts to that of the earlier. Neither holds a
+    /// secret, so no step can hold a piece of one.
+    Delta {
+        steps: Vec<Step>,
+        /// The hash of the earlier parts, by which a file that is already restored is known.
+        hash: String,
+        /// As `check`, of the values of `secrets`.
+        secrets_check: String,
+    },
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -118,8 +140,25 @@ fn unseal(parts: &[Part], config: &Config) -> Result<Vec<u8>, String> {
     Ok(bytes.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
-fn fingerprint(parts: &[Part]) -> String {
-    sha256_hex(serde_json::to_vec(parts).unwrap_or_default())
+fn json(stored: &impl Serialize) -> String {
+    serde_json::to_string(stored).unwrap_or_default()
+}
+
+fn secrets_check(secrets: &BTreeSet<String>, config: &Config) -> Result<String, String> {
+    let parts = Vec::from_iter(secrets.iter().map(|name| Part::Secret(name.clone(), Form::Plain)));
+    Ok(check(&unseal(&parts, config)?))
+}
+
+/// The whole, unless a delta is much smaller.
+fn shortest(parts: Vec<Part>, after: &str, secrets: &BTreeSet<String>, config: &Config) -> Before {
+    let whole = json(&parts);
+    let steps = delta::between(after, &whole);
+    match secrets_check(secrets, config) {
+        Ok(secrets_check) if json(&steps).len() + SMALL_BYTES < whole.len() => {
+            Before::Delta { steps, hash: sha256_hex(whole), secrets_check }
+        }
+        _ => Before::Whole(parts),
+    }
 }
 
 fn check(bytes: &[u8]) -> String {
@@ -139,17 +178,41 @@ pub(super) fn take(
         .ancestors()
         .skip(1)
         .filter(|folder| *folder != Path::new("") && !jail.dir.exists(folder));
+    let after = json(&seal(after, &secrets, config));
     let snapshot = Snapshot {
         version: VERSION,
         path: path.to_owned(),
-        before: before.map(|bytes| seal(bytes, &secrets, config)),
+        before: before
+            .map(|bytes| shortest(seal(bytes, &secrets, config), &after, &secrets, config)),
         check: check(before.unwrap_or_default()),
-        after: fingerprint(&seal(after, &secrets, config)),
+        after: sha256_hex(after),
         folders: folders.map(Path::to_owned).collect(),
         secrets,
     };
     let value = serde_json::to_value(snapshot).and_then(serde_json::from_value);
     value.map_err(|error| failed(format!("`{}` cannot be recorded: {error}", path.display())))
+}
+
+impl Snapshot {
+    /// The earlier content, given the JSON of the parts of the present one.
+    fn earlier(&self, now: &str, config: &Config) -> Result<Option<Vec<u8>>, String> {
+        let (steps, hash, secrets_then) = match &self.before {
+            None => return Ok(None),
+            Some(Before::Whole(parts)) => return unseal(parts, config).map(Some),
+            Some(Before::Delta { steps, hash, secrets_check }) => (steps, hash, secrets_check),
+        };
+        let earlier = match sha256_hex(now) {
+            present if present == *hash => Some(now.to_owned()),
+            present if present == self.after => delta::apply(now, steps),
+            _ if secrets_check(&self.secrets, config)? != *secrets_then => {
+                return Err(OTHER_SECRET.to_owned());
+            }
+            _ => return Err(CHANGED.to_owned()),
+        };
+        let earlier = earlier.filter(|earlier| sha256_hex(earlier) == *hash);
+        let parts = earlier.and_then(|earlier| serde_json::from_str::<Vec<Part>>(&earlier).ok());
+        unseal(&parts.ok_or("its snapshot is damaged")?, config).map(Some)
+    }
 }
 
 pub(crate) fn restore(
@@ -166,20 +229,16 @@ pub(crate) fn restore(
     let path = jail.resolve(&snapshot.path, Access::Write)?;
     let cannot =
         |why: &str| failed(format!("`{}` was not restored, because {why}", path.display()));
-    let before = snapshot
-        .before
-        .map(|parts| unseal(&parts, config))
-        .transpose()
-        .map_err(|why| cannot(&why))?;
-    if check(before.as_deref().unwrap_or_default()) != snapshot.check {
-        return Err(cannot("a secret that it held now has another value"));
-    }
     let now = jail.load(&path)?;
+    let sealed =
+        now.as_ref().map(|now| json(&seal(now, &snapshot.secrets, config))).unwrap_or_default();
+    let before = snapshot.earlier(&sealed, config).map_err(|why| cannot(&why))?;
+    if check(before.as_deref().unwrap_or_default()) != snapshot.check {
+        return Err(cannot(OTHER_SECRET));
+    }
     if now != before {
-        if now
-            .is_none_or(|now| fingerprint(&seal(&now, &snapshot.secrets, config)) != snapshot.after)
-        {
-            return Err(cannot("it has changed since the run wrote it"));
+        if sha256_hex(&sealed) != snapshot.after {
+            return Err(cannot(CHANGED));
         }
         match &before {
             Some(bytes) => jail.store(&path, bytes)?,

@@ -56,7 +56,7 @@ fn read_rules(jail: &Jail, folder: &Path) -> Gitignore {
     let mut builder =
         GitignoreBuilder::new(if folder == Path::new("") { Path::new(".") } else { folder });
     let bytes = jail.load(&folder.join(".gitignore")).ok().flatten().unwrap_or_default();
-    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+    for line in alc_ir::decode_text_lossy(&bytes).lines() {
         // Git too passes over a line that is no pattern.
         builder.add_line(None, line).ok();
     }

@@ -1,28 +1,19 @@
 //! `:http` bodies and `http-get`.
 
-pub(crate) mod address;
-pub(crate) mod client;
-pub(crate) mod template;
+pub mod template;
 
-use std::error::Error;
-
-use address::NotPublic;
-use alc_ir::{HttpBody, Piece, Tool, Value};
-use alc_ports::Failure;
-use alc_ports::{ToolError, ToolRequest};
-pub(crate) use client::Clients;
+use alc_ir::{Feature, HttpBody, Piece, Tool, Value};
+use alc_net::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
+use alc_net::{Client, MAX_REDIRECTS, Method, NotPublic, Response, StatusCode, Url, UrlError};
+use alc_ports::{Failure, ToolError, ToolRequest};
 use encoding_rs::Encoding;
 use mime::Mime;
-use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION};
-use reqwest::{Method, Request, Response, StatusCode, Url};
-pub(crate) use template::RESERVED;
 
 use crate::output::{DETAIL_BYTES, cut};
 use crate::request::{self, failed, fill, refused, timed_out};
 use crate::room::Room;
 use crate::{Config, media};
 
-pub(crate) const MAX_REDIRECTS: usize = 5;
 /// No more of a response is read, however long the server goes on.
 const MAX_DOWNLOAD: usize = 32 << 20;
 
@@ -33,6 +24,13 @@ enum Reach {
     SameOrigin,
     Public,
     Anywhere,
+}
+
+pub(crate) struct Request {
+    method: Method,
+    url: Url,
+    headers: HeaderMap,
+    body: String,
 }
 
 pub(crate) fn plan(
@@ -46,25 +44,19 @@ pub(crate) fn plan(
     let url = parse(&url, None, Reach::SameOrigin)?;
     let method = Method::try_from(body.method.as_str())
         .map_err(|_| failed(format!("`{}` is not an HTTP method", body.method)))?;
-    let mut planned = Request::new(method, url);
+
     let mut headers = body.headers.clone();
     headers.retain(|(_, value)| !value.0.iter().any(is_absent));
-    *planned.headers_mut() = template::headers(&headers, &fill)?;
-    if let Some(json) = request.body {
-        planned
-            .headers_mut()
-            .entry(CONTENT_TYPE)
-            .or_insert(HeaderValue::from_static("application/json"));
-        *planned.body_mut() = Some(json.to_json().into());
+    let mut headers = template::headers(&headers, &fill)?;
+    if request.body.is_some() {
+        headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
     }
-    Ok(planned)
+    Ok(Request { method, url, headers, body: request.body.map(Value::to_json).unwrap_or_default() })
 }
 
 pub(crate) fn plan_get(request: &ToolRequest<'_>, config: &Config) -> Result<Request, Failure> {
-    Ok(Request::new(
-        Method::GET,
-        parse(request::text(request.args, "url")?, None, get_reach(config))?,
-    ))
+    let url = parse(request::text(request.args, "url")?, None, get_reach(config))?;
+    Ok(Request { method: Method::GET, url, headers: HeaderMap::new(), body: String::new() })
 }
 
 fn get_reach(config: &Config) -> Reach {
@@ -77,14 +69,13 @@ fn get_reach(config: &Config) -> Reach {
 
 /// No message shows the URL, which may hold a secret in a form that the parser has changed.
 fn parse(text: &str, base: Option<&Url>, reach: Reach) -> Result<Url, Failure> {
-    let url = Url::options().base_url(base).parse(text);
-    let url =
-        url.map_err(|error| refused(format!("the URL is not a whole http or https URL: {error}")))?;
-    if !["http", "https"].contains(&url.scheme()) {
-        return Err(refused("the URL must start with http:// or https://"));
-    } else if reach == Reach::Public
-        && address::literal(&url).is_some_and(|a| !address::is_public(a))
-    {
+    let url = base.map_or_else(|| Url::parse(text), |base| base.join(text));
+    let url = url.map_err(|error| match error {
+        UrlError::Scheme => refused("the URL must start with http:// or https://"),
+        UrlError::NeedsIdna => Feature::Idna.missing("a host that is not ASCII"),
+        _ => refused(format!("the URL is not a whole http or https URL: {error}")),
+    })?;
+    if reach == Reach::Public && !url.address().is_none_or(alc_net::is_public) {
         return Err(refused(NotPublic.to_string()));
     }
     Ok(url)
@@ -94,19 +85,19 @@ pub(crate) async fn call(
     body: &HttpBody,
     request: &ToolRequest<'_>,
     config: &Config,
-    clients: &Clients,
+    client: &Client,
 ) -> Result<Value, ToolError> {
-    exchange(plan(body, request, config)?, Reach::SameOrigin, request, config, clients).await
+    exchange(plan(body, request, config)?, Reach::SameOrigin, request, config, client).await
 }
 
 /// It changes nothing, so no outcome of it is unknown.
 pub(crate) async fn get(
     request: &ToolRequest<'_>,
     config: &Config,
-    clients: &Clients,
+    client: &Client,
 ) -> Result<Value, Failure> {
     let fetched =
-        exchange(plan_get(request, config)?, get_reach(config), request, config, clients).await;
+        exchange(plan_get(request, config)?, get_reach(config), request, config, client).await;
     fetched.map_err(|(ToolError::Failed(failure) | ToolError::Unknown(failure))| failure)
 }
 
@@ -115,11 +106,11 @@ async fn exchange(
     reach: Reach,
     request: &ToolRequest<'_>,
     config: &Config,
-    clients: &Clients,
+    client: &Client,
 ) -> Result<Value, ToolError> {
     let redactor = &config.redactor;
     let exchange = async {
-        let (mut response, redirected) = follow(planned, reach, clients).await?;
+        let (mut response, redirected) = follow(planned, reach, client).await?;
         let (status, encoding) = (response.status(), encoding(&response));
         if status.is_success() {
             let content = download(&mut response).await?;
@@ -153,21 +144,15 @@ async fn exchange(
 async fn follow(
     mut request: Request,
     reach: Reach,
-    clients: &Clients,
+    client: &Client,
 ) -> Result<(Response, bool), ToolError> {
-    let mut may_have_acted = false;
+    let public = (reach == Reach::Public).then(Client::for_public_addresses);
+    let (client, mut may_have_acted) = (public.as_ref().unwrap_or(client), false);
     for _ in 0..=MAX_REDIRECTS {
-        let next = request.try_clone();
-        let client = clients.for_url(request.url(), reach == Reach::Public).map_err(explain)?;
-        // The builder turns a user and password in the URL into a header.
-        let builder = client.request(request.method().clone(), request.url().clone());
-        let mut builder = builder.headers(request.headers().clone());
-        if let Some(body) = request.body_mut().take() {
-            builder = builder.body(body);
-        }
+        let builder = client.request(request.method.clone(), &request.url);
+        let builder = builder.headers(request.headers.clone()).body(request.body.clone());
         let response = builder.send().await.map_err(|error| {
-            let never_left = (error.is_connect() || error.is_builder()) && !may_have_acted;
-            if never_left {
+            if error.never_left() && !may_have_acted {
                 ToolError::Failed(explain(error))
             } else {
                 ToolError::Unknown(explain(error))
@@ -177,25 +162,24 @@ async fn follow(
         let keeps_method =
             matches!(status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
         let asks_for_get = matches!(status, StatusCode::FOUND | StatusCode::SEE_OTHER);
-        let is_safe = request.method().is_safe();
+        let is_safe = request.method.is_safe();
         may_have_acted |= asks_for_get && !is_safe;
         let is_followed =
             keeps_method || asks_for_get || is_safe && status == StatusCode::MOVED_PERMANENTLY;
         let location = response.headers().get(LOCATION).filter(|_| is_followed);
-        let (Some(location), Some(mut next)) = (location, next) else {
+        let Some(location) = location else {
             return Ok((response, may_have_acted));
         };
-        match parse(&String::from_utf8_lossy(location.as_bytes()), Some(request.url()), reach) {
-            Ok(url) if reach != Reach::SameOrigin || url.origin() == request.url().origin() => {
-                *next.url_mut() = url
+        match parse(&String::from_utf8_lossy(location.as_bytes()), Some(&request.url), reach) {
+            Ok(url) if reach != Reach::SameOrigin || url.origin() == request.url.origin() => {
+                request.url = url;
             }
             Err(failure) if reach != Reach::SameOrigin => return Err(failure.into()),
             _ => return Ok((response, may_have_acted)),
         }
         if !keeps_method && !is_safe {
-            (*next.method_mut(), *next.body_mut()) = (Method::GET, None);
+            (request.method, request.body) = (Method::GET, String::new());
         }
-        request = next;
     }
     let failure = failed(format!("the server redirected more than {MAX_REDIRECTS} times"));
     Err(if may_have_acted { ToolError::Unknown(failure) } else { failure.into() })
@@ -223,12 +207,6 @@ async fn download(response: &mut Response) -> Result<Vec<u8>, ToolError> {
     Ok(bytes)
 }
 
-pub(crate) fn explain(error: reqwest::Error) -> Failure {
-    let error = error.without_url();
-    let causes: Vec<_> =
-        std::iter::successors(Some(&error as &dyn Error), |&error| error.source()).collect();
-    if causes.iter().any(|cause| cause.is::<NotPublic>()) {
-        return refused(NotPublic.to_string());
-    }
-    failed(causes.iter().map(ToString::to_string).collect::<Vec<_>>().join(": "))
+fn explain(error: alc_net::Error) -> Failure {
+    if error.is_not_public() { refused(NotPublic.to_string()) } else { failed(error.to_string()) }
 }

@@ -1,19 +1,19 @@
 //! Fills an `:http` body's URL and headers, encoding each value for its place.
 
 use alc_ir::{Piece, Template};
+use alc_net::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 use alc_ports::Failure;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::header::{COOKIE, HeaderMap, HeaderName, HeaderValue};
 
 use crate::request::{failed, hole, refused};
 
-pub(crate) const RESERVED: &AsciiSet =
+pub const RESERVED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 type Fill<'a> = &'a dyn Fn(&Piece) -> Result<String, Failure>;
 
 /// Leaves out each parameter of the query that has a hole with nothing to fill it.
-pub(crate) fn without_absent(url: &Template, is_absent: impl Fn(&Piece) -> bool) -> Template {
+pub fn without_absent(url: &Template, is_absent: impl Fn(&Piece) -> bool) -> Template {
     // What comes before the query, then each parameter, and any fragment. Each has its mark.
     let mut parts = vec![(None, Vec::new())];
     for piece in &url.0 {
@@ -45,7 +45,7 @@ pub(crate) fn without_absent(url: &Template, is_absent: impl Fn(&Piece) -> bool)
     Template(pieces.collect())
 }
 
-pub(crate) fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure> {
+pub fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure> {
     let mut url = String::new();
     // Where each value in the path starts.
     let mut in_path = Vec::new();
@@ -94,10 +94,7 @@ pub(crate) fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure
     Ok(url)
 }
 
-pub(crate) fn headers(
-    templates: &[(String, Template)],
-    fill: Fill<'_>,
-) -> Result<HeaderMap, Failure> {
+pub fn headers(templates: &[(String, Template)], fill: Fill<'_>) -> Result<HeaderMap, Failure> {
     let mut headers = HeaderMap::new();
     for (name, template) in templates {
         let name = HeaderName::try_from(name)

@@ -5,15 +5,19 @@ use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use alc_ports::{Exit, Launch, Process, ProcessGroup};
+use alc_ir::Feature;
+use alc_ports::{Exit, Launch, Process, ProcessGroup, Spawner};
 use async_trait::async_trait;
 use tokio::process::{Child, Command};
 
 use super::note::{self, CALL_KEY};
 
-pub(crate) struct Host {
-    pub hidden_variables: Vec<String>,
-    pub state_dir: Option<PathBuf>,
+use crate::Config;
+
+/// The spawner that has no sandbox, and refuses a launch that asks for one.
+pub struct Host {
+    hidden_variables: Vec<String>,
+    state_dir: Option<PathBuf>,
 }
 
 pub(crate) fn is_named_like_a_key(name: &str) -> bool {
@@ -23,8 +27,15 @@ pub(crate) fn is_named_like_a_key(name: &str) -> bool {
 }
 
 impl Host {
+    pub fn new(config: &Config) -> Host {
+        Host {
+            hidden_variables: config.hidden_variables.clone(),
+            state_dir: config.state_dir.clone(),
+        }
+    }
+
     /// Of this process's variables, the child gets those that are `inherited` and are no secret.
-    pub(crate) fn command(&self, launch: &Launch, inherited: impl Fn(&OsStr) -> bool) -> Command {
+    pub fn command(&self, launch: &Launch, inherited: impl Fn(&OsStr) -> bool) -> Command {
         let mut command = Command::new(&launch.program);
         command.args(&launch.args).current_dir(&launch.dir).kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -40,11 +51,7 @@ impl Host {
         command
     }
 
-    pub(crate) fn spawn(&self, launch: &Launch) -> io::Result<Process> {
-        self.start(self.command(launch, |_| true), &launch.key)
-    }
-
-    pub(crate) fn start(&self, mut command: Command, key: &str) -> io::Result<Process> {
+    pub fn start(&self, mut command: Command, key: &str) -> io::Result<Process> {
         // The note comes first, so that no crash leaves a child that nothing records.
         let note = self.state_dir.as_deref().map(|dir| note::Note::begin(dir, key)).transpose()?;
         let mut child = command.spawn()?;
@@ -63,8 +70,19 @@ impl Host {
             group: Box::new(Group { child, id, _note: note }),
         })
     }
+}
 
-    pub(crate) async fn reap(&self, key: &str) {
+#[async_trait]
+impl Spawner for Host {
+    async fn spawn(&self, launch: &Launch) -> io::Result<Process> {
+        if launch.enclosure.is_some() {
+            let why = Feature::Sandbox.missing("a sandbox").message;
+            return Err(io::Error::new(io::ErrorKind::Unsupported, why));
+        }
+        self.start(self.command(launch, |_| true), &launch.key)
+    }
+
+    async fn reap(&self, key: &str) {
         if let Some(dir) = &self.state_dir {
             note::reap(dir, key).await;
         }

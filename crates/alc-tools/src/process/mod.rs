@@ -10,10 +10,10 @@ use std::time::Duration;
 use alc_ir::Value;
 use alc_ports::{Exit, Launch, Limit, Process, Spawner};
 use alc_ports::{Failure, Redactor};
-pub(crate) use host::Host;
+pub use host::Host;
 #[cfg(test)]
 pub(crate) use host::is_named_like_a_key;
-pub(crate) use note::CALL_KEY;
+pub use note::CALL_KEY;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::output::Capture;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::host::end_group;
 
-pub(crate) const CALL_KEY: &str = "ALC_CALL_KEY";
+pub const CALL_KEY: &str = "ALC_CALL_KEY";
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]

@@ -173,14 +173,14 @@ async fn no_window_or_cut_shows_part_of_a_secret() {
     }
 }
 
-async fn change(bench: &Bench, name: &str, args: serde_json::Value) -> Value {
+pub(super) async fn change(bench: &Bench, name: &str, args: serde_json::Value) -> Value {
     let snapshot =
         bench.tools().snapshot(&bench.request(&builtin(name), &value(args.clone()))).await;
     bench.ok(name, args).await;
     snapshot.unwrap().unwrap()
 }
 
-async fn restore(bench: &Bench, snapshot: &Value) -> Result<(), Failure> {
+pub(super) async fn restore(bench: &Bench, snapshot: &Value) -> Result<(), Failure> {
     bench.tools().restore(&bench.request(&builtin("write-file"), &Value::Null), snapshot).await
 }
 

@@ -3,7 +3,7 @@
 use alc_ports::Code;
 
 use super::*;
-use crate::check_forbidden_command;
+use alc_shell::check_forbidden_command;
 
 const PATTERNS: &[&str] = &[
     "rm -rf",
@@ -294,7 +294,7 @@ fn no_text_after_it_hides_a_command_or_stalls_the_check() {
         let noise: String =
             (0..random.usize(1..12)).map(|_| parts[random.usize(..parts.len())]).collect();
         assert!(
-            crate::shell::screen_line(&patterns, &format!("rm -rf x\n{noise}")).is_err(),
+            alc_shell::screen_line(&patterns, &format!("rm -rf x\n{noise}")).is_err(),
             "{noise}"
         );
     }

@@ -6,7 +6,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpSocket};
 
 use super::*;
-use crate::http::address::is_public;
+use alc_net::is_public;
 
 const HANG: &str = "hang";
 

@@ -11,6 +11,7 @@ mod media;
 #[cfg(unix)]
 mod processes;
 #[cfg(unix)]
+mod snapshots;
 mod whole;
 
 use std::fs;
@@ -69,7 +70,7 @@ impl Bench {
     }
 
     fn tools(&self) -> Toolbox {
-        Toolbox::new(self.config.clone())
+        Toolbox::new(Arc::new(self.config.clone()), Arc::new(crate::Host::new(&self.config)))
     }
 
     fn path(&self, path: &str) -> PathBuf {
