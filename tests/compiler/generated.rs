@@ -173,6 +173,8 @@ fn generated_rust_passes_clippy_and_runs_as_the_source_and_the_bundle_do() {
             "hooked": "hooked", "maybe": "a x 2", "never": null, "parsed": 7,
         })
     );
+    let sent = |run: usize| from_rust["remembered"][run].as_u64().unwrap();
+    assert!(sent(0) == sent(1) && sent(2) > sent(0), "{}", from_rust["remembered"]);
     let embedded = from_rust["embedded"].as_str().unwrap();
     assert!(project.read("awkward.alb").trim_end().ends_with(&embedded[1..]), "the text changed");
 

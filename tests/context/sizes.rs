@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::*;
 use crate::support::loopback::anthropic;
-use crate::support::repository;
 
 /// About 24,000 tokens, and more bytes than the cap of 80,000 tokens.
 fn document() -> String {
@@ -74,8 +73,8 @@ fn a_coding_run_of_sixty_turns_is_compressed_only_near_its_cap() {
     let project = Project::new(&format!(
         "(define-agent a (:model :max-history-tokens {CAP}) (:tools read-file) (:harness :max-turns 61))"
     ));
-    let code = repository().join("crates/alc-runtime/src/harness/conversation.rs");
-    project.write("code.rs", std::fs::read(code).unwrap());
+    let line = |n| format!("    let total_{n} = total_{n} + price({n});\n");
+    project.write("code.rs", String::from_iter((100..430).map(line)));
     let trace = run(&project, &model, &["Review it."]).exits(0).json();
     let sizes: Vec<usize> = model.requests().iter().map(tokens).collect();
     let before_a_cut: Vec<_> =

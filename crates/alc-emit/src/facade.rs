@@ -10,7 +10,7 @@ use crate::text::{doc_comment, json_literals, literal, one_line};
 use crate::types::{Definition, Types};
 
 /// The least `alc_agent::API_VERSION` that has all that the template uses.
-const API_VERSION: u32 = 1;
+const API_VERSION: u32 = 2;
 
 #[derive(Serialize)]
 pub(crate) struct Facade {
@@ -23,6 +23,10 @@ pub(crate) struct Facade {
     types: Vec<Definition>,
     tools: Vec<Method>,
     entries: Vec<Function>,
+    /// These three give way to the program's own names.
+    client: String,
+    make_client: String,
+    session: String,
     bundle: Vec<String>,
 }
 
@@ -79,7 +83,8 @@ impl Facade {
         let mut types = Types::new(of_entries.chain(of_tools));
 
         let names = program.entries.iter().map(|entry| entry.name.as_str());
-        let names = Namespace::new(Case::Snake, "drop engine").claim_all(names);
+        let mut functions = Namespace::new(Case::Snake, "drop engine");
+        let names = functions.claim_all(names);
         let entries = names.into_iter().zip(&program.entries);
         let entries = entries.map(|(name, entry)| function(name, entry, &mut types)).collect();
 
@@ -96,6 +101,9 @@ impl Facade {
                 Vec::from_iter(program.features().keys().map(|it| it.name()))
             ),
             module: names::module(module_name.unwrap_or(stem)),
+            client: types.names.claim("Client"),
+            make_client: functions.claim("client"),
+            session: functions.claim("session"),
             types: types.definitions,
             tools,
             entries,

@@ -44,7 +44,7 @@ impl Member {
 }
 
 pub(crate) struct Types<'a> {
-    names: Namespace,
+    pub(crate) names: Namespace,
     /// The types that the source names, and whether each has its definition yet.
     named: HashMap<&'a Type, (String, bool)>,
     pub(crate) definitions: Vec<Definition>,

@@ -116,7 +116,9 @@ impl Program {
 
     /// Reads and validates a bundle. No bytes make it panic.
     pub fn from_bundle(bytes: &[u8]) -> Result<Program, BundleError> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let text =
+            crate::decode_text(bytes).map_err(|error| BundleError::Invalid(error.to_string()))?;
+        let bytes = text.as_bytes();
         let header: Header = serde_json::from_slice(bytes)?;
         if header.format != FORMAT {
             return Err(BundleError::Invalid(format!("its format is `{}`", header.format)));

@@ -6,6 +6,7 @@ use std::time::Duration;
 use alc_net::header::{AUTHORIZATION, HeaderMap};
 use alc_net::{Client, Method, RequestBuilder, Url};
 use alc_ports::{Code, Failure};
+use alc_stdlib::catalog::{self, Protocol};
 use serde::{Deserialize, Serialize};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -40,6 +41,25 @@ pub(crate) struct Connection {
 }
 
 impl Embedder {
+    /// The model `PROVIDER/NAME`, at its provider's address unless another is given.
+    pub fn named(label: &str, base_url: Option<&str>, env: &Env) -> Result<Embedder, Failure> {
+        let refuse = |why| Failure::new(Code::Usage, format!("`{label}` {why}"));
+        let (provider, model) = label
+            .split_once('/')
+            .and_then(|(provider, model)| Some((catalog::provider(provider)?, model)))
+            .filter(|(provider, model)| provider.takes_api() && !model.is_empty())
+            .ok_or_else(|| refuse("is not PROVIDER/NAME of an OpenAI-compatible provider"))?;
+        // A server of the user's own needs no key.
+        let key = provider.key_variable.filter(|key| base_url.is_none() || env(key).is_some());
+        let base_url = match (base_url, provider.base_url.unwrap_or_default()) {
+            (Some(given), _) => given.to_owned(),
+            (None, home) if provider.protocol == Protocol::Ollama => format!("{home}/v1"),
+            (None, home) if !home.contains('{') => home.to_owned(),
+            (None, _) => return Err(refuse("needs a `Options::base_url`")),
+        };
+        Ok(Embedder { base_url, model: model.to_owned(), key_variable: key.map(str::to_owned) })
+    }
+
     pub(crate) fn connect(&self, env: &Env) -> Result<Connection, Failure> {
         let key = self.key_variable.as_deref().map(|name| {
             let message = format!("the index's embeddings need a key: set {name}");

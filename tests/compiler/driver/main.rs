@@ -96,7 +96,7 @@ async fn refund() -> Result<Value, Error> {
     let till = Till::default();
     let deps = refund::MainDeps { shop: "corner".into() };
     let input = refund::MainInput { order: "A-1".into() };
-    let paused = refund::main(mock().script("refund.json"), till.clone(), deps, input).await?;
+    let paused = refund::client(mock().script("refund.json"), till.clone()).main(deps, input).await?;
     assert!(matches!(paused.outcome, Outcome::Paused(_)));
     assert_eq!(till.payments.load(Ordering::SeqCst), 0);
 
@@ -106,6 +106,17 @@ async fn refund() -> Result<Value, Error> {
     let done: Run<String> = engine.answer(&paused.id, asked, Answer::Reply("Sorry.".into())).await?;
     assert_eq!(till.payments.load(Ordering::SeqCst), 1);
     Ok(json!([paused.trace, approved.trace, done.trace]))
+}
+
+/// One client, with one script, serves every run, and only those of a session remember.
+async fn remembered() -> Result<Value, Error> {
+    let client = hello::client(mock());
+    let ada = client.session("ada");
+    let mut sizes = Vec::new();
+    for client in [&ada, &client, &ada.clone()] {
+        sizes.push(json!(client.hello("Good morning.").await?.trace)["usage"]["input_tokens"].clone());
+    }
+    Ok(json!(sizes))
 }
 
 /// A server spawns its runs.
@@ -118,6 +129,7 @@ fn main() -> Result<(), Error> {
         "awkward": block_on(sendable(awkward()))?,
         "constructs": block_on(sendable(constructs()))?,
         "refund": block_on(sendable(refund()))?,
+        "remembered": block_on(sendable(remembered()))?,
         "embedded": awkward::BUNDLE,
     });
     println!("{traces}");

@@ -148,8 +148,8 @@ impl Results {
     /// How the ids of the runs that it holds begin: `batch-`, a hash of the program, and a name
     /// for the output.
     pub(super) fn earlier_prefix(&self) -> Option<String> {
-        let first = BufReader::new(File::open(&self.path).ok()?).lines().next()?.ok()?;
-        let line: Line = serde_json::from_str(first.trim_start_matches('\u{feff}')).ok()?;
+        let first = BufReader::new(File::open(&self.path).ok()?).split(b'\n').next()?.ok()?;
+        let line: Line = serde_json::from_str(&alc_ir::decode_text_lossy(&first)).ok()?;
         Some(line.run_id.split_inclusive('-').take(3).collect())
     }
 
@@ -170,8 +170,7 @@ impl Results {
         let numbers: HashMap<&str, usize> =
             rows.iter().map(|row| (row.run_id.as_str(), row.line)).collect();
         self.order = (0..).zip(rows).map(|(at, row)| (row.run_id.clone(), (true, at))).collect();
-        for text in String::from_utf8_lossy(&bytes)
-            .trim_start_matches('\u{feff}')
+        for text in alc_ir::decode_text_lossy(&bytes)
             .split_inclusive('\n')
             .filter(|text| !text.trim().is_empty())
         {

@@ -35,8 +35,7 @@ pub(super) async fn bytes_of(body: Body) -> Result<Vec<u8>, Refusal> {
 
 /// No body at all is an empty object.
 pub(super) fn value_of(bytes: &[u8]) -> Result<Value, String> {
-    let text = str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
-    match text.trim_start_matches('\u{feff}').trim() {
+    match alc_ir::decode_text(bytes).map_err(|_| "it is not UTF-8")?.trim() {
         "" => Ok(Value::empty_record()),
         json => Value::from_json(json).map_err(|error| error.to_string()),
     }

@@ -162,10 +162,6 @@ impl Prim {
         self.apply_in(args, false, &Texts::default())
     }
 
-    pub fn apply_to(self, args: &[Value], of_numbers: bool) -> Result<Value, PrimError> {
-        self.apply_in(args, of_numbers, &Texts::default())
-    }
-
     /// With `of_numbers`, whole numbers stay exact as far as an int goes, and then go on as numbers.
     pub(crate) fn apply_in(self, args: &[Value], of_numbers: bool, texts: &Texts) -> Outcome {
         let value = match self.compute(args, texts) {

@@ -40,9 +40,10 @@ fn or_stdin(text: &str) -> Result<String, Error> {
         return Ok(text.to_owned());
     }
     // One byte past the limit is enough for the run to refuse it.
-    let text = std::io::read_to_string(std::io::stdin().take(MAX_VALUE_BYTES as u64 + 1))
-        .map_err(io_error("read", "stdin"))?;
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().take(MAX_VALUE_BYTES as u64 + 1).read_to_end(&mut bytes);
+    let text = read.and_then(|_| alc_ir::decode_text(&bytes)).map_err(io_error("read", "stdin"))?;
+    let text = text.replace("\r\n", "\n");
     Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
 }
 

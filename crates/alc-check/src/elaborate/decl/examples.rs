@@ -36,10 +36,11 @@ impl<'a> Checker<'a> {
         let source = self.sources.name(self.sources.user_span(datum.span).file);
         let bytes =
             self.files.read(&paths::beside(source, path)).map_err(|error| error.to_string());
-        match bytes.and_then(|bytes| {
-            String::from_utf8(bytes).map_err(|_| "it is not UTF-8; save it as UTF-8".to_owned())
+        match bytes.and_then(|bytes| match alc_ir::decode_text(&bytes) {
+            Ok(text) => Ok(text.replace("\r\n", "\n")),
+            Err(_) => Err("it is not UTF-8; save it as UTF-8".to_owned()),
         }) {
-            Ok(text) => Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
+            Ok(text) => Some(text),
             Err(why) => self.refuse(invalid_value::unreadable(path, &why, datum.span)),
         }
     }
