@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Endpoint, Expr, ModelConfig, Program, Tool, ToolBody};
+use crate::{
+    Endpoint, Expr, ModelConfig, Operands, Others, Presence, Prim, Program, Tool, ToolBody, Type,
+};
 
 /// The newest version that this release reads, and the one that it writes.
 pub const BUNDLE_VERSION: u32 = 1;
@@ -26,6 +28,7 @@ const FEATURES: &[&str] = &[
     "solve",
     "sql",
     "time",
+    "types",
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -81,8 +84,27 @@ fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
         Expr::WithMemory { .. } | Expr::Remember { .. } | Expr::Recall(_) => Some("memory"),
         Expr::AskHuman { .. } => Some("people"),
         Expr::Timeout { .. } | Expr::Sleep(_) | Expr::Now => Some("time"),
+        Expr::Prim { of: Operands::Decimals | Operands::Instants, .. } => Some("types"),
+        Expr::Prim { op, args, .. } => {
+            use Prim::*;
+            let is_of_data = matches!(op, Sum | DivideTo | DateOf | AddDays | DaysBetween | Descendants);
+            (is_of_data || op.takes_pattern() || (*op, args.len()) == (Round, 2)).then_some("types")
+        }
         _ => None,
     }
+}
+
+fn type_feature(ty: &Type) -> Option<&'static str> {
+    let is_rich = ty.has(&mut |part| match part {
+        Type::Record { fields, others, .. } => {
+            *others != Others::Dropped
+                || fields.iter().any(|it| it.default.is_some() || it.presence != Presence::Usual)
+        }
+        Type::Decimal | Type::Date | Type::Datetime | Type::Map(_) => true,
+        Type::Union(_) | Type::Refined(_) | Type::Recursive(_) => true,
+        _ => false,
+    });
+    is_rich.then_some("types")
 }
 
 fn tool_feature(tool: &Tool) -> Option<&'static str> {
@@ -105,10 +127,11 @@ impl Program {
         let of_nodes = self.nodes.iter().filter_map(|node| feature(self, &node.expr));
         let of_tools = self.tools.iter().filter_map(tool_feature);
         let of_models = self.models.iter().filter_map(model_feature);
+        let of_types = self.types().find_map(type_feature);
         let envelope = Envelope {
             format: FORMAT,
             version: BUNDLE_VERSION,
-            features: of_nodes.chain(of_tools).chain(of_models).collect(),
+            features: of_nodes.chain(of_tools).chain(of_models).chain(of_types).collect(),
             program: &serde_json::value::to_raw_value(self).expect(ONLY_STRING_KEYS),
         };
         serde_json::to_string(&envelope).expect(ONLY_STRING_KEYS)
@@ -118,8 +141,7 @@ impl Program {
     pub fn from_bundle(bytes: &[u8]) -> Result<Program, BundleError> {
         let text =
             crate::decode_text(bytes).map_err(|error| BundleError::Invalid(error.to_string()))?;
-        let bytes = text.as_bytes();
-        let header: Header = serde_json::from_slice(bytes)?;
+        let header: Header = serde_json::from_str(&text)?;
         if header.format != FORMAT {
             return Err(BundleError::Invalid(format!("its format is `{}`", header.format)));
         }
@@ -131,7 +153,7 @@ impl Program {
         {
             return Err(BundleError::UnknownFeature(unknown));
         }
-        let Body { program } = serde_json::from_slice(bytes)?;
+        let Body { program } = crate::from_stored_json(&text)?;
         program.validate().map_err(BundleError::Invalid)?;
         Ok(program)
     }

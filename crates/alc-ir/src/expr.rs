@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentId, ExprId, FnId, HarnessId, Location, ModelId, Prim, Slot, ToolId, Type, Value};
+use crate::{
+    AgentId, ExprId, FnId, HarnessId, Location, ModelId, Operands, Prim, Slot, ToolId, Type, Value,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Node {
@@ -45,9 +47,8 @@ pub enum Expr {
     Prim {
         op: Prim,
         args: Vec<ExprId>,
-        /// Its arguments are numbers, though they may be whole.
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        of_numbers: bool,
+        #[serde(default, rename = "of_numbers", skip_serializing_if = "Operands::is_plain")]
+        of: Operands,
     },
     /// [`Type::conform`], where an `any` meets a type.
     Cast {
@@ -267,7 +268,7 @@ impl ErrorClass {
 impl Expr {
     /// For any function but arithmetic.
     pub fn prim(op: Prim, args: Vec<ExprId>) -> Expr {
-        Expr::Prim { op, args, of_numbers: false }
+        Expr::Prim { op, args, of: Operands::Plain }
     }
 
     /// The subexpressions, in the order in which they are evaluated.

@@ -3,21 +3,25 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Builtin, Code, ContextTool, Failure, Piece, Program, Sandbox, SandboxBackend, Tool, ToolBody,
+    Builtin, Code, Constraint, ContextTool, Expr, Failure, Operands, Piece, Prim, Program, Sandbox,
+    SandboxBackend, Tool, ToolBody, Type,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Feature {
     ClaudeCode,
     Commands,
+    Decimals,
     Docker,
     E2b,
     Executors,
     Files,
     Idna,
     Mcp,
+    Patterns,
     Retrieval,
     Sandbox,
+    Schemas,
     Skills,
 }
 
@@ -26,6 +30,9 @@ impl Feature {
         match self {
             Feature::ClaudeCode => "claude-code",
             Feature::Commands => "commands",
+            Feature::Decimals => "decimals",
+            Feature::Patterns => "patterns",
+            Feature::Schemas => "schemas",
             Feature::Docker => "docker",
             Feature::E2b => "e2b",
             Feature::Executors => "executors",
@@ -94,7 +101,39 @@ impl Tool {
     }
 }
 
+impl Type {
+    fn features(&self, need: &mut dyn FnMut(Feature)) {
+        self.has(&mut |part| {
+            match part {
+                Type::Decimal => need(Feature::Decimals),
+                Type::Refined(refined) => refined.constraints.iter().for_each(|it| match it {
+                    Constraint::Pattern(_) => need(Feature::Patterns),
+                    Constraint::Schema(_) => need(Feature::Schemas),
+                    Constraint::Test { program, .. } => program.features().into_keys().for_each(&mut *need),
+                    _ => {}
+                }),
+                _ => {}
+            }
+            false
+        });
+    }
+}
+
 impl Program {
+    /// Every type that a run checks a value against.
+    pub(crate) fn types(&self) -> impl Iterator<Item = &Type> {
+        let of_evals = self.evals.iter().flat_map(|eval| [&eval.run, &eval.score]);
+        let entries = self.entries.iter().chain(of_evals);
+        let of_nodes = self.nodes.iter().filter_map(|node| match &node.expr {
+            Expr::Cast { to: ty, .. } | Expr::AskHuman { output: ty, .. } => Some(ty),
+            _ => None,
+        });
+        (entries.flat_map(|entry| [&entry.input, &entry.output, &entry.deps]))
+            .chain(self.tools.iter().flat_map(|tool| [&tool.input, &tool.output]))
+            .chain(self.agents.iter().map(|agent| &agent.output))
+            .chain(of_nodes)
+    }
+
     /// Each feature that the program needs, with the first thing in it that does, in words.
     pub fn features(&self) -> BTreeMap<Feature, String> {
         let mut needed = BTreeMap::new();
@@ -103,6 +142,17 @@ impl Program {
                 needed.entry(feature).or_insert_with(|| user.to_string());
             }
         };
+        for ty in self.types() {
+            ty.features(&mut |feature| need(Some(feature), format_args!("the type {ty}")));
+        }
+        for node in &self.nodes {
+            if let Expr::Prim { op, args, of } = &node.expr {
+                let is_exact = *of == Operands::Decimals
+                    || matches!((op, args.len()), (Prim::DivideTo, _) | (Prim::Round, 2));
+                need(is_exact.then_some(Feature::Decimals), format_args!("`{}`", op.name()));
+                need(op.takes_pattern().then_some(Feature::Patterns), format_args!("`{}`", op.name()));
+            }
+        }
         for tool in &self.tools {
             need(tool.feature(), format_args!("the tool `{}`", tool.name));
             if let ToolBody::Executor(executor) = &tool.body {

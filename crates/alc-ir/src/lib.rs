@@ -6,8 +6,8 @@ mod agent;
 mod bound;
 mod builtin;
 mod bundle;
-mod conform;
 mod context;
+mod dates;
 mod described;
 mod eval;
 pub mod evaluator;
@@ -23,11 +23,12 @@ mod identity;
 mod loaded;
 mod model;
 mod money;
+pub mod pattern;
 mod prim;
 mod program;
 mod reach;
 mod sandbox;
-mod schema;
+
 mod server;
 mod text;
 mod tool;
@@ -42,7 +43,7 @@ pub use agent::{
 pub use bound::{Bound, Bounds, Contribution};
 pub use builtin::Builtin;
 pub use bundle::{BUNDLE_VERSION, BundleError};
-pub use conform::Mismatch;
+
 pub use context::{Context, ContextTool, Layer, MarkdownMemory, MemoryScope, Skills};
 pub use described::{Described, described, outside_the_bound};
 pub use eval::Eval;
@@ -60,7 +61,7 @@ pub use model::{
     Sizing, ToolProtocol, Tuning,
 };
 pub use money::{Price, Tier, Tokens, Usd};
-pub use prim::{Prim, PrimError, Texts};
+pub use prim::{Operands, Prim, PrimError, Texts};
 pub use program::{
     AgentId, Entry, EntryKind, ExprId, FnId, Function, HarnessId, Location, ModelId, Program, Slot,
     Test, ToolId,
@@ -70,5 +71,11 @@ pub use sandbox::{Sandbox, SandboxBackend, SandboxLimits, SandboxPolicy};
 pub use server::{Server, ServerTool};
 pub use text::{decode_text, decode_text_lossy};
 pub use tool::{Effect, HttpBody, Piece, Template, Tool, ToolBody};
-pub use types::{FILE_KEY, Field, Type};
-pub use value::{List, MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Record, Value, is_too_long};
+pub use types::{
+    Case, Constraint, Definition, FILE_KEY, Field, JsonSchema, Knot, Mismatch, Others, Presence,
+    Refined, Type, Union,
+};
+pub use value::{
+    Digits, List, MAX_DIGITS, MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Record, Value, from_stored_json,
+    is_too_long,
+};

@@ -3,12 +3,14 @@
 
 mod deep;
 mod frame;
+mod pure;
 mod repetition;
 
 use std::pin::Pin;
 
 pub use deep::Deep;
 pub use frame::Frame;
+pub(crate) use pure::test;
 pub use repetition::{Repetition, RoundsDone};
 
 use crate::{
@@ -175,10 +177,10 @@ impl<W: World> Evaluation<'_, W> {
                     Failure::new(Code::MissingField, message)
                 })?
             }
-            Expr::Prim { op, args, of_numbers } => {
+            Expr::Prim { op, args, of } => {
                 let args = self.values(args).await?;
                 let steps = op.steps_to_read(&args, world.texts());
-                let result = op.apply_in(&args, *of_numbers, world.texts());
+                let result = op.apply_in(&args, *of, world.texts());
                 let result = result.map_err(|error| prim_failure(op.name(), &error))?;
                 world.spend(id, steps + op.steps_to_make(&result), cx).await?;
                 result
@@ -254,7 +256,8 @@ pub fn capped(value: Value) -> Result<Value, Failure> {
 
 fn prim_failure(name: &str, error: &PrimError) -> Failure {
     let code = match error {
-        PrimError::Overflow | PrimError::DivisionByZero => Code::Arithmetic,
+        PrimError::Overflow | PrimError::DivisionByZero | PrimError::NoSuchDate => Code::Arithmetic,
+        PrimError::Unusable(_) => Code::Failed,
         PrimError::OutOfRange { .. } => Code::MissingField,
         PrimError::TooLarge => Code::ValueTooLarge,
         PrimError::NotJson(_) => Code::NotJson,

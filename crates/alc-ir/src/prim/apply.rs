@@ -4,12 +4,17 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::{Prim, PrimError, Texts};
-use crate::{List, MAX_VALUE_BYTES, Record, Value};
+use super::{Operands, Prim, PrimError, Texts, calendar, exact};
+use crate::{List, MAX_VALUE_BYTES, Record, Value, pattern};
 
-type Outcome<T = Value> = Result<T, PrimError>;
+pub(super) type Outcome<T = Value> = Result<T, PrimError>;
 
-fn want<T>(found: Option<T>, wanted: &'static str, value: &Value) -> Outcome<T> {
+pub(super) fn wrong_count(args: &[Value]) -> PrimError {
+    let got = format!("{} arguments", args.len());
+    PrimError::WrongType { wanted: "another number of arguments", got }
+}
+
+pub(super) fn want<T>(found: Option<T>, wanted: &'static str, value: &Value) -> Outcome<T> {
     found.ok_or_else(|| PrimError::WrongType { wanted, got: value.preview() })
 }
 
@@ -89,11 +94,23 @@ fn ordered(args: &[Value], holds: fn(Ordering) -> bool) -> Outcome {
         .map(Value::Bool)
 }
 
-fn extreme(first: &Value, rest: &[Value], keep: Ordering) -> Outcome {
-    number(first)?;
-    rest.iter()
-        .try_fold(first, |best, next| Ok(if order(next, best)? == keep { next } else { best }))
-        .cloned()
+/// The first of the items whose key is furthest in the direction `keep`.
+fn extreme(items: &[Value], keys: &[Value], keep: Ordering) -> Outcome {
+    let best = (0..keys.len()).try_fold(0, |best, next| {
+        Ok(if order(&keys[next], &keys[best])? == keep { next } else { best })
+    })?;
+    items.get(best).cloned().ok_or_else(|| wrong_count(items))
+}
+
+/// `layers` counts the lists and dicts between a node's field and its children.
+fn descendants(part: &Value, within: usize, field: &str, layers: usize, nodes: &mut Vec<Value>) {
+    if within > 0 {
+        let parts = part.items().chain(part.fields().map(|field| field.1));
+        parts.for_each(|part| descendants(part, within - 1, field, layers, nodes));
+    } else if !part.is_null() {
+        nodes.push(part.clone());
+        part.get(field).inspect(|below| descendants(below, layers, field, layers, nodes));
+    }
 }
 
 fn item(items: &List, index: i64) -> Outcome {
@@ -145,33 +162,51 @@ fn sort(items: &[Value], keys: &[Value]) -> Outcome {
     }
     keys.windows(2).try_for_each(|pair| order(&pair[0], &pair[1]).map(drop))?;
     let mut pairs: Vec<_> = keys.iter().zip(items).collect();
-    // Comparing as doubles first keeps the order total when large ints meet decimals.
-    let key =
-        |value: &'_ Value| (value.as_number(), if let Value::Int(int) = value { *int } else { 0 });
-    let all_ints = keys.iter().all(|key| matches!(key, Value::Int(_)));
-    pairs.sort_by(|(a, _), (b, _)| match (key(a), key(b)) {
-        ((_, a), (_, b)) if all_ints => a.cmp(&b),
-        ((Some(a), _), (Some(b), _)) => a.total_cmp(&b),
-        _ => a.as_str().cmp(&b.as_str()),
-    });
+    pairs.sort_by(|(a, _), (b, _)| a.compare(b).unwrap_or(Ordering::Equal));
     Ok(Value::list(pairs.into_iter().map(|pair| pair.1.clone())))
 }
 
 impl Prim {
     pub fn apply(self, args: &[Value]) -> Result<Value, PrimError> {
-        self.apply_in(args, false, &Texts::default())
+        self.apply_in(args, Operands::Plain, &Texts::default())
     }
 
-    /// With `of_numbers`, whole numbers stay exact as far as an int goes, and then go on as numbers.
-    pub(crate) fn apply_in(self, args: &[Value], of_numbers: bool, texts: &Texts) -> Outcome {
-        let value = match self.compute(args, texts) {
-            Err(PrimError::Overflow) if of_numbers => {
+    pub(crate) fn apply_in(self, args: &[Value], of: Operands, texts: &Texts) -> Outcome {
+        let value = match of {
+            Operands::Plain => self.compute(args, texts),
+            Operands::Numbers => self.of_numbers(args, texts),
+            Operands::Decimals => {
+                exact::apply(self, args).unwrap_or_else(|| self.compute(args, texts))
+            }
+            Operands::Instants => self.of_instants(args, texts),
+        }?;
+        if value.within_limits() { Ok(value) } else { Err(PrimError::TooLarge) }
+    }
+
+    /// Whole numbers stay exact as far as an int goes, and then go on as numbers.
+    fn of_numbers(self, args: &[Value], texts: &Texts) -> Outcome {
+        match (self, args, self.compute(args, texts)) {
+            (Prim::Sum, [items], Err(PrimError::Overflow)) => {
+                Prim::Add.of_numbers(&list(items)?.to_vec(), texts)
+            }
+            (_, _, Err(PrimError::Overflow)) => {
                 let numbers = args.iter().map(|arg| number(arg).map(Value::Number));
                 self.compute(&numbers.collect::<Outcome<Vec<_>>>()?, texts)
             }
-            other => other,
-        }?;
-        if value.within_limits() { Ok(value) } else { Err(PrimError::TooLarge) }
+            (.., other) => other,
+        }
+    }
+
+    fn of_instants(self, args: &[Value], texts: &Texts) -> Outcome {
+        let keys = |times: &[Value]| times.iter().map(calendar::instant).collect::<Outcome<Vec<_>>>();
+        match (self, args) {
+            (Prim::Min, _) => extreme(args, &keys(args)?, Ordering::Less),
+            (Prim::Max, _) => extreme(args, &keys(args)?, Ordering::Greater),
+            (Prim::Sort, [items @ times] | [items, times]) => {
+                sort(&list(items)?.to_vec(), &keys(&list(times)?.to_vec())?)
+            }
+            _ => self.compute(&keys(args)?, texts),
+        }
     }
 
     fn compute(self, args: &[Value], texts: &Texts) -> Outcome {
@@ -200,8 +235,28 @@ impl Prim {
             }
             (Abs, [a]) if number(a)? < 0.0 => Subtract.compute(args, texts)?,
             (Abs, [a]) => a.clone(),
-            (Min, [a, rest @ ..]) => extreme(a, rest, Ordering::Less)?,
-            (Max, [a, rest @ ..]) => extreme(a, rest, Ordering::Greater)?,
+            (Sum, [items]) => Add.compute(&list(items)?.to_vec(), texts)?,
+            (Min, _) => extreme(args, args, Ordering::Less)?,
+            (Max, _) => extreme(args, args, Ordering::Greater)?,
+            (Round, [_, _]) | (DivideTo, _) => {
+                exact::apply(self, args).ok_or_else(|| wrong_count(args))??
+            }
+            (DateOf | AddDays | DaysBetween, _) => calendar::apply(self, args)?,
+            (Matches, [whole, it]) => {
+                pattern::matches(text(it)?, text(whole)?).map_err(PrimError::Unusable)?.into()
+            }
+            (RegexFind, [whole, it]) => {
+                pattern::find(text(it)?, text(whole)?).map_err(PrimError::Unusable)?.into()
+            }
+            (RegexReplace, [whole, it, new]) => {
+                let replaced = pattern::replace(text(it)?, text(whole)?, text(new)?);
+                replaced.map_err(PrimError::Unusable)?.ok_or(PrimError::TooLarge)?.into()
+            }
+            (Descendants, [tree, field, layers]) => {
+                let mut nodes = Vec::new();
+                descendants(tree, 0, text(field)?, count(layers)?, &mut nodes);
+                Value::list(nodes)
+            }
             (Round, [a]) => to_int(a, f64::round)?,
             (Floor, [a]) => to_int(a, f64::floor)?,
             (Ceiling, [a]) => to_int(a, f64::ceil)?,
@@ -270,8 +325,9 @@ impl Prim {
             (Sort, [items, keys]) => sort(&list(items)?.to_vec(), &list(keys)?.to_vec())?,
             (Unique, [items]) => {
                 let mut seen = std::collections::HashSet::new();
-                let key = |item: &Value| {
-                    item.as_int().map_or_else(|| item.to_json(), |int| int.to_string())
+                let key = |item: &Value| match item.digits() {
+                    Some(digits) => digits.trimmed().to_string(),
+                    None => item.with_doubles().to_json(),
                 };
                 Value::list(list(items)?.iter().filter(|item| seen.insert(key(item))).cloned())
             }
@@ -292,11 +348,11 @@ impl Prim {
             (ToJson, [a]) => a.to_json().into(),
             (Sha256, [a]) => crate::sha256_hex(a.to_text()).into(),
             (ParseJson, [a]) => {
-                Value::from_json(text(a)?).map_err(|e| PrimError::NotJson(e.to_string()))?
+                let value = Value::from_json(text(a)?);
+                value.map_err(|error| PrimError::NotJson(error.to_string()))?.with_doubles()
             }
-            _ => {
-                let got = format!("{} arguments", args.len());
-                return Err(PrimError::WrongType { wanted: "another number of arguments", got });
+            _ => return Err(wrong_count(args)),
+        });
             }
         })
     }
@@ -368,7 +424,8 @@ mod tests {
                 let [start, end] = [(); 2].map(|()| rng.usize(..length + 1100));
                 let expected = String::from_iter(chars.iter().take(end).skip(start));
                 let args = [text.clone(), Value::Int(start as i64), Value::Int(end as i64)];
-                assert_eq!(Prim::Substring.apply_in(&args, false, &texts), Ok(expected.into()));
+                let piece = Prim::Substring.apply_in(&args, Operands::Plain, &texts);
+                assert_eq!(piece, Ok(expected.into()));
             }
         }
     }

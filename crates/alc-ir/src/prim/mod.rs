@@ -1,6 +1,8 @@
 //! The pure functions on values. A run and a macro's expansion share them.
 
 mod apply;
+mod calendar;
+mod exact;
 mod texts;
 mod work;
 
@@ -53,8 +55,13 @@ prims! {
     Abs "abs" 1..=1,
     Min "min" 1..=MANY,
     Max "max" 1..=MANY,
-    /// `round`, `floor` and `ceiling` give an int.
-    Round "round" 1..=1,
+    /// Of a list.
+    Sum "sum" 1..=1,
+    /// `(divide a b scale)`: a decimal, rounded to that many places.
+    DivideTo "divide" 3..=3,
+    /// `round`, `floor` and `ceiling` give an int, and `(round x scale)` a decimal. A half goes away
+    /// from zero.
+    Round "round" 1..=2,
     Floor "floor" 1..=1,
     Ceiling "ceiling" 1..=1,
     /// Of any two values, by structure.
@@ -86,6 +93,18 @@ prims! {
     Replace "string-replace" 3..=3,
     StartsWith "string-prefix?" 2..=2,
     EndsWith "string-suffix?" 2..=2,
+    /// `(matches? text pattern)`
+    Matches "matches?" 2..=2,
+    /// `(regex-find text pattern)`: the first match, or its first group; else null.
+    RegexFind "regex-find" 2..=2,
+    /// `(regex-replace text pattern new)`, everywhere.
+    RegexReplace "regex-replace" 3..=3,
+    /// The date of a datetime at its own offset, or of milliseconds since 1970 in UTC.
+    DateOf "date-of" 1..=1,
+    /// `(add-days date n)`
+    AddDays "add-days" 2..=2,
+    /// `(days-between from to)`
+    DaysBetween "days-between" 2..=2,
     /// Null for text that is no number.
     ParseNumber "string->number" 1..=1,
     /// `(nth list index)`, from 0.
@@ -108,6 +127,9 @@ prims! {
     Zip "zip" 2..=2,
     /// `(chunk list n)`: lists of `n` items, the last one perhaps shorter.
     Chunk "chunk" 2..=2,
+    /// Takes a tree, the field that holds a node's children, and how many lists and dicts lie
+    /// between. Gives every node, each before its children.
+    Descendants "descendants" 3..=3,
     /// `(lookup record key)`: the field that a string names, or null.
     Lookup "lookup" 2..=2,
     /// `(put record key value)`
@@ -126,6 +148,10 @@ prims! {
 pub enum PrimError {
     #[error("the result is too large for a number")]
     Overflow,
+    #[error("the date would be outside the years 0 to 9999")]
+    NoSuchDate,
+    #[error("{0}")]
+    Unusable(String),
     #[error("division by zero")]
     DivisionByZero,
     #[error("there is no item {index} in a list of {length}")]
@@ -141,6 +167,61 @@ pub enum PrimError {
 impl Prim {
     /// Whether its result is an int only if its arguments are.
     pub fn is_arithmetic(self) -> bool {
-        matches!(self, Prim::Add | Prim::Subtract | Prim::Multiply | Prim::Abs)
+        matches!(self, Prim::Add | Prim::Subtract | Prim::Multiply | Prim::Abs | Prim::Sum)
+    }
+
+    /// Whether its second argument is a regular expression.
+    pub fn takes_pattern(self) -> bool {
+        matches!(self, Prim::Matches | Prim::RegexFind | Prim::RegexReplace)
+    }
+}
+
+/// What the checker knows of a function's arguments, and their values do not show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredOperands", into = "StoredOperands")]
+pub enum Operands {
+    #[default]
+    Plain,
+    /// Numbers, though they may be whole.
+    Numbers,
+    Decimals,
+    /// Datetimes, which are compared as instants.
+    Instants,
+}
+
+/// A bundle says `true` for numbers.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredOperands {
+    Decimals,
+    Instants,
+    #[serde(untagged)]
+    Numbers(bool),
+}
+
+impl From<StoredOperands> for Operands {
+    fn from(stored: StoredOperands) -> Operands {
+        match stored {
+            StoredOperands::Decimals => Operands::Decimals,
+            StoredOperands::Instants => Operands::Instants,
+            StoredOperands::Numbers(true) => Operands::Numbers,
+            StoredOperands::Numbers(false) => Operands::Plain,
+        }
+    }
+}
+
+impl From<Operands> for StoredOperands {
+    fn from(operands: Operands) -> StoredOperands {
+        match operands {
+            Operands::Decimals => StoredOperands::Decimals,
+            Operands::Instants => StoredOperands::Instants,
+            plain => StoredOperands::Numbers(plain == Operands::Numbers),
+        }
+    }
+}
+
+impl Operands {
+    pub(crate) fn is_plain(&self) -> bool {
+        *self == Operands::Plain
     }
 }

@@ -50,7 +50,8 @@ impl Prim {
                 lengths.clone().sum::<usize>() - lengths.max().unwrap_or(0)
             }
             (Drop, [list, n]) => count(n).min(items(list).saturating_sub(count(n))) / ITEMS,
-            (Chunk, [list, _]) => items(list) / ITEMS,
+            (Chunk | Sum, [list, ..]) => items(list) / ITEMS,
+            (Matches | RegexFind | RegexReplace, _) => bytes(args) / BYTES_READ,
             (Sort, [list, ..]) => items(list) * items(list).max(1).ilog2() as usize / ITEMS,
             (Unique, [list]) => items(list) + list.bytes() / BYTES_READ,
             (Concat, _) => args.iter().map(writing).sum(),
@@ -68,7 +69,7 @@ impl Prim {
         let steps = match self {
             Substring | Trim | Replace | Join => writing(result),
             Take | Reverse | Range | Keys | Values => items(result) / ITEMS,
-            Split | Zip | Chunk => items(result),
+            Split | Zip | Chunk | Descendants => items(result),
             _ => 0,
         };
         steps as u64

@@ -5,23 +5,13 @@ use std::sync::Arc;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
 
 use super::Value;
 
 const PREVIEW_CHARS: usize = 60;
 
 impl Value {
-    /// An integer that is too long for an int is kept as the text of its digits.
-    pub fn from_json(text: &str) -> Result<Value, serde_json::Error> {
-        let value: Value = serde_json::from_str(text)?;
-        if value.has_huge_number() {
-            drop(value);
-            serde_json::from_str(&quote_long_integers(text))
-        } else {
-            Ok(value)
-        }
-    }
-
     /// Any Rust value, by way of its JSON.
     pub fn of(value: &impl Serialize) -> Result<Value, serde_json::Error> {
         Value::from_json(&serde_json::to_string(value)?)
@@ -29,15 +19,6 @@ impl Value {
 
     pub fn parse<T: de::DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
         serde_json::from_str(&self.to_json())
-    }
-
-    fn has_huge_number(&self) -> bool {
-        match self {
-            Value::Number(number) => number.abs() >= i64::MAX as f64,
-            Value::List(items) => items.iter().any(Value::has_huge_number),
-            Value::Record(fields) => fields.values().any(Value::has_huge_number),
-            _ => false,
-        }
     }
 
     /// The canonical serialisation.
@@ -75,28 +56,6 @@ impl Value {
     }
 }
 
-/// Whether it is an integer that an int cannot hold.
-pub fn is_too_long(word: &str) -> bool {
-    let digits = word.strip_prefix(['-', '+']).unwrap_or(word);
-    let is_integer = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-    is_integer && word.parse::<i64>().is_err()
-}
-
-/// `serde_json` would round them before we see them.
-fn quote_long_integers(json: &str) -> String {
-    let (mut quoted, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(start) = rest.find(|c: char| c == '"' || c == '-' || c.is_ascii_digit()) {
-        let mut tokens =
-            serde_json::Deserializer::from_str(&rest[start..]).into_iter::<de::IgnoredAny>();
-        tokens.next();
-        let (token, after) = rest[start..].split_at(tokens.byte_offset().max(1));
-        let mark = if is_too_long(token) { "\"" } else { "" };
-        quoted.extend([&rest[..start], mark, token, mark]);
-        rest = after;
-    }
-    quoted + rest
-}
-
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
@@ -104,6 +63,9 @@ impl Serialize for Value {
             Value::Bool(flag) => serializer.serialize_bool(*flag),
             Value::Int(int) => serializer.serialize_i64(*int),
             Value::Number(number) => serializer.serialize_f64(*number),
+            Value::Decimal(digits) => serde_json::from_str::<&RawValue>(digits)
+                .map_err(serde::ser::Error::custom)?
+                .serialize(serializer),
             Value::Str(text) => serializer.serialize_str(text),
             Value::List(list) => serializer.collect_seq(list.iter()),
             Value::Record(record) => serializer.collect_map(record.iter()),
@@ -175,15 +137,15 @@ impl<'de> Visitor<'de> for Like<'_> {
     }
 
     fn visit_u64<E>(self, int: u64) -> Result<Value, E> {
-        Ok(i64::try_from(int).map_or_else(|_| int.to_string().into(), Value::Int))
+        Ok(i64::try_from(int).map_or_else(|_| Value::of_long_integer(int.to_string()), Value::Int))
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<Value, E> {
-        Value::number(number).ok_or_else(|| E::custom("a number must be finite"))
+        Value::of_double(number).ok_or_else(|| E::custom("a number must be finite"))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-        Ok(text.into())
+        Ok(Value::of_string(text))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Value, A::Error> {

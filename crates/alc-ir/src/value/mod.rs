@@ -1,17 +1,20 @@
 //! JSON values that are cheap to clone and have one serialisation.
 
+mod digits;
 mod json;
 mod list;
 mod record;
 mod size;
+mod unrounded;
 
 use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
-pub use json::is_too_long;
+pub use digits::{Digits, MAX_DIGITS};
 pub use list::List;
 pub use record::Record;
+pub use unrounded::{from_stored_json, is_too_long};
 
 /// The most bytes that a value may take as JSON, escapes aside.
 pub const MAX_VALUE_BYTES: usize = 64 << 20;
@@ -28,6 +31,9 @@ pub enum Value {
     Int(i64),
     /// Always finite.
     Number(f64),
+    /// The digits of a number that neither of those would write as they are, such as `1.50`.
+    /// It is made from [`Digits`].
+    Decimal(Arc<str>),
     Str(Arc<str>),
     List(Arc<List>),
     Record(Arc<Record>),
@@ -60,6 +66,7 @@ impl Value {
             Value::Record(record) => record.size.bytes(),
             Value::Null | Value::Bool(_) => 4,
             Value::Int(_) | Value::Number(_) => 8,
+            Value::Decimal(digits) => digits.len(),
         }
     }
 
@@ -90,6 +97,7 @@ impl Value {
             Value::Number(n) if n.fract() == 0.0 && n.abs() <= (1u64 << 53) as f64 => {
                 Some(n as i64)
             }
+            Value::Decimal(_) => self.digits()?.to_int(),
             _ => None,
         }
     }
@@ -98,6 +106,7 @@ impl Value {
         match *self {
             Value::Int(int) => Some(int as f64),
             Value::Number(number) => Some(number),
+            Value::Decimal(ref digits) => digits.parse().ok().filter(|it: &f64| it.is_finite()),
             _ => None,
         }
     }
@@ -132,6 +141,7 @@ impl Value {
     pub fn is_identical(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::Str(a), Value::Str(b)) => Arc::ptr_eq(a, b),
+            (Value::Decimal(a), Value::Decimal(b)) => a == b,
             (Value::List(a), Value::List(b)) => Arc::ptr_eq(a, b),
             (Value::Record(a), Value::Record(b)) => Arc::ptr_eq(a, b),
             _ => std::mem::discriminant(self) == std::mem::discriminant(other) && self == other,
@@ -169,7 +179,12 @@ impl Value {
         match (self, other) {
             (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),
             (Value::Str(a), Value::Str(b)) => Some(a.cmp(b)),
-            _ => self.as_number()?.partial_cmp(&other.as_number()?),
+            (Value::Number(a), Value::Number(b)) => a.partial_cmp(b),
+            (Value::Int(a), Value::Number(b)) if a.unsigned_abs() < 1 << 53 => {
+                (*a as f64).partial_cmp(b)
+            }
+            (Value::Number(_), Value::Int(_)) => other.compare(self).map(Ordering::reverse),
+            _ => Some(self.digits()?.cmp(&other.digits()?)),
         }
     }
 }
