@@ -352,8 +352,6 @@ impl Prim {
                 value.map_err(|error| PrimError::NotJson(error.to_string()))?.with_doubles()
             }
             _ => return Err(wrong_count(args)),
-        });
-            }
         })
     }
 }
