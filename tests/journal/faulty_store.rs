@@ -150,14 +150,12 @@ impl Memory for FaultyStore {
         self.write(self.inner.remember(space, key, value, limits)).await
     }
 
-    async fn replace(
-        &self,
-        space: &str,
-        key: &str,
-        expected: Option<&Value>,
-        value: &Value,
-    ) -> Result<bool, Error> {
-        self.write(self.inner.replace(space, key, expected, value)).await
+    async fn replace(&self, replacement: alc_ports::Replacement<'_>) -> Result<bool, Error> {
+        self.write(self.inner.replace(replacement)).await
+    }
+
+    async fn forget(&self, space: &str, key: &str) -> Result<(), Error> {
+        self.write(self.inner.forget(space, key)).await
     }
 }
 

@@ -56,8 +56,9 @@ pub(crate) fn children(expr: &mut Expr) -> SmallVec<[&mut ExprId; 4]> {
         WithHooks { hooks, body } => hooks.iter_mut().map(|h| &mut h.body).chain([body]).collect(),
         WithMemory { store: a, body: b, .. }
         | Remember { key: a, value: b }
+        | Update { key: a, body: b, .. }
         | Send { channel: a, value: b } => smallvec![a, b],
-        Fail(id) | Sleep(id) | Recall(id) | Receive(id) => smallvec![id],
+        Fail(id) | Sleep(id) | Recall(id) | Forget(id) | Receive(id) => smallvec![id],
         Timeout { body, .. } | Scoped { body, .. } | WithModel { body, .. } => smallvec![body],
         Cast { value, .. } | Emit { value, .. } => smallvec![value],
         Get { record: id, .. } | AskHuman { question: id, .. } => smallvec![id],

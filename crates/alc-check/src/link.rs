@@ -186,3 +186,37 @@ impl Linker<'_> {
         *id = self.models.id(id.index());
     }
 }
+
+/// A program of just this pure function, which comes last, and those that it calls.
+pub(crate) fn alone(from: &Program, function: FnId) -> Program {
+    let mut copier = Copier { from, to: Program::default(), copied: HashMap::default() };
+    copier.function(function);
+    copier.to
+}
+
+struct Copier<'a> {
+    from: &'a Program,
+    to: Program,
+    copied: HashMap<FnId, FnId>,
+}
+
+impl Copier<'_> {
+    fn function(&mut self, id: FnId) -> FnId {
+        if !self.copied.contains_key(&id) {
+            let function = Function { body: self.node(self.from[id].body), ..self.from[id].clone() };
+            self.copied.insert(id, self.to.add_function(function));
+        }
+        self.copied[&id]
+    }
+
+    fn node(&mut self, id: ExprId) -> ExprId {
+        let mut expr = self.from[id].expr.clone();
+        crate::deeper(|| {
+            crate::children::children(&mut expr).into_iter().for_each(|child| *child = self.node(*child));
+            if let Expr::Call { function, .. } = &mut expr {
+                *function = self.function(*function);
+            }
+        });
+        self.to.add_node(Node { expr, at: Location::default() })
+    }
+}

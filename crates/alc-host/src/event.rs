@@ -24,6 +24,8 @@ pub enum EventKind {
     },
     /// More of a reply. It is a draft, and is heard only where the run is being advanced.
     Delta(Draft),
+    /// A typed answer so far. It is a draft too, but for the last, which is the answer.
+    Partial(Partial),
     Turn(Box<Turn>),
     HumanRequired(Vec<Pending>),
     /// The run has succeeded or failed.
@@ -43,4 +45,17 @@ pub struct Draft {
     /// starts at 0.
     pub offset: usize,
     pub text: String,
+    /// The type that the reply was asked for.
+    #[serde(skip)]
+    pub(crate) answer: Option<alc_ir::Type>,
+}
+
+/// Any field of its records may be missing, and its last string may be cut short.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Partial {
+    pub agent: String,
+    /// The address of the turn.
+    pub path: String,
+    pub value: Value,
 }

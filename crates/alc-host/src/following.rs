@@ -1,6 +1,7 @@
 //! Follows a run. Its events come from its journal, so a follower holds up nothing, and it does not
 //! matter which process advances the run.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,8 +10,9 @@ use alc_journal::Journal;
 use alc_journal::trace::{Screen, Update};
 
 use crate::hub::{ALL_RECORDS, Mailbox, Signal};
+use crate::partials::Replies;
 use crate::service::draining;
-use crate::{Event, EventKind, Service};
+use crate::{Draft, Event, EventKind, Service};
 
 /// How often the store is asked about a run that this process does not hold.
 const POLL: Duration = Duration::from_millis(250);
@@ -32,6 +34,9 @@ pub struct Following {
     stalled: Option<Error>,
     /// For a client, once the run has been read.
     screen: Option<Screen>,
+    replies: Replies,
+    /// What comes before anything else is looked for.
+    waiting: VecDeque<Event>,
 }
 
 impl Following {
@@ -49,6 +54,8 @@ impl Following {
             ends_with_known: false,
             stalled: None,
             screen: None,
+            replies: Replies::default(),
+            waiting: VecDeque::new(),
         }
     }
 
@@ -59,9 +66,15 @@ impl Following {
     /// `None` once it has told that the run has finished, has stalled, or now waits for a person.
     pub async fn next(&mut self) -> Option<Event> {
         loop {
+            if let Some(event) = self.waiting.pop_front() {
+                return Some(event);
+            }
             if let Some(kind) = self.due() {
                 self.told += 1;
-                return Some(Event { id: Some(self.told), kind });
+                let last = if let EventKind::Turn(turn) = &kind { self.replies.end(turn) } else { None };
+                self.waiting.extend(last.map(|it| Event { id: None, kind: EventKind::Partial(it) }));
+                self.waiting.push_back(Event { id: Some(self.told), kind });
+                continue;
             }
             if self.ends_with_known && (self.told == self.known || self.horizon == ALL_RECORDS) {
                 return self
@@ -70,10 +83,7 @@ impl Following {
                     .map(|it| Event { id: None, kind: EventKind::Stalled(it) });
             }
             let looked = match self.signal().await {
-                Signal::Draft(draft) => match self.may_hear(&draft.agent).await {
-                    Ok(true) => return Some(Event { id: None, kind: EventKind::Delta(draft) }),
-                    other => other.map(drop),
-                },
+                Signal::Draft(draft) => self.hear(draft).await,
                 Signal::Look(record) => self.look(record).await,
                 Signal::Stalled(error) => match self.look(ALL_RECORDS).await {
                     Ok(()) if self.ends_with_known => Ok(()),
@@ -117,11 +127,16 @@ impl Following {
         )
     }
 
-    async fn may_hear(&mut self, agent: &str) -> Result<bool, Error> {
+    async fn hear(&mut self, draft: Draft) -> Result<(), Error> {
         if self.screen.is_none() && self.service.is_for_clients() {
             self.screen = self.service.screen(&*self.service.history(&self.id).await?);
         }
-        Ok(self.screen.as_ref().is_none_or(|screen| screen.shows_drafts_of(agent)))
+        let shows = |what: fn(&Screen, &str) -> bool| self.screen.iter().all(|it| what(it, &draft.agent));
+        let partial = shows(Screen::shows_partials_of).then(|| self.replies.hear(&draft)).flatten();
+        let delta = shows(Screen::shows_drafts_of).then_some(EventKind::Delta(draft));
+        let kinds = delta.into_iter().chain(partial.map(EventKind::Partial));
+        self.waiting.extend(kinds.map(|kind| Event { id: None, kind }));
+        Ok(())
     }
 
     /// The run's trace, once it has finished or waits for a person.

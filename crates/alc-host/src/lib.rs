@@ -13,6 +13,7 @@ mod http;
 mod hub;
 mod mcp;
 mod metrics;
+mod partials;
 mod refusal;
 mod runner;
 mod service;
@@ -20,7 +21,7 @@ mod service;
 mod temporal;
 
 pub use agent::Agent;
-pub use event::{Draft, Event, EventKind};
+pub use event::{Draft, Event, EventKind, Partial};
 pub use following::Following;
 pub use host::Host;
 pub use http::{Gateway, Listening};

@@ -29,6 +29,7 @@ const FEATURES: &[&str] = &[
     "sql",
     "time",
     "types",
+    "updates",
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -82,6 +83,7 @@ fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
         Expr::Parallel(_) | Expr::Race(_) => Some("concurrency"),
         Expr::WithHooks { .. } => Some("hooks"),
         Expr::WithMemory { .. } | Expr::Remember { .. } | Expr::Recall(_) => Some("memory"),
+        Expr::Update { .. } | Expr::Forget(_) => Some("updates"),
         Expr::AskHuman { .. } => Some("people"),
         Expr::Timeout { .. } | Expr::Sleep(_) | Expr::Now => Some("time"),
         Expr::Prim { of: Operands::Decimals | Operands::Instants, .. } => Some("types"),

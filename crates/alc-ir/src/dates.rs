@@ -1,7 +1,8 @@
 //! Dates and instants, in the one spelling that RFC 3339 gives each. Their values are strings.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
+
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 /// Whether `text` has a digit wherever `form` has `0`, and is otherwise the same.
 fn has_form(text: &str, form: &str) -> bool {
@@ -36,11 +37,11 @@ pub(crate) fn instant(text: &str) -> Option<i128> {
         _ => return None,
     };
     let local: DateTime = text[..19 + fraction.len().min(10)].parse().ok()?;
-    let since = local.duration_since(jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0));
+    let since = local.duration_since(EPOCH);
     Some(since.as_nanos() - minutes * 60_000_000_000)
 }
 
 /// In UTC.
 pub(crate) fn date_at(millis: i64) -> Option<Date> {
-    Some(Timestamp::from_millisecond(millis).ok()?.to_zoned(jiff::tz::TimeZone::UTC).date())
+    EPOCH.date().checked_add(jiff::Span::new().try_days(millis.div_euclid(86_400_000)).ok()?).ok()
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentId, Entry, Expr, ExprId, FnId, Program, Type};
+use crate::{AgentId, Constraint, Entry, Expr, ExprId, FnId, Program, Type};
 
 /// The parts of a run that no guard, hook, check or caller stands between and the run's client.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,9 @@ pub struct Exposure {
     /// The messages of `fail` and `ask-human` that the program spells out whole.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub messages: BTreeSet<String>,
+    /// Those of `agents` whose answer a type's own test may turn down.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub tested: BTreeSet<String>,
 }
 
 /// An agent or a workflow, as its calls name it.
@@ -22,6 +25,11 @@ pub struct Exposure {
 enum Callee {
     Agent(AgentId),
     Workflow(ExprId),
+}
+
+fn has_test(ty: &Type) -> bool {
+    let is_test = |it: &Constraint| matches!(it, Constraint::Test { .. } | Constraint::Schema(_));
+    matches!(ty, Type::Refined(refined) if refined.constraints.iter().any(is_test))
 }
 
 impl Program {
@@ -66,6 +74,9 @@ impl Program {
             Expr::Agent { agent, .. } if is_last && !self[self[*agent].harness].verifies() => {
                 let takes_any_text = matches!(self[*agent].output, Type::String | Type::Any);
                 *exposure.agents.entry(self[*agent].name.clone()).or_insert(true) &= takes_any_text;
+                if self[*agent].output.has(&mut has_test) {
+                    exposure.tested.insert(self[*agent].name.clone());
+                }
             }
             Expr::Agent { agent, .. } => drop(screened.insert(&self[*agent].name)),
             Expr::Fail(message) | Expr::AskHuman { question: message, .. } => {

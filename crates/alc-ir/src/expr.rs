@@ -130,6 +130,15 @@ pub enum Expr {
     },
     /// Null for a key that is not there.
     Recall(ExprId),
+    /// Remembers what `body` makes of the value in `old`, with no other write between, and gives
+    /// it. The body is pure, since it runs again if another run gets there first.
+    Update {
+        key: ExprId,
+        old: Slot,
+        body: ExprId,
+    },
+    /// Gives null.
+    Forget(ExprId),
     /// A new memory that lasts for the run, as the `store` of a `WithMemory`, which then has no
     /// limits. If it is `append_only`, giving a key a second, different value fails.
     SharedMemory {
@@ -309,6 +318,7 @@ impl Expr {
             }
             WithMemory { store: first, body: second, .. }
             | Remember { key: first, value: second }
+            | Update { key: first, body: second, .. }
             | Send { channel: first, value: second } => {
                 [*first, *second].into_iter().for_each(visit)
             }
@@ -323,6 +333,7 @@ impl Expr {
             | Emit { value: only, .. }
             | AskHuman { question: only, .. }
             | Recall(only)
+            | Forget(only)
             | Receive(only)
             | Agent { message: only, .. }
             | Tool { args: only, .. }
@@ -366,6 +377,8 @@ impl Expr {
             | WithMemory { .. }
             | Remember { .. }
             | Recall(_)
+            | Update { .. }
+            | Forget(_)
             | SharedMemory { .. }
             | Channel { .. }
             | Send { .. }
@@ -382,7 +395,7 @@ impl Expr {
     pub(crate) fn last_slot(&self) -> Option<u32> {
         use Expr::*;
         match self {
-            Local(slot) | Guard { value: slot, .. } => Some(slot.0),
+            Local(slot) | Guard { value: slot, .. } | Update { old: slot, .. } => Some(slot.0),
             Let { bindings: vars, .. } | Loop { vars, .. } => vars.iter().map(|var| var.0.0).max(),
             Map(each) | Filter(each) => Some(each.item.0),
             Fold { each, acc, .. } => Some(each.item.0.max(acc.0)),

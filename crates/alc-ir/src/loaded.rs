@@ -38,7 +38,8 @@ impl Loaded {
                 || match expr {
                     Expr::Tool { tool, .. } => changes(tool),
                     Expr::Agent { agent, .. } => program[*agent].tools.iter().any(changes),
-                    Expr::Remember { .. } | Expr::Channel { .. } => true,
+                    Expr::Remember { .. } | Expr::Update { .. } | Expr::Forget(_) => true,
+                    Expr::Channel { .. } => true,
                     _ => false,
                 }
         });

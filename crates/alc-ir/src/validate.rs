@@ -46,6 +46,9 @@ impl Program {
                 let bounded = each.max.is_some() || !summaries[each.body.index()].0;
                 ensure(bounded && each.concurrency > 0, || format!("node {index} has no bound"))?;
             }
+            if let Expr::Update { body, .. } = &node.expr {
+                ensure(!summaries[body.index()].0, || format!("node {index} must be pure"))?;
+            }
         }
         let pure = |id: FnId, params| {
             self.takes(id, params)?;

@@ -32,7 +32,7 @@ pub struct Row {
 
 impl Row {
     pub fn parse(stored: &str) -> Option<Row> {
-        serde_json::from_str(stored).ok()
+        alc_ir::from_stored_json(stored).ok()
     }
 
     pub fn error(&self, is_for_a_client: bool) -> Option<&Failure> {

@@ -69,7 +69,7 @@ impl Thread {
             let message = format!("a newer alc wrote the session `{id}`: upgrade alc");
             return Err(Failure::new(Code::NewerFormat, message));
         }
-        let thread = serde_json::from_str(&stored.to_json()).map_err(|error| {
+        let thread = stored.parse().map_err(|error| {
             Failure::new(Code::StoreDamaged, format!("the session `{id}` is damaged: {error}"))
         })?;
         Ok(Thread { version: VERSION, ..thread })
@@ -137,7 +137,9 @@ impl Thread {
             thread.exchanges.push(exchange.clone());
             let value = Value::of(&thread).unwrap_or_default();
             // It fails only if another run of the session has added its own.
-            if memory.replace(SPACE, &began.id, stored.as_ref(), &value).await? {
+            let (key, expected, (limits, receipt)) = (&*began.id, stored.as_ref(), Default::default());
+            let replacement = alc_ports::Replacement { space: SPACE, key, expected, value: &value, limits, receipt };
+            if memory.replace(replacement).await? {
                 return Ok(());
             }
         }

@@ -20,7 +20,7 @@ pub use policy::Policy;
 pub use redact::Redactor;
 pub use spawner::*;
 pub use store::{
-    Digest, Durability, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, RunSummary,
+    Digest, Durability, Lease, Listing, Memory, MemoryLimits, Replacement, NewRun, RunQuery, RunSummary,
     SharedText, Standing, Status, Store, StoredRecord, StoredRun,
 };
 pub use tools::{

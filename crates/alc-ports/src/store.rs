@@ -208,14 +208,26 @@ pub trait Memory: Send + Sync {
         limits: MemoryLimits,
     ) -> Result<(), Failure>;
 
-    /// Remembers `value` with no limits, unless the entry is no longer `expected`.
-    async fn replace(
-        &self,
-        space: &str,
-        key: &str,
-        expected: Option<&Value>,
-        value: &Value,
-    ) -> Result<bool, Failure>;
+    /// False, with nothing written, if the entry is no longer the one expected.
+    async fn replace(&self, replacement: Replacement<'_>) -> Result<bool, Failure>;
+
+    async fn forget(&self, space: &str, key: &str) -> Result<(), Failure>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Replacement<'a> {
+    pub space: &'a str,
+    pub key: &'a str,
+    pub expected: Option<&'a Value>,
+    pub value: &'a Value,
+    pub limits: MemoryLimits,
+    /// A key under which the value is also remembered in [`Replacement::RECEIPTS`], in the same
+    /// step. A run that was killed before it could note the change learns from it that it was made.
+    pub receipt: Option<&'a str>,
+}
+
+impl Replacement<'_> {
+    pub const RECEIPTS: &'static str = "\u{1}receipts";
 }
 
 #[derive(Clone, Copy, Debug, Default)]

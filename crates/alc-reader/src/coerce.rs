@@ -1,18 +1,19 @@
 //! From what was written to the value that its place expects. What has no such reading is left as
 //! it stands, for the type or the schema to refuse.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Display, Write};
 
 use alc_ir::Value;
 
 use crate::number::{self, Number};
-use crate::shape::{Field, Shape};
+use crate::shape::{Field, Rest, Shape};
 use crate::syntax::{self, Member, Node, Parsed};
 use crate::{Reading, Unreadable, brief};
 
 /// Of repairs, and of faults.
 const MOST_NOTES: usize = 20;
+const MOST_DROPPED: usize = 100;
 /// Keys under which a model that must write a record puts a plain answer.
 const WRAPPERS: [&str; 4] = ["answer", "result", "value", "output"];
 
@@ -31,7 +32,7 @@ pub(crate) fn scalar(word: &str, shape: &Shape) -> Option<Value> {
             .iter()
             .position(|name| word.eq_ignore_ascii_case(name))
             .map(|index| Value::Bool(index == 1)),
-        Shape::Number => match number::read(word)? {
+        Shape::Number | Shape::Decimal => match number::read(word, matches!(shape, Shape::Decimal))? {
             Number::Json(value) | Number::Loose(value) => Some(value),
             Number::TooLong => None,
         },
@@ -105,8 +106,12 @@ impl Coercion {
         if !self.value.within_limits() {
             return Err(Unreadable::TooLarge);
         }
-        match check(self.value) {
-            Ok(value) if self.faults.is_empty() => Ok(Reading { value, repairs: self.repairs }),
+        match check(self.value.clone()) {
+            Ok(value) if self.faults.is_empty() => {
+                let mut dropped = BTreeSet::new();
+                find_dropped(&self.value, &value, &mut String::new(), &mut dropped);
+                Ok(Reading { value, repairs: self.repairs, dropped: Vec::from_iter(dropped) })
+            }
             checked => {
                 self.faults.extend(checked.err());
                 Err(Unreadable::Unfit(self.faults.join("; ")))
@@ -155,21 +160,27 @@ impl Coercion {
                 Value::list(items)
             }
             (Node::Record(members), Shape::List(item))
-                if let Shape::Record { fields, .. } = &**item
+                if let Shape::Record { fields, .. } = item.without_null()
                     && shares_a_key(members, fields) =>
             {
                 self.repair("a list's one record stood alone");
                 Value::list([self.read(node, item)])
             }
-            (Node::Record(members), Shape::Record { fields, is_open }) => {
-                self.record(members, fields, *is_open)
-            }
-            (Node::Record(members), _) => self.record(members, &[], true),
+            (Node::Record(members), Shape::Record { fields, is_open, rest }) => match rest {
+                Rest::Nothing => self.record(members, fields, *is_open, &Shape::Any),
+                Rest::Values(shape) => self.record(members, fields, true, shape),
+                Rest::Cases(cases) => match case_of(members, &fields[0], cases) {
+                    Some(case) => self.read(node, case),
+                    None => self.record(members, fields, true, &Shape::Any),
+                },
+            },
+            (Node::Record(members), _) => self.record(members, &[], true, &Shape::Any),
         }
     }
 
     fn bare(&mut self, word: &str, shape: &Shape) -> Value {
-        let (value, repair) = match (word, number::read(word), shape.without_null()) {
+        let number = number::read(word, matches!(shape.without_null(), Shape::Decimal));
+        let (value, repair) = match (word, number, shape.without_null()) {
             ("null", ..) => (Value::Null, None),
             (_, _, cases @ Shape::Cases(_)) if let Some(case) = scalar(word, cases) => {
                 // A case by itself is how an answer of such a type is usually given.
@@ -178,7 +189,7 @@ impl Coercion {
             }
             (_, Some(_), Shape::Text) => (word.into(), Some("a number where text was wanted")),
             (_, Some(Number::Json(value)), _) => (value, None),
-            (_, Some(Number::Loose(value)), Shape::Number) => {
+            (_, Some(Number::Loose(value)), Shape::Number | Shape::Decimal) => {
                 (value, Some("a number that is not spelt as in JSON"))
             }
             (_, Some(Number::TooLong), _) => {
@@ -218,7 +229,7 @@ impl Coercion {
         value
     }
 
-    fn record(&mut self, members: &[Member<'_>], fields: &[Field], is_open: bool) -> Value {
+    fn record(&mut self, members: &[Member<'_>], fields: &[Field], is_open: bool, others: &Shape) -> Value {
         let exact = |member: &Member<'_>| fields.iter().position(|field| field.name == member.key);
         let mut is_given = vec![false; fields.len()];
         members.iter().filter_map(exact).for_each(|index| is_given[index] = true);
@@ -231,7 +242,7 @@ impl Coercion {
                 only.filter(|field| field.is_required || !is_open)
             });
             let name = field.map_or(&*member.key, |field| &field.name);
-            let shape = field.map_or(&Shape::Any, |field| &field.shape);
+            let shape = field.map_or(others, |field| &field.shape);
             self.under(format_args!(".{name}"), |it| {
                 if name != member.key {
                     it.repair(format_args!("its key was written {:?}", brief(&member.key)));
@@ -260,6 +271,37 @@ impl Coercion {
     }
 }
 
+fn case_of<'s>(members: &[Member<'_>], tag: &Field, cases: &'s [(String, Shape)]) -> Option<&'s Shape> {
+    let exact = members.iter().find(|member| member.key == tag.name);
+    let name = match &exact.or_else(|| members.iter().find(|it| tag.is_spelt(&it.key)))?.value {
+        Node::Quoted(word) => scalar(word, &tag.shape)?,
+        Node::Bare(word) => scalar(word, &tag.shape)?,
+        _ => return None,
+    };
+    cases.iter().find(|case| Some(&*case.0) == name.as_str()).map(|case| &case.1)
+}
+
+/// The fields of `given` that `kept` lacks. All the items of a list share one path.
+fn find_dropped(given: &Value, kept: &Value, path: &mut String, found: &mut BTreeSet<String>) {
+    if given.is_identical(kept) {
+        return;
+    }
+    let length = path.len();
+    for (given, kept) in given.items().zip(kept.items()) {
+        path.push_str("[]");
+        find_dropped(given, kept, path, found);
+        path.truncate(length);
+    }
+    for (name, given) in given.fields() {
+        path.extend([if length == 0 { "" } else { "." }, name]);
+        match kept.get(name) {
+            Some(kept) => find_dropped(given, kept, path, found),
+            None => found.extend((found.len() < MOST_DROPPED).then(|| brief(path))),
+        }
+        path.truncate(length);
+    }
+}
+
 pub(crate) fn shares_a_key(members: &[Member<'_>], fields: &[Field]) -> bool {
     members.iter().any(|member| fields.iter().any(|field| field.is_spelt(&member.key)))
 }
@@ -267,11 +309,11 @@ pub(crate) fn shares_a_key(members: &[Member<'_>], fields: &[Field]) -> bool {
 /// Whether the record only holds the answer, under a name such as `answer`.
 pub(crate) fn is_wrapped(members: &[Member<'_>], shape: &Shape) -> bool {
     let is_its_own = match shape {
-        Shape::Record { fields, is_open } => {
+        Shape::Record { fields, is_open, .. } => {
             *is_open || fields.is_empty() || shares_a_key(members, fields)
         }
-        Shape::List(item) if matches!(**item, Shape::Record { .. }) => {
-            return is_wrapped(members, item);
+        Shape::List(item) if let record @ Shape::Record { .. } = item.without_null() => {
+            return is_wrapped(members, record);
         }
         _ => false,
     };

@@ -6,12 +6,14 @@
 mod coerce;
 mod locate;
 mod number;
+mod partial;
 mod shape;
 mod syntax;
 
 use alc_ir::{MAX_VALUE_BYTES, Type, Value};
 use coerce::Coercion;
 pub use locate::Caution;
+pub use partial::Partials;
 use shape::Shape;
 use syntax::{Node, Parsed};
 
@@ -20,6 +22,8 @@ pub struct Reading {
     pub value: Value,
     /// What was not as it had been asked for. Empty for plain JSON that fits.
     pub repairs: Vec<String>,
+    /// The fields that the type lacks, such as `lines[].colour`.
+    pub dropped: Vec<String>,
 }
 
 /// Each holds what to tell the model.
@@ -34,32 +38,34 @@ pub enum Unreadable {
 
 impl Reading {
     pub fn plain(value: Value) -> Reading {
-        Reading { value, repairs: Vec::new() }
+        Reading { value, repairs: Vec::new(), dropped: Vec::new() }
     }
 }
 
 /// An agent's answer, as `output` holds it.
 pub fn answer(text: &str, output: &Type, caution: Caution) -> Result<Reading, Unreadable> {
     let trimmed = within_limit(text)?;
-    let (inner, is_optional) = match output {
-        Type::Optional(inner) => (&**inner, true),
-        _ => (output, false),
-    };
+    let (inner, is_optional) = (output.present(), output.is_optional());
+    let text_of = |text: &str| conforming(output)(text.into()).map(Reading::plain).map_err(Unreadable::Unfit);
     match inner {
         _ if is_optional && matches!(trimmed, "" | "null") => Ok(Reading::plain(Value::Null)),
         _ if trimmed.is_empty() => Err(Unreadable::Malformed("the reply was empty".to_owned())),
-        // An optional text is asked for as JSON.
-        Type::String if is_optional => match locate::json(trimmed, caution) {
-            Some(parsed @ Parsed { node: Node::Quoted(_) | Node::Bare("null"), .. }) => {
+        Type::String if *output == Type::String => Ok(Reading::plain(text.into())),
+        // Any other text is asked for as JSON.
+        Type::String | Type::Date | Type::Datetime => match locate::json(trimmed, caution) {
+            Some(parsed @ Parsed { node: Node::Quoted(_), .. }) => {
+                Coercion::of(parsed, &Shape::Any).settle(conforming(output))
+            }
+            Some(parsed @ Parsed { node: Node::Bare("null"), .. }) if is_optional => {
                 Coercion::of(parsed, &Shape::Any).settle(Ok)
             }
-            _ => Ok(Reading::plain(text.into())),
+            _ if matches!(output, Type::Optional(inner) if **inner == Type::String) => text_of(text),
+            _ => text_of(trimmed),
         },
-        Type::String => Ok(Reading::plain(text.into())),
-        Type::Any if alc_ir::is_too_long(trimmed) => Ok(Reading::plain(trimmed.into())),
+        Type::Any if alc_ir::is_too_long(trimmed) => text_of(trimmed),
         Type::Any => match locate::json(trimmed, caution) {
-            Some(parsed) => Coercion::of(parsed, &Shape::Any).settle(Ok),
-            None => Ok(Reading::plain(text.into())),
+            Some(parsed) => Coercion::of(parsed, &Shape::Any).settle(conforming(output)),
+            None => text_of(text),
         },
         _ => {
             let shape = Shape::of_type(output);

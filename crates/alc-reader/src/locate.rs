@@ -210,11 +210,11 @@ fn is_plainly_data(parsed: &Parsed<'_>, around: &Around<'_>) -> bool {
 fn could_be(node: &Node<'_>, shape: &Shape) -> bool {
     match (node, shape) {
         (Node::Record(members), _) if is_wrapped(members, shape) => true,
-        (Node::Record(members), Shape::Record { fields, is_open }) => {
+        (Node::Record(members), Shape::Record { fields, is_open, .. }) => {
             *is_open || members.is_empty() || shares_a_key(members, fields)
         }
         (Node::Record(members), Shape::List(item)) => {
-            matches!(&**item, Shape::Record { fields, .. } if shares_a_key(members, fields))
+            matches!(item.without_null(), Shape::Record { fields, .. } if shares_a_key(members, fields))
         }
         (Node::List(_), Shape::List(_) | Shape::Tuple(_)) => true,
         _ => false,
@@ -310,7 +310,7 @@ fn names_another(around: &Around<'_>, value: &Value, shape: &Shape) -> bool {
     match shape.without_null() {
         Shape::Cases(cases) => cases.iter().any(|case| is_named(case)),
         Shape::Bool => is_named("true") || is_named("false"),
-        Shape::Number => around.after.contains(|c: char| c.is_ascii_digit()),
+        Shape::Number | Shape::Decimal => around.after.contains(|c: char| c.is_ascii_digit()),
         _ => around.has_prose(),
     }
 }

@@ -1,6 +1,6 @@
 //! Numbers as models spell them.
 
-use alc_ir::Value;
+use alc_ir::{Digits, Value};
 
 pub(crate) enum Number {
     Json(Value),
@@ -35,11 +35,12 @@ pub(crate) fn grouped_length(text: &str) -> usize {
     }
 }
 
-pub(crate) fn read(text: &str) -> Option<Number> {
+/// With `is_decimal`, it keeps every digit that was written.
+pub(crate) fn read(text: &str, is_decimal: bool) -> Option<Number> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) {
         return None;
     }
-    if let Some(number) = in_json(text) {
+    if let Some(number) = in_json(text, is_decimal) {
         return Some(number);
     }
     let (sign, rest) = match text.strip_prefix('-') {
@@ -51,14 +52,14 @@ pub(crate) fn read(text: &str) -> Option<Number> {
     let is_spaced = groups.next().is_some_and(is_digits) && groups.all(|group| group.len() == 3);
     let digits = rest.replace(|c| (c == ',' && is_grouped) || (c == '_' && is_spaced), "");
     let zero = if digits.starts_with('.') { "0" } else { "" };
-    match in_json(&format!("{sign}{zero}{digits}"))? {
+    match in_json(&format!("{sign}{zero}{digits}"), is_decimal)? {
         Number::Json(value) => Some(Number::Loose(value)),
         other => Some(other),
     }
 }
 
 /// A leading zero marks a code, and no number.
-fn in_json(text: &str) -> Option<Number> {
+fn in_json(text: &str, is_decimal: bool) -> Option<Number> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
@@ -67,8 +68,15 @@ fn in_json(text: &str) -> Option<Number> {
         return None;
     }
     let value = text.parse().map(Value::Int).ok().or_else(|| {
-        let double: f64 = text.parse().ok()?;
-        Value::number(double).filter(|_| whole != unsigned || format!("{double:.0}") == text)
+        let exact = || Digits::parse(text).map(Value::from);
+        let double = || text.parse().ok().and_then(Value::number);
+        match () {
+            _ if is_decimal => exact(),
+            _ if whole == unsigned => double().filter(|it| it.as_number().is_some_and(|it| format!("{it:.0}") == text)),
+            // A double holds any fifteen digits.
+            _ if mantissa == unsigned && text.len() <= 16 => double(),
+            _ => exact().and_then(|exact| Some(double().filter(|it| *it == exact).or(exact.as_number().and(Some(exact)))?)),
+        }
     });
     Some(value.map_or(Number::TooLong, Number::Json))
 }

@@ -1,8 +1,9 @@
 //! What is expected at each place of a value, whether a type says so or a JSON Schema.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
-use alc_ir::{Type, Value};
+use alc_ir::{Others, Type, Value};
 
 /// A schema can refer to itself. Past these, nothing is expected and so nothing is repaired.
 const MOST_DEPTH: usize = 12;
@@ -13,6 +14,7 @@ pub(crate) enum Shape {
     Any,
     Bool,
     Number,
+    Decimal,
     Text,
     Cases(Arc<[String]>),
     List(Box<Shape>),
@@ -22,7 +24,20 @@ pub(crate) enum Shape {
     Record {
         fields: Vec<Field>,
         is_open: bool,
+        rest: Rest,
     },
+    /// Of a type that holds itself. It is worked out as far as a value goes.
+    Later(Type, OnceCell<Box<Shape>>),
+}
+
+/// What is known of a record beyond its fields.
+#[derive(Debug, Default)]
+pub(crate) enum Rest {
+    #[default]
+    Nothing,
+    Values(Box<Shape>),
+    /// Its one field is a tag. These are the fields of each case, with that tag.
+    Cases(Vec<(String, Shape)>),
 }
 
 #[derive(Debug)]
@@ -48,19 +63,42 @@ impl Shape {
             Type::Any | Type::Image | Type::File => Shape::Any,
             Type::Bool => Shape::Bool,
             Type::Int | Type::Number => Shape::Number,
-            Type::String => Shape::Text,
+            Type::Decimal => Shape::Decimal,
+            Type::String | Type::Date | Type::Datetime => Shape::Text,
+            Type::Refined(refined) => Shape::of_type(&refined.base),
+            Type::Recursive(_) if ty.is_optional() => Shape::of_type(ty.bare()),
+            Type::Recursive(_) => Shape::Later(ty.clone(), OnceCell::new()),
+            Type::Itself(_) => Shape::Any,
             Type::Enum { cases, .. } => Shape::Cases(cases.clone()),
             Type::List(item) => Shape::List(Shape::of_type(item).into()),
             Type::Tuple(items) => Shape::Tuple(items.iter().map(Shape::of_type).collect()),
             Type::Optional(inner) => Shape::Nullable(Shape::of_type(inner).into()),
-            Type::Dict => Shape::Record { fields: Vec::new(), is_open: true },
-            Type::Record { fields, .. } => {
+            Type::Dict => Shape::Record { fields: Vec::new(), is_open: true, rest: Rest::Nothing },
+            Type::Map(item) => {
+                let rest = Rest::Values(Shape::of_type(item).into());
+                Shape::Record { fields: Vec::new(), is_open: true, rest }
+            }
+            Type::Record { fields, others, .. } => {
                 let fields = fields.iter().map(|field| Field {
                     name: field.name.clone(),
                     shape: Shape::of_type(&field.ty),
-                    is_required: !matches!(field.ty, Type::Optional(_)),
+                    is_required: field.is_required(),
                 });
-                Shape::Record { fields: fields.collect(), is_open: false }
+                let is_open = *others == Others::Kept;
+                Shape::Record { fields: fields.collect(), is_open, rest: Rest::Nothing }
+            }
+            Type::Union(union) => {
+                let names: Arc<[String]> = union.cases.iter().map(|it| it.name.clone()).collect();
+                let tag = || Field { name: union.tag.clone(), shape: Shape::Cases(names.clone()), is_required: true };
+                let cases = union.cases.iter().map(|case| {
+                    let mut shape = Shape::of_type(case.ty.bare());
+                    if let Shape::Record { fields, .. } = &mut shape {
+                        fields.retain(|field| field.name != union.tag);
+                        fields.push(tag());
+                    }
+                    (case.name.clone(), shape)
+                });
+                Shape::Record { fields: vec![tag()], is_open: false, rest: Rest::Cases(cases.collect()) }
             }
         }
     }
@@ -74,11 +112,15 @@ impl Shape {
     }
 
     pub(crate) fn without_null(&self) -> &Shape {
-        if let Shape::Nullable(inner) = self { inner.without_null() } else { self }
+        match self {
+            Shape::Nullable(inner) => inner.without_null(),
+            Shape::Later(ty, shape) => shape.get_or_init(|| Shape::of_type(ty.bare()).into()),
+            _ => self,
+        }
     }
 
     pub(crate) fn is_scalar(&self) -> bool {
-        matches!(self.without_null(), Shape::Bool | Shape::Number | Shape::Cases(_))
+        matches!(self.without_null(), Shape::Bool | Shape::Number | Shape::Decimal | Shape::Cases(_))
     }
 }
 
@@ -127,7 +169,7 @@ impl Schemas<'_> {
                         is_required: list("required").iter().any(|it| it.as_str() == Some(name)),
                     });
                 let is_open = schema.get("additionalProperties") != Some(&Value::Bool(false));
-                Shape::Record { fields: fields.collect(), is_open }
+                Shape::Record { fields: fields.collect(), is_open, rest: Rest::Nothing }
             }
             _ => Shape::Any,
         };

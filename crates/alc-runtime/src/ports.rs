@@ -32,9 +32,10 @@ pub enum Progress<'a> {
     /// `path` is the turn's address, as in the trace.
     #[non_exhaustive]
     Calling { agent: &'a str, path: &'a str, turn: u32, model: &'a str },
-    /// A piece of a reply. It is a draft: the reply may yet be rejected.
+    /// A piece of a reply. It is a draft: the reply may yet be rejected. `answer` is the type that
+    /// was asked for, unless any text will do.
     #[non_exhaustive]
-    Text { agent: &'a str, path: &'a str, text: &'a str },
+    Text { agent: &'a str, path: &'a str, text: &'a str, answer: Option<&'a alc_ir::Type> },
     /// `spent` is the whole run's, so far.
     #[non_exhaustive]
     Replied { agent: &'a str, spent: Amount },

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Digest, Durability, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, RunSummary,
+    Digest, Durability, Lease, Listing, Memory, MemoryLimits, Replacement, NewRun, RunQuery, RunSummary,
     SharedText, Standing, Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
@@ -182,20 +182,26 @@ impl Memory for MemoryStore {
         Ok(())
     }
 
-    async fn replace(
-        &self,
-        space: &str,
-        key: &str,
-        expected: Option<&Value>,
-        value: &Value,
-    ) -> Result<bool, Failure> {
+    async fn replace(&self, replacement: Replacement<'_>) -> Result<bool, Failure> {
+        let Replacement { space, key, expected, value, limits, receipt } = replacement;
         let mut contents = self.contents();
         let space = contents.spaces.entry(space.into()).or_default();
-        let is_same = space.entries.get(key).map(|entry| &entry.value) == expected;
-        if is_same {
-            space.put(key, value, MemoryLimits::default());
+        if space.entries.get(key).map(|entry| &entry.value) != expected {
+            return Ok(false);
         }
-        Ok(is_same)
+        space.put(key, value, limits);
+        if let Some(receipt) = receipt {
+            let receipts = contents.spaces.entry(Replacement::RECEIPTS.into()).or_default();
+            receipts.put(receipt, value, MemoryLimits::default());
+        }
+        Ok(true)
+    }
+
+    async fn forget(&self, space: &str, key: &str) -> Result<(), Failure> {
+        if let Some(Space { entries, keys }) = self.contents().spaces.get_mut(space) {
+            entries.remove(key).and_then(|forgotten| keys.remove(&forgotten.written));
+        }
+        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod context_leakage;
 pub(crate) mod converted;
 pub(crate) mod duplicate_name;
 pub(crate) mod import;
+pub(crate) mod invalid_type;
 pub(crate) mod invalid_value;
 pub(crate) mod kv_alignment;
 pub(crate) mod limit_exceeded;

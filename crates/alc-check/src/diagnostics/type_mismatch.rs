@@ -24,6 +24,9 @@ fn of_value(found: &Typed, at: Span, message: String) -> Diagnostic {
 const MAY_BE_NULL: &str =
     "it may be null: use `(or-else e default)`, or test it with `null?` first";
 
+pub(crate) const TAKE_APART: &str =
+    "`(route x (case …) …)` takes a union apart: in each branch, the variable `x` is that case";
+
 pub(crate) fn misfit(found: &Typed, at: Span, want: Want) -> Diagnostic {
     let (ty, wanted) = (&found.ty, want.ty);
     let message = match (want.by.filter(|by| by.0 != "->"), &found.from) {
@@ -38,12 +41,18 @@ pub(crate) fn misfit(found: &Typed, at: Span, want: Want) -> Diagnostic {
         diagnostic = diagnostic.related(declared, format!("this asks for {wanted}"));
     }
     let field = ty.fields().iter().find(|field| field.ty.fits(wanted));
-    diagnostic.hints.extend(match (ty, wanted.present()) {
+    diagnostic.hints.extend(match (ty.bare(), wanted.shape()) {
         (Ty::Optional(inner), _) if inner.fits(wanted) => Some(MAY_BE_NULL.to_owned()),
-        (Ty::Record(_), Ty::Record(_)) => ty.misfit(wanted.present()),
+        (Ty::Record(_), Ty::Record(_) | Ty::Union(_)) => ty.misfit(wanted.present()),
+        (Ty::Union(_), Ty::Record(_)) => Some(TAKE_APART.to_owned()),
+        (Ty::Number, Ty::Decimal) => Some(
+            "a number is not exact: convert it with `(round e scale)` or `(cast decimal e)`".to_owned(),
+        ),
+        (Ty::Decimal, Ty::Number) => Some("to give up its exactness: `(cast number e)`".to_owned()),
+        (Ty::Datetime, Ty::Date) => Some("take its date: `(date-of e)`".to_owned()),
         (Ty::Enum(_), Ty::Enum(cases)) => Some(format!("the cases are {}", cases.cases.join(", "))),
-        (Ty::Number, Ty::Int) => Some("round it: `(round e)`".to_owned()),
-        (Ty::String, Ty::Enum(_)) => Some(format!("check it when it arrives: `(cast {wanted} e)`")),
+        (Ty::Number | Ty::Decimal, Ty::Int) => Some("round it: `(round e)`".to_owned()),
+        (Ty::String, Ty::Enum(_) | Ty::Date | Ty::Datetime | Ty::Decimal) => Some(format!("check it when it arrives: `(cast {wanted} e)`")),
         _ if field.is_some() => {
             field.map(|field| format!("take one field, such as `(get e {})`", field.name))
         }
@@ -55,7 +64,7 @@ pub(crate) fn misfit(found: &Typed, at: Span, want: Want) -> Diagnostic {
 
 pub(crate) fn wrong_kind(found: &Typed, at: Span, wanted: &str) -> Diagnostic {
     let diagnostic = of_value(found, at, format!("expected {wanted}, but this is {}", found.ty));
-    if let Ty::Optional(_) = found.ty { diagnostic.hint(MAY_BE_NULL) } else { diagnostic }
+    if let Ty::Optional(_) = found.ty.bare() { diagnostic.hint(MAY_BE_NULL) } else { diagnostic }
 }
 
 pub(crate) fn branches(first: (&Ty, Span), other: (&Ty, Span)) -> Diagnostic {

@@ -12,6 +12,7 @@ use super::emit::Frame;
 use super::expr::Specialisations;
 use super::names::Names;
 use super::reporter::{Finding, Reporter};
+use super::types::OpenTypes;
 use crate::Files;
 use crate::checked::Checked;
 use crate::constants::Flags;
@@ -35,6 +36,7 @@ pub(super) struct Checker<'a> {
     pub reporter: Reporter,
 
     pub names: Names<'a>,
+    pub open_types: OpenTypes,
     /// Workers too.
     pub agents: Vec<AgentState<'a>>,
     pub tools: ToolTable<'a>,
@@ -88,6 +90,7 @@ impl<'a> Checker<'a> {
             flags: Vec::with_capacity(nodes),
             reporter: Reporter::default(),
             names: Names::default(),
+            open_types: OpenTypes::default(),
             agents: Vec::new(),
             tools: ToolTable::default(),
             specialisations: Specialisations::default(),

@@ -85,7 +85,21 @@ impl Checker<'_> {
     /// A field of the function's one argument.
     pub(super) fn input_field(&mut self, input: &Ty, field: &Field, span: Span) -> Typed {
         let record = self.emit(Expr::Local(Slot(0)), input.clone(), span);
-        self.typed(Expr::Get { record, field: field.name.to_string() }, field.ty.clone(), span)
+        let expr = self.field_of(record, input, &field.name, span);
+        self.typed(expr, field.ty.clone(), span)
+    }
+
+    /// Reads a field of a record of this type. One that may be left out is then null.
+    pub(super) fn field_of(&mut self, record: ExprId, ty: &Ty, name: &str, span: Span) -> Expr {
+        let may_lack = |ty: &Ty| ty.field(name).is_some_and(Field::may_be_absent);
+        let may_be_absent = match ty.bare() {
+            Ty::Union(union) => union.cases.iter().any(|case| may_lack(&case.1)),
+            _ => may_lack(ty),
+        };
+        match may_be_absent {
+            true => Expr::prim(alc_ir::Prim::Lookup, vec![record, self.literal(name, span)]),
+            false => Expr::Get { record, field: name.to_owned() },
+        }
     }
 
     /// Stands in for an expression that has been reported.

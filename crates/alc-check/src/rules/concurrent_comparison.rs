@@ -20,10 +20,7 @@ struct Access {
 
 pub(super) fn check(checked: &Checked, found: &mut Vec<Diagnostic>) {
     let has = |test: fn(&Expr) -> bool| checked.program.nodes.iter().any(|node| test(&node.expr));
-    if !has(|expr| matches!(expr, Expr::Remember { .. } | Expr::Race(_))) {
-        return;
-    }
-    let racy = if has(|expr| matches!(expr, Expr::Remember { .. })) {
+    let racy = if has(|expr| matches!(expr, Expr::Remember { .. } | Expr::Forget(_))) {
         memory(checked, found)
     } else {
         HashMap::default()
@@ -54,8 +51,9 @@ fn memory(checked: &Checked, found: &mut Vec<Diagnostic>) -> HashMap<ExprId, Exp
     let (mut racy, mut raced_keys) = (HashMap::default(), HashMap::default());
     bottom_up(program, |id, expr, below: &[Few<Access>]| {
         let branches = match expr {
-            Expr::Remember { key, .. } | Expr::Recall(key) => {
-                let writes = matches!(expr, Expr::Remember { .. });
+            // An `update` is how branches share a key, so only a plain write can conflict with one.
+            Expr::Remember { key, .. } | Expr::Forget(key) | Expr::Recall(key) | Expr::Update { key, .. } => {
+                let writes = matches!(expr, Expr::Remember { .. } | Expr::Forget(_));
                 return Few::union(below)
                     .with(text(key).map(|key| Access { writes, store: None, key }), id);
             }

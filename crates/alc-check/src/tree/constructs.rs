@@ -99,6 +99,14 @@ static ALL: &[Construct] = &[
     row("foldl", "(foldl f init list [:max N])", 3..=3,
         |p, it| Some(Form::Fold { work: p.list_work(it), init: p.boxed(it.args[1]) }))
         .with(&[MAX]),
+    row("any?", "(any? f list [:max N] [:concurrency K])", 2..=2,
+        |p, it| Some(Form::Quantify { work: p.list_work(it), every: false }))
+        .with(EACH),
+    row("every?", "(every? f list [:max N] [:concurrency K])", 2..=2,
+        |p, it| Some(Form::Quantify { work: p.list_work(it), every: true }))
+        .with(EACH),
+    row("descendants", "(descendants tree field)", 2..=2,
+        |p, it| Some(Form::Descendants(p.boxed(it.args[0]), it.args[1]))),
     row("list", "(list e …)", 0..=MANY,
         |p, it| Some(Form::List(p.exprs(it.args)))),
     row("record", "(record (field e) …)", 0..=MANY,
@@ -135,6 +143,10 @@ static ALL: &[Construct] = &[
         |p, it| Some(Form::Remember { key: p.boxed(it.args[0]), value: p.boxed(it.args[1]) })),
     row("recall", "(recall key)", 1..=1,
         |p, it| Some(Form::Recall(p.boxed(it.args[0])))),
+    row("update", "(update key f)", 2..=2,
+        |p, it| Some(Form::Update { key: p.boxed(it.args[0]), function: p.boxed(it.args[1]) })),
+    row("forget", "(forget key)", 1..=1,
+        |p, it| Some(Form::Forget(p.boxed(it.args[0])))),
     row("ask-human", "(ask-human question [:output type])", 1..=1,
         |p, it| Some(Form::AskHuman(p.boxed(it.args[0]), it.keys)))
         .with(&[OUTPUT]),
@@ -142,6 +154,8 @@ static ALL: &[Construct] = &[
         |p, it| Some(Form::Sleep(p.boxed(it.args[0])))),
     row("now", "(now)", 0..=0,
         |_, _| Some(Form::Now)),
+    row("today", "(today)", 0..=0,
+        |_, _| Some(Form::Today)),
     row("emit", "(emit kind e)", 2..=2,
         |p, it| Some(Form::Emit(p.setting(Shape::Expr, it.args[0]), p.boxed(it.args[1])))),
     row("channel", "(channel type [:capacity N])", 1..=1,

@@ -80,6 +80,13 @@ pub(crate) enum Form<'a> {
         init: ExprRef<'a>,
     },
 
+    /// `every?`, or else `any?`.
+    Quantify {
+        work: &'a ListWork<'a>,
+        every: bool,
+    },
+
+    Descendants(ExprRef<'a>, &'a Datum),
     List(Exprs<'a>),
     Record(&'a [(&'a str, Expr<'a>)]),
     Get {
@@ -112,9 +119,15 @@ pub(crate) enum Form<'a> {
         value: ExprRef<'a>,
     },
     Recall(ExprRef<'a>),
+    Update {
+        key: ExprRef<'a>,
+        function: ExprRef<'a>,
+    },
+    Forget(ExprRef<'a>),
     AskHuman(ExprRef<'a>, &'a Keys<'a>),
     Sleep(ExprRef<'a>),
     Now,
+    Today,
     Emit(&'a Setting<'a>, ExprRef<'a>),
 
     Channel(&'a TypeExpr<'a>, &'a Keys<'a>),

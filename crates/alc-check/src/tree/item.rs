@@ -5,7 +5,7 @@ use alc_syntax::{Datum, Span};
 use super::{Expr, ExprRef, Keys, Lambda, Setting, Shaped, TypeExpr};
 use crate::expand::Origin;
 
-/// The heads of top-level forms. Expansion leaves only the first eight.
+/// The heads of top-level forms. Expansion leaves only the first nine.
 pub(crate) const FORMS: &[&str] = &[
     "define-type",
     "define-tool",
@@ -15,6 +15,7 @@ pub(crate) const FORMS: &[&str] = &[
     "define",
     "define-test",
     "define-eval",
+    "import-schema",
     "define-skill",
     "define-skill-pack",
     "define-macro",

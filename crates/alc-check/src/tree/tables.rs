@@ -60,7 +60,43 @@ pub(crate) const AGENT: Table = table(
 pub(crate) const WORKFLOW: Table =
     table("a workflow", &[DESCRIPTION, DEPS, INTERNAL, MODEL_BLOCK, HARNESS_BLOCK]).positional();
 
-pub(crate) const FIELD: Table = table("a field", &[UNTRUSTED]).positional();
+pub(crate) const FIELD: Table = table(
+    "a field",
+    &[key("default", "constant", "Fills the field when it is left out."), UNTRUSTED],
+)
+.positional();
+
+const MIN: Key = key("min", "number", "The least value.");
+const MAX: Key = key("max", "number", "The greatest value.");
+
+pub(crate) const NUMBER_TYPE: Table = table("`(int …)` or `(number …)`", &[MIN, MAX]);
+
+pub(crate) const DECIMAL_TYPE: Table = table(
+    "`(decimal …)`",
+    &[MIN, MAX, key("scale", "count", "The most places after the point. A value with more is refused.")],
+);
+
+pub(crate) const STRING_TYPE: Table = table(
+    "`(string …)`",
+    &[
+        key("pattern", "text", "A regular expression that must match somewhere in it."),
+        key("min-length", "count", "The fewest characters."),
+        key("max-length", "count", "The most characters."),
+    ],
+);
+
+pub(crate) const LIST_TYPE: Table = table(
+    "`(list T …)`",
+    &[
+        key("min-length", "count", "The fewest items."),
+        key("max-length", "count", "The most items. It serves as the `:max` of a `map` over the list."),
+    ],
+)
+.positional();
+
+pub(crate) const UNION_TYPE: Table =
+    table("`(union …)`", &[key("tag", "name", "The field that names the case. By default `kind`.")])
+        .positional();
 
 pub(crate) const MODEL: Table = table(
     "`:model`",
@@ -280,6 +316,11 @@ pub(crate) const VERIFY: Table = table(
             "linter-check",
             "bool or command",
             "`#t` checks the syntax of the files that the run changed.",
+        ),
+        key(
+            "check",
+            "function",
+            "Of the answer, or of the answer and the input. It gives `#t`, `#f`, or a string that says what is wrong.",
         ),
         key("test-runner", "command", "A shell line that must succeed. `\"\"` is none."),
         key("reviewer-agent", "name", "A worker, agent or workflow that must approve the answer."),
@@ -572,6 +613,11 @@ pub(crate) const ALL: &[&Table] = &[
     &MCP,
     &INDEX,
     &FIELD,
+    &NUMBER_TYPE,
+    &DECIMAL_TYPE,
+    &STRING_TYPE,
+    &LIST_TYPE,
+    &UNION_TYPE,
     &WORKFLOW,
     &TEST,
     &REPLY,

@@ -2,7 +2,7 @@
 
 use alc_syntax::Datum;
 
-use super::{Keys, Setting, ShapeErrors};
+use super::{ExprRef, Keys, Setting, ShapeErrors};
 
 pub(crate) struct TypeExpr<'a> {
     pub datum: &'a Datum,
@@ -18,6 +18,19 @@ pub(crate) enum TypeForm<'a> {
     Tuple(&'a [TypeExpr<'a>]),
     Record(&'a [FieldExpr<'a>]),
     Enum(&'a [&'a str]),
+    Map(&'a TypeExpr<'a>),
+    /// With the keys that bound it, such as `:min`.
+    Constrained(&'a TypeExpr<'a>, &'a Keys<'a>),
+    Where {
+        base: &'a TypeExpr<'a>,
+        test: ExprRef<'a>,
+        message: &'a Setting<'a>,
+    },
+    Union(&'a [(&'a str, &'a TypeExpr<'a>)], &'a Keys<'a>),
+    /// The path of a JSON Schema, and the name that it is imported under.
+    Schema(&'a Setting<'a>, &'a str),
+    /// The one that the language has, whatever the program defines.
+    Primitive(&'a str),
     Malformed,
 }
 

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use super::{Cases, Field, Ty};
+use alc_ir::Others;
+
+use super::{Cases, Field, Record, Ty, Union};
 use crate::hash::HashMap;
 
 /// An inferred enum with more cases is a string, which keeps joining cheap.
@@ -12,7 +14,7 @@ const MAX_INFERRED_CASES: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fit {
     AsItIs,
-    /// An `any` must be checked, or a record must gain or lose fields.
+    /// An `any` or a constraint must be checked, or a record must gain or lose fields.
     ByCast,
     No,
 }
@@ -21,43 +23,111 @@ fn worst(fits: impl Iterator<Item = Fit>) -> Fit {
     fits.max().unwrap_or(Fit::AsItIs)
 }
 
-impl Ty {
-    pub(crate) fn fit(&self, to: &Ty) -> Fit {
-        match (self, to) {
-            (Ty::Unknown | Ty::Never, _) | (_, Ty::Unknown) => Fit::AsItIs,
-            _ if to.is_any() || self == to => Fit::AsItIs,
+/// One comparison of two types.
+#[derive(Default)]
+struct Fitting {
+    /// The pairs that it has unfolded. To meet one again is to go round a type that holds itself.
+    unfolded: Vec<(Ty, Ty)>,
+}
+
+impl Fitting {
+    fn fit(&mut self, from: &Ty, to: &Ty) -> Fit {
+        match (from, to) {
+            (Ty::Unknown | Ty::Never, _) | (_, Ty::Unknown | Ty::Any) => Fit::AsItIs,
+            _ if from == to => Fit::AsItIs,
+            (Ty::Recursive(_), _) | (_, Ty::Recursive(_)) if !matches!(to, Ty::Optional(_)) => {
+                let pair = (from.clone(), to.clone());
+                if self.unfolded.contains(&pair) {
+                    return Fit::ByCast;
+                }
+                self.unfolded.push(pair);
+                let [from, to] = [from, to].map(|ty| match ty {
+                    Ty::Recursive(knot) => knot.unfolded(),
+                    _ => ty,
+                });
+                crate::deeper(|| self.fit(from, to))
+            }
+            (Ty::Refined(own), Ty::Refined(wanted))
+                if wanted.constraints.iter().all(|it| own.constraints.contains(it))
+                    && own.base == wanted.base =>
+            {
+                Fit::AsItIs
+            }
+            (_, Ty::Refined(wanted)) => self.fit(from, &wanted.base).max(Fit::ByCast),
+            (_, Ty::Optional(inner)) if **inner == Ty::Any => Fit::AsItIs,
             (_, Ty::Never | Ty::Null | Ty::Channel(..) | Ty::Memory(..)) => Fit::No,
-            _ if self.is_any() => Fit::ByCast,
-            (Ty::Null, Ty::Optional(_))
-            | (Ty::Int, Ty::Number)
+            _ if from.is_any() => Fit::ByCast,
+            (_, Ty::Optional(inner)) => self.fit(from.present(), inner),
+            (Ty::Refined(own), _) => self.fit(&own.base, to),
+            (Ty::Int, Ty::Number | Ty::Decimal)
             | (Ty::Image, Ty::File)
-            | (Ty::Enum(_), Ty::String)
-            | (Ty::Record(_), Ty::Dict) => Fit::AsItIs,
-            (Ty::Dict, Ty::Record(_)) => Fit::ByCast,
-            (_, Ty::Optional(inner)) => self.present().fit(inner),
+            | (Ty::Enum(_) | Ty::Date | Ty::Datetime, Ty::String)
+            | (Ty::Record(_) | Ty::Map(_) | Ty::Union(_), Ty::Dict) => Fit::AsItIs,
+            (Ty::Dict, Ty::Record(_) | Ty::Map(_) | Ty::Union(_)) | (Ty::Map(_), Ty::Record(_)) => {
+                Fit::ByCast
+            }
             (Ty::Enum(from), Ty::Enum(to)) if from.cases.iter().all(|case| to.has(case)) => {
                 Fit::AsItIs
             }
-            (Ty::List(from), Ty::List(to)) => from.fit(to),
-            (Ty::Tuple(items), Ty::List(to)) => worst(items.iter().map(|item| item.fit(to))),
+            (Ty::List(from), Ty::List(to)) | (Ty::Map(from), Ty::Map(to)) => self.fit(from, to),
+            (Ty::Tuple(items), Ty::List(to)) => worst(items.iter().map(|item| self.fit(item, to))),
             (Ty::Tuple(from), Ty::Tuple(to)) if from.len() == to.len() => {
-                worst(from.iter().zip(to.iter()).map(|(from, to)| from.fit(to)))
+                worst(from.iter().zip(to.iter()).map(|(from, to)| self.fit(from, to)))
             }
-            (Ty::Record(from), Ty::Record(to)) => {
-                let same_width = from.fields.len() == to.fields.len();
-                let fields = to.fields.iter().map(|wanted| self.field_fit(wanted));
-                worst(fields.chain((!same_width).then_some(Fit::ByCast)))
+            (Ty::Record(own), Ty::Map(to)) => {
+                let unknown = (own.others == Others::Kept).then_some(Fit::ByCast);
+                worst(own.fields.iter().map(|field| self.fit(field.takes(), to)).chain(unknown))
+            }
+            (Ty::Record(own), Ty::Record(wanted)) => self.record(own, wanted, None),
+            (Ty::Record(own), Ty::Union(union)) => self.case(own, union),
+            (Ty::Union(own), Ty::Union(_) | Ty::Record(_)) => {
+                worst(own.all_narrowed().map(|case| self.fit(&case, to))).max(Fit::ByCast)
             }
             _ => Fit::No,
         }
     }
 
-    fn field_fit(&self, wanted: &Field) -> Fit {
-        match self.field(&wanted.name) {
-            Some(field) => field.ty.fit(&wanted.ty),
-            None if wanted.is_required() => Fit::No,
+    /// `own` may have the `tag` of a union, where `wanted` is a case of it.
+    fn record(&mut self, own: &Record, wanted: &Record, tag: Option<&str>) -> Fit {
+        let is_wanted = |field: &Field| {
+            tag == Some(&field.name) || wanted.fields.iter().any(|it| it.name == field.name)
+        };
+        let width = match (own.others, wanted.others) {
+            (_, Others::Refused) if !own.fields.iter().all(is_wanted) => Fit::No,
+            (Others::Kept, Others::Dropped | Others::Refused) => Fit::ByCast,
+            _ if own.fields.len() != wanted.fields.len() => Fit::ByCast,
+            _ => Fit::AsItIs,
+        };
+        worst(wanted.fields.iter().map(|field| self.field(own, field))).max(width)
+    }
+
+    fn field(&mut self, record: &Record, wanted: &Field) -> Fit {
+        match record.fields.iter().find(|own| own.name == wanted.name) {
+            Some(own) if !own.may_be_absent() || wanted.may_be_absent() => {
+                self.fit(own.takes(), wanted.takes())
+            }
+            _ if wanted.is_required() => Fit::No,
+            Some(own) => self.fit(own.takes(), wanted.takes()).max(Fit::ByCast),
             None => Fit::ByCast,
         }
+    }
+
+    /// A record is of a union if its tag can name only cases that it fits.
+    fn case(&mut self, own: &Record, union: &Union) -> Fit {
+        let tag = own.fields.iter().find(|field| field.name == union.tag);
+        let Some(Ty::Enum(names)) = tag.map(|tag| tag.ty.bare()) else { return Fit::No };
+        let fits = names.cases.iter().map(|name| match union.case(name).map(Ty::bare) {
+            Some(Ty::Record(wanted)) => self.record(own, wanted, Some(&union.tag)),
+            Some(_) => Fit::ByCast,
+            None => Fit::No,
+        });
+        worst(fits).max(Fit::ByCast)
+    }
+}
+
+impl Ty {
+    pub(crate) fn fit(&self, to: &Ty) -> Fit {
+        Fitting::default().fit(self, to)
     }
 
     pub(crate) fn fits(&self, to: &Ty) -> bool {
@@ -66,10 +136,22 @@ impl Ty {
 
     /// The first field by which this record fails to be a `to`, in words.
     pub(crate) fn misfit(&self, to: &Ty) -> Option<String> {
-        let Ty::Record(_) = self else { return None };
-        let wanted = to.fields().iter().find(|wanted| self.field_fit(wanted) == Fit::No)?;
+        let Ty::Record(record) = self.bare() else { return None };
+        if let Ty::Union(union) = to.bare() {
+            let case = match self.field(&union.tag).map(|tag| tag.ty.bare()) {
+                Some(Ty::Enum(names)) => union.narrowed(&names.cases[0]),
+                _ => None,
+            };
+            let needs_tag = || format!("its field `{}` must be of {}", union.tag, union.tags());
+            return case.map_or_else(|| Some(needs_tag()), |case| self.misfit(&case));
+        }
+        let mut unfit = to.fields().iter().filter(|it| Fitting::default().field(record, it) == Fit::No);
+        let Some(wanted) = unfit.next() else {
+            let extra = record.fields.iter().find(|own| to.field(&own.name).is_none())?;
+            return Some(format!("{to} takes no field `{}`", extra.name));
+        };
         Some(match self.field(&wanted.name) {
-            Some(own) => format!("its field `{}` is {}, not {}", own.name, own.ty, wanted.ty),
+            Some(own) => format!("its field `{}` is {}, not {}", own.name, own.ty, wanted.takes()),
             None => format!("it has no field `{}`", wanted.name),
         })
     }
@@ -83,7 +165,15 @@ impl Ty {
             (Ty::Null | Ty::Optional(_), _) | (_, Ty::Null | Ty::Optional(_)) => {
                 Ty::optional(self.present().join(other.present())?)
             }
+            (Ty::Recursive(_) | Ty::Union(_), _) if other.fits(self) => self.clone(),
+            (_, Ty::Recursive(_) | Ty::Union(_)) if self.fits(other) => other.clone(),
+            (Ty::Refined(refined), ty) | (ty, Ty::Refined(refined)) => refined.base.join(ty)?,
             (Ty::Int | Ty::Number, Ty::Int | Ty::Number) => Ty::Number,
+            (Ty::Int | Ty::Decimal, Ty::Int | Ty::Decimal) => Ty::Decimal,
+            (Ty::Map(a), Ty::Map(b)) => a.join(b).map_or(Ty::Dict, |item| Ty::Map(item.into())),
+            (map @ Ty::Map(_), ty) | (ty, map @ Ty::Map(_)) if ty.is_record() && ty.fits(map) => {
+                map.clone()
+            }
             (Ty::Image | Ty::File, Ty::Image | Ty::File) => Ty::File,
             (Ty::Enum(a), Ty::Enum(b)) => match (self.fits(other), other.fits(self)) {
                 (true, back) if !(back && b.inferred) => other.clone(),
@@ -103,7 +193,7 @@ impl Ty {
                 Ty::list(self.item()?.join(&other.item()?)?)
             }
             (Ty::Record(_), Ty::Record(_)) => Ty::join_records(&[self, other])?,
-            (Ty::Record(_) | Ty::Dict, Ty::Record(_) | Ty::Dict) => Ty::Dict,
+            _ if self.fits(&Ty::Dict) && other.fits(&Ty::Dict) => Ty::Dict,
             _ => return None,
         })
     }
@@ -117,6 +207,9 @@ impl Ty {
             let place = *places.entry(&field.name).or_insert(joined.len());
             match joined.get_mut(place) {
                 Some((known, count)) => {
+                    if known != field {
+                        *known = known.plain();
+                    }
                     (known.ty, *count) =
                         (known.ty.join(&field.ty).filter(Ty::is_within_limits)?, *count + 1)
                 }
@@ -125,7 +218,7 @@ impl Ty {
         }
         let complete = |(field, count): (Field, usize)| match count == records.len() {
             true => field,
-            false => Field { ty: Ty::optional(field.ty), ..field },
+            false => Field { ty: Ty::optional(field.ty.clone()), ..field.plain() },
         };
         let fields: Vec<Field> = joined.into_iter().map(complete).collect();
         // Keeping a declared type keeps its name.
@@ -162,7 +255,7 @@ impl Ty {
 
     /// The type of its items, if it can be a list.
     pub(crate) fn item(&self) -> Option<Ty> {
-        match self {
+        match self.bare() {
             Ty::List(item) => Some((**item).clone()),
             Ty::Tuple(items) => Some(Ty::loosest(items.iter())),
             _ if self.is_void() => Some(self.clone()),

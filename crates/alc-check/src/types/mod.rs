@@ -1,23 +1,28 @@
 //! The checker's types: those of the IR, and a few that only inference needs.
 
 mod fit;
+mod knot;
+mod lowering;
 mod record;
 mod signature;
+mod union;
 
 use std::fmt;
 use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use alc_ir::{ExprId, Type, Value};
+use alc_ir::{Constraint, ExprId, Others, Type, Value};
 
 pub(crate) use fit::Fit;
+pub(crate) use knot::Knot;
 pub(crate) use record::{Field, Record};
+pub(crate) use union::Union;
 pub(crate) use signature::{Signature, Target, Typed, Want};
 
 /// The primitive types, each by its usual name.
 pub(crate) const NAMES: &[&str] =
-    &["string", "int", "number", "bool", "any", "dict", "list", "image", "file"];
+    &["string", "int", "number", "decimal", "bool", "date", "datetime", "any", "dict", "list", "image", "file"];
 
 /// A record takes four levels of a bundle's JSON, which may have 128.
 pub(crate) const MAX_DEPTH: usize = 24;
@@ -36,7 +41,10 @@ pub(crate) enum Ty {
     Bool,
     Int,
     Number,
+    Decimal,
     String,
+    Date,
+    Datetime,
     Dict,
     Image,
     File,
@@ -49,6 +57,20 @@ pub(crate) enum Ty {
     Optional(Rc<Ty>),
     Record(Rc<Record>),
     Enum(Rc<Cases>),
+    Map(Rc<Ty>),
+    Union(Rc<Union>),
+    /// Match on [`Ty::bare`] to see past this and the next.
+    Refined(Rc<Refined>),
+    Recursive(Rc<Knot>),
+    /// A type whose definition is not finished.
+    Itself(Arc<str>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Refined {
+    pub name: Option<Arc<str>>,
+    pub base: Ty,
+    pub constraints: Vec<Constraint>,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -79,7 +101,65 @@ impl Ty {
     }
 
     pub(crate) fn record(fields: impl IntoIterator<Item = Field>) -> Ty {
-        Ty::Record(Rc::new(Record::new(None, fields.into_iter().collect())))
+        Ty::Record(Rc::new(Record::new(None, fields.into_iter().collect(), Others::Dropped)))
+    }
+
+    pub(crate) fn refined(self, constraints: Vec<Constraint>) -> Ty {
+        if constraints.is_empty() || self == Ty::Unknown {
+            return self;
+        }
+        Ty::Refined(Rc::new(Refined { name: None, base: self, constraints }))
+    }
+
+    /// With this name, if it is of a kind that has one, and has none yet.
+    pub(crate) fn named(&self, own: &Arc<str>) -> Ty {
+        let name = Some(own.clone());
+        match self {
+            Ty::Record(it) if it.name.is_none() => {
+                Ty::Record(Record::new(name, it.fields.clone(), it.others).into())
+            }
+            Ty::Enum(it) if it.name.is_none() => {
+                Ty::Enum(Cases { name, cases: it.cases.clone(), inferred: false }.into())
+            }
+            Ty::Union(it) if it.name.is_none() => Ty::Union(Union { name, ..(**it).clone() }.into()),
+            Ty::Refined(it) if it.name.is_none() => {
+                Ty::Refined(Refined { name, base: it.base.named(own), ..(**it).clone() }.into())
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// The shape of its values, with no constraint and no knot around it.
+    pub(crate) fn bare(&self) -> &Ty {
+        match self {
+            Ty::Refined(refined) => refined.base.bare(),
+            Ty::Recursive(knot) => knot.unfolded().bare(),
+            _ => self,
+        }
+    }
+
+    /// Bare, once null is ruled out.
+    pub(crate) fn shape(&self) -> &Ty {
+        self.present().bare()
+    }
+
+    pub(crate) fn is_record(&self) -> bool {
+        matches!(self.bare(), Ty::Record(_))
+    }
+
+    /// The most items that a list of this type may have.
+    pub(crate) fn max_length(&self) -> Option<u64> {
+        match self {
+            Ty::Refined(refined) => {
+                let own = refined.constraints.iter().filter_map(|constraint| match constraint {
+                    Constraint::MaxLength(max) => Some(*max),
+                    _ => None,
+                });
+                own.chain(refined.base.max_length()).min()
+            }
+            Ty::Recursive(knot) => knot.unfolded().max_length(),
+            _ => None,
+        }
     }
 
     pub(crate) fn record_of<const N: usize>(fields: [(&str, Ty); N]) -> Ty {
@@ -92,7 +172,7 @@ impl Ty {
     }
 
     pub(crate) fn fields(&self) -> &[Field] {
-        if let Ty::Record(record) = self { &record.fields } else { &[] }
+        if let Ty::Record(record) = self.bare() { &record.fields } else { &[] }
     }
 
     pub(crate) fn field(&self, name: &str) -> Option<&Field> {
@@ -101,8 +181,8 @@ impl Ty {
 
     /// What is left once null is ruled out.
     pub(crate) fn present(&self) -> &Ty {
-        match self {
-            Ty::Optional(inner) => inner,
+        match self.bare() {
+            Ty::Optional(inner) => inner.present(),
             Ty::Null => &Ty::Never,
             _ => self,
         }
@@ -114,17 +194,20 @@ impl Ty {
     }
 
     pub(crate) fn is_any(&self) -> bool {
-        *self.present() == Ty::Any
+        *self.shape() == Ty::Any
     }
 
     pub(crate) fn is_text(&self) -> bool {
-        matches!(self, Ty::String | Ty::Enum(_))
+        matches!(self.bare(), Ty::String | Ty::Enum(_) | Ty::Date | Ty::Datetime)
     }
 
     /// Whether it holds a field that is marked `:untrusted`.
     pub(crate) fn has_mark(&self) -> bool {
         match self {
-            Ty::List(inner) | Ty::Optional(inner) => inner.has_mark(),
+            Ty::List(inner) | Ty::Optional(inner) | Ty::Map(inner) => inner.has_mark(),
+            Ty::Union(union) => union.cases.iter().any(|case| case.1.has_mark()),
+            Ty::Refined(refined) => refined.base.has_mark(),
+            Ty::Recursive(knot) => knot.has_mark(),
             Ty::Tuple(items) => items.iter().any(Ty::has_mark),
             Ty::Record(record) => record.has_mark,
             _ => false,
@@ -138,6 +221,8 @@ impl Ty {
             Ty::List(inner) | Ty::Optional(inner) => inner.is_narrow(),
             Ty::Tuple(items) => items.iter().all(Ty::is_narrow),
             Ty::Record(record) => record.is_narrow,
+            Ty::Union(union) => union.cases.iter().all(|case| case.1.is_narrow()),
+            Ty::Refined(refined) => refined.base.is_narrow(),
             _ => false,
         }
     }
@@ -149,7 +234,10 @@ impl Ty {
 
     fn extent(&self) -> Extent {
         match self {
-            Ty::List(inner) | Ty::Optional(inner) => Extent::around([&**inner]),
+            Ty::List(inner) | Ty::Optional(inner) | Ty::Map(inner) => Extent::around([&**inner]),
+            Ty::Union(union) => Extent::around(union.cases.iter().map(|case| &case.1)),
+            Ty::Refined(refined) => Extent::around([&refined.base]),
+            Ty::Recursive(knot) => knot.extent(),
             Ty::Tuple(items) => Extent::around(items.iter()),
             Ty::Record(record) => record.extent,
             Ty::Enum(cases) => Extent { parts: cases.cases.len(), depth: 0 },
@@ -165,8 +253,7 @@ impl Ty {
             Ty::Optional(inner) => Ty::optional(inner.known()),
             Ty::Tuple(items) => Ty::Tuple(items.iter().map(Ty::known).collect()),
             Ty::Record(record) => {
-                let fields = record.fields.iter().map(|f| Field { ty: f.ty.known(), ..f.clone() });
-                Ty::Record(Rc::new(Record::new(record.name.clone(), fields.collect())))
+                record.with_fields(record.fields.iter().map(|f| Field { ty: f.ty.known(), ..f.clone() }))
             }
             _ => self.clone(),
         }
@@ -175,52 +262,15 @@ impl Ty {
     /// Its definition, rather than its name.
     pub(crate) fn spelled_out(&self) -> String {
         match self.lower() {
-            Type::Record { fields, .. } => Type::Record { name: None, fields },
+            Type::Record { fields, others, .. } => Type::Record { name: None, fields, others },
             Type::Enum { cases, .. } => Type::Enum { name: None, cases },
+            Type::Union(it) => Type::Union(alc_ir::Union { name: None, ..(*it).clone() }.into()),
+            _ if let Ty::Recursive(knot) = self => return knot.unfolded().spelled_out(),
+            _ if self.is_record() => return self.bare().spelled_out(),
+            Type::Refined(it) => Type::Refined(alc_ir::Refined { name: None, ..(*it).clone() }.into()),
             other => other,
         }
         .to_string()
-    }
-
-    pub(crate) fn lower(&self) -> Type {
-        match self {
-            Ty::Unknown | Ty::Never | Ty::Any => Type::Any,
-            Ty::Null => Type::optional(Type::Any),
-            Ty::Bool => Type::Bool,
-            Ty::Int => Type::Int,
-            Ty::Number => Type::Number,
-            Ty::String => Type::String,
-            Ty::Dict | Ty::Channel(..) | Ty::Memory(..) => Type::Dict,
-            Ty::Image => Type::Image,
-            Ty::File => Type::File,
-            Ty::List(item) => Type::list(item.lower()),
-            Ty::Tuple(items) => Type::Tuple(items.iter().map(Ty::lower).collect()),
-            Ty::Optional(inner) => Type::optional(inner.lower()),
-            Ty::Record(record) => record.lowered.clone(),
-            Ty::Enum(cases) => Type::Enum {
-                name: cases.name.clone(),
-                cases: cases.cases.iter().map(|case| case.to_string()).collect(),
-            },
-        }
-    }
-
-    pub(crate) fn lift(ty: &Type) -> Ty {
-        match ty {
-            Type::Any => Ty::Any,
-            Type::Bool => Ty::Bool,
-            Type::Int => Ty::Int,
-            Type::Number => Ty::Number,
-            Type::String | Type::Enum { .. } => Ty::String,
-            Type::Dict => Ty::Dict,
-            Type::Image => Ty::Image,
-            Type::File => Ty::File,
-            Type::List(item) => Ty::list(Ty::lift(item)),
-            Type::Tuple(items) => Ty::Tuple(items.iter().map(Ty::lift).collect()),
-            Type::Optional(inner) => Ty::optional(Ty::lift(inner)),
-            Type::Record { fields, .. } => {
-                Ty::record(fields.iter().map(|field| Field::new(&*field.name, Ty::lift(&field.ty))))
-            }
-        }
     }
 
     /// The type of quoted data, in which every string may serve as an enum's case.
@@ -230,6 +280,7 @@ impl Ty {
             Value::Bool(_) => Ty::Bool,
             Value::Int(_) => Ty::Int,
             Value::Number(_) => Ty::Number,
+            Value::Decimal(_) => Ty::Decimal,
             Value::Str(text) => Ty::case(text.clone()),
             Value::List(items) => {
                 Ty::list(Ty::common(&items.iter().map(Ty::of_quoted).collect::<Vec<_>>()))

@@ -32,7 +32,7 @@ impl Signature {
 
     /// Whether a lone argument can only be meant as the whole input.
     pub(crate) fn takes_one_whole(&self) -> bool {
-        !matches!(self.input, Ty::Record(_))
+        !self.input.is_record()
             || self.input.fields().iter().skip(1).any(Field::is_required)
     }
 

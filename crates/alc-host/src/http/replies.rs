@@ -79,6 +79,7 @@ fn framed(run_id: &str, Event { id, kind }: Event) -> sse::Event {
             ("start", Value::record(start.into_iter().chain(deps.map(|it| ("deps", it)))).to_json())
         }
         EventKind::Delta(draft) => ("delta", text_of(&draft)),
+        EventKind::Partial(partial) => ("partial", text_of(&partial)),
         EventKind::Turn(turn) => ("turn", text_of(&turn)),
         EventKind::HumanRequired(pending) => {
             ("human_required", text_of(&json!({"run_id": run_id, "pending": pending})))

@@ -51,14 +51,14 @@ fn calculate(op: Prim, args: &[Value]) -> Outcome {
         let scale = a.fractional_digit_count().max(b.fractional_digit_count());
         (a + b).with_scale(scale)
     };
-    let sum = |start: BigDecimal, items: &mut dyn Iterator<Item = &Value>| -> Outcome<BigDecimal> {
-        { items }.try_fold(start, |sum, item| Ok(add(sum, big(item)?)))
+    let sum = |start: BigDecimal, items: &[Value]| -> Outcome<BigDecimal> {
+        items.iter().try_fold(start, |sum, item| Ok(add(sum, big(item)?)))
     };
     let result = match (op, args) {
-        (Add, _) => sum(0.into(), &mut args.iter())?,
-        (Sum, [list]) => sum(0.into(), &mut want(list.as_list(), "a list", list)?.iter())?,
+        (Add, _) => sum(0.into(), args)?,
+        (Sum, [list]) => sum(0.into(), &want(list.as_list(), "a list", list)?.to_vec())?,
         (Subtract, [a]) => -big(a)?,
-        (Subtract, [a, rest @ ..]) => -sum(-big(a)?, &mut rest.iter())?,
+        (Subtract, [a, rest @ ..]) => -sum(-big(a)?, rest)?,
         (Multiply, _) => args.iter().try_fold(BigDecimal::from(1), |a, b| {
             let [(a, m), (b, n)] = [a, big(b)?].map(BigDecimal::into_bigint_and_scale);
             let product = BigDecimal::new(a * b, m + n);

@@ -18,7 +18,7 @@ impl Value {
     }
 
     pub fn parse<T: de::DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
-        serde_json::from_str(&self.to_json())
+        super::from_stored_json(&self.to_json())
     }
 
     /// The canonical serialisation.

@@ -64,7 +64,7 @@ fn parse(stored: &StoredRecord, seq: u64) -> Result<Record, Failure> {
     if stored.seq != seq {
         return Err(damaged(format!("record {seq} is missing")));
     }
-    serde_json::from_str(&stored.body).map_err(|error| damaged(format!("record {seq}: {error}")))
+    alc_ir::from_stored_json(&stored.body).map_err(|error| damaged(format!("record {seq}: {error}")))
 }
 
 fn put_back(start: &mut Start, shared: &str, mut texts: &[Arc<str>]) -> Result<(), Failure> {
@@ -74,7 +74,7 @@ fn put_back(start: &mut Start, shared: &str, mut texts: &[Arc<str>]) -> Result<(
         match (what, &mut start.thread) {
             (Shared::Memory(agent), _) => drop(start.memories.insert(agent, own.concat())),
             (Shared::Exchanges, Some(thread)) => {
-                thread.exchanges = serde_json::from_str(&own.concat()).map_err(damaged)?;
+                thread.exchanges = alc_ir::from_stored_json(&own.concat()).map_err(damaged)?;
             }
             (Shared::Exchanges, None) => return Err(damaged("it has no session")),
         }

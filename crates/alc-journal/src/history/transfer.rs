@@ -142,7 +142,7 @@ impl History {
             return Err(Failure::new(Code::NewerFormat, message));
         }
         let export: Export =
-            serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
+            alc_ir::from_stored_json(text).map_err(|error| invalid(error.to_string()))?;
         let stored = export.records.iter().zip(0..).map(|(body, seq)| StoredRecord {
             seq,
             fence: 0,

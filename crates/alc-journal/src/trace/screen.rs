@@ -26,6 +26,11 @@ impl Screen {
         self.exposure.agents.get(agent) == Some(&true)
     }
 
+    /// A partial value holds only what fits the answer's type, so that check withholds nothing.
+    pub fn shows_partials_of(&self, agent: &str) -> bool {
+        self.exposure.agents.contains_key(agent) && !self.exposure.tested.contains(agent)
+    }
+
     fn is_own(&self, message: &str) -> bool {
         !self.has_reply || self.exposure.messages.contains(message)
     }

@@ -3,6 +3,7 @@
 mod branches;
 mod channels;
 mod effects;
+mod memory;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -175,7 +176,7 @@ impl Machine<'_> {
                 let session = self.start.thread.as_ref().filter(|_| *per_session);
                 let store = self.eval(*store, frame, at, cx).await?;
                 let session = session.map(|thread| thread.id.clone());
-                let memory = Some(effects::space(&store, session, *ttl_millis, *capacity));
+                let memory = Some(memory::space(&store, session, *ttl_millis, *capacity));
                 self.eval(*body, frame, at, &Box::new(Context { memory, ..cx.clone() })).await
             }
             Expr::Remember { key, value } => {
@@ -185,7 +186,17 @@ impl Machine<'_> {
             Expr::Recall(key) => {
                 Box::pin(self.recall(self.eval(*key, frame, at, cx).await?.to_text(), at, cx)).await
             }
-            Expr::SharedMemory { append_only } => Ok(effects::shared_memory(*append_only, at)),
+            Expr::Update { key, old, body } => {
+                let key = self.eval(*key, frame, at, cx).await?.to_text();
+                let change = async |held| {
+                    self.eval(*body, &mut frame.with(*old, held), &mut Scope::default(), cx).await
+                };
+                Box::pin(self.update(key, change, at, cx)).await
+            }
+            Expr::Forget(key) => {
+                Box::pin(self.forget(self.eval(*key, frame, at, cx).await?.to_text(), at, cx)).await
+            }
+            Expr::SharedMemory { append_only } => Ok(memory::shared_memory(*append_only, at)),
             Expr::Channel { capacity } => Ok(channels::channel(*capacity, at)),
             Expr::Send { channel, value } => {
                 let channel = self.eval(*channel, frame, at, cx).await?;

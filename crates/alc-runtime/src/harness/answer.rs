@@ -75,6 +75,11 @@ impl AgentRun<'_> {
             let event = Value::record([("of", of.into()), ("repairs", repairs)]);
             self.machine.note(at.path(), "repaired", event).await?;
         }
+        if !reading.dropped.is_empty() {
+            let fields = Value::list(reading.dropped.into_iter().map(Value::from));
+            let event = Value::record([("of", of.into()), ("fields", fields)]);
+            self.machine.note(at.path(), "dropped", event).await?;
+        }
         Ok(reading.value)
     }
 

@@ -226,8 +226,8 @@ impl AgentRun<'_> {
         request: &ModelRequest<'_>,
         path: &Address,
     ) -> Flow<Result<Reply, ModelError>> {
-        let on_text =
-            |text: &str| self.machine.notice(Progress::Text { agent: request.agent, path, text });
+        let (agent, answer) = (request.agent, request.output_schema.map(|_| &self.agent.output));
+        let on_text = |text: &str| self.machine.notice(Progress::Text { agent, path, text, answer });
         let millis = self.tuning.timeout_millis();
         tokio::select! {
             biased;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Digest, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, RunSummary, Status, Store,
+    Digest, Lease, Listing, Memory, MemoryLimits, Replacement, NewRun, RunQuery, RunSummary, Status, Store,
     StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
@@ -152,7 +152,7 @@ impl Store for RedisStore {
 impl Memory for RedisStore {
     async fn recall(&self, space: &str, key: &str, now: u64) -> Result<Option<Value>, Failure> {
         let json: Option<String> = self.server.run("recall", space, "", (key, now)).await?;
-        let value = json.as_deref().map(Value::from_json).transpose();
+        let value = json.as_deref().map(alc_ir::from_stored_json).transpose();
         value.map_err(|error| refusal::damaged(&self.server.settings.name, error))
     }
 
@@ -163,21 +163,22 @@ impl Memory for RedisStore {
         value: &Value,
         limits: MemoryLimits,
     ) -> Result<(), Failure> {
-        let [expires_at, capacity] =
-            [limits.expires_at, limits.capacity].map(|limit| limit.unwrap_or(u64::MAX));
-        let arguments = (key, value.to_json(), expires_at, capacity);
-        self.server.run("remember", space, "", arguments).await
+        self.server.run("remember", space, "", entry(key, value, limits)).await
     }
 
-    async fn replace(
-        &self,
-        space: &str,
-        key: &str,
-        expected: Option<&Value>,
-        value: &Value,
-    ) -> Result<bool, Failure> {
+    async fn replace(&self, replacement: Replacement<'_>) -> Result<bool, Failure> {
+        let Replacement { space, key, expected, value, limits, receipt } = replacement;
         let expected = expected.map(Value::to_json).unwrap_or_default();
-        let arguments = (key, value.to_json(), u64::MAX, u64::MAX, expected);
-        self.server.run("replace", space, "", arguments).await
+        let receipt = (Replacement::RECEIPTS, receipt.unwrap_or_default());
+        self.server.run("replace", space, "", (entry(key, value, limits), expected, receipt)).await
     }
+
+    async fn forget(&self, space: &str, key: &str) -> Result<(), Failure> {
+        self.server.run("forget", space, "", key).await
+    }
+}
+
+fn entry<'k>(key: &'k str, value: &Value, limits: MemoryLimits) -> (&'k str, String, u64, u64) {
+    let [expires_at, capacity] = [limits.expires_at, limits.capacity].map(|limit| limit.unwrap_or(u64::MAX));
+    (key, value.to_json(), expires_at, capacity)
 }

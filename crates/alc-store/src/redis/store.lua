@@ -299,14 +299,21 @@ function operations.delete()
     sweep(texts)
 end
 
+---@param key string
+local function forget(key)
+    call('HDEL', memory, key)
+    call('ZREM', ages, key)
+    call('ZREM', expiries, key)
+end
+
+function operations.forget()
+    forget(arguments[FIRST_OWN])
+end
+
 ---@return string|false
 function operations.recall()
     local key, time = unpack(arguments, FIRST_OWN, FIRST_OWN + 1)
-    for _, expired in ipairs(call('ZRANGEBYSCORE', expiries, '-inf', time)) do
-        call('HDEL', memory, expired)
-        call('ZREM', ages, expired)
-        call('ZREM', expiries, expired)
-    end
+    for _, expired in ipairs(call('ZRANGEBYSCORE', expiries, '-inf', time)) do forget(expired) end
     return call('HGET', memory, key)
 end
 
@@ -328,6 +335,8 @@ function operations.replace()
     local held = call('HGET', memory, arguments[FIRST_OWN]) or ''
     if held ~= arguments[FIRST_OWN + 4] then return 0 end
     operations.remember()
+    local receipts, receipt = unpack(arguments, FIRST_OWN + 5, FIRST_OWN + 6)
+    if receipt ~= '' then call('HSET', prefix..'memory:'..receipts, receipt, arguments[FIRST_OWN + 1]) end
     return 1
 end
 

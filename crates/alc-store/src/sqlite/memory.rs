@@ -18,7 +18,7 @@ pub(super) fn recall(
     let expired = "DELETE FROM memory WHERE space = ? AND expires_at <= ?";
     execute(tables, expired, (space, signed(now)))?;
     let value =
-        |row: &Row| Ok(Value::from_json(row.get_ref(0)?.as_str()?).map_err(FromSqlError::other)?);
+        |row: &Row| Ok(alc_ir::from_stored_json(row.get_ref(0)?.as_str()?).map_err(FromSqlError::other)?);
     Ok(first(tables, "SELECT value FROM memory WHERE space = ? AND key = ?", (space, key), value)?)
 }
 
@@ -42,5 +42,10 @@ pub(super) fn remember(
             (space, signed(capacity)),
         )?;
     }
+    Ok(())
+}
+
+pub(super) fn forget(tables: &Connection, space: &str, key: &str) -> Result<(), Fault> {
+    execute(tables, "DELETE FROM memory WHERE space = ? AND key = ?", (space, key))?;
     Ok(())
 }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Durability, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, RunSummary, Standing,
+    Durability, Lease, Listing, Memory, MemoryLimits, Replacement, NewRun, RunQuery, RunSummary, Standing,
     Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
@@ -130,23 +130,27 @@ impl Memory for SqliteStore {
         self.database.write(Durability::Written, remember).await
     }
 
-    async fn replace(
-        &self,
-        space: &str,
-        key: &str,
-        expected: Option<&Value>,
-        value: &Value,
-    ) -> Result<bool, Failure> {
+    async fn replace(&self, replacement: Replacement<'_>) -> Result<bool, Failure> {
+        let Replacement { space, key, expected, value, limits, receipt } = replacement;
         let (space, key, json) = (space.to_owned(), key.to_owned(), value.to_json());
-        let expected = expected.cloned();
+        let (expected, receipt) = (expected.cloned(), receipt.map(str::to_owned));
         let replace = move |tables: &_| {
-            let is_same = memory::recall(tables, &space, &key, 0)? == expected;
-            if is_same {
-                memory::remember(tables, &space, &key, &json, MemoryLimits::default())?;
+            if memory::recall(tables, &space, &key, 0)? != expected {
+                return Ok(false);
             }
-            Ok(is_same)
+            memory::remember(tables, &space, &key, &json, limits)?;
+            if let Some(key) = &receipt {
+                memory::remember(tables, Replacement::RECEIPTS, key, &json, MemoryLimits::default())?;
+            }
+            Ok(true)
         };
         self.database.write(Durability::Written, replace).await
+    }
+
+    async fn forget(&self, space: &str, key: &str) -> Result<(), Failure> {
+        let (space, key) = (space.to_owned(), key.to_owned());
+        let forget = move |tables: &_| memory::forget(tables, &space, &key);
+        self.database.write(Durability::Written, forget).await
     }
 }
 

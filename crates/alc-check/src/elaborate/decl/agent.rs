@@ -327,7 +327,10 @@ impl<'a> Checker<'a> {
             self.typed(Expr::Agent { agent, message }, role.output.clone(), decl.written.span);
         let tool_spans = parts.toolbox.listed.iter().map(|listed| listed.at).collect();
         self.out.harness_sites.insert(typed.id, HarnessSite { tool_spans, ..site.clone() });
-        typed
+        match parts.settings.check.filter(|_| role.output == parts.output) {
+            Some(check) => self.checking_agent(check, typed, &parts.input),
+            None => typed,
+        }
     }
 
     /// What is the same in every request comes before what changes.

@@ -42,7 +42,8 @@ impl<'a> Checker<'a> {
                     return self.refuse(limit_exceeded::too_many_deps(datum.span));
                 }
                 None => self.out.deps.push((field.clone(), datum.span)),
-                Some((first, _)) if first.ty == field.ty || field.ty == Ty::Unknown => {
+                Some((first, _))
+if (first.ty == field.ty && first.default == field.default) || field.ty == Ty::Unknown => {
                     self.out.deps[index].0.untrusted |= field.untrusted;
                 }
                 Some((first, at)) => {

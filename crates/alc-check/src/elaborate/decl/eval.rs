@@ -43,7 +43,7 @@ impl<'a> Checker<'a> {
         let [dataset, run, score] =
             ["dataset", "run", "score"].map(|key| self.require(&keys, key, item.written.span));
         let declared = self.read(&keys, "case", |c, datum| match c.ty(datum.ty()) {
-            ty @ (Ty::Record(_) | Ty::Unknown) => Some(ty),
+            ty if ty.is_record() || ty == Ty::Unknown => Some(ty),
             _ => c.invalid(datum, "a list of fields: `((name type) …)`"),
         });
         let (run, case) = (run?, declared.clone().unwrap_or(Ty::Dict));
@@ -54,7 +54,7 @@ impl<'a> Checker<'a> {
             match c.maybe_callable(run.expr(), &env) {
                 Some(Callable::Declared(f)) => {
                     // An input that is no record comes from the column `input`.
-                    let is_record = matches!(f.input, Ty::Record(_));
+                    let is_record = f.input.is_record();
                     let wanted = if is_record {
                         f.input.clone()
                     } else {

@@ -32,7 +32,7 @@ fn split(value: &Value) -> Option<(Value, Value)> {
 
 impl<'a> Checker<'a> {
     /// The text of a file that `datum` names, relative to the source that holds `datum`.
-    pub(super) fn read_beside(&mut self, path: &str, datum: &Datum) -> Option<String> {
+    pub(crate) fn read_beside(&mut self, path: &str, datum: &Datum) -> Option<String> {
         let source = self.sources.name(self.sources.user_span(datum.span).file);
         let bytes =
             self.files.read(&paths::beside(source, path)).map_err(|error| error.to_string());

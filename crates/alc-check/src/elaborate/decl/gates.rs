@@ -145,9 +145,13 @@ impl<'a> Checker<'a> {
         datum.as_list().into_iter().flatten().for_each(|item| Self::bind_marked(env, item));
     }
 
-    pub(super) fn must_be_pure(&mut self, function: FnId, what: &str) {
+    pub(crate) fn must_be_pure(&mut self, function: FnId, what: &str) {
+        self.must_have_no_effect(self.out.program[function].body, what);
+    }
+
+    pub(crate) fn must_have_no_effect(&mut self, body: alc_ir::ExprId, what: &str) {
         let has_effect = |id: &alc_ir::ExprId| self.flags[id.index()].effect;
-        let body = Some(self.out.program[function].body).filter(has_effect);
+        let body = Some(body).filter(has_effect);
         let inward = std::iter::successors(body, |id| {
             self.out.program[*id].expr.children().into_iter().find(has_effect)
         });

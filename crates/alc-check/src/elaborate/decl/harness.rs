@@ -9,7 +9,7 @@ use super::gates::Ask;
 use crate::checked::{HarnessSite, NamedTool, Referent};
 use crate::diagnostics::no_effect;
 use crate::elaborate::checker::Checker;
-use crate::tree::{Content, Given, Item, ItemKind, Keys, Setting};
+use crate::tree::{Content, ExprRef, Given, Item, ItemKind, Keys, Setting};
 
 const ON_FAILURE: &[(&str, OnFailure)] = &[
     ("abort", OnFailure::Abort),
@@ -24,6 +24,7 @@ pub(crate) struct Settings<'a> {
     pub harness: Harness,
     pub asks: Vec<Ask<'a>>,
     pub reviewer: Option<&'a Setting<'a>>,
+    pub check: Option<ExprRef<'a>>,
     pub is_strict: bool,
     /// Something in it was reported, so what it lacks proves nothing.
     pub damaged: bool,
@@ -165,6 +166,7 @@ impl<'a> Checker<'a> {
         let keys = self.block(block);
         settings.damaged |= keys.damaged;
         settings.json_schema = self.read(&keys, "json-schema", |c, d| Some((c.flag(d)?, d.span)));
+        settings.check = keys.expr("check").or(settings.check);
         let verify = &mut settings.harness.verify;
         let linter = self.read(&keys, "linter-check", |c, datum| {
             Some(match c.check_setting(datum, "`#t`, `#f` or a command in quotes")? {

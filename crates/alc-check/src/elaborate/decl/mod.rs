@@ -1,6 +1,7 @@
 //! The top level: finds every definition, then checks each.
 
 mod agent;
+mod answer_check;
 mod constant;
 mod context;
 mod deps;

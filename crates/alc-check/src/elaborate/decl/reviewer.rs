@@ -103,7 +103,7 @@ impl<'a> Checker<'a> {
     /// Where text is wanted, a typed message or answer arrives as its JSON.
     fn review_argument(&mut self, slot: Slot, wanted: &Ty, span: Span) -> Typed {
         let value = self.typed(Expr::Local(slot), Ty::Any, span);
-        if *wanted != Ty::String {
+        if *wanted.bare() != Ty::String {
             return value;
         }
         self.typed(Expr::prim(Prim::Concat, vec![value.id]), Ty::String, span)

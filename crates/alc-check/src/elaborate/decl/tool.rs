@@ -75,7 +75,7 @@ impl<'a> Checker<'a> {
         });
         let unstated = if is_remote { Self::remote_input() } else { Ty::record([]) };
         let mut input = written_input.map_or(unstated, |written| match self.ty(written) {
-            ty @ (Ty::Record(_) | Ty::Dict | Ty::Unknown) => ty,
+            ty if matches!(ty.bare(), Ty::Record(_) | Ty::Dict | Ty::Map(_) | Ty::Unknown) => ty,
             _ => self
                 .invalid(written.datum, "a list of fields: `((name type) …)`")
                 .unwrap_or(Ty::Unknown),
@@ -244,7 +244,7 @@ impl<'a> Checker<'a> {
                 let whole = (&*field.name == "result").then_some(&tool.output);
                 let is_open = [&tool.input, &tool.output]
                     .iter()
-                    .any(|ty| !matches!(ty, Ty::Record(_)) && ty.fits(&Ty::Dict));
+                    .any(|ty| !ty.is_record() && ty.fits(&Ty::Dict));
                 if !by_name
                     .or(whole)
                     .map_or(is_open || !field.is_required(), |ty| ty.fits(&field.ty))

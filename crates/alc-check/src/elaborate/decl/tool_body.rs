@@ -87,7 +87,7 @@ impl<'a> Checker<'a> {
             (_, None) => self.refuse(invalid_value::only_secrets(at)),
             (Some(("call", "key")), _) => Some(Piece::CallKey),
             (Some(("deps", name)), _) => self.dep(name, at).map(|_| Piece::Dep(name.to_owned())),
-            (_, Some(input @ Ty::Record(_))) if input.field(name).is_none() => {
+            (_, Some(input)) if input.is_record() && input.field(name).is_none() => {
                 let known = input.fields().iter().map(|field| &*field.name).chain(["call.key"]);
                 self.refuse(
                     self.unknown("argument", name, at, known)

@@ -145,7 +145,7 @@ impl<'a> Checker<'a> {
         if let Some(tool) = self.tools.as_tools.get(&function) {
             return tool.clone();
         }
-        let (input, body) = if let Ty::Record(_) = callee.input {
+        let (input, body) = if callee.input.is_record() {
             (callee.input.clone(), function)
         } else {
             let task = if callee.input == Ty::Any { Ty::String } else { callee.input.clone() };

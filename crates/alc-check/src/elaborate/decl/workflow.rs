@@ -55,6 +55,7 @@ impl<'a> Checker<'a> {
             let body = c.sequence(body, item.span, &env, want);
             let ty: Ty = want.map_or(&body.ty, |want| want.ty).clone();
             let body = c.coerce(body, want.unwrap_or((&ty).into()));
+            let body = settings.check.map_or(body, |it| c.checking_workflow(it, body, &ty, &input));
             c.typed(Expr::Scoped { name: item.name.to_owned(), model, harness, body }, ty, at)
         });
         let body = self.out.program[function].body;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use alc_ir::{Expr, ExprId, Value};
+use alc_ir::{Expr, ExprId};
 use alc_syntax::Span;
 
 use super::{Arg, Callable, Site};
@@ -36,7 +36,7 @@ impl<'a> Checker<'a> {
         for part in plain {
             let want = match callable {
                 Callable::Declared(f) if is_lone && f.takes_one_whole() => Some(f.wants(&f.input)),
-                Callable::Declared(f) => f.input.fields().get(args.len()).map(|p| f.wants(&p.ty)),
+                Callable::Declared(f) => f.input.fields().get(args.len()).map(|p| f.wants(p.takes())),
                 _ => callable.params().and_then(|params| params.get(args.len())?.want()),
             };
             args.push(self.argument(part, env, want));
@@ -131,8 +131,8 @@ impl<'a> Checker<'a> {
             };
             let index = fields.iter().position(|field| field.name.replace('_', "-") == key);
             let (field, ty) = match index {
-                Some(index) => (fields[index].name.to_string(), &fields[index].ty),
-                None if f.input.fits(&Ty::Dict) && !matches!(f.input, Ty::Record(_)) => {
+                Some(index) => (fields[index].name.to_string(), fields[index].takes()),
+                None if f.input.fits(&Ty::Dict) && !f.input.is_record() => {
                     // With no declared field to match, the key keeps the spelling that it was given.
                     let typed = self.sources.slice(name.span).trim_start_matches(['#', ':']);
                     (if typed.replace('_', "-") == key { typed } else { key }.to_owned(), &Ty::Any)
@@ -162,7 +162,7 @@ impl<'a> Checker<'a> {
     ) -> Option<Typed> {
         let declared = f.input.fields();
         if args.len() > declared.len() {
-            let most = if let Ty::Record(_) = f.input { declared.len() } else { 1 };
+            let most = if f.input.is_record() { declared.len() } else { 1 };
             let name = format!("`{}`", f.name);
             let wrong = type_mismatch::arity(&name, most..=most, args.len(), span);
             let is_function = most == 1 && args.len() == 1 && named.is_empty();
@@ -176,19 +176,19 @@ impl<'a> Checker<'a> {
         let mut fields = Vec::new();
         for (field, arg) in declared.iter().zip(args) {
             let value = self.as_value(arg);
-            fields.push((field.name.to_string(), self.coerce(value, f.wants(&field.ty))));
+            fields.push((field.name.to_string(), self.coerce(value, f.wants(field.takes()))));
         }
         let unfilled = &declared[fields.len()..];
         fields.extend(named);
         for field in unfilled {
-            if fields.iter().all(|given| *given.0 != *field.name) {
+            if !field.may_be_absent() && fields.iter().all(|given| *given.0 != *field.name) {
                 if field.is_required() {
                     self.report(type_mismatch::missing_argument(f, field, span));
                 }
-                fields.push((field.name.to_string(), self.literal(Value::Null, span)));
+                fields.push((field.name.to_string(), self.literal(field.default.clone(), span)));
             }
         }
-        let ty = if let Ty::Record(_) = f.input { f.input.clone() } else { Ty::Dict };
+        let ty = if f.input.is_record() { f.input.bare().clone() } else { Ty::Dict };
         let input = self.typed(Expr::Record(fields), ty, span);
         Some(self.call_whole(f, input, span))
     }

@@ -1,7 +1,7 @@
 //! Constructs that choose a branch: by a test, by a case, by a check or by an error.
 
 use alc_ir::{Catch, ErrorClass, Expr, ExprId, Prim, Value};
-use alc_syntax::{Datum, Kind, Span};
+use alc_syntax::{Datum, Kind, Span, Symbol};
 
 use super::Site;
 use crate::diagnostics::{non_exhaustive, unreachable};
@@ -9,10 +9,20 @@ use crate::elaborate::checker::Checker;
 use crate::elaborate::env::{Binding, Env, Place, Variable};
 use crate::hash::HashMap;
 use crate::tree::{Binder, Case, CatchClause, Clause, ExprRef, Exprs, Form, Keys, Shaped};
-use crate::types::{Ty, Typed};
+use crate::types::{Ty, Typed, Union};
 
 fn is_else(datum: &Datum) -> bool {
     datum.as_symbol().is_some_and(|symbol| &*symbol.name == "else")
+}
+
+/// Gives a variable the type that `to` makes of its own.
+fn narrow(env: &mut Env, symbol: &Symbol, to: impl FnOnce(&Ty) -> Option<Ty>) {
+    if let Some(Binding::Variable(variable)) = env.get(&symbol.name, symbol.mark)
+        && let Some(ty) = to(&variable.ty)
+    {
+        let narrowed = Binding::Variable(Variable { ty, ..variable.clone() });
+        env.bind(symbol.clone(), env.written(&symbol.name, symbol.mark), narrowed);
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -31,12 +41,7 @@ impl<'a> Checker<'a> {
                 if let Form::Name(symbol) = only.form
                     && is(head, Prim::IsNull) =>
             {
-                if let Some(Binding::Variable(variable)) = env.get(&symbol.name, symbol.mark) {
-                    let present =
-                        Variable { ty: variable.ty.present().clone(), ..variable.clone() };
-                    let at = env.written(&symbol.name, symbol.mark);
-                    env.bind(symbol.clone(), at, Binding::Variable(present));
-                }
+                narrow(&mut env, symbol, |ty| Some(ty.present().clone()));
             }
             _ => {}
         }
@@ -63,7 +68,7 @@ impl<'a> Checker<'a> {
     fn case(&mut self, label: &'a Datum, routed: &Typed) -> Option<Value> {
         let is_null = label.as_symbol().is_some_and(|symbol| &*symbol.name == "null");
         let value = if is_null { Value::Null } else { self.quoted(label)? };
-        let is_inferred = matches!(routed.ty.present(), Ty::Enum(cases) if cases.inferred);
+        let is_inferred = matches!(routed.ty.shape(), Ty::Enum(cases) if cases.inferred);
         let ty = if routed.ty.present().is_void() {
             Ty::Any
         } else if is_inferred || is_null {
@@ -71,7 +76,7 @@ impl<'a> Checker<'a> {
         } else {
             routed.ty.clone()
         };
-        if let (Ty::Enum(cases), Some(case)) = (ty.present(), value.as_str())
+        if let (Ty::Enum(cases), Some(case)) = (ty.shape(), value.as_str())
             && !cases.has(case)
         {
             let unknown = self.unknown("case", case, label.span, cases.cases.iter().map(|c| &**c));
@@ -158,7 +163,7 @@ pub(super) fn connect<'a, const AND: bool>(
 
 /// Every value of a type, if there are few enough to list.
 fn values_of(ty: &Ty) -> Option<Vec<Value>> {
-    match ty {
+    match ty.bare() {
         Ty::Unknown | Ty::Never => Some(Vec::new()),
         Ty::Null => Some(vec![Value::Null]),
         Ty::Bool => Some(vec![true.into(), false.into()]),
@@ -174,7 +179,20 @@ pub(super) fn route<'a>(
     clauses: &'a [Shaped<Case<'a>>],
     site: Site<'a, '_>,
 ) -> Option<Typed> {
-    let routed = c.infer(value, site.env);
+    let mut routed = c.infer(value, site.env);
+    let union = if let Ty::Union(union) = routed.ty.shape() { Some(union.clone()) } else { None };
+    if let Some(union) = &union {
+        let may_be_null = routed.ty != *routed.ty.present();
+        routed = c.get(routed, &union.tag, value.span, value.span, may_be_null)?;
+    }
+    // The scope of a branch, in which a routed variable is what `to` makes of its union.
+    let knowing = |to: &dyn Fn(&Union) -> Option<Ty>| {
+        let mut env = site.env.clone();
+        if let (Some(union), Form::Name(symbol)) = (&union, value.form) {
+            narrow(&mut env, symbol, |_| to(union));
+        }
+        env
+    };
     let (mut cases, mut branches, mut seen) = (Vec::new(), Vec::new(), HashMap::default());
     let (mut otherwise, mut damaged) = (None, false);
     for clause in clauses {
@@ -183,7 +201,13 @@ pub(super) fn route<'a>(
             c.never_reached(clause.span, at, "this takes all that is left");
         } else if is_else(head) {
             otherwise = Some(head.span);
-            branches.push(c.sequence(body, clause.span, site.env, site.want));
+            let is_taken = |case: Value| seen.contains_key(&case.to_json());
+            let may_be_null = routed.ty != *routed.ty.present() && !is_taken(Value::Null);
+            let env = knowing(&|union| {
+                let rest = union.without(|case| is_taken(case.into()))?;
+                Some(if may_be_null { Ty::optional(rest) } else { rest })
+            });
+            branches.push(c.sequence(body, clause.span, &env, site.want));
         } else {
             for label in head.as_list().unwrap_or(std::slice::from_ref(head)) {
                 let case = c.case(label, &routed);
@@ -193,8 +217,10 @@ pub(super) fn route<'a>(
                     Some(first) if !damaged => c.never_reached(label.span, *first, "this takes it"),
                     _ => drop(seen.insert(case.to_json(), label.span)),
                 }
+                let unknown = damaged.then_some(Ty::Unknown);
+                let env = knowing(&|union| case.as_str().map_or(unknown.clone(), |it| union.narrowed(it)));
                 cases.push(case);
-                branches.push(c.sequence(body, clause.span, site.env, site.want));
+                branches.push(c.sequence(body, clause.span, &env, site.want));
             }
         }
     }

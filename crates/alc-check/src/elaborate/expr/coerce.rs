@@ -3,17 +3,18 @@
 use alc_ir::{Expr, ExprId, Value};
 
 use crate::children::tails;
-use crate::diagnostics::type_mismatch;
+use crate::diagnostics::{invalid_type, type_mismatch};
 use crate::elaborate::checker::Checker;
 use crate::types::{Fit, Ty, Typed, Want};
 
 impl Checker<'_> {
     pub(crate) fn coerce<'w>(&mut self, mut typed: Typed, want: impl Into<Want<'w>>) -> ExprId {
         let want = want.into();
-        if let (Expr::Const(Value::Str(text)), Ty::Enum(_)) =
-            (&self.out.program[typed.id].expr, want.ty.present())
-        {
-            typed.ty = Ty::case(text.clone());
+        match (&self.out.program[typed.id].expr, want.ty.shape()) {
+            (Expr::Const(Value::Str(text)), Ty::Enum(_)) => typed.ty = Ty::case(text.clone()),
+            (Expr::Const(Value::Str(_)), Ty::Date | Ty::Datetime) => return self.cast(typed.id, want.ty),
+            (_, Ty::Decimal) => typed = self.exactly(typed),
+            _ => {}
         }
         match typed.ty.fit(want.ty) {
             Fit::AsItIs => typed.id,
@@ -28,6 +29,16 @@ impl Checker<'_> {
 
     /// A `recur` must stay in its loop's tail, so the cast goes round the other branches.
     pub(super) fn cast(&mut self, id: ExprId, to: &Ty) -> ExprId {
+        if let Expr::Const(value) = &self.out.program[id].expr
+            && matches!(to.present(), Ty::Refined(_) | Ty::Date | Ty::Datetime | Ty::Decimal)
+        {
+            match to.lower().conform(value) {
+                Ok(value) => return self.emit(Expr::Const(value), to.clone(), self.span(id)),
+                Err(why) => self.report(invalid_type::constant(self.span(id), to, &why)),
+            }
+            self.mark_broken(id);
+            return id;
+        }
         let mut expr = match self.flags[id.index()].recurs {
             None => Expr::Cast { value: id, to: to.lower() },
             Some(recur) if recur == id => return id,

@@ -1,7 +1,7 @@
 //! Building lists and records, and taking them apart.
 
-use alc_ir::{Expr, Prim, Value};
-use alc_syntax::{Datum, Span};
+use alc_ir::{Expr, Others, Prim, Type, Value};
+use alc_syntax::{Datum, Kind, Span};
 
 use super::Site;
 use crate::diagnostics::type_mismatch;
@@ -21,10 +21,11 @@ impl<'a> Checker<'a> {
         lenient: bool,
     ) -> Option<Typed> {
         let shape = if lenient { of.ty.present() } else { &of.ty };
-        let ty = match shape {
+        let ty = match shape.bare() {
             _ if matches!(self.out.program[of.id].expr, Expr::Deps) => self.dep(name, at)?,
             Ty::Record(record) => match shape.field(name) {
                 Some(field) => field.ty.clone(),
+                None if lenient && record.others == Others::Kept => Ty::Any,
                 None if lenient => Ty::Null,
                 None => {
                     let unknown =
@@ -33,14 +34,27 @@ impl<'a> Checker<'a> {
                         .refuse(unknown.related(self.span(of.id), format!("this is {shape}")));
                 }
             },
+            Ty::Union(union) if &*union.tag == name => union.tags(),
+            Ty::Union(union) => {
+                let fields = union.cases.iter().filter_map(|case| case.1.field(name));
+                let types = Vec::from_iter(fields.map(|field| field.ty.clone()));
+                if types.len() < union.cases.len() && !lenient {
+                    let wanted = format!("a record with the field `{name}`");
+                    let wrong = type_mismatch::wrong_kind(&of, self.span(of.id), &wanted);
+                    return self.refuse(wrong.hint(type_mismatch::TAKE_APART));
+                }
+                Ty::common(&types)
+            }
+            Ty::Map(item) => (**item).clone(),
             _ if shape.is_void() => shape.clone(),
             _ if shape.fits(&Ty::Dict) => Ty::Any,
             _ => return self.wrong_kind(&of, "a record"),
         };
         let field = name.to_owned();
         if !lenient || matches!(self.out.program[of.id].expr, Expr::Deps) {
-            let record = self.coerce(of, &Ty::Dict);
-            return Some(self.typed(Expr::Get { record, field }, ty, span));
+            let record = self.coerce(of.clone(), &Ty::Dict);
+            let expr = self.field_of(record, &of.ty, name, span);
+            return Some(self.typed(expr, ty, span));
         }
         let may_be_null = of.ty.is_any() || of.ty != *of.ty.present();
         let empty = self.typed(Expr::Const(Value::empty_record()), Ty::Dict, span);
@@ -63,7 +77,7 @@ impl<'a> Checker<'a> {
 }
 
 pub(super) fn list<'a>(c: &mut Checker<'a>, args: Exprs<'a>, site: Site<'a, '_>) -> Option<Typed> {
-    let (ids, ty) = match site.want.map(|want| (want, want.ty.present())) {
+    let (ids, ty) = match site.want.map(|want| (want, want.ty.shape())) {
         Some((want, ty @ Ty::List(item))) => {
             let check = |arg: ExprRef<'a>| c.check(arg, site.env, Want { ty: item, ..want });
             (args.iter().map(check).collect(), ty.clone())
@@ -74,11 +88,22 @@ pub(super) fn list<'a>(c: &mut Checker<'a>, args: Exprs<'a>, site: Site<'a, '_>)
         }
         _ => {
             let items: Vec<Typed> = args.iter().map(|arg| c.infer(arg, site.env)).collect();
+            let items = c.beside_decimals(items);
             let item = Ty::loosest(items.iter().map(|item| &item.ty));
             (items.into_iter().map(|typed| c.coerce(typed, &item)).collect(), Ty::list(item))
         }
     };
     Some(c.typed(Expr::List(ids), ty, site.span))
+}
+
+/// If a union is wanted, the case that a record's tag spells out.
+fn case_written(wanted: &Ty, entries: &[(&str, tree::Expr)]) -> Option<Ty> {
+    let Ty::Union(union) = wanted.shape() else { return None };
+    match &entries.iter().find(|entry| entry.0 == &*union.tag)?.1.kind {
+        Kind::Quote(case) => union.narrowed(case.as_name()?),
+        Kind::Str(case) => union.narrowed(case),
+        _ => None,
+    }
 }
 
 pub(super) fn record<'a>(
@@ -88,8 +113,15 @@ pub(super) fn record<'a>(
 ) -> Option<Typed> {
     let (mut fields, mut ids) =
         (Vec::with_capacity(entries.len()), Vec::with_capacity(entries.len()));
+    let case = site.want.and_then(|want| case_written(want.ty, entries));
     for (name, value) in entries {
-        let want = site.want.and_then(|w| Some(Want { ty: &w.ty.present().field(name)?.ty, ..w }));
+        let want = site.want.and_then(|want| {
+            let ty = match case.as_ref().unwrap_or(want.ty.shape()) {
+                Ty::Map(item) => item,
+                record => record.field(name)?.takes(),
+            };
+            Some(Want { ty, ..want })
+        });
         let (id, ty) = match want {
             Some(want) => (c.check(value, site.env, want), want.ty.clone()),
             None => {
@@ -136,11 +168,24 @@ pub(super) fn cast<'a>(
     value: ExprRef<'a>,
     site: Site<'a, '_>,
 ) -> Option<Typed> {
-    let (ty, value) = (c.ty(ty), c.infer(value, site.env));
+    let ty = c.ty(ty);
+    // A record that is written out is checked field by field, so its literals can be decimals and dates.
+    let is_written_out = matches!(c.reading(value, site.env).form, tree::Form::Record(_) | tree::Form::List(_));
+    let is_guided = is_written_out && ty.lower().has(&mut |part| {
+        matches!(part, Type::Decimal | Type::Date | Type::Datetime | Type::Union(_))
+    });
+    let mut value = c.expr(value, site.env, is_guided.then_some((&ty).into()));
+    if *ty.shape() == Ty::Decimal {
+        value = c.exactly(value);
+    }
     if value.ty.fits(&ty) {
         return Some(Typed { id: c.coerce(value, &ty), ty, from: None });
     }
-    if ty.join(&value.ty).is_none() {
+    let converts = match (value.ty.shape(), ty.shape()) {
+        (from, Ty::Decimal) => *from == Ty::Number || from.is_text(),
+        (from, to) => (from, to) == (&Ty::Decimal, &Ty::Number),
+    };
+    if !converts && ty.join(&value.ty).is_none() {
         c.report(type_mismatch::hopeless_cast(&value.ty, &ty, site.span));
     }
     Some(Typed { id: c.cast(value.id, &ty), ty, from: None })

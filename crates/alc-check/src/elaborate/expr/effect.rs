@@ -155,6 +155,29 @@ pub(super) fn recall<'a>(
     })
 }
 
+pub(super) fn update<'a>(
+    c: &mut Checker<'a>,
+    key: ExprRef<'a>,
+    function: ExprRef<'a>,
+    site: Site<'a, '_>,
+) -> Option<Typed> {
+    let (key, callable) = (c.check(key, site.env, &Ty::String), c.callable(function, site.env));
+    let item = site.env.remembered.as_deref().filter(|ty| !ty.is_any());
+    let old = c.slot(None);
+    let held = c.typed(Expr::Local(old), item.cloned().map_or(Ty::Any, Ty::optional), function.span);
+    let mut new = c.apply_to(&callable, [held], function.span, item.map(Into::into));
+    if let Some(ty) = item {
+        new = Typed { id: c.coerce(new, ty), ty: ty.clone(), from: None };
+    }
+    c.must_have_no_effect(new.id, "the function of `update`, which may run more than once,");
+    Some(c.enclose(Expr::Update { key, old, body: new.id }, new, site.span))
+}
+
+pub(super) fn forget<'a>(c: &mut Checker<'a>, key: ExprRef<'a>, site: Site<'a, '_>) -> Option<Typed> {
+    let key = c.check(key, site.env, &Ty::String);
+    Some(c.typed(Expr::Forget(key), Ty::Null, site.span))
+}
+
 pub(super) fn ask_human<'a>(
     c: &mut Checker<'a>,
     question: ExprRef<'a>,

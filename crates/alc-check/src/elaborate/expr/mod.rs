@@ -7,14 +7,16 @@ mod coerce;
 
 mod data;
 mod effect;
+mod exact;
 mod exchange;
 mod function;
 mod prim;
 mod repeat;
 mod resolve;
 mod text;
+mod tree;
 
-use alc_ir::{Expr, ExprId, Value};
+use alc_ir::{Expr, ExprId, Prim, Value};
 use alc_syntax::{Datum, Kind, Span};
 
 use super::checker::Checker;
@@ -69,7 +71,7 @@ impl<'a> Checker<'a> {
             Form::Name(symbol) => c.value_named(&symbol.name, symbol.mark, span, env),
             Form::Literal => {
                 let value = c.quoted(expr)?;
-                let wants_case = want.is_some_and(|want| matches!(want.ty.present(), Ty::Enum(_)));
+                let wants_case = want.is_some_and(|want| matches!(want.ty.shape(), Ty::Enum(_)));
                 let is_text = matches!(expr.kind, Kind::Str(_)) && !wants_case;
                 let ty = if is_text { Ty::String } else { Ty::of_quoted(&value) };
                 Some(c.typed(Expr::Const(value), ty, span))
@@ -105,6 +107,9 @@ impl<'a> Checker<'a> {
             Form::Filter(work) => repeat::filter(c, work, site),
             Form::Fold { work, init } => repeat::fold(c, work, init, site),
 
+            Form::Quantify { work, every } => repeat::quantify(c, work, every, site),
+
+            Form::Descendants(root, field) => tree::descendants(c, root, field, site),
             Form::List(items) => data::list(c, items, site),
             Form::Record(fields) => data::record(c, fields, site),
             Form::Get { record, fields, default } => data::get(c, record, fields, default, site),
@@ -123,9 +128,15 @@ impl<'a> Checker<'a> {
             Form::WithHooks(hooks, body) => effect::with_hooks(c, hooks, body, site),
             Form::Remember { key, value } => effect::remember(c, key, value, site),
             Form::Recall(key) => effect::recall(c, key, site),
+            Form::Update { key, function } => effect::update(c, key, function, site),
+            Form::Forget(key) => effect::forget(c, key, site),
             Form::AskHuman(question, keys) => effect::ask_human(c, question, keys, site),
             Form::Sleep(millis) => effect::sleep(c, millis, site),
             Form::Now => Some(c.typed(Expr::Now, Ty::Int, span)),
+            Form::Today => {
+                let now = c.emit(Expr::Now, Ty::Int, span);
+                Some(c.typed(Expr::prim(Prim::DateOf, vec![now]), Ty::Date, span))
+            }
             Form::Emit(kind, value) => effect::emit(c, kind, value, site),
 
             Form::Channel(ty, keys) => exchange::channel(c, ty, keys, site),
@@ -194,6 +205,7 @@ impl<'a> Checker<'a> {
 
     /// The type that branches share, and their nodes as that type.
     fn unite(&mut self, branches: Vec<Typed>, want: Option<Want>) -> (Ty, Vec<ExprId>) {
+        let branches = self.beside_decimals(branches);
         let mut ty = want.map_or(Ty::Never, |want| want.ty.clone());
         let mut witness = None;
         for branch in branches.iter().filter(|branch| want.is_none() && !branch.ty.is_void()) {

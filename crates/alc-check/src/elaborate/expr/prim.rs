@@ -1,10 +1,10 @@
 //! The types of the primitive functions.
 
-use alc_ir::{Expr, ExprId, Prim, Value};
+use alc_ir::{Expr, ExprId, Operands, Prim, Value};
 use alc_syntax::Span;
 
 use super::Callable;
-use crate::diagnostics::type_mismatch;
+use crate::diagnostics::{invalid_value, type_mismatch};
 use crate::elaborate::checker::Checker;
 use crate::types::{Field, Ty, Typed, Want};
 
@@ -17,7 +17,8 @@ pub(super) fn named<'a>(name: &str) -> Option<Callable<'a>> {
         "string-length" => Prim::Length,
         "string-contains?" => Prim::Contains,
         "to-string" | "number->string" => Prim::Concat,
-        _ => Prim::named(name)?,
+        // The construct of this name works out the function's last argument.
+        _ => Prim::named(name).filter(|prim| *prim != Prim::Descendants)?,
     }))
 }
 
@@ -54,14 +55,18 @@ impl<'a> Checker<'a> {
         if let Callable::Second = callable {
             args.push(self.typed(Expr::Const(Value::Int(1)), Ty::Int, span));
         }
+        if matches!((op, args.len()), (Prim::Round, 2) | (Prim::DivideTo, _)) {
+            args = args.into_iter().map(|arg| self.exactly(arg)).collect();
+        }
+        let args = self.beside_decimals(args);
         let typing = self.typing(op, &args, want.map(|want| want.ty));
         let broken = typing.is_none();
         let (params, ty) = typing.unwrap_or((vec![Ty::Unknown], Ty::Unknown));
+        let of = operands(op, &params, &ty);
         let params = params.iter().chain(params.last().into_iter().cycle());
         let args = args.into_iter().zip(params).map(|(arg, ty)| self.coerce(arg, ty)).collect();
         let ty = self.limited(ty, span);
-        let of_numbers = op.is_arithmetic() && ty == Ty::Number;
-        let typed = self.typed(Expr::Prim { op, args, of_numbers }, ty, span);
+        let typed = self.typed(Expr::Prim { op, args, of }, ty, span);
         if broken {
             self.mark_broken(typed.id);
         }
@@ -82,29 +87,54 @@ impl<'a> Checker<'a> {
 
     fn typing(&mut self, op: Prim, args: &[Typed], want: Option<&Ty>) -> Option<Typing> {
         use Prim::*;
-        use Ty::{Any, Bool, Dict, Int, Number, String};
+        use Ty::{Any, Bool, Date, Datetime, Decimal, Dict, Int, Number, String};
         let all = |test: &dyn Fn(&Ty) -> bool| args.iter().all(|arg| test(&arg.ty));
+        let has = |ty: &Ty| args.iter().any(|arg| arg.ty.shape() == ty);
+        let wanted = want.map(Ty::shape);
+        // Each stays the kind of number that it is, and an `any` becomes `rest`.
+        let numbers = |rest: Ty| {
+            let own = |arg: &Typed| [Decimal, Number].into_iter().find(|ty| ty == arg.ty.shape());
+            Vec::from_iter(args.iter().map(|arg| own(arg).unwrap_or(rest.clone())))
+        };
+        let time = [Date, Datetime].into_iter().find(has);
         Some(match op {
+            Min | Max if let Some(time) = time => (vec![time.clone()], time),
             Add | Subtract | Multiply | Abs | Min | Max => {
-                let wants_int = want.is_some_and(|want| *want.present() == Int);
-                let is_int = all(&|ty| *ty == Int || ty.is_void() || (wants_int && ty.is_any()));
-                let ty = if is_int { Int } else { Number };
-                let result = if all(&|ty| ty.fits(&Number) && *ty != Ty::Unknown) {
-                    ty.clone()
-                } else {
-                    Ty::Unknown
-                };
-                (vec![ty], result)
+                let ty = number_type(args.iter().map(|arg| &arg.ty), wanted);
+                let is_sound = all(&|own| own.fits(&ty) && *own != Ty::Unknown);
+                (vec![ty.clone()], if is_sound { ty } else { Ty::Unknown })
             }
-            Divide => (vec![Number], Number),
+            Sum => {
+                let ty = number_type([&self.item_of(&args[0])?].into_iter(), wanted);
+                (vec![Ty::list(ty.clone())], ty)
+            }
+            Divide => (numbers(Number), Number),
+            DivideTo => (vec![Decimal, Decimal, Int], Decimal),
             Quotient | Modulo => (vec![Int], Int),
-            Round | Floor | Ceiling => (vec![Number], Int),
+            Round if args.len() == 2 => (vec![numbers(Decimal).swap_remove(0), Int], Decimal),
+            Round | Floor | Ceiling => (numbers(Number), Int),
             Equal => (self.comparable(&args[0], &args[1])?, Bool),
+            Less | LessOrEqual | Greater | GreaterOrEqual if has(&Decimal) => (numbers(Decimal), Bool),
             Less | LessOrEqual | Greater | GreaterOrEqual => {
                 let known = args.iter().find(|arg| !arg.ty.is_any() && !arg.ty.is_void());
                 let ty = known.map(|arg| if arg.ty.present().is_text() { String } else { Number });
-                (vec![ty.unwrap_or(Any)], Bool)
+                (vec![time.or(ty).unwrap_or(Any)], Bool)
             }
+            Matches | RegexFind | RegexReplace => {
+                let at = self.span(args[1].id);
+                let pattern = self.fixed(args[1].id, |it| invalid_value::not_constant(at, it))?;
+                pattern.as_str().is_none_or(|pattern| self.is_pattern(pattern, at)).then_some(())?;
+                let gives = match op {
+                    Matches => Bool,
+                    RegexFind => Ty::optional(String),
+                    _ => String,
+                };
+                (vec![String], gives)
+            }
+            DateOf => (vec![if has(&Int) { Int } else { Datetime }], Date),
+            AddDays => (vec![Date, Int], Date),
+            DaysBetween => (vec![Date], Int),
+            Descendants => return None,
             Not => (vec![Bool], Bool),
             IsNull => (vec![Any], Bool),
             Length | IsEmpty | Contains => {
@@ -125,11 +155,24 @@ impl<'a> Checker<'a> {
             ParseNumber => (vec![String], Ty::optional(Number)),
             ParseJson => (vec![String], Any),
             Range => (vec![Int], Ty::list(Int)),
-            Lookup => (vec![Dict, String], Any),
+            Lookup => match args[0].ty.bare() {
+                Ty::Map(item) => (vec![Dict, String], Ty::optional((**item).clone())),
+                _ => (vec![Dict, String], Any),
+            },
+            Values if let Ty::Map(item) = args[0].ty.bare() => (vec![Dict], Ty::List(item.clone())),
+            Put if let Ty::Map(item) = args[0].ty.bare() => {
+                let is_literal = self.constant_of(&args[2]).is_some() && !item.is_text();
+                let item = match args[2].ty.fits(item) || (is_literal && *item.shape() == Decimal) {
+                    true => (**item).clone(),
+                    false => Ty::loosest([&**item, &args[2].ty]),
+                };
+                let map = Ty::Map(item.clone().into());
+                (vec![map.clone(), String, item], map)
+            }
             Keys => (vec![Dict], Ty::list(String)),
             Values => {
                 let types: Vec<Ty> = args[0].ty.fields().iter().map(|f| f.ty.clone()).collect();
-                let is_record = matches!(args[0].ty, Ty::Record(_)) || args[0].ty.is_void();
+                let is_record = is_exact_record(&args[0].ty) || args[0].ty.is_void();
                 (vec![Dict], Ty::list(if is_record { Ty::common(&types) } else { Any }))
             }
             Put => {
@@ -138,6 +181,12 @@ impl<'a> Checker<'a> {
                 let added =
                     key.map_or(Dict, |key| Ty::record([Field::new(key, args[2].ty.clone())]));
                 (vec![Dict, String, Any], merged([&args[0].ty, &added].into_iter()))
+            }
+            Merge
+                if let map @ Ty::Map(_) = args[0].ty.bare()
+                    && all(&|ty| ty.fits(map)) =>
+            {
+                (vec![map.clone()], map.clone())
             }
             Merge => (vec![Dict], merged(args.iter().map(|arg| &arg.ty))),
             Nth | First | Last | Rest | Cons | Append | Reverse | Take | Drop | Sort | Unique
@@ -154,7 +203,7 @@ impl<'a> Checker<'a> {
             let params = head.iter().map(|_| item.clone()).chain([Ty::list(item.clone())]);
             return Some((params.collect(), Ty::list(item)));
         }
-        if let (Nth | First | Last, Ty::Tuple(items)) = (op, &args[0].ty) {
+        if let (Nth | First | Last, Ty::Tuple(items)) = (op, args[0].ty.bare()) {
             let index = match op {
                 Nth => self.constant_of(&args[1]).and_then(|i| usize::try_from(i.as_int()?).ok()),
                 First => Some(0),
@@ -178,7 +227,7 @@ impl<'a> Checker<'a> {
             Sort => {
                 let keys = args.last()?;
                 let key = self.item_of(keys)?;
-                if !key.fits(&Ty::Number) && !key.fits(&Ty::String) {
+                if ![Ty::Number, Ty::Decimal, Ty::String].iter().any(|ty| key.fits(ty)) {
                     return self.wrong_kind(keys, "a list of numbers or of strings");
                 }
                 (vec![list.clone(), Ty::list(key)], list)
@@ -191,7 +240,7 @@ impl<'a> Checker<'a> {
     fn comparable(&mut self, a: &Typed, b: &Typed) -> Option<Vec<Ty>> {
         for (declared, other) in [(a, b), (b, a)] {
             if let (Ty::Enum(cases), Some(Value::Str(case))) =
-                (declared.ty.present(), self.constant_of(other))
+                (declared.ty.shape(), self.constant_of(other))
                 && !cases.inferred
                 && !cases.has(&case)
             {
@@ -206,6 +255,16 @@ impl<'a> Checker<'a> {
                 );
             }
         }
+        for (own, other) in [(a, b), (b, a)] {
+            let is_text_literal = matches!(self.constant_of(other), Some(Value::Str(_)));
+            match (own.ty.shape(), other.ty.shape()) {
+                (time @ (Ty::Date | Ty::Datetime), ty) if ty == time || is_text_literal => {
+                    return Some(vec![Ty::optional(time.clone())]);
+                }
+                (Ty::Decimal, Ty::Number) => return Some(vec![Ty::Any]),
+                _ => {}
+            }
+        }
         if a.ty.join(&b.ty).is_none() {
             let ends = [a, b].map(|end| (&end.ty, self.span(end.id)));
             return self.refuse(type_mismatch::never_equal(ends[0], ends[1]));
@@ -214,17 +273,50 @@ impl<'a> Checker<'a> {
     }
 }
 
+/// The type in which arithmetic on values of these types is done.
+fn number_type<'t>(mut types: impl Iterator<Item = &'t Ty> + Clone, wanted: Option<&Ty>) -> Ty {
+    let is_whole = |ty: &Ty| *ty.bare() == Ty::Int || ty.is_void();
+    let wanted_of_any = wanted.filter(|_| types.clone().all(|ty| is_whole(ty) || ty.is_any()));
+    match wanted_of_any {
+        _ if types.clone().any(|ty| *ty.shape() == Ty::Decimal) => Ty::Decimal,
+        _ if types.all(is_whole) => Ty::Int,
+        Some(ty @ (Ty::Int | Ty::Decimal)) => ty.clone(),
+        _ => Ty::Number,
+    }
+}
+
+/// What the evaluator must be told, given the types of a function's parameters and of its result.
+fn operands(op: Prim, params: &[Ty], result: &Ty) -> Operands {
+    use Prim::*;
+    let compared = match op {
+        Equal | Less | LessOrEqual | Greater | GreaterOrEqual | Min | Max => params.first().cloned(),
+        Sort => params.last().and_then(Ty::item),
+        _ => None,
+    };
+    match op {
+        _ if compared.is_some_and(|ty| *ty.shape() == Ty::Datetime) => Operands::Instants,
+        Round | Floor | Ceiling if params[0] == Ty::Decimal => Operands::Decimals,
+        _ if op.is_arithmetic() && *result == Ty::Decimal => Operands::Decimals,
+        _ if op.is_arithmetic() && *result == Ty::Number => Operands::Numbers,
+        _ => Operands::Plain,
+    }
+}
+
+fn is_exact_record(ty: &Ty) -> bool {
+    matches!(ty.bare(), Ty::Record(record) if record.is_exact())
+}
+
 /// A record of all their fields, a later one winning, if each one's fields are known.
 fn merged<'t>(records: impl Iterator<Item = &'t Ty>) -> Ty {
     let mut fields: Vec<Field> = Vec::new();
     for record in records {
-        if !matches!(record, Ty::Record(_)) {
+        if !is_exact_record(record) {
             return if record.is_void() { record.clone() } else { Ty::Dict };
         }
         for field in record.fields() {
             match fields.iter_mut().find(|own| own.name == field.name) {
                 Some(own) => own.ty = field.ty.clone(),
-                None => fields.push(field.clone()),
+                None => fields.push(field.plain()),
             }
         }
     }

@@ -1,6 +1,6 @@
 //! `loop`, `map`, `filter` and `foldl`.
 
-use alc_ir::{Each, Expr, ExprId, Slot};
+use alc_ir::{Constraint, Each, Expr, ExprId, Prim, Slot};
 use alc_syntax::Span;
 
 use super::Site;
@@ -57,11 +57,18 @@ impl<'a> Checker<'a> {
         body: ExprId,
     ) -> Each {
         let max = self.read(work.keys, "max", |c, max| c.whole(max, site.env, 0).or(Some(0)));
+        let max = max.or(self.out.ty(list).max_length());
         if max.is_none() && self.flags[body.index()].effect && !work.keys.damaged {
             self.report(unbounded::list_work(site.span, work.function.span));
         }
         let concurrency = self.read(work.keys, "concurrency", |c, k| c.whole(k, site.env, 1));
         Each { list, item, body, max, concurrency: concurrency.unwrap_or(1) }
+    }
+
+    /// A list of `item` that is no longer than the type of the work's own list allows.
+    fn no_longer(&self, each: &Each, item: Ty) -> Ty {
+        let longest = self.out.ty(each.list).max_length();
+        Ty::list(item).refined(Vec::from_iter(longest.map(Constraint::MaxLength)))
     }
 
     /// Applies the function to an item of the list. Gives the types of the item and the result.
@@ -150,12 +157,13 @@ pub(super) fn map<'a>(
     work: &'a ListWork<'a>,
     site: Site<'a, '_>,
 ) -> Option<Typed> {
-    let want = site.want.and_then(|want| match want.ty.present() {
+    let want = site.want.and_then(|want| match want.ty.shape() {
         Ty::List(item) => Some(Want { ty: item, ..want }),
         _ => None,
     });
     let (each, _, ty) = c.over_items(work, site, want);
-    Some(c.typed(Expr::Map(each), Ty::list(ty), site.span))
+    let ty = c.no_longer(&each, ty);
+    Some(c.typed(Expr::Map(each), ty, site.span))
 }
 
 pub(super) fn filter<'a>(
@@ -164,7 +172,25 @@ pub(super) fn filter<'a>(
     site: Site<'a, '_>,
 ) -> Option<Typed> {
     let (each, item, _) = c.over_items(work, site, Some((&Ty::Bool).into()));
-    Some(c.typed(Expr::Filter(each), Ty::list(item), site.span))
+    let ty = c.no_longer(&each, item);
+    Some(c.typed(Expr::Filter(each), ty, site.span))
+}
+
+/// Whether no item fails the test, or else whether some item passes it. Every item is tested.
+pub(super) fn quantify<'a>(
+    c: &mut Checker<'a>,
+    work: &'a ListWork<'a>,
+    every: bool,
+    site: Site<'a, '_>,
+) -> Option<Typed> {
+    let (mut each, item, _) = c.over_items(work, site, Some((&Ty::Bool).into()));
+    let test = |c: &mut Checker, op, arg| c.typed(Expr::prim(op, vec![arg]), Ty::Bool, site.span);
+    if every {
+        each.body = test(c, Prim::Not, each.body).id;
+    }
+    let found = c.emit(Expr::Filter(each), Ty::list(item), site.span);
+    let none = test(c, Prim::IsEmpty, found);
+    Some(if every { none } else { test(c, Prim::Not, none.id) })
 }
 
 pub(super) fn fold<'a>(

@@ -178,10 +178,10 @@ impl<'a> Checker<'a> {
         let expr = match variable.place {
             Place::Slot(slot) => Expr::Local(slot),
             Place::Constant(value) => Expr::Const(value),
-            Place::Field(slot, ty, field) => Expr::Get {
-                record: self.emit(Expr::Local(slot), ty, span),
-                field: field.to_string(),
-            },
+            Place::Field(slot, ty, field) => {
+                let record = self.emit(Expr::Local(slot), ty.clone(), span);
+                self.field_of(record, &ty, &field, span)
+            }
         };
         Typed {
             id: self.emit(expr, variable.ty.clone(), span),

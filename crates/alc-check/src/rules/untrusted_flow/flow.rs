@@ -250,7 +250,7 @@ impl Flow<'_> {
         };
         let mut fields =
             ty.fields().iter().filter(|own| field.is_none_or(|name| *own.name == *name));
-        let name = match (fields.find(|own| own.has_mark()), &ty) {
+        let name = match (fields.find(|own| own.has_mark()), ty.bare()) {
             (Some(field), _) => format!("`{}`", field.name),
             (None, Ty::Record(_)) => return Some(Taint::default()),
             (None, _) => "this".to_owned(),
@@ -317,6 +317,9 @@ impl Flow<'_> {
                     value.and(&self.walk(hook.body))
                 });
             }
+            Expr::Update { key, old, .. } => {
+                self.assign(*old, &self.read(&self.key(*key), at, "it is recalled here"));
+            }
             Expr::Loop { vars, .. } => self.loops.push(vars.iter().map(|var| var.0).collect()),
             _ => {}
         }
@@ -364,7 +367,7 @@ impl Flow<'_> {
                 Taint::default()
             }
             Expr::Receive(_) => self.read(&channel(), at, "it is received here"),
-            Expr::Remember { key, .. } => {
+            Expr::Remember { key, .. } | Expr::Update { key, .. } => {
                 self.write(self.key(*key), below[1].then(at, "it is remembered".to_owned()));
                 below.swap_remove(1)
             }

@@ -6,7 +6,10 @@ use super::Parser;
 use crate::diagnostics::{duplicate_name, unknown_name};
 use crate::expand::TopLevel;
 use crate::suggest::nearest;
-use crate::tree::{FORMS, Item, ItemKind, Keys, Setting, Shaped, ToolItem, WorkflowItem, tables};
+use crate::tree::keys::Shape;
+use crate::tree::{
+    FORMS, Item, ItemKind, Keys, Setting, Shaped, ToolItem, TypeForm, WorkflowItem, tables,
+};
 
 /// The name that a form gives to a tool, an agent, a workflow, a constant or a function.
 pub(super) fn defined_value(form: &Datum) -> Option<&str> {
@@ -25,11 +28,16 @@ impl<'a> Parser<'a> {
             *is_damaged |= matches!(datum.kind, Kind::Error);
             return self.invalid(datum, "a definition, such as `(define-agent name …)`");
         };
-        if !FORMS[..8].contains(&head) {
+        if !FORMS[..9].contains(&head) {
             *is_damaged = true;
             let (at, meant) = (datum.as_list()?[0].span, nearest(head, FORMS.iter().copied()));
             let unknown = unknown_name::unknown("kind of definition", head, at, meant);
             return self.refuse(unknown.hint("a file holds only definitions and imports"));
+        }
+        if head == "import-schema" {
+            let schema = self.schema(form, rest);
+            *is_damaged |= schema.is_none();
+            return schema;
         }
         let named = rest.split_first();
         let (written, parts) =
@@ -59,6 +67,17 @@ impl<'a> Parser<'a> {
             _ => ItemKind::Eval(self.keys(&tables::EVAL, parts)),
         };
         Some(Item { name: name?, written, span, origin: form.origin, kind })
+    }
+
+    fn schema(&mut self, form: &'a TopLevel, parts: &'a [Datum]) -> Option<Item<'a>> {
+        let span = form.datum.span;
+        let (path, written) = match parts {
+            [path, key, name] if key.as_keyword() == Some("as") => (path, name),
+            _ => return self.misshapen(parts, span, "(import-schema \"file.json\" :as name)"),
+        };
+        let (name, path) = (self.name(written)?, self.setting(Shape::Expr, path));
+        let kind = ItemKind::Type(Ok(self.part(&form.datum, TypeForm::Schema(path, name))));
+        Some(Item { name, written, span, origin: form.origin, kind })
     }
 
     pub(super) fn tool(&mut self, written: &'a Datum, parts: &'a [Datum]) -> &'a ToolItem<'a> {

@@ -7,9 +7,28 @@ use crate::diagnostics::unknown_name;
 use crate::hash::HashMap;
 use crate::suggest::nearest;
 use crate::tree::keys::Shape;
-use crate::tree::{FieldExpr, ShapeErrors, TypeExpr, TypeForm, tables};
+use crate::tree::{FieldExpr, ShapeErrors, Table, TypeExpr, TypeForm, tables};
 
-const COMPOUNDS: &[&str] = &["list", "record", "enum", "optional", "tuple"];
+const COMPOUNDS: &[&str] = &[
+    "list", "record", "enum", "optional", "tuple", "dict", "union", "where", "int", "number",
+    "decimal", "string",
+];
+
+/// The form that says what another language's form would.
+fn instead_of(head: &str) -> Option<&'static str> {
+    Some(match head.to_ascii_lowercase().as_str() {
+        "map" | "hash" | "hashof" | "hashmap" | "mapping" | "object" => {
+            "a map is `(dict T)`, whose keys are strings"
+        }
+        "or" | "or/c" | "either" | "one-of" | "oneof" | "any-of" | "anyof" | "u" | "variant" => {
+            "one of several records is `(union (case T) …)`; one of several words is `(enum a b)`; a value or null is `(optional T)`"
+        }
+        "maybe" | "option" | "nullable" => "a value or null is `(optional T)`",
+        "array" | "vector" | "vec" | "set" => "a list is `(list T)`",
+        "date" | "datetime" => "a rule for one is `(where T test message)`",
+        _ => return None,
+    })
+}
 
 impl<'a> Parser<'a> {
     pub(super) fn ty(&mut self, datum: &'a Datum) -> TypeExpr<'a> {
@@ -47,13 +66,34 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn compound(&mut self, head: &str, parts: &'a [Datum], whole: &Datum) -> Option<TypeForm<'a>> {
+    fn compound(&mut self, head: &'a str, parts: &'a [Datum], whole: &'a Datum) -> Option<TypeForm<'a>> {
         let mut inner = |usage| {
             let ty = self.only(parts, whole.span, usage).map(|only| self.ty(only))?;
             Some(self.alloc(ty))
         };
         Some(match head {
+            "list" | "listof" if parts.iter().any(|part| part.as_keyword().is_some()) => {
+                let (keys, rest) = self.keys_and_rest(&tables::LIST_TYPE, parts);
+                let [item] = rest else {
+                    let usage = "(list type :min-length N :max-length N)";
+                    return if keys.damaged { None } else { self.misshapen(parts, whole.span, usage) };
+                };
+                let item = self.ty(item);
+                TypeForm::Constrained(self.part(whole, TypeForm::List(self.alloc(item))), self.alloc(keys))
+            }
             "list" | "listof" => TypeForm::List(inner("(list type)")?),
+            "dict" => TypeForm::Map(inner("(dict type)")?),
+            "int" | "integer" | "number" => self.constrained(&tables::NUMBER_TYPE, head, parts, whole),
+            "decimal" => self.constrained(&tables::DECIMAL_TYPE, head, parts, whole),
+            "string" => self.constrained(&tables::STRING_TYPE, head, parts, whole),
+            "union" => self.union(parts, whole)?,
+            "where" => {
+                let [base, test, message] = parts else {
+                    return self.misshapen(parts, whole.span, "(where type test \"what must hold\")");
+                };
+                let (base, test) = (self.type_or_fields(base), self.boxed(test));
+                TypeForm::Where { base, test, message: self.setting(Shape::Expr, message) }
+            }
             "optional" => TypeForm::Optional(inner("(optional type)")?),
             "tuple" => TypeForm::Tuple(self.each(parts, Self::ty)),
             "record" => self.record_type(parts),
@@ -66,13 +106,41 @@ impl<'a> Parser<'a> {
                 (seen.len() == cases.len()).then_some(TypeForm::Enum(cases))?
             }
             _ => {
-                let (at, meant) =
-                    (whole.as_list()?[0].span, nearest(head, COMPOUNDS.iter().copied()));
-                let unknown = unknown_name::unknown("kind of type", head, at, meant);
-                return self
-                    .refuse(unknown.hint("fields go in a list of their own: `((name type) …)`"));
+                let hint = instead_of(head);
+                let meant = nearest(head, COMPOUNDS.iter().copied()).filter(|_| hint.is_none());
+                let at = whole.as_list()?[0].span;
+                let hint = hint.unwrap_or("fields go in a list of their own: `((name type) …)`");
+                return self.refuse(unknown_name::unknown("kind of type", head, at, meant).hint(hint));
             }
         })
+    }
+
+    /// A type within a form, which has no text of its own.
+    pub(super) fn part(&self, datum: &'a Datum, form: TypeForm<'a>) -> &'a TypeExpr<'a> {
+        self.alloc(TypeExpr { datum, form, errors: ShapeErrors::default() })
+    }
+
+    fn constrained(&mut self, table: &Table, base: &'a str, parts: &'a [Datum], whole: &'a Datum) -> TypeForm<'a> {
+        let (keys, _) = self.keys_and_rest(table, parts);
+        TypeForm::Constrained(self.part(whole, TypeForm::Primitive(base)), self.alloc(keys))
+    }
+
+    fn union(&mut self, parts: &'a [Datum], whole: &Datum) -> Option<TypeForm<'a>> {
+        let (keys, written) = self.keys_and_rest(&tables::UNION_TYPE, parts);
+        if written.is_empty() {
+            return self.invalid(whole, "at least one case");
+        }
+        let mut seen = HashMap::default();
+        let cases = self.each(written, |p, datum| {
+            let (name, ty) = match datum.as_list() {
+                Some([name, ty]) => (name, p.type_or_fields(ty)),
+                Some([name]) => (name, p.part(datum, TypeForm::Record(&[]))),
+                None if datum.as_name().is_some() => (*datum, p.type_or_fields(datum)),
+                _ => return p.invalid(datum, "a case: `(name type)`").unwrap_or(("", p.part(datum, TypeForm::Malformed))),
+            };
+            (p.fresh_name("case", name, &mut seen).unwrap_or_default(), ty)
+        });
+        (seen.len() == cases.len()).then(|| TypeForm::Union(cases, self.alloc(keys)))
     }
 
     fn record_type(&mut self, fields: &'a [Datum]) -> TypeForm<'a> {

@@ -1,5 +1,8 @@
 //! Resolves the types that users write.
 
+mod constraints;
+mod named;
+
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -7,10 +10,11 @@ use alc_syntax::Span;
 
 use super::checker::Checker;
 use super::env::Env;
-use crate::checked::Referent;
-use crate::diagnostics::limit_exceeded;
-use crate::tree::{FieldExpr, Item, ItemKind, TypeExpr, TypeForm};
-use crate::types::{Cases, Field, NAMES, Record, Ty};
+use crate::diagnostics::{invalid_type, limit_exceeded};
+use crate::tree::{FieldExpr, Keys, Setting, TypeExpr, TypeForm};
+use crate::types::{Cases, Field, Ty, Union};
+
+pub(super) use named::OpenTypes;
 
 fn primitive(name: &str) -> Option<Ty> {
     let name = name.strip_suffix('?').unwrap_or(name);
@@ -21,6 +25,9 @@ fn primitive(name: &str) -> Option<Ty> {
         "string" | "str" | "text" => Ty::String,
         "int" | "integer" => Ty::Int,
         "number" | "float" | "real" | "double" => Ty::Number,
+        "decimal" => Ty::Decimal,
+        "date" => Ty::Date,
+        "datetime" | "date-time" => Ty::Datetime,
         "bool" | "boolean" => Ty::Bool,
         "any" | "any/c" | "json" => Ty::Any,
         "dict" | "hash" | "object" => Ty::Dict,
@@ -51,6 +58,18 @@ impl<'a> Checker<'a> {
                 let cases = cases.iter().map(|case| Arc::from(*case)).collect();
                 Ty::Enum(Rc::new(Cases { name: None, cases, inferred: false }))
             }
+            TypeForm::Map(item) => Ty::Map(inner(item).into()),
+            TypeForm::Primitive(name) => primitive(name).unwrap_or(Ty::Unknown),
+            TypeForm::Constrained(base, keys) => {
+                let base = inner(base);
+                self.constrained(base, keys)
+            }
+            TypeForm::Where { base, test, message } => {
+                let base = inner(base);
+                self.tested(base, test, message)
+            }
+            TypeForm::Union(cases, keys) => crate::deeper(|| self.union(cases, keys)),
+            TypeForm::Schema(path, name) => self.schema(path, name).unwrap_or(Ty::Unknown),
             TypeForm::Malformed => Ty::Unknown,
         };
         self.limited(ty, written.datum.span)
@@ -64,36 +83,34 @@ impl<'a> Checker<'a> {
         Ty::Unknown
     }
 
-    pub(super) fn named_type(&mut self, name: &str, span: Span) -> Option<Ty> {
-        let Some((index, item @ &Item { kind: ItemKind::Type(written), .. })) =
-            self.names.types.find(name)
-        else {
-            let found = primitive(name);
-            if found.is_none() && !self.tree.is_damaged {
-                let known = self.names.types.names().chain(NAMES.iter().copied());
-                self.report(self.unknown("type", name, span, known));
-            }
-            return found;
-        };
-        let found = self.once(
-            |c| &mut c.names.types.decls[index].progress,
-            item.name,
-            span,
-            |c| {
-                let (name, written) = (Some(Arc::from(item.name)), c.shaped(written)?);
-                Some(match c.ty(written) {
-                    Ty::Record(record) if record.name.is_none() => {
-                        Ty::Record(Rc::new(Record::new(name, record.fields.clone())))
-                    }
-                    Ty::Enum(own) if own.name.is_none() => {
-                        Ty::Enum(Rc::new(Cases { name, cases: own.cases.clone(), inferred: false }))
-                    }
-                    ty => ty,
-                })
-            },
-        );
-        self.note_use(span, item.written, found.clone().map_or(Referent::Other, Referent::Type));
-        found
+    fn union(&mut self, written: &'a [(&'a str, &'a TypeExpr<'a>)], keys: &Keys<'a>) -> Ty {
+        let tag: Arc<str> = self.read(keys, "tag", |c, it| c.name(it)).unwrap_or("kind").into();
+        let mut cases = Vec::new();
+        for (name, written) in written {
+            let case = (Arc::from(*name), self.ty(written));
+            self.check_case(&tag, &case, written.datum.span);
+            cases.push(case);
+        }
+        Ty::Union(Union { name: None, tag, cases }.into())
+    }
+
+    fn check_case(&mut self, tag: &Arc<str>, (name, ty): &(Arc<str>, Ty), at: Span) {
+        let own_tag = ty.field(tag).filter(|own| !Ty::case(name.clone()).fits(&own.ty));
+        match (ty.bare(), own_tag) {
+            (Ty::Itself(open), _) => self.open_types.check_later(tag, name, open, at),
+            (_, Some(own)) => self.report(invalid_type::tag_taken(at, own, name)),
+            (Ty::Record(_) | Ty::Unknown, _) => {}
+            _ => self.report(invalid_type::case_is_no_record(at, ty)),
+        }
+    }
+
+    fn schema(&mut self, path: &'a Setting<'a>, name: &str) -> Option<Ty> {
+        let file = self.text(path)?;
+        let text = self.read_beside(&file, path)?;
+        match alc_schema::import(&text, name) {
+            Ok(ty) => Some(Ty::lift(&ty)),
+            Err(why) => self.refuse(invalid_type::schema(path.span, &file, &why)),
+        }
     }
 
     fn field(&mut self, field: &'a FieldExpr<'a>) -> Option<Field> {
@@ -102,6 +119,7 @@ impl<'a> Checker<'a> {
         let doc = field
             .doc
             .and_then(|doc| self.static_text(doc, &Env::default(), "a field's description"));
-        Some(Field { name: field.name?.into(), ty, doc: doc.unwrap_or_default(), untrusted })
+        let default = self.read(&field.keys, "default", |c, value| c.default(&ty, value));
+        Some(Field { doc: doc.unwrap_or_default(), untrusted, default, ..Field::new(field.name?, ty) })
     }
 }
