@@ -42,5 +42,5 @@ pub(crate) fn instant(text: &str) -> Option<i128> {
 
 /// In UTC.
 pub(crate) fn date_at(millis: i64) -> Option<Date> {
-    Some(Timestamp::from_millisecond(millis).ok()?.to_zoned(jiff::tz::TimeZone::UTC).date())
+    Some(jiff::tz::Offset::UTC.to_datetime(Timestamp::from_millisecond(millis).ok()?).date())
 }

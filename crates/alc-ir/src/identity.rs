@@ -30,10 +30,10 @@ impl Program {
             endpoint.nature = Default::default();
         }
         for node in &mut program.nodes {
-            if let Expr::Prim { of_numbers: flag, .. }
-            | Expr::WithMemory { per_session: flag, .. } = &mut node.expr
-            {
-                *flag = false;
+            match &mut node.expr {
+                Expr::Prim { of, .. } => *of = crate::Operands::Plain,
+                Expr::WithMemory { per_session, .. } => *per_session = false,
+                _ => {}
             }
         }
         program
