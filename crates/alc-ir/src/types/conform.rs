@@ -103,7 +103,9 @@ impl Type {
             (Type::Recursive(knot), _) => knot.unfolded().conform_under(value, tag),
             (Type::Refined(refined), _) => {
                 let held = refined.base.conform_under(value, tag)?;
-                let checks = refined.constraints.iter().map(|it| it.check(value, &held));
+                // Or a decimal that came as a string would pass a schema's bounds on numbers.
+                let given = if matches!(refined.base.bare(), Type::Decimal) { &held } else { value };
+                let checks = refined.constraints.iter().map(|it| it.check(given, &held));
                 gather(checks.map(|check| check.map_err(mismatch)))?;
                 Ok(held)
             }

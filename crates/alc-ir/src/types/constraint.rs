@@ -38,7 +38,7 @@ pub enum Constraint {
         program: Arc<Program>,
         message: String,
     },
-    /// It is asked of the value as it was given.
+    /// It is asked of the value as it was given, but of a decimal as a number.
     Schema(JsonSchema),
 }
 
