@@ -101,6 +101,8 @@ struct Writer<'t> {
     definitions: Object,
     /// Those that have a definition, with its name.
     knots: Vec<(&'t Knot, String)>,
+    /// Likewise, each with the tag of its union.
+    cases: Vec<(&'t str, &'t Case, String)>,
 }
 
 impl<'t> Writer<'t> {
@@ -162,8 +164,22 @@ impl<'t> Writer<'t> {
         if others == Others::Refused { record.with("additionalProperties", false) } else { record }
     }
 
+    /// A case that holds itself gets a definition, since it may hold this very union.
+    fn case(&mut self, tag: &'t str, case: &'t Case) -> Object {
+        let Type::Recursive(knot) = &case.ty else { return self.tagged(tag, case) };
+        let known = self.cases.iter().find(|known| (known.0, known.1) == (tag, case));
+        let name = known.map(|known| known.2.clone()).unwrap_or_else(|| {
+            let name = self.reserve(knot.name());
+            self.cases.push((tag, case, name.clone()));
+            let schema = self.tagged(tag, case);
+            self.definitions.set_json(&name, schema.to_string());
+            name
+        });
+        Object::default().with("$ref", format!("#/$defs/{name}"))
+    }
+
     /// The tag comes first, so that a model chooses the case before it writes the fields.
-    fn case(&mut self, tag: &str, case: &'t Case) -> Object {
+    fn tagged(&mut self, tag: &str, case: &'t Case) -> Object {
         let mut schema = self.schema(&case.ty, true);
         let properties = schema.take("properties").and_then(|it| Object::parse(&it));
         let required = schema.take("required").and_then(|it| serde_json::from_str(&it).ok());
@@ -181,15 +197,21 @@ impl<'t> Writer<'t> {
         if let Some((_, name)) = self.knots.iter().find(|known| known.0 == knot) {
             return name.clone();
         }
+        let name = self.reserve(knot.name());
+        self.knots.push((knot, name.clone()));
+        let schema = self.schema(knot.unfolded(), true);
+        self.definitions.set_json(&name, schema.to_string());
+        name
+    }
+
+    /// A name that no other definition has.
+    fn reserve(&mut self, wanted: &str) -> String {
         let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
-        let mut name = String::from_iter(knot.name().chars().map(plain));
+        let mut name = String::from_iter(wanted.chars().map(plain));
         while self.definitions.0.iter().any(|entry| entry.0 == name) {
             name.push('_');
         }
-        self.knots.push((knot, name.clone()));
         self.definitions.set_json(&name, String::new());
-        let schema = self.schema(knot.unfolded(), true);
-        self.definitions.set_json(&name, schema.to_string());
         name
     }
 
