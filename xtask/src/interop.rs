@@ -16,15 +16,8 @@ const PACKAGES: [&str; 5] = [
     "express@5.3.0",
 ];
 
-/// Node looks for a module's packages in the folders above it, so the scripts are copied there.
 fn scripts() -> Result<PathBuf> {
-    let folder = npm::install("interop", &PACKAGES)?.with_file_name("scripts");
-    fs::create_dir_all(&folder)?;
-    for file in fs::read_dir(root().join("tests/interop/sdk"))? {
-        let file = file?;
-        fs::copy(file.path(), folder.join(file.file_name()))?;
-    }
-    Ok(folder)
+    npm::install_with_scripts("interop", &PACKAGES, &root().join("tests/interop/sdk"))
 }
 
 fn phoenix() -> Result<PathBuf> {

@@ -23,8 +23,11 @@ pub(crate) fn all() -> Result<()> {
     run(&mut cargo("clippy --package alc-agent --no-default-features -- -D warnings"))?;
     crate::console::lint()?;
     crate::deployment::lint()?;
-    [crate::peers::FOLDER, crate::models::FOLDER].into_iter().try_for_each(python)?;
+    [crate::peers::FOLDER, crate::models::FOLDER, crate::schemas::PYTHON_FOLDER]
+        .into_iter()
+        .try_for_each(python)?;
     crate::interop::lint()?;
+    crate::schemas::lint()?;
     crate::editor::lint()?;
     run(Command::new(SHELLCHECK.ensure()?).args(SHELL_SCRIPTS).current_dir(root()))?;
 

@@ -16,6 +16,7 @@ mod pip;
 mod prerequisites;
 mod process;
 mod repair;
+mod schemas;
 
 use std::process::Command;
 
@@ -81,6 +82,7 @@ fn with_services(command: &mut Command) -> Result<()> {
         ])?,
     );
     command.envs(mcp_servers::env()?).envs(console::env()?).envs(interop::env()?);
+    command.envs(schemas::env()?);
     let models = local_model::start()?;
     run(command.envs(models.env.clone()))
 }

@@ -1,7 +1,7 @@
 //! Pinned packages from npm, kept in the target folder.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -28,4 +28,20 @@ pub(crate) fn install(name: &str, packages: &[&str]) -> Result<PathBuf> {
         fs::write(mark, wanted)?;
     }
     Ok(folder.join("node_modules"))
+}
+
+/// Node looks for a module's packages in the folders above it, so the scripts are copied there.
+/// It gives the folder of the copies.
+pub(crate) fn install_with_scripts(
+    name: &str,
+    packages: &[&str],
+    scripts: &Path,
+) -> Result<PathBuf> {
+    let folder = install(name, packages)?.with_file_name("scripts");
+    fs::create_dir_all(&folder)?;
+    for file in fs::read_dir(scripts)? {
+        let file = file?;
+        fs::copy(file.path(), folder.join(file.file_name()))?;
+    }
+    Ok(folder)
 }
