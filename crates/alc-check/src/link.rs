@@ -203,7 +203,8 @@ struct Copier<'a> {
 impl Copier<'_> {
     fn function(&mut self, id: FnId) -> FnId {
         if !self.copied.contains_key(&id) {
-            let function = Function { body: self.node(self.from[id].body), ..self.from[id].clone() };
+            let function =
+                Function { body: self.node(self.from[id].body), ..self.from[id].clone() };
             self.copied.insert(id, self.to.add_function(function));
         }
         self.copied[&id]
@@ -212,7 +213,9 @@ impl Copier<'_> {
     fn node(&mut self, id: ExprId) -> ExprId {
         let mut expr = self.from[id].expr.clone();
         crate::deeper(|| {
-            crate::children::children(&mut expr).into_iter().for_each(|child| *child = self.node(*child));
+            crate::children::children(&mut expr)
+                .into_iter()
+                .for_each(|child| *child = self.node(*child));
             if let Expr::Call { function, .. } = &mut expr {
                 *function = self.function(*function);
             }

@@ -123,7 +123,7 @@ fn function(name: String, entry: &Entry, types: &mut Types) -> Function {
     let input = match &entry.input {
         Type::Any => Some("impl Serialize".into()),
         Type::String => Some("&str".into()),
-        Type::Record { name: None, fields } if fields.is_empty() => None,
+        Type::Record { name: None, fields, .. } if fields.is_empty() => None,
         input => Some(part(input, "input")),
     };
     let deps = (!entry.deps.fields().is_empty()).then(|| part(&entry.deps, "deps"));

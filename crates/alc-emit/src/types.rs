@@ -105,6 +105,14 @@ impl<'a> Types<'a> {
                 format!("({}{})", parts.join(", "), if parts.len() == 1 { "," } else { "" })
             }
             Type::Tuple(_) => "Vec<Value>".into(),
+            Type::Decimal
+            | Type::Date
+            | Type::Datetime
+            | Type::Map(_)
+            | Type::Union(_)
+            | Type::Refined(_)
+            | Type::Recursive(_)
+            | Type::Itself(_) => "Value".into(),
             Type::Record { .. } | Type::Enum { .. } => match self.named.get_mut(ty) {
                 Some((ident, true)) => ident.clone(),
                 Some((ident, defined)) => {

@@ -71,8 +71,10 @@ impl Following {
             }
             if let Some(kind) = self.due() {
                 self.told += 1;
-                let last = if let EventKind::Turn(turn) = &kind { self.replies.end(turn) } else { None };
-                self.waiting.extend(last.map(|it| Event { id: None, kind: EventKind::Partial(it) }));
+                let last =
+                    if let EventKind::Turn(turn) = &kind { self.replies.end(turn) } else { None };
+                self.waiting
+                    .extend(last.map(|it| Event { id: None, kind: EventKind::Partial(it) }));
                 self.waiting.push_back(Event { id: Some(self.told), kind });
                 continue;
             }
@@ -131,7 +133,8 @@ impl Following {
         if self.screen.is_none() && self.service.is_for_clients() {
             self.screen = self.service.screen(&*self.service.history(&self.id).await?);
         }
-        let shows = |what: fn(&Screen, &str) -> bool| self.screen.iter().all(|it| what(it, &draft.agent));
+        let shows =
+            |what: fn(&Screen, &str) -> bool| self.screen.iter().all(|it| what(it, &draft.agent));
         let partial = shows(Screen::shows_partials_of).then(|| self.replies.hear(&draft)).flatten();
         let delta = shows(Screen::shows_drafts_of).then_some(EventKind::Delta(draft));
         let kinds = delta.into_iter().chain(partial.map(EventKind::Partial));

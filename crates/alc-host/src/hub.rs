@@ -184,9 +184,17 @@ impl Hub {
         });
     }
 
-    pub(crate) fn draft(&self, id: &str, agent: &str, path: &str, text: &str, answer: Option<&alc_ir::Type>) {
+    pub(crate) fn draft(
+        &self,
+        id: &str,
+        agent: &str,
+        path: &str,
+        text: &str,
+        answer: Option<&alc_ir::Type>,
+    ) {
         let (agent, path, text) = (agent.to_owned(), path.to_owned(), text.to_owned());
-        let (length, mut piece) = (text.chars().count(), Draft { agent, path, offset: 0, text, answer: answer.cloned() });
+        let (length, mut piece) =
+            (text.chars().count(), Draft { agent, path, offset: 0, text, answer: answer.cloned() });
         self.with(id, |entry| {
             let Some(live) = &mut entry.live else { return };
             match live.drafts.iter_mut().find(|(draft, _)| draft.path == piece.path) {

@@ -89,7 +89,8 @@ fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
         Expr::Prim { of: Operands::Decimals | Operands::Instants, .. } => Some("types"),
         Expr::Prim { op, args, .. } => {
             use Prim::*;
-            let is_of_data = matches!(op, Sum | DivideTo | DateOf | AddDays | DaysBetween | Descendants);
+            let is_of_data =
+                matches!(op, Sum | DivideTo | DateOf | AddDays | DaysBetween | Descendants);
             (is_of_data || op.takes_pattern() || (*op, args.len()) == (Round, 2)).then_some("types")
         }
         _ => None,

@@ -109,7 +109,9 @@ impl Type {
                 Type::Refined(refined) => refined.constraints.iter().for_each(|it| match it {
                     Constraint::Pattern(_) => need(Feature::Patterns),
                     Constraint::Schema(_) => need(Feature::Schemas),
-                    Constraint::Test { program, .. } => program.features().into_keys().for_each(&mut *need),
+                    Constraint::Test { program, .. } => {
+                        program.features().into_keys().for_each(&mut *need)
+                    }
                     _ => {}
                 }),
                 _ => {}
@@ -150,7 +152,10 @@ impl Program {
                 let is_exact = *of == Operands::Decimals
                     || matches!((op, args.len()), (Prim::DivideTo, _) | (Prim::Round, 2));
                 need(is_exact.then_some(Feature::Decimals), format_args!("`{}`", op.name()));
-                need(op.takes_pattern().then_some(Feature::Patterns), format_args!("`{}`", op.name()));
+                need(
+                    op.takes_pattern().then_some(Feature::Patterns),
+                    format_args!("`{}`", op.name()),
+                );
             }
         }
         for tool in &self.tools {

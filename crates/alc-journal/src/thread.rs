@@ -137,8 +137,16 @@ impl Thread {
             thread.exchanges.push(exchange.clone());
             let value = Value::of(&thread).unwrap_or_default();
             // It fails only if another run of the session has added its own.
-            let (key, expected, (limits, receipt)) = (&*began.id, stored.as_ref(), Default::default());
-            let replacement = alc_ports::Replacement { space: SPACE, key, expected, value: &value, limits, receipt };
+            let (key, expected, (limits, receipt)) =
+                (&*began.id, stored.as_ref(), Default::default());
+            let replacement = alc_ports::Replacement {
+                space: SPACE,
+                key,
+                expected,
+                value: &value,
+                limits,
+                receipt,
+            };
             if memory.replace(replacement).await? {
                 return Ok(());
             }

@@ -20,8 +20,8 @@ pub use policy::Policy;
 pub use redact::Redactor;
 pub use spawner::*;
 pub use store::{
-    Digest, Durability, Lease, Listing, Memory, MemoryLimits, Replacement, NewRun, RunQuery, RunSummary,
-    SharedText, Standing, Status, Store, StoredRecord, StoredRun,
+    Digest, Durability, Lease, Listing, Memory, MemoryLimits, NewRun, Replacement, RunQuery,
+    RunSummary, SharedText, Standing, Status, Store, StoredRecord, StoredRun,
 };
 pub use tools::{
     CheckKind, CheckRequest, Confinement, ToolError, ToolRequest, Tools, Truth, Verdict,

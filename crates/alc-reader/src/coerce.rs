@@ -32,10 +32,12 @@ pub(crate) fn scalar(word: &str, shape: &Shape) -> Option<Value> {
             .iter()
             .position(|name| word.eq_ignore_ascii_case(name))
             .map(|index| Value::Bool(index == 1)),
-        Shape::Number | Shape::Decimal => match number::read(word, matches!(shape, Shape::Decimal))? {
-            Number::Json(value) | Number::Loose(value) => Some(value),
-            Number::TooLong => None,
-        },
+        Shape::Number | Shape::Decimal => {
+            match number::read(word, matches!(shape, Shape::Decimal))? {
+                Number::Json(value) | Number::Loose(value) => Some(value),
+                Number::TooLong => None,
+            }
+        }
         Shape::Cases(cases) => {
             let only = || {
                 let lower = word.to_lowercase();
@@ -229,7 +231,13 @@ impl Coercion {
         value
     }
 
-    fn record(&mut self, members: &[Member<'_>], fields: &[Field], is_open: bool, others: &Shape) -> Value {
+    fn record(
+        &mut self,
+        members: &[Member<'_>],
+        fields: &[Field],
+        is_open: bool,
+        others: &Shape,
+    ) -> Value {
         let exact = |member: &Member<'_>| fields.iter().position(|field| field.name == member.key);
         let mut is_given = vec![false; fields.len()];
         members.iter().filter_map(exact).for_each(|index| is_given[index] = true);
@@ -271,7 +279,11 @@ impl Coercion {
     }
 }
 
-fn case_of<'s>(members: &[Member<'_>], tag: &Field, cases: &'s [(String, Shape)]) -> Option<&'s Shape> {
+fn case_of<'s>(
+    members: &[Member<'_>],
+    tag: &Field,
+    cases: &'s [(String, Shape)],
+) -> Option<&'s Shape> {
     let exact = members.iter().find(|member| member.key == tag.name);
     let name = match &exact.or_else(|| members.iter().find(|it| tag.is_spelt(&it.key)))?.value {
         Node::Quoted(word) => scalar(word, &tag.shape)?,

@@ -46,7 +46,8 @@ impl Reading {
 pub fn answer(text: &str, output: &Type, caution: Caution) -> Result<Reading, Unreadable> {
     let trimmed = within_limit(text)?;
     let (inner, is_optional) = (output.present(), output.is_optional());
-    let text_of = |text: &str| conforming(output)(text.into()).map(Reading::plain).map_err(Unreadable::Unfit);
+    let text_of =
+        |text: &str| conforming(output)(text.into()).map(Reading::plain).map_err(Unreadable::Unfit);
     match inner {
         _ if is_optional && matches!(trimmed, "" | "null") => Ok(Reading::plain(Value::Null)),
         _ if trimmed.is_empty() => Err(Unreadable::Malformed("the reply was empty".to_owned())),
@@ -59,7 +60,9 @@ pub fn answer(text: &str, output: &Type, caution: Caution) -> Result<Reading, Un
             Some(parsed @ Parsed { node: Node::Bare("null"), .. }) if is_optional => {
                 Coercion::of(parsed, &Shape::Any).settle(Ok)
             }
-            _ if matches!(output, Type::Optional(inner) if **inner == Type::String) => text_of(text),
+            _ if matches!(output, Type::Optional(inner) if **inner == Type::String) => {
+                text_of(text)
+            }
             _ => text_of(trimmed),
         },
         Type::Any if alc_ir::is_too_long(trimmed) => text_of(trimmed),

@@ -72,10 +72,14 @@ fn in_json(text: &str, is_decimal: bool) -> Option<Number> {
         let double = || text.parse().ok().and_then(Value::number);
         match () {
             _ if is_decimal => exact(),
-            _ if whole == unsigned => double().filter(|it| it.as_number().is_some_and(|it| format!("{it:.0}") == text)),
+            _ if whole == unsigned => {
+                double().filter(|it| it.as_number().is_some_and(|it| format!("{it:.0}") == text))
+            }
             // A double holds any fifteen digits.
             _ if mantissa == unsigned && text.len() <= 16 => double(),
-            _ => exact().and_then(|exact| Some(double().filter(|it| *it == exact).or(exact.as_number().and(Some(exact)))?)),
+            _ => exact().and_then(|exact| {
+                Some(double().filter(|it| *it == exact).or(exact.as_number().and(Some(exact)))?)
+            }),
         }
     });
     Some(value.map_or(Number::TooLong, Number::Json))

@@ -90,14 +90,17 @@ impl Partials {
 
     fn value(&self, ty: &Type) -> Option<Value> {
         let closers = String::from_iter(self.open.iter().rev().map(|open| open.closer));
-        let closed = |end: usize, quote: &str| Value::from_json(&[&self.text[..end], quote, &closers].concat()).ok();
+        let closed = |end: usize, quote: &str| {
+            Value::from_json(&[&self.text[..end], quote, &closers].concat()).ok()
+        };
         let Some(start) = self.string.filter(|_| !self.wants_key) else {
             return self.settled(&closed(self.whole, "")?, ty, &self.open, false);
         };
         // An escape that is cut short takes up to two `\u` and their digits with it.
         let tail = self.text.floor_char_boundary(self.text.len().saturating_sub(12).max(start));
         let escapes = self.text[tail..].rmatch_indices('\\').map(|found| tail + found.0);
-        let value = [self.text.len()].into_iter().chain(escapes).find_map(|end| closed(end, "\""))?;
+        let value =
+            [self.text.len()].into_iter().chain(escapes).find_map(|end| closed(end, "\""))?;
         self.settled(&value, ty, &self.open, true)
     }
 
@@ -123,7 +126,8 @@ impl Partials {
             _ if in_string && below.is_empty() && tag.is_some_and(is_last) => None,
             (Type::Any, _) | (Type::Dict, Value::Record(_)) => Some(value.clone()),
             (Type::List(item), Value::List(items)) => {
-                let items = items.iter().zip(1..).map_while(|(it, n)| part(it, item, n == items.len()));
+                let items =
+                    items.iter().zip(1..).map_while(|(it, n)| part(it, item, n == items.len()));
                 Some(Value::list(items))
             }
             (Type::Map(_) | Type::Record { .. }, Value::Record(record)) => {

@@ -89,7 +89,11 @@ impl Shape {
             }
             Type::Union(union) => {
                 let names: Arc<[String]> = union.cases.iter().map(|it| it.name.clone()).collect();
-                let tag = || Field { name: union.tag.clone(), shape: Shape::Cases(names.clone()), is_required: true };
+                let tag = || Field {
+                    name: union.tag.clone(),
+                    shape: Shape::Cases(names.clone()),
+                    is_required: true,
+                };
                 let cases = union.cases.iter().map(|case| {
                     let mut shape = Shape::of_type(case.ty.bare());
                     if let Shape::Record { fields, .. } = &mut shape {
@@ -98,7 +102,11 @@ impl Shape {
                     }
                     (case.name.clone(), shape)
                 });
-                Shape::Record { fields: vec![tag()], is_open: false, rest: Rest::Cases(cases.collect()) }
+                Shape::Record {
+                    fields: vec![tag()],
+                    is_open: false,
+                    rest: Rest::Cases(cases.collect()),
+                }
             }
         }
     }
@@ -120,7 +128,10 @@ impl Shape {
     }
 
     pub(crate) fn is_scalar(&self) -> bool {
-        matches!(self.without_null(), Shape::Bool | Shape::Number | Shape::Decimal | Shape::Cases(_))
+        matches!(
+            self.without_null(),
+            Shape::Bool | Shape::Number | Shape::Decimal | Shape::Cases(_)
+        )
     }
 }
 

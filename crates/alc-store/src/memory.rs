@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Digest, Durability, Lease, Listing, Memory, MemoryLimits, Replacement, NewRun, RunQuery, RunSummary,
-    SharedText, Standing, Store, StoredRecord, StoredRun,
+    Digest, Durability, Lease, Listing, Memory, MemoryLimits, NewRun, Replacement, RunQuery,
+    RunSummary, SharedText, Standing, Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
 

@@ -17,7 +17,8 @@ pub(crate) fn endless(name: &str, at: Span) -> Diagnostic {
 
 pub(crate) fn crossed(low: &Given, high: &Given) -> Diagnostic {
     let message = format!("`:{}` is above `:{}`, so no value fits", low.key.name, high.key.name);
-    invalid(low.value.span, message, "this is the lower bound").related(high.value.span, "this is the upper one")
+    invalid(low.value.span, message, "this is the lower bound")
+        .related(high.value.span, "this is the upper one")
 }
 
 pub(crate) fn pattern(at: Span, why: &str) -> Diagnostic {
@@ -42,8 +43,10 @@ pub(crate) fn case_is_no_record(at: Span, ty: &Ty) -> Diagnostic {
 }
 
 pub(crate) fn tag_taken(at: Span, field: &Field, case: &str) -> Diagnostic {
-    let message = format!("the field `{}` is the union's tag, so it must hold `{case}`", field.name);
-    invalid(at, message, &format!("here it is {}", field.ty)).hint("choose another with `:tag name`")
+    let message =
+        format!("the field `{}` is the union's tag, so it must hold `{case}`", field.name);
+    invalid(at, message, &format!("here it is {}", field.ty))
+        .hint("choose another with `:tag name`")
 }
 
 pub(crate) fn schema(at: Span, file: &str, why: &str) -> Diagnostic {
@@ -53,7 +56,9 @@ pub(crate) fn schema(at: Span, file: &str, why: &str) -> Diagnostic {
 /// Names the type that does what an unknown one would.
 pub(crate) fn with_hint(name: &str, unknown: Diagnostic) -> Diagnostic {
     match name {
-        "map" | "hashmap" | "mapping" => unknown.hint("a map is `(dict T)`, whose keys are strings"),
+        "map" | "hashmap" | "mapping" => {
+            unknown.hint("a map is `(dict T)`, whose keys are strings")
+        }
         "money" | "amount" | "currency" => unknown.hint("an amount is `(decimal :min 0 :scale 2)`"),
         "time" | "timestamp" | "instant" => unknown.hint("a time with its offset is `datetime`"),
         _ => unknown,

@@ -46,13 +46,16 @@ pub(crate) fn misfit(found: &Typed, at: Span, want: Want) -> Diagnostic {
         (Ty::Record(_), Ty::Record(_) | Ty::Union(_)) => ty.misfit(wanted.present()),
         (Ty::Union(_), Ty::Record(_)) => Some(TAKE_APART.to_owned()),
         (Ty::Number, Ty::Decimal) => Some(
-            "a number is not exact: convert it with `(round e scale)` or `(cast decimal e)`".to_owned(),
+            "a number is not exact: convert it with `(round e scale)` or `(cast decimal e)`"
+                .to_owned(),
         ),
         (Ty::Decimal, Ty::Number) => Some("to give up its exactness: `(cast number e)`".to_owned()),
         (Ty::Datetime, Ty::Date) => Some("take its date: `(date-of e)`".to_owned()),
         (Ty::Enum(_), Ty::Enum(cases)) => Some(format!("the cases are {}", cases.cases.join(", "))),
         (Ty::Number | Ty::Decimal, Ty::Int) => Some("round it: `(round e)`".to_owned()),
-        (Ty::String, Ty::Enum(_) | Ty::Date | Ty::Datetime | Ty::Decimal) => Some(format!("check it when it arrives: `(cast {wanted} e)`")),
+        (Ty::String, Ty::Enum(_) | Ty::Date | Ty::Datetime | Ty::Decimal) => {
+            Some(format!("check it when it arrives: `(cast {wanted} e)`"))
+        }
         _ if field.is_some() => {
             field.map(|field| format!("take one field, such as `(get e {})`", field.name))
         }

@@ -52,7 +52,10 @@ fn memory(checked: &Checked, found: &mut Vec<Diagnostic>) -> HashMap<ExprId, Exp
     bottom_up(program, |id, expr, below: &[Few<Access>]| {
         let branches = match expr {
             // An `update` is how branches share a key, so only a plain write can conflict with one.
-            Expr::Remember { key, .. } | Expr::Forget(key) | Expr::Recall(key) | Expr::Update { key, .. } => {
+            Expr::Remember { key, .. }
+            | Expr::Forget(key)
+            | Expr::Recall(key)
+            | Expr::Update { key, .. } => {
                 let writes = matches!(expr, Expr::Remember { .. } | Expr::Forget(_));
                 return Few::union(below)
                     .with(text(key).map(|key| Access { writes, store: None, key }), id);

@@ -73,7 +73,11 @@ pub(crate) const NUMBER_TYPE: Table = table("`(int …)` or `(number …)`", &[M
 
 pub(crate) const DECIMAL_TYPE: Table = table(
     "`(decimal …)`",
-    &[MIN, MAX, key("scale", "count", "The most places after the point. A value with more is refused.")],
+    &[
+        MIN,
+        MAX,
+        key("scale", "count", "The most places after the point. A value with more is refused."),
+    ],
 );
 
 pub(crate) const STRING_TYPE: Table = table(
@@ -89,14 +93,20 @@ pub(crate) const LIST_TYPE: Table = table(
     "`(list T …)`",
     &[
         key("min-length", "count", "The fewest items."),
-        key("max-length", "count", "The most items. It serves as the `:max` of a `map` over the list."),
+        key(
+            "max-length",
+            "count",
+            "The most items. It serves as the `:max` of a `map` over the list.",
+        ),
     ],
 )
 .positional();
 
-pub(crate) const UNION_TYPE: Table =
-    table("`(union …)`", &[key("tag", "name", "The field that names the case. By default `kind`.")])
-        .positional();
+pub(crate) const UNION_TYPE: Table = table(
+    "`(union …)`",
+    &[key("tag", "name", "The field that names the case. By default `kind`.")],
+)
+.positional();
 
 pub(crate) const MODEL: Table = table(
     "`:model`",

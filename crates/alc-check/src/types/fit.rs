@@ -145,7 +145,8 @@ impl Ty {
             let needs_tag = || format!("its field `{}` must be of {}", union.tag, union.tags());
             return case.map_or_else(|| Some(needs_tag()), |case| self.misfit(&case));
         }
-        let mut unfit = to.fields().iter().filter(|it| Fitting::default().field(record, it) == Fit::No);
+        let mut unfit =
+            to.fields().iter().filter(|it| Fitting::default().field(record, it) == Fit::No);
         let Some(wanted) = unfit.next() else {
             let extra = record.fields.iter().find(|own| to.field(&own.name).is_none())?;
             return Some(format!("{to} takes no field `{}`", extra.name));

@@ -24,7 +24,9 @@ pub(crate) struct Knot {
 
 impl Knot {
     /// Each definition with its type, by name. The error names one that has no finite value.
-    pub(crate) fn tie(mut definitions: Vec<(Arc<str>, Ty)>) -> Result<Vec<(Arc<str>, Ty)>, Arc<str>> {
+    pub(crate) fn tie(
+        mut definitions: Vec<(Arc<str>, Ty)>,
+    ) -> Result<Vec<(Arc<str>, Ty)>, Arc<str>> {
         definitions.sort_by(|a, b| a.0.cmp(&b.0));
         let lower = |(name, ty): &(Arc<str>, Ty)| Definition { name: name.clone(), ty: ty.lower() };
         let lowered = alc_ir::Knot::tie(definitions.iter().map(lower).collect())?;
@@ -68,10 +70,12 @@ impl Ty {
             Ty::Map(item) => Ty::Map(inner(item).into()),
             Ty::Optional(present) => Ty::optional(inner(present)),
             Ty::Tuple(items) => Ty::Tuple(items.iter().map(inner).collect()),
-            Ty::Record(record) => record
-                .with_fields(record.fields.iter().map(|it| Field { ty: inner(&it.ty), ..it.clone() })),
+            Ty::Record(record) => record.with_fields(
+                record.fields.iter().map(|it| Field { ty: inner(&it.ty), ..it.clone() }),
+            ),
             Ty::Union(union) => {
-                let cases = union.cases.iter().map(|(name, ty)| (name.clone(), inner(ty))).collect();
+                let cases =
+                    union.cases.iter().map(|(name, ty)| (name.clone(), inner(ty))).collect();
                 Ty::Union(Union { cases, ..(**union).clone() }.into())
             }
             Ty::Refined(refined) => {
@@ -85,7 +89,8 @@ impl Ty {
 impl PartialEq for Knot {
     fn eq(&self, other: &Knot) -> bool {
         let [own, others] = [self, other].map(|knot| &knot.group);
-        self.index == other.index && (Rc::ptr_eq(own, others) || own.definitions == others.definitions)
+        self.index == other.index
+            && (Rc::ptr_eq(own, others) || own.definitions == others.definitions)
     }
 }
 

@@ -32,7 +32,8 @@ impl Ty {
             },
             Ty::Union(union) => {
                 let Union { name, tag, cases } = &**union;
-                let cases = cases.iter().map(|it| Case { name: it.0.to_string(), ty: it.1.lower() });
+                let cases =
+                    cases.iter().map(|it| Case { name: it.0.to_string(), ty: it.1.lower() });
                 let (name, tag, cases) = (name.clone(), tag.to_string(), cases.collect());
                 Type::Union(alc_ir::Union { name, tag, cases }.into())
             }
@@ -71,7 +72,8 @@ impl Ty {
                 Ty::Enum(Rc::new(Cases { name: name.clone(), cases, inferred: false }))
             }
             Type::Union(union) => {
-                let cases = union.cases.iter().map(|it| (it.name.as_str().into(), Ty::lift(&it.ty)));
+                let cases =
+                    union.cases.iter().map(|it| (it.name.as_str().into(), Ty::lift(&it.ty)));
                 let (name, tag) = (union.name.clone(), union.tag.as_str().into());
                 Ty::Union(Union { name, tag, cases: cases.collect() }.into())
             }

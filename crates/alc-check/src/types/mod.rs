@@ -17,12 +17,14 @@ use alc_ir::{Constraint, ExprId, Others, Type, Value};
 pub(crate) use fit::Fit;
 pub(crate) use knot::Knot;
 pub(crate) use record::{Field, Record};
-pub(crate) use union::Union;
 pub(crate) use signature::{Signature, Target, Typed, Want};
+pub(crate) use union::Union;
 
 /// The primitive types, each by its usual name.
-pub(crate) const NAMES: &[&str] =
-    &["string", "int", "number", "decimal", "bool", "date", "datetime", "any", "dict", "list", "image", "file"];
+pub(crate) const NAMES: &[&str] = &[
+    "string", "int", "number", "decimal", "bool", "date", "datetime", "any", "dict", "list",
+    "image", "file",
+];
 
 /// A record takes four levels of a bundle's JSON, which may have 128.
 pub(crate) const MAX_DEPTH: usize = 24;
@@ -121,7 +123,9 @@ impl Ty {
             Ty::Enum(it) if it.name.is_none() => {
                 Ty::Enum(Cases { name, cases: it.cases.clone(), inferred: false }.into())
             }
-            Ty::Union(it) if it.name.is_none() => Ty::Union(Union { name, ..(**it).clone() }.into()),
+            Ty::Union(it) if it.name.is_none() => {
+                Ty::Union(Union { name, ..(**it).clone() }.into())
+            }
             Ty::Refined(it) if it.name.is_none() => {
                 Ty::Refined(Refined { name, base: it.base.named(own), ..(**it).clone() }.into())
             }
@@ -252,9 +256,8 @@ impl Ty {
             Ty::List(item) => Ty::list(item.known()),
             Ty::Optional(inner) => Ty::optional(inner.known()),
             Ty::Tuple(items) => Ty::Tuple(items.iter().map(Ty::known).collect()),
-            Ty::Record(record) => {
-                record.with_fields(record.fields.iter().map(|f| Field { ty: f.ty.known(), ..f.clone() }))
-            }
+            Ty::Record(record) => record
+                .with_fields(record.fields.iter().map(|f| Field { ty: f.ty.known(), ..f.clone() })),
             _ => self.clone(),
         }
     }
@@ -267,7 +270,9 @@ impl Ty {
             Type::Union(it) => Type::Union(alc_ir::Union { name: None, ..(*it).clone() }.into()),
             _ if let Ty::Recursive(knot) = self => return knot.unfolded().spelled_out(),
             _ if self.is_record() => return self.bare().spelled_out(),
-            Type::Refined(it) => Type::Refined(alc_ir::Refined { name: None, ..(*it).clone() }.into()),
+            Type::Refined(it) => {
+                Type::Refined(alc_ir::Refined { name: None, ..(*it).clone() }.into())
+            }
             other => other,
         }
         .to_string()

@@ -35,9 +35,6 @@ pub(crate) struct Field {
 impl Record {
     pub(crate) fn new(name: Option<Arc<str>>, fields: Vec<Field>, others: Others) -> Record {
         Record {
-    pub(crate) fn new(name: Option<Arc<str>>, fields: Vec<Field>) -> Record {
-        let lower = |f: &Field| alc_ir::Field::new(&*f.name, f.ty.lower(), &*f.doc);
-        Record {
             extent: Extent::around(fields.iter().map(|field| &field.ty)),
             has_mark: fields.iter().any(Field::has_mark),
             is_narrow: others != Others::Kept && fields.iter().all(|field| field.ty.is_narrow()),

@@ -32,8 +32,7 @@ impl Signature {
 
     /// Whether a lone argument can only be meant as the whole input.
     pub(crate) fn takes_one_whole(&self) -> bool {
-        !self.input.is_record()
-            || self.input.fields().iter().skip(1).any(Field::is_required)
+        !self.input.is_record() || self.input.fields().iter().skip(1).any(Field::is_required)
     }
 
     pub(crate) fn tool(&self) -> Option<ToolId> {

@@ -28,7 +28,9 @@ impl Union {
         let Ty::Record(record) = self.case(case)?.bare() else { return Some(Ty::Unknown) };
         let tag = Field::new(self.tag.clone(), Ty::case(case.into()));
         let rest = record.fields.iter().filter(|field| field.name != self.tag).cloned();
-        Some(Ty::Record(Record::new(None, [tag].into_iter().chain(rest).collect(), record.others).into()))
+        Some(Ty::Record(
+            Record::new(None, [tag].into_iter().chain(rest).collect(), record.others).into(),
+        ))
     }
 
     pub(crate) fn all_narrowed(&self) -> impl Iterator<Item = Ty> {

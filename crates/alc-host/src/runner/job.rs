@@ -57,7 +57,9 @@ impl Ticket {
             match progress {
                 _ if !drafts => {}
                 Progress::Calling { path, .. } => hub.begin_reply(&run, path),
-                Progress::Text { agent, path, text, answer, .. } => hub.draft(&run, agent, path, text, answer),
+                Progress::Text { agent, path, text, answer, .. } => {
+                    hub.draft(&run, agent, path, text, answer)
+                }
                 Progress::Replied { .. } | Progress::ModelFailed { .. } => hub.end_reply(&run),
                 _ => {}
             }

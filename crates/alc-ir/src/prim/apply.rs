@@ -198,7 +198,8 @@ impl Prim {
     }
 
     fn of_instants(self, args: &[Value], texts: &Texts) -> Outcome {
-        let keys = |times: &[Value]| times.iter().map(calendar::instant).collect::<Outcome<Vec<_>>>();
+        let keys =
+            |times: &[Value]| times.iter().map(calendar::instant).collect::<Outcome<Vec<_>>>();
         match (self, args) {
             (Prim::Min, _) => extreme(args, &keys(args)?, Ordering::Less),
             (Prim::Max, _) => extreme(args, &keys(args)?, Ordering::Greater),

@@ -90,7 +90,9 @@ impl Type {
             Type::Enum { cases, .. } => format!("one of {}", cases.join(", ")),
             Type::Decimal => format!("a decimal of at most {MAX_DIGITS} digits, such as 12.50"),
             Type::Date => "a date of the calendar, written as YYYY-MM-DD".to_owned(),
-            Type::Datetime => "a time with its offset, such as 2027-02-28T09:30:00+01:00".to_owned(),
+            Type::Datetime => {
+                "a time with its offset, such as 2027-02-28T09:30:00+01:00".to_owned()
+            }
             _ => self.to_string(),
         }
     }
@@ -104,7 +106,8 @@ impl Type {
             (Type::Refined(refined), _) => {
                 let held = refined.base.conform_under(value, tag)?;
                 // Or a decimal that came as a string would pass a schema's bounds on numbers.
-                let given = if matches!(refined.base.bare(), Type::Decimal) { &held } else { value };
+                let given =
+                    if matches!(refined.base.bare(), Type::Decimal) { &held } else { value };
                 let checks = refined.constraints.iter().map(|it| it.check(given, &held));
                 gather(checks.map(|check| check.map_err(mismatch)))?;
                 Ok(held)
@@ -184,7 +187,9 @@ fn conform_record<'a>(
     let named = fields.iter().filter_map(|field| {
         let value = match (record.get(&field.name), &field.default) {
             (Some(value), _) => field.ty.conform(value),
-            _ if field.is_required() => Err(Mismatch::new(format!("missing; expected {}", field.ty))),
+            _ if field.is_required() => {
+                Err(Mismatch::new(format!("missing; expected {}", field.ty)))
+            }
             (None, None) if field.presence == Presence::Omissible => return None,
             (None, default) => Ok(default.clone().unwrap_or_default()),
         };
@@ -215,7 +220,8 @@ fn conform_case(union: &Union, value: &Value) -> Result<Value, Mismatch> {
 
 /// A record of these fields: the one that was given, if they are its own.
 fn rebuilt(given: &Value, record: &Record, fields: Fields<'_>) -> Value {
-    let is_kept = |(name, new): &(&str, Value)| record.get(name).is_some_and(|it| it.is_identical(new));
+    let is_kept =
+        |(name, new): &(&str, Value)| record.get(name).is_some_and(|it| it.is_identical(new));
     let is_same = fields.len() == record.len() && fields.iter().all(is_kept);
     if is_same { given.clone() } else { Value::record(fields) }
 }

@@ -133,7 +133,10 @@ fn has_value(ty: &Type, known: &Known) -> bool {
         Type::Union(union) => union.cases.iter().any(|case| has(&case.ty)),
         Type::Refined(refined) => match &refined.base {
             Type::List(item)
-                if refined.constraints.iter().any(|it| matches!(it, Constraint::MinLength(1..))) =>
+                if refined
+                    .constraints
+                    .iter()
+                    .any(|it| matches!(it, Constraint::MinLength(1..))) =>
             {
                 has(item)
             }

@@ -264,7 +264,10 @@ impl fmt::Display for Type {
             }
             Type::Union(union) => {
                 f.write_str("(union")?;
-                union.cases.iter().try_for_each(|case| write!(f, " ({} {})", case.name, case.ty))?;
+                union
+                    .cases
+                    .iter()
+                    .try_for_each(|case| write!(f, " ({} {})", case.name, case.ty))?;
                 f.write_str(")")
             }
         }

@@ -123,10 +123,11 @@ impl<'t> Writer<'t> {
                 Object::default().with_json("anyOf", array(choices))
             }
             Type::Enum { cases, .. } => Object::of_type("string").with("enum", cases),
-            Type::List(item) => Object::of_type("array").with_json("items", self.schema(item, false)),
-            Type::Map(item) => {
-                Object::of_type("object").with_json("additionalProperties", self.schema(item, false))
+            Type::List(item) => {
+                Object::of_type("array").with_json("items", self.schema(item, false))
             }
+            Type::Map(item) => Object::of_type("object")
+                .with_json("additionalProperties", self.schema(item, false)),
             Type::Tuple(items) => Object::of_type("array")
                 .with_json("prefixItems", array(items.iter().map(|it| self.schema(it, false))))
                 // OpenAI refuses an array schema that has no `items`.
@@ -219,7 +220,8 @@ impl<'t> Writer<'t> {
     fn imported(&mut self, constraint: &Constraint) -> Option<Object> {
         let Constraint::Schema(schema) = constraint else { return None };
         let mut schema = Object::parse(schema.text())?;
-        let definitions = schema.take("$defs").and_then(|it| Object::parse(&it)).unwrap_or_default();
+        let definitions =
+            schema.take("$defs").and_then(|it| Object::parse(&it)).unwrap_or_default();
         let clashes = |(name, own): &(String, String)| {
             self.definitions.0.iter().any(|known| known.0 == *name && known.1 != *own)
         };
@@ -237,8 +239,12 @@ fn constrained(schema: Object, constraint: &Constraint, is_list: bool) -> Object
         Constraint::Max(max) => schema.with("maximum", max),
         // Validators work out `multipleOf` in doubles, and so refuse 19.99 for 0.01.
         Constraint::Scale(scale) => schema.described(&format!("At most {scale} decimal places.")),
-        Constraint::MinLength(min) => schema.with(if is_list { "minItems" } else { "minLength" }, min),
-        Constraint::MaxLength(max) => schema.with(if is_list { "maxItems" } else { "maxLength" }, max),
+        Constraint::MinLength(min) => {
+            schema.with(if is_list { "minItems" } else { "minLength" }, min)
+        }
+        Constraint::MaxLength(max) => {
+            schema.with(if is_list { "maxItems" } else { "maxLength" }, max)
+        }
         Constraint::Pattern(pattern) => schema.with("pattern", pattern),
         Constraint::Test { message, .. } => schema.described(&format!("Rule: {message}")),
         Constraint::Schema(_) => schema,

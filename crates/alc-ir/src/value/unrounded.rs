@@ -84,7 +84,8 @@ fn with_quotes(json: &str, is_stored: bool) -> Result<Option<String>, Error> {
     let (mut quoted, mut copied, mut at) = (String::new(), 0, 0);
     while let Some(gap) = json[at..].find(|c: char| c == '"' || c == '-' || c.is_ascii_digit()) {
         let start = at + gap;
-        let mut tokens = serde_json::Deserializer::from_str(&json[start..]).into_iter::<IgnoredAny>();
+        let mut tokens =
+            serde_json::Deserializer::from_str(&json[start..]).into_iter::<IgnoredAny>();
         tokens.next();
         at = start + tokens.byte_offset().max(1);
         let token = &json[start..at];

@@ -64,7 +64,8 @@ fn parse(stored: &StoredRecord, seq: u64) -> Result<Record, Failure> {
     if stored.seq != seq {
         return Err(damaged(format!("record {seq} is missing")));
     }
-    alc_ir::from_stored_json(&stored.body).map_err(|error| damaged(format!("record {seq}: {error}")))
+    alc_ir::from_stored_json(&stored.body)
+        .map_err(|error| damaged(format!("record {seq}: {error}")))
 }
 
 fn put_back(start: &mut Start, shared: &str, mut texts: &[Arc<str>]) -> Result<(), Failure> {

@@ -1,6 +1,7 @@
 //! Key-value memory: the run's own, a shared one, or a named one in the store.
 
-use alc_ir::Value;
+use alc_ir::evaluator::Frame;
+use alc_ir::{ExprId, Slot, Value};
 use alc_journal::{Event, Scope, Step};
 use alc_ports::{MemoryLimits, Replacement};
 
@@ -52,7 +53,9 @@ fn locate(cx: &Context, key: &str) -> (Option<String>, String) {
 }
 
 fn limits(cx: &Context, now: u64) -> MemoryLimits {
-    let Some(Space::Stored { ttl_millis, capacity, .. }) = cx.memory else { return Default::default() };
+    let Some(Space::Stored { ttl_millis, capacity, .. }) = cx.memory else {
+        return Default::default();
+    };
     MemoryLimits { expires_at: ttl_millis.map(|ttl| now.saturating_add(ttl)), capacity }
 }
 
@@ -80,8 +83,27 @@ fn recorded(written: Written, space: &Option<String>, key: &str) -> (Written, Ev
     (written.clone(), written.map_or_else(Event::Read, wrote))
 }
 
+/// The function of an `update`.
+#[derive(Clone, Copy)]
+pub(super) struct Change<'f> {
+    pub(super) frame: &'f Frame,
+    pub(super) old: Slot,
+    pub(super) body: ExprId,
+}
+
 impl Machine<'_> {
-    pub(super) async fn remember(&self, name: String, value: Value, at: &mut Scope, cx: &Context) -> Flow {
+    async fn changed(&self, change: Change<'_>, held: Value, cx: &Context) -> Flow {
+        let mut frame = change.frame.with(change.old, held);
+        self.eval(change.body, &mut frame, &mut Scope::default(), cx).await
+    }
+
+    pub(super) async fn remember(
+        &self,
+        name: String,
+        value: Value,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow {
         self.write(&name, Some(value), &at.enter(Step::Remember), cx).await
     }
 
@@ -97,12 +119,15 @@ impl Machine<'_> {
         let writing = |ports| async move {
             let Ports { memory, clock, .. }: &Ports = ports;
             let stored = match (space, value) {
-                (Some(space), Some(_)) => memory.remember(space, key, new, limits(cx, clock.now())).await,
+                (Some(space), Some(_)) => {
+                    memory.remember(space, key, new, limits(cx, clock.now())).await
+                }
                 (Some(space), None) => memory.forget(space, key).await,
                 (None, _) => Ok(()),
             };
             stored.map_err(|why| self.abort(why))?;
-            let held = self.journal.history().recall(key).filter(|it| is_append_only(cx) && it != new);
+            let held =
+                self.journal.history().recall(key).filter(|it| is_append_only(cx) && it != new);
             Ok(recorded(held.map_or(Ok(new.clone()), Err), space, key))
         };
         let _turn = self.stalls.turn.lock().await;
@@ -111,9 +136,15 @@ impl Machine<'_> {
     }
 
     /// If `change` fails, the value that it failed on is the record, so it fails so again.
-    pub(super) async fn update(&self, name: String, change: impl AsyncFn(Value) -> Flow, at: &mut Scope, cx: &Context) -> Flow {
+    pub(super) async fn update(
+        &self,
+        name: String,
+        change: Change<'_>,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow {
         let at = at.enter(Step::Update);
-        let ((space, key), receipt, change) = (&locate(cx, &name), &self.key(at.path()), &change);
+        let ((space, key), receipt) = (&locate(cx, &name), &self.key(at.path()));
         let describe = || format!("update {space:?} {key}");
         let request = Request::new(at.path(), &describe);
         let updating = |ports| async move {
@@ -122,23 +153,32 @@ impl Machine<'_> {
             for _ in 0..MOST_ROUNDS {
                 let held = match space {
                     None => self.journal.history().recall(key),
-                    Some(space) => match memory.recall(Replacement::RECEIPTS, receipt, 0).await.map_err(abort)? {
+                    Some(space) => match memory
+                        .recall(Replacement::RECEIPTS, receipt, 0)
+                        .await
+                        .map_err(abort)?
+                    {
                         Some(made) => return Ok(recorded(Ok(made), &Some(space.clone()), key)),
                         None => memory.recall(space, key, clock.now()).await.map_err(abort)?,
                     },
                 };
-                let is_allowed = |new: &Value| !is_append_only(cx) || held.iter().all(|it| it == new);
-                let new = caught(change(held.clone().into()).await)?.ok().filter(is_allowed);
+                let is_allowed =
+                    |new: &Value| !is_append_only(cx) || held.iter().all(|it| it == new);
+                let new = caught(self.changed(change, held.clone().into(), cx).await)?
+                    .ok()
+                    .filter(is_allowed);
                 if let (Some(space), Some(value)) = (space, &new) {
                     let (expected, limits) = (held.as_ref(), limits(cx, clock.now()));
-                    let replacement = Replacement { space, key, expected, value, limits, receipt: Some(receipt) };
+                    let replacement =
+                        Replacement { space, key, expected, value, limits, receipt: Some(receipt) };
                     if !memory.replace(replacement).await.map_err(abort)? {
                         continue;
                     }
                 }
                 return Ok(recorded(new.ok_or(held.into()), space, key));
             }
-            let message = format!("other runs changed `{key}` {MOST_ROUNDS} times while this one tried to");
+            let message =
+                format!("other runs changed `{key}` {MOST_ROUNDS} times while this one tried to");
             Err(abort(Failure::new(Code::RunBusy, message)))
         };
         let turn = self.stalls.turn.lock().await;
@@ -146,11 +186,15 @@ impl Machine<'_> {
         let written = self.effect(&request, cx, written, updating).await?;
         drop(turn);
         if let Some(ports) = self.ports().filter(|_| is_new && space.is_some()) {
-            ports.memory.forget(Replacement::RECEIPTS, receipt).await.map_err(|it| self.abort(it))?;
+            ports
+                .memory
+                .forget(Replacement::RECEIPTS, receipt)
+                .await
+                .map_err(|it| self.abort(it))?;
         }
         match written {
             Ok(value) => Ok(value),
-            Err(held) => change(held).await.and(Err(taken(&name))),
+            Err(held) => self.changed(change, held, cx).await.and(Err(taken(&name))),
         }
     }
 

@@ -188,9 +188,7 @@ impl Machine<'_> {
             }
             Expr::Update { key, old, body } => {
                 let key = self.eval(*key, frame, at, cx).await?.to_text();
-                let change = async |held| {
-                    self.eval(*body, &mut frame.with(*old, held), &mut Scope::default(), cx).await
-                };
+                let change = memory::Change { frame, old: *old, body: *body };
                 Box::pin(self.update(key, change, at, cx)).await
             }
             Expr::Forget(key) => {

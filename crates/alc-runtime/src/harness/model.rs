@@ -227,7 +227,8 @@ impl AgentRun<'_> {
         path: &Address,
     ) -> Flow<Result<Reply, ModelError>> {
         let (agent, answer) = (request.agent, request.output_schema.map(|_| &self.agent.output));
-        let on_text = |text: &str| self.machine.notice(Progress::Text { agent, path, text, answer });
+        let on_text =
+            |text: &str| self.machine.notice(Progress::Text { agent, path, text, answer });
         let millis = self.tuning.timeout_millis();
         tokio::select! {
             biased;

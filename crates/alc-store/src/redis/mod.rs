@@ -11,8 +11,8 @@ use std::sync::Arc;
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Digest, Lease, Listing, Memory, MemoryLimits, Replacement, NewRun, RunQuery, RunSummary, Status, Store,
-    StoredRecord, StoredRun,
+    Digest, Lease, Listing, Memory, MemoryLimits, NewRun, Replacement, RunQuery, RunSummary,
+    Status, Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
 
@@ -179,6 +179,7 @@ impl Memory for RedisStore {
 }
 
 fn entry<'k>(key: &'k str, value: &Value, limits: MemoryLimits) -> (&'k str, String, u64, u64) {
-    let [expires_at, capacity] = [limits.expires_at, limits.capacity].map(|limit| limit.unwrap_or(u64::MAX));
+    let [expires_at, capacity] =
+        [limits.expires_at, limits.capacity].map(|limit| limit.unwrap_or(u64::MAX));
     (key, value.to_json(), expires_at, capacity)
 }

@@ -17,8 +17,9 @@ pub(super) fn recall(
 ) -> Result<Option<Value>, Fault> {
     let expired = "DELETE FROM memory WHERE space = ? AND expires_at <= ?";
     execute(tables, expired, (space, signed(now)))?;
-    let value =
-        |row: &Row| Ok(alc_ir::from_stored_json(row.get_ref(0)?.as_str()?).map_err(FromSqlError::other)?);
+    let value = |row: &Row| {
+        Ok(alc_ir::from_stored_json(row.get_ref(0)?.as_str()?).map_err(FromSqlError::other)?)
+    };
     Ok(first(tables, "SELECT value FROM memory WHERE space = ? AND key = ?", (space, key), value)?)
 }
 

@@ -18,8 +18,8 @@ use std::sync::Arc;
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Durability, Lease, Listing, Memory, MemoryLimits, Replacement, NewRun, RunQuery, RunSummary, Standing,
-    Store, StoredRecord, StoredRun,
+    Durability, Lease, Listing, Memory, MemoryLimits, NewRun, Replacement, RunQuery, RunSummary,
+    Standing, Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
 
@@ -140,7 +140,13 @@ impl Memory for SqliteStore {
             }
             memory::remember(tables, &space, &key, &json, limits)?;
             if let Some(key) = &receipt {
-                memory::remember(tables, Replacement::RECEIPTS, key, &json, MemoryLimits::default())?;
+                memory::remember(
+                    tables,
+                    Replacement::RECEIPTS,
+                    key,
+                    &json,
+                    MemoryLimits::default(),
+                )?;
             }
             Ok(true)
         };

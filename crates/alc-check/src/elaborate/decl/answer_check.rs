@@ -18,17 +18,33 @@ impl<'a> Checker<'a> {
     }
 
     /// A workflow's body, which has nobody to send a failure back to.
-    pub(super) fn checking_workflow(&mut self, check: ExprRef<'a>, body: ExprId, output: &Ty, input: &Ty) -> ExprId {
+    pub(super) fn checking_workflow(
+        &mut self,
+        check: ExprRef<'a>,
+        body: ExprId,
+        output: &Ty,
+        input: &Ty,
+    ) -> ExprId {
         let slot = self.slot(None);
         let checked = self.checked_answer(check, slot, output, input);
-        self.emit(Expr::Let { bindings: vec![(slot, body)], body: checked }, output.clone(), check.span)
+        self.emit(
+            Expr::Let { bindings: vec![(slot, body)], body: checked },
+            output.clone(),
+            check.span,
+        )
     }
 
-    fn checked_answer(&mut self, check: ExprRef<'a>, answer: Slot, output: &Ty, input: &Ty) -> ExprId {
+    fn checked_answer(
+        &mut self,
+        check: ExprRef<'a>,
+        answer: Slot,
+        output: &Ty,
+        input: &Ty,
+    ) -> ExprId {
         let (callable, span) = (self.callable(check, &Env::default()), check.span);
         let takes = match &callable {
             Callable::Declared(f) if !output.fits(&f.input) => f.input.fields().len(),
-            _ => callable.params().map_or(1, <[_]>::len),
+            _ => callable.arity().unwrap_or(1),
         };
         let local = |c: &mut Self, slot, ty: &Ty| c.typed(Expr::Local(slot), ty.clone(), span);
         let args = [(answer, output), (Slot(0), input)].into_iter().take(takes.max(1));
@@ -40,7 +56,8 @@ impl<'a> Checker<'a> {
             let args = vec![local(c, slot, &Ty::Any).id, c.literal(flag, span)];
             node(c, Expr::prim(Prim::Equal, args), Ty::Bool)
         };
-        let (test, then) = (is(self, false), self.literal("the answer did not pass its check", span));
+        let (test, then) =
+            (is(self, false), self.literal("the answer did not pass its check", span));
         let otherwise = local(self, slot, &Ty::Any).id;
         let why = node(self, Expr::If { test, then, otherwise }, Ty::Any);
         let otherwise = node(self, Expr::Fail(why), Ty::Never);
@@ -53,7 +70,10 @@ impl<'a> Checker<'a> {
     fn verdict(&mut self, callable: &Callable<'a>, args: Vec<Typed>, check: ExprRef<'a>) -> ExprId {
         let verdict = self.apply_to(callable, args, check.span, Some((&Ty::Any).into()));
         if !verdict.ty.fits(&Ty::Bool) && !verdict.ty.fits(&Ty::String) {
-            self.invalid::<()>(check, "a function that gives `#t`, `#f`, or a string that says what is wrong");
+            self.invalid::<()>(
+                check,
+                "a function that gives `#t`, `#f`, or a string that says what is wrong",
+            );
         }
         verdict.id
     }

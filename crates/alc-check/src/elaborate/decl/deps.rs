@@ -43,7 +43,9 @@ impl<'a> Checker<'a> {
                 }
                 None => self.out.deps.push((field.clone(), datum.span)),
                 Some((first, _))
-if (first.ty == field.ty && first.default == field.default) || field.ty == Ty::Unknown => {
+                    if (first.ty == field.ty && first.default == field.default)
+                        || field.ty == Ty::Unknown =>
+                {
                     self.out.deps[index].0.untrusted |= field.untrusted;
                 }
                 Some((first, at)) => {

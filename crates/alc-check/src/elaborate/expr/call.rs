@@ -36,7 +36,9 @@ impl<'a> Checker<'a> {
         for part in plain {
             let want = match callable {
                 Callable::Declared(f) if is_lone && f.takes_one_whole() => Some(f.wants(&f.input)),
-                Callable::Declared(f) => f.input.fields().get(args.len()).map(|p| f.wants(p.takes())),
+                Callable::Declared(f) => {
+                    f.input.fields().get(args.len()).map(|p| f.wants(p.takes()))
+                }
                 _ => callable.params().and_then(|params| params.get(args.len())?.want()),
             };
             args.push(self.argument(part, env, want));

@@ -218,7 +218,9 @@ pub(super) fn route<'a>(
                     _ => drop(seen.insert(case.to_json(), label.span)),
                 }
                 let unknown = damaged.then_some(Ty::Unknown);
-                let env = knowing(&|union| case.as_str().map_or(unknown.clone(), |it| union.narrowed(it)));
+                let env = knowing(&|union| {
+                    case.as_str().map_or(unknown.clone(), |it| union.narrowed(it))
+                });
                 cases.push(case);
                 branches.push(c.sequence(body, clause.span, &env, site.want));
             }

@@ -12,7 +12,9 @@ impl Checker<'_> {
         let want = want.into();
         match (&self.out.program[typed.id].expr, want.ty.shape()) {
             (Expr::Const(Value::Str(text)), Ty::Enum(_)) => typed.ty = Ty::case(text.clone()),
-            (Expr::Const(Value::Str(_)), Ty::Date | Ty::Datetime) => return self.cast(typed.id, want.ty),
+            (Expr::Const(Value::Str(_)), Ty::Date | Ty::Datetime) => {
+                return self.cast(typed.id, want.ty);
+            }
             (_, Ty::Decimal) => typed = self.exactly(typed),
             _ => {}
         }

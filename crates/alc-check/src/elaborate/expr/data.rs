@@ -170,10 +170,12 @@ pub(super) fn cast<'a>(
 ) -> Option<Typed> {
     let ty = c.ty(ty);
     // A record that is written out is checked field by field, so its literals can be decimals and dates.
-    let is_written_out = matches!(c.reading(value, site.env).form, tree::Form::Record(_) | tree::Form::List(_));
-    let is_guided = is_written_out && ty.lower().has(&mut |part| {
-        matches!(part, Type::Decimal | Type::Date | Type::Datetime | Type::Union(_))
-    });
+    let is_written_out =
+        matches!(c.reading(value, site.env).form, tree::Form::Record(_) | tree::Form::List(_));
+    let is_guided = is_written_out
+        && ty.lower().has(&mut |part| {
+            matches!(part, Type::Decimal | Type::Date | Type::Datetime | Type::Union(_))
+        });
     let mut value = c.expr(value, site.env, is_guided.then_some((&ty).into()));
     if *ty.shape() == Ty::Decimal {
         value = c.exactly(value);

@@ -164,7 +164,8 @@ pub(super) fn update<'a>(
     let (key, callable) = (c.check(key, site.env, &Ty::String), c.callable(function, site.env));
     let item = site.env.remembered.as_deref().filter(|ty| !ty.is_any());
     let old = c.slot(None);
-    let held = c.typed(Expr::Local(old), item.cloned().map_or(Ty::Any, Ty::optional), function.span);
+    let held =
+        c.typed(Expr::Local(old), item.cloned().map_or(Ty::Any, Ty::optional), function.span);
     let mut new = c.apply_to(&callable, [held], function.span, item.map(Into::into));
     if let Some(ty) = item {
         new = Typed { id: c.coerce(new, ty), ty: ty.clone(), from: None };
@@ -173,7 +174,11 @@ pub(super) fn update<'a>(
     Some(c.enclose(Expr::Update { key, old, body: new.id }, new, site.span))
 }
 
-pub(super) fn forget<'a>(c: &mut Checker<'a>, key: ExprRef<'a>, site: Site<'a, '_>) -> Option<Typed> {
+pub(super) fn forget<'a>(
+    c: &mut Checker<'a>,
+    key: ExprRef<'a>,
+    site: Site<'a, '_>,
+) -> Option<Typed> {
     let key = c.check(key, site.env, &Ty::String);
     Some(c.typed(Expr::Forget(key), Ty::Null, site.span))
 }

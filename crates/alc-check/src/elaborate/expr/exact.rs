@@ -33,7 +33,9 @@ impl Checker<'_> {
                 *value = Value::from(written.or(shortest)?);
                 Vec::new()
             }
-            Expr::Prim { op, of, .. } if op.is_arithmetic() || matches!(op, Prim::Min | Prim::Max) => {
+            Expr::Prim { op, of, .. }
+                if op.is_arithmetic() || matches!(op, Prim::Min | Prim::Max) =>
+            {
                 *of = Operands::Decimals;
                 children(&mut expr).into_vec()
             }

@@ -114,7 +114,9 @@ impl<'a> Checker<'a> {
             Round if args.len() == 2 => (vec![numbers(Decimal).swap_remove(0), Int], Decimal),
             Round | Floor | Ceiling => (numbers(Number), Int),
             Equal => (self.comparable(&args[0], &args[1])?, Bool),
-            Less | LessOrEqual | Greater | GreaterOrEqual if has(&Decimal) => (numbers(Decimal), Bool),
+            Less | LessOrEqual | Greater | GreaterOrEqual if has(&Decimal) => {
+                (numbers(Decimal), Bool)
+            }
             Less | LessOrEqual | Greater | GreaterOrEqual => {
                 let known = args.iter().find(|arg| !arg.ty.is_any() && !arg.ty.is_void());
                 let ty = known.map(|arg| if arg.ty.present().is_text() { String } else { Number });
@@ -289,7 +291,9 @@ fn number_type<'t>(mut types: impl Iterator<Item = &'t Ty> + Clone, wanted: Opti
 fn operands(op: Prim, params: &[Ty], result: &Ty) -> Operands {
     use Prim::*;
     let compared = match op {
-        Equal | Less | LessOrEqual | Greater | GreaterOrEqual | Min | Max => params.first().cloned(),
+        Equal | Less | LessOrEqual | Greater | GreaterOrEqual | Min | Max => {
+            params.first().cloned()
+        }
         Sort => params.last().and_then(Ty::item),
         _ => None,
     };

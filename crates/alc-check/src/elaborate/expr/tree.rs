@@ -34,6 +34,7 @@ pub(super) fn descendants<'a>(
     let Some((node, layers)) = found.map(|(node, layers)| (node.clone(), layers as i64)) else {
         return c.wrong_kind(&root, &format!("a type that holds itself in its field `{name}`"));
     };
-    let args = vec![c.coerce(root, &node), c.literal(name, field.span), c.literal(layers, field.span)];
+    let args =
+        vec![c.coerce(root, &node), c.literal(name, field.span), c.literal(layers, field.span)];
     Some(c.typed(Expr::prim(Prim::Descendants, args), Ty::list(node), site.span))
 }

@@ -16,21 +16,31 @@ impl<'a> Checker<'a> {
         self.outside_types(|c| {
             let scale = c.read(keys, "scale", |c, it| {
                 let scale = c.count::<u32>(it)?;
-                (scale as usize <= MAX_DIGITS).then_some(scale).or_else(|| c.invalid(it, "a smaller scale"))
+                (scale as usize <= MAX_DIGITS)
+                    .then_some(scale)
+                    .or_else(|| c.invalid(it, "a smaller scale"))
             });
             let scale = Vec::from_iter(scale.map(Constraint::Scale));
             let scaled = base.clone().refined(scale.clone());
-            let [min, max] = ["min", "max"].map(|key| c.read(keys, key, |c, it| c.value_of(&scaled, it)));
-            let [shortest, longest] = ["min-length", "max-length"].map(|key| c.read(keys, key, Self::count::<u64>));
+            let [min, max] =
+                ["min", "max"].map(|key| c.read(keys, key, |c, it| c.value_of(&scaled, it)));
+            let [shortest, longest] =
+                ["min-length", "max-length"].map(|key| c.read(keys, key, Self::count::<u64>));
             let pattern = c.read(keys, "pattern", |c, it| {
                 c.text(it).filter(|pattern| c.is_pattern(pattern, it.span))
             });
             let crossed = match (&min, &max, shortest, longest) {
-                (Some(min), Some(max), ..) if min.compare(max) == Some(Ordering::Greater) => Some(["min", "max"]),
-                (.., Some(shortest), Some(longest)) if shortest > longest => Some(["min-length", "max-length"]),
+                (Some(min), Some(max), ..) if min.compare(max) == Some(Ordering::Greater) => {
+                    Some(["min", "max"])
+                }
+                (.., Some(shortest), Some(longest)) if shortest > longest => {
+                    Some(["min-length", "max-length"])
+                }
                 _ => None,
             };
-            if let Some([Some(low), Some(high)]) = crossed.map(|names| names.map(|name| keys.find(name))) {
+            if let Some([Some(low), Some(high)]) =
+                crossed.map(|names| names.map(|name| keys.find(name)))
+            {
                 c.report(invalid_type::crossed(low, high));
                 return base;
             }

@@ -120,6 +120,11 @@ impl<'a> Checker<'a> {
             .doc
             .and_then(|doc| self.static_text(doc, &Env::default(), "a field's description"));
         let default = self.read(&field.keys, "default", |c, value| c.default(&ty, value));
-        Some(Field { doc: doc.unwrap_or_default(), untrusted, default, ..Field::new(field.name?, ty) })
+        Some(Field {
+            doc: doc.unwrap_or_default(),
+            untrusted,
+            default,
+            ..Field::new(field.name?, ty)
+        })
     }
 }

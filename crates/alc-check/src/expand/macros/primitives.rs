@@ -44,7 +44,9 @@ fn to_syntax(value: &Value, code: Code, pieces: Option<&[Datum]>) -> Datum {
             piece.cloned().unwrap_or(code.datum(Kind::Int(*int)))
         }
         Value::Number(number) => code.datum(Kind::Number(*number)),
-        Value::Decimal(_) => value.as_number().map_or(code.null(), |it| code.datum(Kind::Number(it))),
+        Value::Decimal(_) => {
+            value.as_number().map_or(code.null(), |it| code.datum(Kind::Number(it)))
+        }
         Value::Str(text) => code.datum(Kind::Str(text.clone())),
         Value::List(list) => code.list(list.iter().map(inner)),
         Value::Record(record) => {

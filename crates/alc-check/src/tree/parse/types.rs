@@ -66,7 +66,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn compound(&mut self, head: &'a str, parts: &'a [Datum], whole: &'a Datum) -> Option<TypeForm<'a>> {
+    fn compound(
+        &mut self,
+        head: &'a str,
+        parts: &'a [Datum],
+        whole: &'a Datum,
+    ) -> Option<TypeForm<'a>> {
         let mut inner = |usage| {
             let ty = self.only(parts, whole.span, usage).map(|only| self.ty(only))?;
             Some(self.alloc(ty))
@@ -76,20 +81,33 @@ impl<'a> Parser<'a> {
                 let (keys, rest) = self.keys_and_rest(&tables::LIST_TYPE, parts);
                 let [item] = rest else {
                     let usage = "(list type :min-length N :max-length N)";
-                    return if keys.damaged { None } else { self.misshapen(parts, whole.span, usage) };
+                    return if keys.damaged {
+                        None
+                    } else {
+                        self.misshapen(parts, whole.span, usage)
+                    };
                 };
                 let item = self.ty(item);
-                TypeForm::Constrained(self.part(whole, TypeForm::List(self.alloc(item))), self.alloc(keys))
+                TypeForm::Constrained(
+                    self.part(whole, TypeForm::List(self.alloc(item))),
+                    self.alloc(keys),
+                )
             }
             "list" | "listof" => TypeForm::List(inner("(list type)")?),
             "dict" => TypeForm::Map(inner("(dict type)")?),
-            "int" | "integer" | "number" => self.constrained(&tables::NUMBER_TYPE, head, parts, whole),
+            "int" | "integer" | "number" => {
+                self.constrained(&tables::NUMBER_TYPE, head, parts, whole)
+            }
             "decimal" => self.constrained(&tables::DECIMAL_TYPE, head, parts, whole),
             "string" => self.constrained(&tables::STRING_TYPE, head, parts, whole),
             "union" => self.union(parts, whole)?,
             "where" => {
                 let [base, test, message] = parts else {
-                    return self.misshapen(parts, whole.span, "(where type test \"what must hold\")");
+                    return self.misshapen(
+                        parts,
+                        whole.span,
+                        "(where type test \"what must hold\")",
+                    );
                 };
                 let (base, test) = (self.type_or_fields(base), self.boxed(test));
                 TypeForm::Where { base, test, message: self.setting(Shape::Expr, message) }
@@ -110,7 +128,8 @@ impl<'a> Parser<'a> {
                 let meant = nearest(head, COMPOUNDS.iter().copied()).filter(|_| hint.is_none());
                 let at = whole.as_list()?[0].span;
                 let hint = hint.unwrap_or("fields go in a list of their own: `((name type) …)`");
-                return self.refuse(unknown_name::unknown("kind of type", head, at, meant).hint(hint));
+                return self
+                    .refuse(unknown_name::unknown("kind of type", head, at, meant).hint(hint));
             }
         })
     }
@@ -120,7 +139,13 @@ impl<'a> Parser<'a> {
         self.alloc(TypeExpr { datum, form, errors: ShapeErrors::default() })
     }
 
-    fn constrained(&mut self, table: &Table, base: &'a str, parts: &'a [Datum], whole: &'a Datum) -> TypeForm<'a> {
+    fn constrained(
+        &mut self,
+        table: &Table,
+        base: &'a str,
+        parts: &'a [Datum],
+        whole: &'a Datum,
+    ) -> TypeForm<'a> {
         let (keys, _) = self.keys_and_rest(table, parts);
         TypeForm::Constrained(self.part(whole, TypeForm::Primitive(base)), self.alloc(keys))
     }
@@ -136,7 +161,11 @@ impl<'a> Parser<'a> {
                 Some([name, ty]) => (name, p.type_or_fields(ty)),
                 Some([name]) => (name, p.part(datum, TypeForm::Record(&[]))),
                 None if datum.as_name().is_some() => (*datum, p.type_or_fields(datum)),
-                _ => return p.invalid(datum, "a case: `(name type)`").unwrap_or(("", p.part(datum, TypeForm::Malformed))),
+                _ => {
+                    return p
+                        .invalid(datum, "a case: `(name type)`")
+                        .unwrap_or(("", p.part(datum, TypeForm::Malformed)));
+                }
             };
             (p.fresh_name("case", name, &mut seen).unwrap_or_default(), ty)
         });
