@@ -10,6 +10,7 @@ mod cost;
 pub(crate) mod generator;
 mod growth;
 mod limits;
+mod lisp;
 mod reading;
 mod testing;
 pub(crate) mod trial;

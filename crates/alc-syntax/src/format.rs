@@ -86,7 +86,10 @@ pub fn format(sources: &Sources, file: FileId) -> Result<String, Vec<Diagnostic>
         let text = if text.starts_with(';') { text.trim_end() } else { text };
         let is_comment = matches!(token, Token::LineComment | Token::BlockComment);
         let breaks = gap.matches('\n').count().min(2);
-        let is_prefixed = matches!(before, Some(Token::Quote | Token::Skip));
+        // To the reader a backquote is a word, which belongs to the list right after it.
+        let is_template =
+            token == Token::Open && source[..span.start].ends_with('`') && gap.is_empty();
+        let is_prefixed = is_template || matches!(before, Some(Token::Quote | Token::Skip));
         let (breaks, spaces) = match (before, token) {
             (None, _) => (0, 0),
             (Some(Token::LineComment | Token::HereString), Token::Close) => (1, 0),

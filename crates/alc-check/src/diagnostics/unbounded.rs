@@ -32,6 +32,13 @@ pub(crate) fn endless_loop(at: Span) -> Diagnostic {
         .hint("add `:max N`, the most rounds that it may take")
 }
 
+/// `variables` is the loop's list of them, as written.
+pub(crate) fn older_loop(at: Span, variables: &str) -> Diagnostic {
+    Diagnostic::new(CODE, at, "this loop has no bound").label("it needs `:max`").hint(format!(
+        "write `(loop {variables} :max N …)`, where N is the most rounds that it may take"
+    ))
+}
+
 pub(crate) fn list_work(at: Span, function: Span) -> Diagnostic {
     Diagnostic::new(
         CODE,

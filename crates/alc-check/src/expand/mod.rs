@@ -61,6 +61,7 @@ pub(crate) fn expand(
     let Some(data) = imports::read_program(&mut cx, main, bytes, files) else {
         return Expanded { forms: Vec::new() };
     };
+    let data = older::prepare(&mut cx, data);
     let data = top_level::expand(&mut cx, data);
     let mut data = older::rewrite(&mut cx, data);
     presets::include(&mut cx, &mut data);

@@ -1,7 +1,11 @@
 //! Rewrites AgentLisp's older forms to core forms. Nothing outside this module knows them.
 
 mod graph;
+mod lisp;
 mod nodes;
+mod pattern_config;
+mod quasiquote;
+mod racket;
 mod schedule;
 mod state;
 mod steps;
@@ -13,6 +17,7 @@ use super::code::{Code, any_part, is_word, items};
 use super::context::{Context, defined_name, defines_global};
 use super::settings::{self, Entry};
 use crate::diagnostics::no_effect;
+use crate::hash::HashSet;
 
 /// The keys and blocks that only older files have. `:_matching` reads as `-matching`.
 const OLDER_KEYS: &[&str] = &[
@@ -27,6 +32,47 @@ const OLDER_KEYS: &[&str] = &[
     "state",
     "workflow",
 ];
+
+/// The names that the program defines for itself, which hide AgentLisp's.
+#[derive(Default)]
+struct Defined<'d> {
+    values: HashSet<&'d str>,
+    kinds: HashSet<&'d str>,
+}
+
+/// Rewrites what macros and patterns must not see as it is written.
+pub(super) fn prepare(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
+    let may_need_it = |form: &Datum| {
+        form.as_form().is_some_and(|(head, parts)| {
+            let is_wanted = |part: &Datum| {
+                let name = part.as_block().map(|block| block.0);
+                matches!(name, Some("lisp" | "macro" | "workflow" | "pattern" | "multiagent"))
+            };
+            matches!(head, "define-agent" | "defagent") && parts.iter().any(is_wanted)
+        })
+    };
+    if !forms.iter().any(may_need_it) {
+        return forms;
+    }
+    let mut defined = Defined::default();
+    for form in &forms {
+        match form.as_form().map(|(head, _)| head) {
+            Some("define-pattern") => defined.kinds.extend(defined_name(form)),
+            Some("define-type" | "define-harness" | "define-test" | "define-eval") => {}
+            _ => defined.values.extend(defined_name(form)),
+        }
+    }
+    let mut prepared = Vec::with_capacity(forms.len());
+    for form in &forms {
+        if may_need_it(form) {
+            let form = pattern_config::agent(cx, form, &defined);
+            prepared.extend(lisp::agent(cx, &form, &defined.values).unwrap_or(vec![form]));
+        } else {
+            prepared.push(form.clone());
+        }
+    }
+    prepared
+}
 
 pub(super) fn rewrite(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
     if !cx.has_older_forms {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use alc_syntax::{Datum, Kind};
 
+use super::lisp::GIVES_FIELDS;
 use super::state::Field;
 use crate::diagnostics::{invalid_value, kv_alignment, no_effect};
 use crate::expand::code::{Code, any_part, items};
@@ -109,6 +110,12 @@ impl Graph<'_> {
                         loosely(code, call, written)
                     }
                 }
+            }
+            ("computation" | "evaluator", None, Some(body))
+                if let Some((GIVES_FIELDS, [body])) = body.as_form() =>
+            {
+                used.push("body");
+                hash_of_fields(code, self.over_state(body), written)
             }
             ("computation" | "evaluator", None, Some(body)) => {
                 used.push("body");
@@ -337,6 +344,18 @@ fn plain_agent(form: &Datum) -> Option<Vec<Datum>> {
     };
     let is_plain = !settings::entries(parts).any(|entry| entry.name().is_some_and(is_more));
     is_plain.then(|| parts.to_vec())
+}
+
+/// A hash holds fields, even if it lacks the only one. Anything else is that field's value.
+fn hash_of_fields(code: Code, result: Datum, written: &[&Field]) -> Datum {
+    let [only] = written else { return loosely(code, result, written) };
+    let (value, cast) =
+        (code.symbol("graph.result"), |ty, e| code.form("cast", [code.symbol(ty), e]));
+    let bare = cast("dict", code.record([[only.name.clone(), value.clone()]]));
+    code.bind(
+        [[value.clone(), cast("any", result)]],
+        code.unless_mistyped(cast("dict", value), bare),
+    )
 }
 
 /// A result as a record of the fields. For one field, the bare value will do as well.

@@ -107,3 +107,71 @@ fn faults_in_a_graph_are_reported_at_their_place() {
         assert_eq!(found(&graph(nodes, topology)), [expected], "{nodes} {topology}");
     }
 }
+
+#[test]
+fn a_graph_with_nothing_of_racket_keeps_todays_meanings() {
+    let body = r#"(let ((car (lambda (x) x))) (format "{} ~a" (car (null? (hash 1)))))"#;
+    let nodes = format!("(b :type computation :body {body})");
+    assert!(
+        expanded(&format!("(define (hash x) x) {}", graph(&nodes, "(edge a b)"))).contains(body)
+    );
+}
+
+#[test]
+fn faults_in_helpers_and_macros_are_reported_at_their_place() {
+    for (blocks, body, expected) in [
+        ("(:lisp (f 1))", "1", "ERR_SYNTAX (f"),
+        ("(:lisp (define (f) 1)) (:macro (f () `2))", "1", "ERR_DUPLICATE_NAME f"),
+        ("(:macro (m (x) (+ x 1)))", "1", "ERR_SYNTAX (m"),
+        ("(:macro (m (x x) `,x))", "1", "ERR_DUPLICATE_NAME x"),
+        ("(:macro (m (x) `(+ ,y 1)))", "(m 1)", "ERR_UNKNOWN_NAME ,y"),
+        ("(:macro (m (x) `(+ ,(f x) 1)))", "(m 1)", "ERR_SYNTAX ,"),
+        ("(:macro (m (x) `,x))", "(m 1 2)", "ERR_MACRO (m"),
+        ("(:macro (m (x) `(m ,x)))", "(m 1)", "ERR_LIMIT_EXCEEDED (m"),
+        ("", "(hash 1)", "ERR_SYNTAX (hash"),
+        ("", r#"(format "~a ~a" 1)"#, "ERR_TYPE_MISMATCH (format"),
+        ("", "(fanout log car :most 3)", "ERR_UNKNOWN_KEY :most"),
+    ] {
+        let text = format!(
+            "(define-agent g {blocks} (:workflow :nodes ((a :type computation :body {body}))))"
+        );
+        assert_eq!(found(&text), [expected], "{text}");
+    }
+    assert_eq!(found("(define-agent g (:lisp (define x 1)))"), ["WARN_NO_EFFECT (:lisp"]);
+}
+
+#[test]
+fn a_patterns_string_forms_expand_as_todays_keys_do() {
+    let agent = |kind: &str, keys: &str| {
+        let worker = format!("(scoped-worker w (:pattern :kind {kind} {keys}))");
+        expanded(&format!(
+            "(define-agent clerk) (define-agent a (:multiagent :workers ({worker})))"
+        ))
+    };
+    for (kind, older, today) in [
+        (
+            "fsm",
+            r#":initial-state b :states ("a->c:end" "b->a")"#,
+            ":initial b :transitions ((a end => c) (b next => a))",
+        ),
+        ("router", r#":routes ("bill => clerk")"#, r#":routes (("bill" => clerk))"#),
+        (
+            "parallel",
+            r#":branches ("clerk" "Be kind")"#,
+            r#":branches (clerk ("Be-kind" "Be kind"))"#,
+        ),
+        ("evaluator", r#":thresholds ("0.4" "0.9")"#, ":thresholds (:accept 0.9 :reject 0.4)"),
+        ("exception", r#":backoff "linear""#, ":retry-policy linear"),
+        ("exception", ":backoff 0.5", ":backoff 500ms"),
+        ("reflect", r#":reviewer-agent "clerk""#, ":critic clerk"),
+        ("reasoning", r#":technique "vote""#, ":strategy vote"),
+        ("topic-model", r#":processor "clerk""#, ":processor clerk"),
+    ] {
+        let today = agent(kind, &format!(":config ({today})"));
+        assert_eq!(agent(kind, &format!(":config ({older})")), today);
+        assert_eq!(agent(kind, &format!(":params ({older})")), today);
+    }
+    let idle = r#"(define-agent a (:pattern :kind memory :config (:store "m"))
+        (:pattern :kind guardrails-safety :config (:hooks ("verify") :input-policy ((deny "x")))))"#;
+    assert_eq!(found(idle), ["WARN_NO_EFFECT (:pattern", r#"WARN_NO_EFFECT ("verify")"#]);
+}
