@@ -8,7 +8,7 @@
    (let ((lower (string-downcase (get subject text))))
      (not (or (contains? lower (string-downcase phrase)) ...))))
   ((_ owner subject ('deny-tools name:name ...))
-   (not (or (= (get subject tool) 'name) ...)))
+   (not (or (string-suffix? (string-append "/" (get subject tool)) (string-append "/" 'name)) ...)))
   ((_ owner subject ('max-length limit:count))
    (<= (length (get subject text)) limit))
   ((_ owner subject (~or ('judge policy:string) policy:string))

@@ -133,6 +133,26 @@ fn an_import_is_followed_and_its_unsaved_text_counts() {
 }
 
 #[test]
+fn a_name_with_a_prefix_is_found_completed_and_renamed() {
+    let mut editor = Editor::start();
+    editor.project.write("lib.al", "(define limit 3)\n(define-macro (most) limit)");
+    let source = |body: &str| format!("(import \"lib.al\" :as shop) (define-workflow w () {body})");
+    for (body, line) in [("shop/lim|it", 0), ("sh|op/limit", 0), ("(shop/mo|st)", 1)] {
+        let found = ask(&mut editor, "definition", &source(body), json!({}));
+        assert_eq!(found["uri"], editor.uri("lib.al"), "{body}");
+        assert_eq!(found["range"]["start"]["line"], line, "{body}");
+    }
+    let items = ask(&mut editor, "completion", &source("shop/|"), json!({}));
+    let has = |label| items.as_array().unwrap().iter().any(|item| item["label"] == label);
+    assert!(has("shop/limit") && has("shop/most") && !has("limit"));
+    let edits = ask(&mut editor, "rename", &source("shop/lim|it"), json!({"newName": "cap"}));
+    assert_eq!(
+        apply(&source("shop/limit"), &edits["changes"][editor.uri("a.al")]),
+        source("shop/cap")
+    );
+}
+
+#[test]
 fn the_server_survives_every_half_typed_form_of_a_file() {
     let mut editor = Editor::start();
     for (cut, _) in PROGRAM.char_indices() {

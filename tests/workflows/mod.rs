@@ -9,6 +9,7 @@ mod constructs;
 mod cost;
 pub(crate) mod generator;
 mod growth;
+mod libraries;
 mod limits;
 mod lisp;
 mod reading;

@@ -26,7 +26,7 @@ mod types;
 use std::borrow::Cow;
 
 use alc_ir::Program;
-use alc_syntax::{Diagnostic, Sources};
+use alc_syntax::{Diagnostic, FileId, Sources};
 use bumpalo::Bump;
 
 use crate::diagnostics::limit_exceeded;
@@ -52,6 +52,11 @@ impl Compilation {
     /// The checked program as a tree, for people to read. It is empty after any error.
     pub fn dump_ast(&self) -> String {
         self.program.as_ref().map(dump::tree).unwrap_or_default()
+    }
+
+    /// What comes before the names that `file` defines: `shop/` after `(import … :as shop)`.
+    pub fn prefix_of(&self, file: FileId) -> &str {
+        self.expanded.prefixes.of(file)
     }
 
     /// Source with no macros or imports left, which compiles to the same behaviour.

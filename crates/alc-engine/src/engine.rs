@@ -309,8 +309,8 @@ impl Engine {
         }
         let toolbox = settings.tools(program, &self.options, &self.externals).toolbox;
         tools.iter().try_for_each(|tool| toolbox.check_tool(&program[*tool]))?;
-        let is_bound =
-            |name: &str| settings.bindings.contains_key(name) || self.externals.has(name);
+        let bindings = crate::bindings::in_full(program, &settings.bindings);
+        let is_bound = |name: &str| bindings.contains_key(name) || self.externals.has(name);
         preflight::check_tools(
             tools.iter().map(|tool| &program[*tool]),
             is_bound,

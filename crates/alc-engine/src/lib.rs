@@ -1,6 +1,7 @@
 //! Wires a run to its models, tools and store. `alc-agent` names the part of this that is stable.
 
 mod backends;
+mod bindings;
 mod engine;
 mod externals;
 mod file;

@@ -78,25 +78,6 @@ pub(crate) fn check_tools<'a>(
     Ok(())
 }
 
-pub(crate) fn check_bindings<'a>(
-    program: &Program,
-    mut names: impl Iterator<Item = &'a String>,
-) -> Result<(), Error> {
-    let externals = program.tools.iter().filter(|tool| tool.body == ToolBody::External);
-    let externals: BTreeSet<&str> = externals.map(|tool| tool.name.as_str()).collect();
-    names.find(|name| !externals.contains(name.as_str())).map_or(Ok(()), |name| {
-        let known = if externals.is_empty() {
-            "none".to_owned()
-        } else {
-            Vec::from_iter(externals).join(", ")
-        };
-        Err(Error::new(
-            Code::Usage,
-            format!("`Options::bind` names `{name}`: no external tool has that name; the program has: {known}"),
-        ))
-    })
-}
-
 /// A build that runs no command keeps every such rule.
 #[cfg(not(feature = "commands"))]
 pub(crate) fn check_forbidden_commands(_: &Program, _: &Policy) -> Result<(), Error> {

@@ -132,24 +132,20 @@ impl Settings {
         protected.extend(self.state_dir.clone());
         let sources = self.sources(options);
         protected.extend(sources.private_folders(program));
+        let bindings = crate::bindings::in_full(program, &self.bindings);
+        let bound = bindings.keys().cloned().collect();
         let toolbox = Backends::new(alc_tools::Config {
             workspace: self.workspace.clone(),
             program_dir: self.program_dir.clone(),
             protected,
             hidden: self.hidden.iter().chain(&options.hidden).cloned().collect(),
             state_dir: self.state_dir.clone(),
-            bindings: self.bindings.clone(),
+            bindings,
             hidden_variables: secret_variables(program).into_iter().collect(),
             redactor: redactor.clone(),
             env,
         });
-        HostTools {
-            toolbox,
-            sources,
-            externals: externals.clone(),
-            bound: self.bindings.keys().cloned().collect(),
-            redactor,
-        }
+        HostTools { toolbox, sources, externals: externals.clone(), bound, redactor }
     }
 }
 

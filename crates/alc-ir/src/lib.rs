@@ -69,6 +69,6 @@ pub use reach::Reach;
 pub use sandbox::{Sandbox, SandboxBackend, SandboxLimits, SandboxPolicy};
 pub use server::{Server, ServerTool};
 pub use text::{decode_text, decode_text_lossy};
-pub use tool::{Effect, HttpBody, Piece, Template, Tool, ToolBody};
+pub use tool::{Effect, HttpBody, Piece, Template, Tool, ToolBody, is_name_of};
 pub use types::{FILE_KEY, Field, Type};
 pub use value::{List, MAX_VALUE_BYTES, MAX_VALUE_DEPTH, Record, Value, is_too_long};

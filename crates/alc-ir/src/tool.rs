@@ -30,6 +30,11 @@ pub struct Tool {
     pub nothing_happened: Vec<u16>,
 }
 
+/// Whether `name` is `full`, or what is left of it without some of the prefixes of its imports.
+pub fn is_name_of(name: &str, full: &str) -> bool {
+    full.strip_suffix(name).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('/'))
+}
+
 impl Tool {
     pub const DEFAULT_TIMEOUT_MILLIS: u64 = 120_000;
 

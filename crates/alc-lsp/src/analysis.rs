@@ -89,6 +89,12 @@ impl Analysis {
         alc_syntax::read(self.sources(), file).data.into_iter().filter_map(defined).collect()
     }
 
+    /// A definition's name as this file writes it, with the prefix of its import.
+    pub(crate) fn in_full(&self, name: &Datum) -> String {
+        let prefix = self.compilation.prefix_of(name.span.file);
+        format!("{prefix}{}", name.as_name().unwrap_or_default())
+    }
+
     pub(crate) fn user_files(&self) -> impl Iterator<Item = FileId> {
         self.sources().files().filter(|file| !self.sources().is_library(*file))
     }

@@ -57,9 +57,7 @@ pub(crate) fn complete(analysis: &Analysis, offset: usize) -> Option<CompletionR
             }
         }
         for (head, name, _) in analysis.user_files().flat_map(|file| analysis.definitions(file)) {
-            items.extend(
-                name.as_name().map(|name| (name.to_owned(), (FUNCTION, format!("`{head}`")))),
-            );
+            items.insert(analysis.in_full(&name), (FUNCTION, format!("`{head}`")));
         }
     }
     items.extend(keys.into_iter().map(|word| (word.text, (PROPERTY, word.doc))));

@@ -34,7 +34,8 @@ pub(crate) fn hover(analysis: &Analysis, offset: usize) -> Option<Hover> {
             .iter()
             .any(|one| (one.1.span.start..one.1.span.end).contains(&mention.defined.start));
         let program = analysis.compilation.program.as_ref().filter(|_| is_global);
-        let bound = program.and_then(|program| bound(program, name)).unwrap_or_default();
+        let full = format!("{}{name}", analysis.compilation.prefix_of(mention.defined.file));
+        let bound = program.and_then(|program| bound(program, &full)).unwrap_or_default();
         (
             mention.at,
             format!(

@@ -15,7 +15,7 @@ pub(crate) fn definition(analysis: &Analysis, offset: usize) -> Option<Location>
     let by_spelling = || {
         let word = analysis.sources().slice(analysis.word_at(offset));
         let mut all = analysis.user_files().flat_map(|file| analysis.definitions(file));
-        Some(all.find(|one| one.1.as_name() == Some(word))?.1.span)
+        Some(all.find(|one| analysis.in_full(&one.1) == word)?.1.span)
     };
     Some(
         analysis.location(

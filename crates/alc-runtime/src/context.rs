@@ -56,12 +56,14 @@ pub(crate) enum Space {
 impl Context {
     pub(crate) fn outermost(machine: &Machine<'_>) -> Context {
         let policy = &machine.start.policy;
+        // An operator cannot know which prefix a program will import a tool under.
+        let prefixed = machine.program.tools.iter().map(|tool| &tool.name).filter(|full| {
+            policy.approvals.iter().any(|name| name != *full && alc_ir::is_name_of(name, full))
+        });
         Context {
             model: ModelScope::outermost(machine.program),
             harness: None,
-            approvals: policy
-                .approvals
-                .iter()
+            approvals: (policy.approvals.iter().chain(prefixed))
                 .map(|tool| Approval { tool: tool.clone(), when: None })
                 .collect(),
             approval_timeout_millis: None,

@@ -16,6 +16,13 @@ pub struct Mention {
 pub(crate) fn mentions(checked: &Checked, sources: &Sources) -> Vec<Mention> {
     let mut all = Vec::new();
     for Use { at, name, defined, referent } in &checked.uses {
+        // The definition is written without the prefix that an import gives it.
+        let starts = [0].into_iter().chain(name.match_indices('/').map(|slash| slash.0 + 1));
+        let mut endings = starts.map(|start| &name[start..]);
+        let Some(name) = endings.find(|name| exact(sources, name, *defined).is_some()) else {
+            continue;
+        };
+        let at = &without_prefix(sources, name, *at);
         let [Some(at), Some(defined)] = [at, defined].map(|span| exact(sources, name, *span))
         else {
             continue;
@@ -30,6 +37,12 @@ pub(crate) fn mentions(checked: &Checked, sources: &Sources) -> Vec<Mention> {
         all.extend(places.map(|at| Mention { at, defined, ty: ty.clone() }));
     }
     all
+}
+
+fn without_prefix(sources: &Sources, name: &str, span: Span) -> Span {
+    let before = sources.slice(span).trim_end_matches('"').strip_suffix(name);
+    let prefix = before.filter(|before| before.ends_with('/')).unwrap_or_default();
+    Span { start: span.start + prefix.len() as u32, ..span }
 }
 
 /// The name itself, which `span` may hold in quotes or at the start of a template's hole.

@@ -18,6 +18,8 @@ use crate::checked::Checked;
 use crate::elaborate::checker::Checker;
 use crate::tree::Tree;
 
+pub(crate) use expr::is_built_in;
+
 pub(crate) fn elaborate<'a>(
     tree: &'a Tree<'a>,
     sources: &'a Sources,

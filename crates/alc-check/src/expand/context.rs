@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use alc_ir::Builtin;
-use alc_syntax::{Datum, Diagnostic, Mark, Sources, Span};
+use alc_syntax::{Datum, Diagnostic, FileId, Mark, Sources, Span};
 
 use super::code::{Code, items};
 use super::definitions::Definitions;
 use super::macros::Budget;
+use super::prefixes::Prefixes;
 use super::settings::{self, Entry};
 use crate::diagnostics::{duplicate_name, syntax, unbound, unknown_key, unknown_name};
 use crate::hash::HashMap;
@@ -21,7 +22,10 @@ pub(super) struct Context<'a> {
     pub diagnostics: &'a mut Vec<Diagnostic>,
     pub definitions: Definitions,
     pub budget: Budget,
-    /// The top-level tools, agents, workflows, functions and constants.
+    pub prefixes: Prefixes,
+    /// The user's file whose form is being expanded.
+    pub file: FileId,
+    /// The top-level tools, agents, workflows, functions and constants, by their full names.
     pub globals: HashMap<Arc<str>, Datum>,
     /// Definitions that were made inside another form, and wait for their turn at the top level.
     pub lifted: Vec<Datum>,
@@ -64,6 +68,8 @@ impl<'a> Context<'a> {
             diagnostics,
             definitions: Definitions::new(),
             budget: Budget::new(),
+            prefixes: Prefixes::default(),
+            file: FileId(0),
             globals: HashMap::default(),
             lifted: Vec::new(),
             has_older_forms: false,
@@ -127,15 +133,38 @@ impl<'a> Context<'a> {
     /// `base` itself if no global has that name.
     pub(super) fn unused_name(&mut self, base: &str) -> String {
         let mut name = base.to_owned();
-        while self.globals.contains_key(name.as_str()) {
+        while self.global(&name).is_some() {
             name = format!("{base}-{}", self.fresh_mark().0);
         }
         name
     }
 
+    /// The user's file that a datum is in, or whose use of a macro wrote it.
+    pub(super) fn file_of(&self, datum: &Datum) -> FileId {
+        self.sources.user_span(datum.span).file
+    }
+
+    /// The name that `definition` gives, with the prefix of its file.
+    pub(super) fn in_full(&self, definition: &Datum, name: &str) -> Arc<str> {
+        match self.prefixes.of(self.file_of(definition)) {
+            "" => name.into(),
+            prefix => format!("{prefix}{name}").into(),
+        }
+    }
+
+    /// The definition that `name` means in the file that is being expanded.
+    pub(super) fn global(&self, name: &str) -> Option<&Datum> {
+        self.global_in(self.file, name)
+    }
+
+    pub(super) fn global_in(&self, file: FileId, name: &str) -> Option<&Datum> {
+        let find = |full: &str| self.globals.get(full).map(|form| (form, self.file_of(form)));
+        self.prefixes.resolve(file, name, find)
+    }
+
     pub(super) fn declare(&mut self, form: &Datum) {
         if let Some(name) = defined_name(form) {
-            self.globals.entry(name.into()).or_insert_with(|| form.clone());
+            self.globals.entry(self.in_full(form, name)).or_insert_with(|| form.clone());
         }
     }
 
@@ -147,7 +176,7 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn is_defined(&self, name: &str) -> bool {
-        self.globals.contains_key(name) || Builtin::named(name).is_some()
+        self.global(name).is_some() || Builtin::named(name).is_some()
     }
 
     /// Declares `name` as an external tool with these settings, unless the program defines it.

@@ -40,9 +40,14 @@ type Owner = Option<FileId>;
 
 pub(super) struct Definitions {
     table: HashMap<(Owner, Space, Arc<str>), (Definition, Span)>,
-    /// Every name that may be a macro somewhere, for a quick way to pass over other forms.
+    /// The last part of every name that may be a macro somewhere, for a quick way to pass over other forms.
     heads: HashSet<Arc<str>>,
     loaded: HashMap<&'static str, FileId>,
+}
+
+/// A name without its prefixes.
+fn last_part(name: &str) -> &str {
+    name.rsplit_once('/').map_or(name, |(_, last)| last)
 }
 
 impl Definitions {
@@ -52,7 +57,7 @@ impl Definitions {
     }
 
     pub(super) fn may_be_macro(&self, name: &str) -> bool {
-        self.heads.contains(name)
+        self.heads.contains(last_part(name))
     }
 
     /// The kinds of all patterns, the library's first.
@@ -97,12 +102,14 @@ impl Context<'_> {
 
     fn insert(&mut self, space: Space, name: &Datum, definition: Definition) {
         let Some(text) = name.as_name() else { return self.misshapen(name, "a name") };
-        let key = (self.owner(name), space, Arc::from(text));
+        let owner = self.owner(name);
+        let key =
+            (owner, space, if owner.is_some() { text.into() } else { self.in_full(name, text) });
         if let Some(&(_, first)) = self.definitions.table.get(&key) {
             return self.duplicate("the name", name, first);
         }
         if space == Space::Head {
-            self.definitions.heads.insert(text.into());
+            self.definitions.heads.insert(last_part(text).into());
         }
         self.definitions.table.insert(key, (definition, name.span));
     }
@@ -110,13 +117,23 @@ impl Context<'_> {
     /// What a name means where it was written.
     pub(super) fn find(&mut self, space: Space, name: &Datum) -> Option<Definition> {
         let (text, owner) = (name.as_name()?, self.owner(name));
-        if let Some((found, _)) = self.definitions.table.get(&(owner, space, text.into())) {
+        let find = |full: &str| {
+            let (found, at) = self.definitions.table.get(&(owner, space, full.into()))?;
+            Some((found, self.sources.user_span(*at).file))
+        };
+        // A macro may define a macro, which then belongs to the file that used the first.
+        let files = [name.span.file, self.file_of(name)];
+        let found = match owner {
+            Some(_) => find(text).map(|found| found.0),
+            None => files.iter().find_map(|file| self.prefixes.resolve(*file, text, find)),
+        };
+        if let Some(found) = found {
             return Some(found.clone());
         }
         let is_value = matches!(space, Space::Head | Space::Helper);
         if is_value
             && owner.is_none()
-            && let Some(form) = self.globals.get(text)
+            && let Some(form) = self.global_in(name.span.file, text)
         {
             let is_helper = space == Space::Helper && form.as_form()?.0 == "define";
             return is_helper.then(|| Definition::Form(form.clone()));

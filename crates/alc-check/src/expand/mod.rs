@@ -9,7 +9,9 @@ mod imports;
 mod macros;
 mod older;
 mod patterns;
+mod prefixes;
 mod presets;
+mod qualify;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -24,6 +26,7 @@ use alc_syntax::{Datum, Diagnostic, FileId, Sources};
 use context::Context;
 pub(crate) use dump::dump_expanded;
 pub use patterns::patterns_report;
+use prefixes::Prefixes;
 
 /// Where imported files come from.
 pub trait Files {
@@ -34,6 +37,7 @@ pub trait Files {
 /// A program with no import, macro, pattern or older form left.
 pub(crate) struct Expanded {
     pub forms: Vec<TopLevel>,
+    pub prefixes: Prefixes,
 }
 
 pub(crate) struct TopLevel {
@@ -59,12 +63,14 @@ pub(crate) fn expand(
 ) -> Expanded {
     let mut cx = Context::new(sources, diagnostics);
     let Some(data) = imports::read_program(&mut cx, main, bytes, files) else {
-        return Expanded { forms: Vec::new() };
+        return Expanded { forms: Vec::new(), prefixes: Prefixes::default() };
     };
     let data = older::prepare(&mut cx, data);
     let data = top_level::expand(&mut cx, data);
-    let mut data = older::rewrite(&mut cx, data);
+    let data = older::rewrite(&mut cx, data);
+    let mut data = qualify::qualify(&mut cx, data);
     presets::include(&mut cx, &mut data);
+    let prefixes = cx.prefixes;
     let origin = |datum: &Datum| match sources.user_span(datum.span).file {
         FileId(0) => Origin::Main,
         file if sources.is_library(file) => Origin::Library,
@@ -72,5 +78,6 @@ pub(crate) fn expand(
     };
     Expanded {
         forms: data.into_iter().map(|datum| TopLevel { origin: origin(&datum), datum }).collect(),
+        prefixes,
     }
 }

@@ -20,6 +20,7 @@ pub(super) fn expand(cx: &mut Context, data: Vec<Datum>) -> Vec<Datum> {
         // A macro may define a macro that a form above it uses.
         let declared = declare(cx, waiting);
         for form in declare(cx, declared) {
+            cx.file = cx.file_of(&form);
             let form = expand_inside(cx, form);
             // Looked for now, while the form is in the processor's cache.
             cx.has_older_forms = cx.has_older_forms || super::older::is_older(&form);
@@ -54,6 +55,7 @@ fn declare(cx: &mut Context, mut waiting: Vec<Datum>) -> Vec<Datum> {
     let mut declared = Vec::with_capacity(waiting.len());
     waiting.reverse();
     while let Some(form) = waiting.pop() {
+        cx.file = cx.file_of(&form);
         match expander::macro_at_head(cx, &form) {
             Some(Definition::Macro(_)) => {
                 let (expansion, start) = (expander::expand_head(cx, &form), waiting.len());

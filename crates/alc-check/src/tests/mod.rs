@@ -3,6 +3,7 @@
 mod agents;
 mod diagnostics;
 mod expressions;
+mod libraries;
 mod mutation;
 mod reference;
 mod scale;

@@ -76,7 +76,7 @@ impl Engine {
                 "a script is for the mock model, and no agent uses that",
             ));
         }
-        preflight::check_bindings(&program, settings.bindings.keys())?;
+        crate::bindings::check(&program, settings.bindings.keys())?;
         preflight::check_forbidden_commands(&program, &policy)?;
         let loaded = Arc::new(Loaded::new(program)?);
         Ok(Prepared {

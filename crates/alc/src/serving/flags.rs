@@ -68,7 +68,8 @@ impl HostFlags {
         options = self.workspace.iter().fold(options, Options::workspace);
         options = self.budget_usd.into_iter().fold(options, Options::budget_usd);
         for (name, command) in &self.bindings {
-            if is_for(program, all, |program| program.tools.iter().any(|tool| tool.name == *name)) {
+            let is_named = |tool: &alc_ir::Tool| alc_ir::is_name_of(name, &tool.name);
+            if is_for(program, all, |program| program.tools.iter().any(is_named)) {
                 options = options.bind(name, command);
             }
         }

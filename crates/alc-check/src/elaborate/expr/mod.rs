@@ -25,6 +25,7 @@ use crate::types::{Ty, Typed, Want};
 
 pub(crate) use function::{Arg, Callable, Specialisations};
 pub(crate) use repeat::Repeat;
+pub(crate) use resolve::is_built_in;
 
 /// Where a form stands, and what is wanted of it.
 #[derive(Clone, Copy)]

@@ -18,6 +18,11 @@ pub(super) enum Meaning<'a> {
     Construct,
 }
 
+/// Whether it is the name of a construct or of a built-in function.
+pub(crate) fn is_built_in(name: &str) -> bool {
+    prim::named(name).is_some() || constructs::named(name).is_some()
+}
+
 impl<'a> Checker<'a> {
     /// A macro's `map` is the built-in one, even where the user has an agent of that name.
     pub(super) fn built_in(&self, name: &str, mark: Mark, span: Span) -> Option<Meaning<'a>> {

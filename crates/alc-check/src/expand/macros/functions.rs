@@ -146,7 +146,7 @@ impl Run<'_, '_> {
             ("source-text", [piece]) => code.string(&piece.to_string()),
             ("defined?", [name]) => code.bool(self.cx.is_defined(&to_text(name))),
             ("definition", [name]) => {
-                self.cx.globals.get(&*to_text(name)).cloned().unwrap_or(code.null())
+                self.cx.global(&to_text(name)).cloned().unwrap_or(code.null())
             }
             ("setting", [form, path @ ..]) => {
                 let step = |inside: &Datum, key: &Datum| {

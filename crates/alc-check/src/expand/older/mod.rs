@@ -17,7 +17,7 @@ use super::code::{Code, any_part, is_word, items};
 use super::context::{Context, defined_name, defines_global};
 use super::settings::{self, Entry};
 use crate::diagnostics::no_effect;
-use crate::hash::HashSet;
+use crate::hash::{HashMap, HashSet};
 
 /// The keys and blocks that only older files have. `:_matching` reads as `-matching`.
 const OLDER_KEYS: &[&str] = &[
@@ -33,7 +33,7 @@ const OLDER_KEYS: &[&str] = &[
     "workflow",
 ];
 
-/// The names that the program defines for itself, which hide AgentLisp's.
+/// The names that the files with one prefix define, which hide AgentLisp's.
 #[derive(Default)]
 struct Defined<'d> {
     values: HashSet<&'d str>,
@@ -54,8 +54,10 @@ pub(super) fn prepare(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
     if !forms.iter().any(may_need_it) {
         return forms;
     }
-    let mut defined = Defined::default();
+    let mut by_prefix = HashMap::<String, Defined>::default();
+    let prefix = |cx: &Context, form| cx.prefixes.of(cx.file_of(form)).to_owned();
     for form in &forms {
+        let defined = by_prefix.entry(prefix(cx, form)).or_default();
         match form.as_form().map(|(head, _)| head) {
             Some("define-pattern") => defined.kinds.extend(defined_name(form)),
             Some("define-type" | "define-harness" | "define-test" | "define-eval") => {}
@@ -65,6 +67,7 @@ pub(super) fn prepare(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
     let mut prepared = Vec::with_capacity(forms.len());
     for form in &forms {
         if may_need_it(form) {
+            let defined = &by_prefix[&prefix(cx, form)];
             let form = pattern_config::agent(cx, form, &defined);
             prepared.extend(lisp::agent(cx, &form, &defined.values).unwrap_or(vec![form]));
         } else {
@@ -80,11 +83,13 @@ pub(super) fn rewrite(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
     }
     let is_global = |form: &&Datum| form.as_form().is_some_and(|(head, _)| defines_global(head));
     for form in forms.iter().filter(is_global) {
-        cx.globals.extend(defined_name(form).map(|name| (name.into(), form.clone())));
+        let name = defined_name(form).map(|name| cx.in_full(form, name));
+        cx.globals.extend(name.map(|name| (name, form.clone())));
     }
     let main = default_entry(cx, &forms);
     let mut rewritten = Vec::with_capacity(forms.len());
     for form in forms {
+        cx.file = cx.file_of(&form);
         rewritten.push(if is_older(&form) { definition(cx, &form) } else { form });
         rewritten.append(&mut cx.lifted);
     }

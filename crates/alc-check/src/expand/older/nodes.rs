@@ -100,7 +100,7 @@ impl Graph<'_> {
             ("agent" | "subagent", handler, _) => {
                 used.extend(["prompt", "handler", "isolation"]);
                 let prompt = self.prompt(cx, given("prompt"));
-                let named = handler.and_then(|handler| cx.globals.get(handler.as_name()?)).cloned();
+                let named = handler.and_then(|handler| cx.global(handler.as_name()?)).cloned();
                 match (handler, named.as_ref().and_then(plain_agent)) {
                     (None, _) => self.ask(cx, name, self.agent, prompt, written),
                     (_, Some(base)) => self.ask(cx, name, &base, prompt, written),

@@ -248,7 +248,7 @@ impl Lowering<'_, '_, '_> {
 
     /// Whether a tool's input or output, or a field of it, is a string. `None` if that is not known.
     fn is_text(&self, tool: &str, side: &str, field: Option<&str>) -> Option<bool> {
-        let Some(definition) = self.cx.globals.get(tool) else {
+        let Some(definition) = self.cx.global(tool) else {
             let tool = Builtin::named(tool)?.tool(tool);
             let whole = if side == "input" { &tool.input } else { &tool.output };
             let ty = field.map_or(Some(whole), |field| Some(&whole.field(field)?.ty))?;

@@ -100,7 +100,7 @@ fn needs_approval(cx: &Context, item: &Datum, name: &Datum, constrain: &[Datum])
     if is_listed("allow") || is_listed("require-human-approval") {
         return false;
     }
-    let definition = if item.as_list().is_some() { Some(item) } else { cx.globals.get(name) };
+    let definition = if item.as_list().is_some() { Some(item) } else { cx.global(name) };
     match (definition.and_then(Datum::as_form), Builtin::named(name)) {
         (Some(("define-tool", parts)), _) => !matches!(
             settings::value(parts, "effect").and_then(Datum::as_name),

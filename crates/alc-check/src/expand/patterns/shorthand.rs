@@ -57,7 +57,10 @@ pub(in crate::expand) fn agent_from_macro(
     let mut agent = settings::without(&given, &["tools"]);
     gates::merge_with_tools(cx, &mut agent, tools.as_slice());
     // The kind takes the macro's place in the source, so it is looked up as the macro was.
-    let kind = Code::at(head).symbol(pattern.kind());
+    let written = head.as_name().unwrap_or_default();
+    let own = pattern.macros.iter().filter_map(|name| written.strip_suffix(name.as_name()?));
+    let prefix = own.min_by_key(|prefix| prefix.len()).unwrap_or_default();
+    let kind = Code::at(head).symbol(&format!("{prefix}{}", pattern.kind()));
     let block =
         code.block("pattern", [code.key("kind"), kind, code.key("config"), code.list(config)]);
     code.form("define-agent", [name.clone()].into_iter().chain(agent).chain([block]).chain(layers))
