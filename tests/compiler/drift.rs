@@ -104,3 +104,23 @@ fn cargo_fmt_makes_no_drift_whatever_its_settings() {
         project.alc("-i awkward.al -o src/awkward.rs --check-output-drift", 0);
     }
 }
+
+#[test]
+fn an_included_file_is_watched_and_counts_for_drift() {
+    let project = Project::new();
+    project.write("a.al", r#"(define-agent a (:model :system-prompt (include "prompt.md")))"#);
+    project.write("prompt.md", "Be brief.\n");
+    project.alc("-i a.al -o a.rs", 0);
+    let read = alc_build::compile_file(&project.path("a.al")).unwrap().files;
+    assert_eq!(read, ["a.al", "prompt.md"].map(|name| project.path(name)));
+    let compare = "-i a.al -o a.rs --check-output-drift";
+    project.write("prompt.md", "Be brief.\r\n");
+    project.alc(compare, 0);
+    project.write("prompt.md", "Be thorough.\n");
+    project.alc(compare, 1);
+
+    project.write("prompt.md", b"\xff\x00\xc3");
+    assert!(project.refuses("check a.al", 1, "ERR_IMPORT").contains("UTF-8"));
+    project.write("a.al", r#"(define path "prompt.md") (define text (include path))"#);
+    assert!(project.refuses("check a.al", 1, "ERR_IMPORT").contains("in quotes"));
+}

@@ -1,4 +1,4 @@
-//! An import that cannot be followed.
+//! An import or an include that cannot be followed.
 
 use alc_syntax::{Code, Diagnostic, Span};
 
@@ -16,4 +16,14 @@ pub(crate) fn cycle(files: &[&str], at: Span) -> Diagnostic {
 pub(crate) fn unreadable(path: &str, why: &std::io::Error, at: Span) -> Diagnostic {
     Diagnostic::new(CODE, at, format!("cannot read `{path}`: {why}"))
         .hint("the path is relative to the file that holds the import")
+}
+
+pub(crate) fn unincludable(path: &str, why: &std::io::Error, at: Span) -> Diagnostic {
+    Diagnostic::new(CODE, at, format!("cannot include `{path}`: {why}"))
+        .hint("it takes a text file, by a path relative to the file that holds the `include`")
+}
+
+pub(crate) fn computed_include(at: Span) -> Diagnostic {
+    Diagnostic::new(CODE, at, "`include` takes one path, written in quotes")
+        .hint("write `(include \"prompt.md\")`; to read a file during a run, call `read-file`")
 }

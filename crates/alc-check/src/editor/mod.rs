@@ -56,6 +56,7 @@ pub fn built_in_names() -> Vec<Word> {
         .chain(Builtin::NAMES.iter().map(|(name, tool)| word(name, &tool.tool(name).description)))
         .chain(FORMS.iter().map(|form| word(form, "Starts a top-level form")))
         .chain(NAMES.iter().map(|name| word(name, "A type")))
+        .chain([word("include", "`(include \"file\")` is the file's text, as a constant")])
         .chain(library)
         .collect()
 }

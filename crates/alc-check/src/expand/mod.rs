@@ -6,6 +6,7 @@ mod definitions;
 mod dump;
 mod expander;
 mod imports;
+mod includes;
 mod macros;
 mod older;
 mod patterns;
@@ -28,7 +29,7 @@ pub(crate) use dump::dump_expanded;
 pub use patterns::patterns_report;
 use prefixes::Prefixes;
 
-/// Where imported files come from.
+/// Where imported and included files come from.
 pub trait Files {
     /// `path` uses `/`. It is the import joined to its importer's folder, with `.` and `..` resolved.
     fn read(&self, path: &str) -> std::io::Result<Vec<u8>>;
@@ -62,9 +63,10 @@ pub(crate) fn expand(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Expanded {
     let mut cx = Context::new(sources, diagnostics);
-    let Some(data) = imports::read_program(&mut cx, main, bytes, files) else {
+    let Some(mut data) = imports::read_program(&mut cx, main, bytes, files) else {
         return Expanded { forms: Vec::new(), prefixes: Prefixes::default() };
     };
+    includes::replace(&mut cx, &mut data, files);
     let data = older::prepare(&mut cx, data);
     let data = top_level::expand(&mut cx, data);
     let data = older::rewrite(&mut cx, data);

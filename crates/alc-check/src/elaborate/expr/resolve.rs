@@ -4,7 +4,7 @@ use alc_ir::{Builtin, Expr, Prim};
 use alc_syntax::{Datum, Diagnostic, Mark, Span};
 
 use super::{Callable, prim};
-use crate::diagnostics::{context_leakage, type_mismatch, unknown_name};
+use crate::diagnostics::{context_leakage, import, type_mismatch, unknown_name};
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::{Binding, Env, Place, Variable};
 use crate::elaborate::names::Global;
@@ -104,6 +104,9 @@ impl<'a> Checker<'a> {
         }
         if Builtin::named(name).is_some_and(|builtin| builtin != Builtin::Terminate) {
             return function(Callable::Declared(self.builtin_tool(name, span)?));
+        }
+        if name == "include" && is_head && variable.is_none() {
+            return self.refuse(import::computed_include(span));
         }
         variable.or_else(|| {
             let known = self

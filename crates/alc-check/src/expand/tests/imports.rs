@@ -48,3 +48,23 @@ fn a_preset_is_included_unless_the_program_defines_its_name() {
         (define-agent a (:multiagent :workers ((scoped-worker w (:harness read-only)))))";
     assert_eq!(expanded(nested).matches("define-harness").count(), 3);
 }
+
+#[test]
+fn an_include_is_the_text_of_a_file_beside_its_source() {
+    let loaded = Loaded::folder(&[
+        (
+            "main.al",
+            r#"(import "lib/a.al" :as a) (define (include x) x) (define m (include "p.md"))"#,
+        ),
+        (
+            "lib/a.al",
+            r#"(define-macro (twice s:string) (list s s)) (define p (twice (include "p.md")))
+               (define r (let ((include "x")) (record (include "y"))))"#,
+        ),
+        ("lib/p.md", "\u{feff}one\r\ntwo"),
+    ]);
+    let expected = r#"(define a/p (list "one\ntwo" "one\ntwo"))
+        (define a/r (let ((include "x")) (record (include "y"))))
+        (define (include x) x) (define m (include "p.md"))"#;
+    assert_eq!(loaded.text(), expected.split_whitespace().collect::<Vec<_>>().join(" "));
+}
