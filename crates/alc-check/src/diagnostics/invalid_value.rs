@@ -59,6 +59,47 @@ pub(crate) fn varying_definition(name: &str, at: Span, source: Span) -> Diagnost
         .hint(format!("make it a function, `(define ({name}) …)`, and call that"))
 }
 
+/// Gives a diagnostic about `call`, a call of `read-file` where a constant is needed, its repair.
+pub(crate) fn read_while_compiling(mut diagnostic: Diagnostic, call: &str) -> Diagnostic {
+    diagnostic.hints =
+        vec!["`read-file` runs in a run; `include` reads a file while compiling".into()];
+    let path =
+        call.strip_prefix("(read-file").and_then(|rest| rest.strip_suffix(')')).map(str::trim);
+    match path.filter(|path| path.split('"').map(str::is_empty).eq([true, false, true])) {
+        Some(path) => {
+            let (at, include) = (diagnostic.primary.span, format!("(include {path})"));
+            diagnostic
+                .hint(format!("write `{include}`, with the path from this file"))
+                .fix(at, include)
+        }
+        None => diagnostic.hint("write `(include \"prompt.md\")`"),
+    }
+}
+
+/// The address is not repeated in the message, since it may hold a password.
+pub(crate) fn database_is_no_file(address: &str, at: Span) -> Diagnostic {
+    let diagnostic = invalid(at, "`:database` is the path of a SQLite file", "this is no file");
+    // As in SQLAlchemy's URLs, a third slash comes before the path.
+    let path = ["sqlite:///", "sqlite://", "sqlite:", "file://", "file:"]
+        .iter()
+        .find_map(|scheme| address.strip_prefix(scheme)?.split('?').next());
+    match path.unwrap_or(address) {
+        "" | ":memory:" => diagnostic.hint("give a file, as in `:database \"shop.db\"`"),
+        path if path != address => diagnostic.hint(format!("write `:database {path:?}`")),
+        _ => diagnostic.hint(
+            "for a database server, give a tool its client, as in `:command (\"psql\" …)`, \
+             or import the server's tools with `(import-mcp …)`",
+        ),
+    }
+}
+
+pub(crate) fn recall_in_approval(what: &str, recall: Span) -> Diagnostic {
+    impure(what, recall)
+        .label("this reads memory")
+        .hint("a test sees the tool's arguments and `deps`: pass a limit in `:deps`, and write `(get deps limit)`")
+        .hint("to decide by memory, use `(with-hooks (:before-tool f) …)`, where `f` may `recall` and `ask-human`")
+}
+
 pub(crate) fn fails(at: Span, why: &str) -> Diagnostic {
     invalid(at, format!("this constant cannot be computed: {why}"), "it fails here")
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use alc_ir::{Expr, ExprId, Usd, Value};
+use alc_ir::{Builtin, Expr, ExprId, Usd, Value};
 use alc_syntax::{Datum, Diagnostic, Kind, Span};
 
 use super::checker::Checker;
@@ -99,6 +99,12 @@ impl<'a> Checker<'a> {
                 Expr::Local(slot) if self.frame.may_inline && slot.0 < self.frame.params => {
                     self.frame.must_inline = true;
                     None
+                }
+                Expr::Tool { tool, .. }
+                    if self.out.program[tool].builtin() == Some(Builtin::ReadFile) =>
+                {
+                    let (at, call) = (self.span(at), self.sources.slice(self.span(at)));
+                    self.refuse(invalid_value::read_while_compiling(varies(at), call))
                 }
                 _ => self.refuse(varies(self.span(at))),
             },

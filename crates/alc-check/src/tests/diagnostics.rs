@@ -53,3 +53,37 @@ fn applying_the_fixes_repairs_misspellings() {
     }
     assert_eq!(report(&compile(&source)), "");
 }
+
+#[test]
+fn what_a_newcomer_tries_first_is_answered_with_the_form_that_does_it() {
+    let sql = |database: &str| format!(r#"(define-tool t :sql "select 1" :database "{database}")"#);
+    let gated = |test: &str, wrapper: &str| {
+        format!(
+            r#"(define-tool pay :input ((n int)) :command ("x"))
+               (define-agent a :deps ((limit int)) (:tools pay) {wrapper}
+                 (:harness (:constrain :require-human-approval ((pay :when {test})))))"#
+        )
+    };
+    for (source, form) in [
+        (
+            r#"(define-agent a (:model :system-prompt (read-file "p.md")))"#.into(),
+            r#"`(include "p.md")`"#,
+        ),
+        (r#"(define p (read-file :path "p.md"))"#.into(), r#"`(include "prompt.md")`"#),
+        (sql("postgres://host/shop"), "`(import-mcp …)`"),
+        (sql("sqlite:///data/shop.db"), r#"`:database "data/shop.db"`"#),
+        (
+            r#"(define-tool t :executor (sql :database ":memory:" :tables (a)))"#.into(),
+            r#"`:database "shop.db"`"#,
+        ),
+        (gated(r#"(> n (recall "limit"))"#, ""), "`(get deps limit)`"),
+    ] {
+        let compilation = super::compile(&source);
+        let text = super::report(&compilation);
+        assert!(compilation.program.is_none() && text.contains(form), "{text}");
+    }
+    let hook = r#"(:wrap (lambda (next input)
+        (with-hooks (:before-tool (lambda (call) (or (null? (recall "paid")) (ask-human "Again?" :output bool))))
+          (next input))))"#;
+    super::clean(&gated("(> n (get deps limit))", hook));
+}

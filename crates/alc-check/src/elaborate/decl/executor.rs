@@ -19,7 +19,7 @@ const READERS: [Reader; tables::EXECUTORS.len()] =
     [|_, _, _| Some(Language::Calculator), sql, smt, python, lean];
 
 fn sql<'a>(c: &mut Checker<'a>, keys: &Keys<'a>, at: Span) -> Option<Language> {
-    let database = c.require(keys, "database", at).and_then(|datum| c.own_path(datum));
+    let database = c.require(keys, "database", at).and_then(|datum| c.database(datum));
     let tables = c.require(keys, "tables", at).and_then(|datum| match c.words(datum)? {
         tables if tables.is_empty() => c.invalid(datum, "at least one table"),
         tables => Some(tables),

@@ -1,6 +1,6 @@
 //! `(:constrain …)`.
 
-use alc_ir::{Approval, Builtin, FnId, SandboxPolicy, Slot};
+use alc_ir::{Approval, Builtin, Expr, ExprId, FnId, SandboxPolicy, Slot};
 use alc_syntax::{Datum, Kind, Span};
 
 use super::harness::Settings;
@@ -130,7 +130,13 @@ impl<'a> Checker<'a> {
             Self::bind_marked(&mut env, test);
             Typed { id: c.check(test.expr(), &env, &Ty::Bool), ty: Ty::Bool, from: None }
         });
-        self.must_be_pure(function, "the test of an approval");
+        const WHAT: &str = "the test of an approval";
+        match self.first_effect(function) {
+            Some(effect) if matches!(self.out.program[effect].expr, Expr::Recall(_)) => {
+                self.report(invalid_value::recall_in_approval(WHAT, self.span(effect)));
+            }
+            _ => self.must_be_pure(function, WHAT),
+        }
         function
     }
 
@@ -145,13 +151,17 @@ impl<'a> Checker<'a> {
         datum.as_list().into_iter().flatten().for_each(|item| Self::bind_marked(env, item));
     }
 
-    pub(super) fn must_be_pure(&mut self, function: FnId, what: &str) {
-        let has_effect = |id: &alc_ir::ExprId| self.flags[id.index()].effect;
+    fn first_effect(&self, function: FnId) -> Option<ExprId> {
+        let has_effect = |id: &ExprId| self.flags[id.index()].effect;
         let body = Some(self.out.program[function].body).filter(has_effect);
         let inward = std::iter::successors(body, |id| {
             self.out.program[*id].expr.children().into_iter().find(has_effect)
         });
-        if let Some(effect) = inward.last() {
+        inward.last()
+    }
+
+    pub(super) fn must_be_pure(&mut self, function: FnId, what: &str) {
+        if let Some(effect) = self.first_effect(function) {
             self.report(invalid_value::impure(what, self.span(effect)));
         }
     }

@@ -3,6 +3,7 @@
 use alc_ir::{Piece, Template, ToolBody};
 
 use super::tool_body::Holes;
+use crate::diagnostics::invalid_value;
 use crate::elaborate::checker::Checker;
 use crate::tree::{Keys, Setting};
 
@@ -53,6 +54,16 @@ pub(super) fn only_reads(query: &Template) -> bool {
 }
 
 impl<'a> Checker<'a> {
+    pub(super) fn database(&mut self, datum: &'a Setting<'a>) -> Option<String> {
+        let path = self.text(datum)?;
+        let is_address =
+            path.contains("://") || path.starts_with("sqlite:") || path.starts_with("file:");
+        if is_address || matches!(&*path, "" | ":memory:") {
+            return self.refuse(invalid_value::database_is_no_file(&path, datum.span));
+        }
+        Some(self.seen_from_main(&path, datum))
+    }
+
     pub(super) fn sql(
         &mut self,
         datum: &'a Setting<'a>,
@@ -60,7 +71,7 @@ impl<'a> Checker<'a> {
         holes: &Holes,
     ) -> Option<ToolBody> {
         let database =
-            self.require(keys, "database", datum.span).and_then(|path| self.own_path(path));
+            self.require(keys, "database", datum.span).and_then(|path| self.database(path));
         let query = self.template(datum, &Holes { secrets: false, ..*holes })?;
         let Some(bare) = bare(&query) else {
             let wanted = "holes outside quotes and comments, since each is bound as a value: \
