@@ -44,13 +44,15 @@ fn a_policy_matches_a_tool_under_any_prefix() {
 
 #[test]
 fn a_guard_that_denies_a_tool_denies_it_under_a_prefix() {
-    let project = project("");
     let guarded = r#"(define-tool order :command ("touch" "ordered"))
-        (defguarded-agent clerk :tools (order) :allow (order) :hooks ((deny-tools order)))
-        (define-test refuses :run (clerk "go") :script ((:tool order) (:text "no"))
-          :stubs ((order "done"))
-          :expect (lambda (answer trace) (contains? (to-json trace) "blocked the")))"#;
-    project.write("shop.al", guarded);
-    let tested = project.alc(&["test", "agent.al"]).exits(0);
-    assert!(format!("{tested:?}").contains("shop/refuses"), "{tested:?}");
+        (defguarded-agent clerk :tools (order) :allow (order) :hooks ((deny-tools order)))"#;
+    let project = project(r#"(define-workflow main () (shop/clerk "Buy it."))"#);
+    let script = json!([{"tool": "shop/order", "args": {}}, {"text": "done"}]);
+    for (library, runs) in
+        [(guarded, false), (&guarded.replace("deny-tools order", "deny-tools der"), true)]
+    {
+        project.write("shop.al", library);
+        project.play(script.clone(), &["--store", "memory"]).exits(0);
+        assert_eq!(project.path("ordered").exists(), runs);
+    }
 }

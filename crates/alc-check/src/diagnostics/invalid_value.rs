@@ -61,8 +61,7 @@ pub(crate) fn varying_definition(name: &str, at: Span, source: Span) -> Diagnost
 
 /// Gives a diagnostic about `call`, a call of `read-file` where a constant is needed, its repair.
 pub(crate) fn read_while_compiling(mut diagnostic: Diagnostic, call: &str) -> Diagnostic {
-    diagnostic.hints =
-        vec!["`read-file` runs in a run; `include` reads a file while compiling".into()];
+    diagnostic.hints = vec!["`read-file` reads during a run, and `include` while compiling".into()];
     let path =
         call.strip_prefix("(read-file").and_then(|rest| rest.strip_suffix(')')).map(str::trim);
     match path.filter(|path| path.split('"').map(str::is_empty).eq([true, false, true])) {

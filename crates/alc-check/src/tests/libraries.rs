@@ -112,13 +112,28 @@ fn each_test_of_the_standard_library_compiles_the_same_under_a_prefix() {
             let program =
                 compilation.program.as_ref().unwrap_or_else(|| panic!("{}", report(&compilation)));
             (
-                program.tests.len(),
+                program.entries.len(),
                 program.tools.len(),
                 program.agents.len(),
                 compilation.diagnostics.len(),
             )
         });
         assert_eq!(plain, prefixed, "{text}");
+    }
+}
+
+#[test]
+fn a_librarys_own_names_take_no_gate_and_no_input_from_others() {
+    let library = r#"(define task "unused") (define city "Oslo") (define (write-file) 1)
+        (define-agent boss :deps ((city string)) (:tools (import-builtin write-file))
+          (:harness (:constrain :workspace-root "." :require-human-approval (write-file)))
+          (:multiagent :workers ((scoped-worker aide :user-prompt "Do {task}"))))
+        (define-test runs :run (boss "go") :deps (record (city city)) :script ((:text "ok")))"#;
+    let files = [("main.al", r#"(import "a.al" :as a)"#), ("a.al", library)];
+    sound(&files);
+    let text = compile(&files).dump_expanded().split_whitespace().collect::<Vec<_>>().join(" ");
+    for part in ["approval (write-file)", r#":user-prompt "Do {task}""#, "(city a/city)"] {
+        assert!(text.contains(part), "no {part} in {text}");
     }
 }
 

@@ -68,7 +68,7 @@ pub(super) fn prepare(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
     for form in &forms {
         if may_need_it(form) {
             let defined = &by_prefix[&prefix(cx, form)];
-            let form = pattern_config::agent(cx, form, &defined);
+            let form = pattern_config::agent(cx, form, defined);
             prepared.extend(lisp::agent(cx, &form, &defined.values).unwrap_or(vec![form]));
         } else {
             prepared.push(form.clone());

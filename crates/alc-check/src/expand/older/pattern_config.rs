@@ -5,7 +5,7 @@ use alc_syntax::{Datum, Kind, is_symbol_name};
 use super::Defined;
 use crate::diagnostics::no_effect;
 use crate::expand::code::{Code, items};
-use crate::expand::context::Context;
+use crate::expand::context::{Context, defined_name};
 use crate::expand::settings::{self, Entry};
 
 /// A kind, AgentLisp's key, and today's.
@@ -24,7 +24,7 @@ pub(super) fn agent(cx: &mut Context, form: &Datum, defined: &Defined) -> Datum 
     let listed = settings::value(settings::inside(items(form), "multiagent"), "workers");
     let workers = listed.map_or(&[][..], items);
     let is_worker = |name: &str| {
-        defined.values.contains(name)
+        (defined.values.contains(name) && defined_name(form) != Some(name))
             || workers.iter().any(|one| items(one).get(1).and_then(Datum::as_name) == Some(name))
     };
     let mut parts = Vec::new();

@@ -4,7 +4,7 @@ use alc_ir::Builtin;
 use alc_syntax::{Datum, Symbol};
 
 use super::types::is_fields;
-use super::{Qualifier, Sort, edit};
+use super::{Qualifier, Sort, edit, plain};
 use crate::expand::code::{Code, items};
 use crate::expand::settings;
 use crate::hash::HashSet;
@@ -13,7 +13,7 @@ impl Qualifier<'_> {
     /// Keys with their values, blocks, and expressions that follow no key.
     pub(super) fn keys(&mut self, parts: &mut [Datum]) {
         let input = settings::value(parts, "input").map(|ty| self.fields_of(ty));
-        self.keys_with_input(parts, &input.unwrap_or_default(), |q, other| q.expr(other));
+        self.keys_with_input(parts, &input.unwrap_or_default(), Self::expr);
     }
 
     fn keys_with_input(
@@ -33,7 +33,6 @@ impl Qualifier<'_> {
     }
 
     fn value(&mut self, key: &str, value: &mut Datum, input: &[Symbol]) {
-        let plain = |name: &str| Symbol { name: name.into(), mark: Default::default() };
         match key {
             "input" | "output" | "deps" | "case" => self.ty(value),
             "user-prompt" => {
@@ -50,10 +49,9 @@ impl Qualifier<'_> {
                 self.expr(value);
             }
             "run" | "expect" | "score" | "check" | "default" => self.expr(value),
-            "reviewer-agent" | "compensate" | "tool" | "agent" => self.rename(Sort::Value, value),
-            "allow" => {
-                edit(value, |all| all.iter_mut().for_each(|one| self.rename(Sort::Value, one)))
-            }
+            "reviewer-agent" | "agent" => self.rename(Sort::Value, value),
+            "compensate" | "tool" => self.tool_name(value),
+            "allow" => edit(value, |all| all.iter_mut().for_each(|one| self.tool_name(one))),
             "require-human-approval" => {
                 edit(value, |all| all.iter_mut().for_each(|one| self.approval(one)))
             }
@@ -121,22 +119,39 @@ impl Qualifier<'_> {
         });
     }
 
+    /// What follows a test's name. Its `:deps` is a value, where any other is a type.
+    pub(super) fn test(&mut self, parts: &mut [Datum]) {
+        for pair in parts.chunks_mut(2) {
+            match pair {
+                [key, value] if key.as_keyword() == Some("deps") => self.expr(value),
+                _ => self.keys(pair),
+            }
+        }
+    }
+
+    /// Where a tool is meant. A function never takes the name from a built-in's or a server's tool,
+    /// nor an agent from a built-in, or the tool would lose its gate.
+    fn tool_name(&self, name: &mut Datum) {
+        let is_built_in = name.as_name().and_then(Builtin::named).is_some();
+        match self.find(Sort::Value, name).and_then(|found| found.form.as_form()) {
+            Some(("define", _)) => {}
+            Some(("define-agent" | "define-workflow", _)) if is_built_in => {}
+            _ => self.rename(Sort::Value, name),
+        }
+    }
+
     /// An entry of `:tools` or of `:workers`.
     fn member(&mut self, member: &mut Datum) {
         let written = member.clone();
         self.rename(Sort::Value, member);
         edit(member, |parts| match (written.as_form().map(|(head, _)| head), parts) {
             (Some("define-tool"), [_, _, rest @ ..]) => self.tool(rest),
-            (Some("scoped-worker"), [_, _, rest @ ..]) => self.keys(rest),
+            (Some("scoped-worker"), [_, _, rest @ ..]) => {
+                let input = settings::value(rest, "input").map(|ty| self.fields_of(ty));
+                self.keys_with_input(rest, &input.unwrap_or(vec![plain("task")]), Self::expr);
+            }
             (Some("import-builtin"), [_, names @ ..]) => {
-                for name in names {
-                    // Only a tool can shadow a built-in that is asked for as one.
-                    let head = self.find(Sort::Value, name).and_then(|found| found.form.as_form());
-                    let is_tool = matches!(head, Some(("define-tool", _)));
-                    if is_tool || name.as_name().and_then(Builtin::named).is_none() {
-                        self.rename(Sort::Value, name);
-                    }
-                }
+                names.iter_mut().for_each(|name| self.tool_name(name));
             }
             (_, [_, rest @ ..]) => self.keys_with_input(rest, &[], Self::word),
             _ => {}
@@ -145,7 +160,7 @@ impl Qualifier<'_> {
 
     /// `tool`, or `(tool :when test)`, where the test sees the tool's arguments.
     fn approval(&mut self, approval: &mut Datum) {
-        self.rename(Sort::Value, approval);
+        self.tool_name(approval);
         edit(approval, |parts| {
             let [tool, keys @ ..] = parts else { return };
             let name = tool.as_name().unwrap_or_default();
@@ -164,7 +179,7 @@ impl Qualifier<'_> {
                     q.expr(part);
                 });
             }
-            self.rename(Sort::Value, tool);
+            self.tool_name(tool);
         });
     }
 
@@ -176,7 +191,7 @@ impl Qualifier<'_> {
         edit(pair, |parts| {
             let [name, values @ ..] = parts else { return };
             if key == "stubs" {
-                self.rename(Sort::Value, name)
+                self.tool_name(name)
             } else {
                 self.word(name)
             }

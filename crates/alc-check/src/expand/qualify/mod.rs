@@ -102,6 +102,11 @@ fn inner_definitions(form: &Datum) -> HashMap<&str, &Datum> {
     found
 }
 
+/// The symbol as the user would write it.
+fn plain(name: &str) -> Symbol {
+    Symbol { name: name.into(), mark: Mark::default() }
+}
+
 /// The symbol, string or quoted symbol `name`, with another text.
 fn spelt(name: &Datum, text: &str) -> Datum {
     Code::at(name).datum(match &name.kind {
@@ -156,6 +161,7 @@ impl<'q> Qualifier<'q> {
                     "define-tool" => self.tool(rest),
                     "define-harness" => self.harness(rest),
                     "define-workflow" => self.workflow(rest),
+                    "define-test" => self.test(rest),
                     _ => self.keys(rest),
                 }
             }
@@ -198,8 +204,7 @@ impl<'q> Qualifier<'q> {
 
     /// Binds these names under each mark that `within` has them with.
     fn bind_names(&mut self, names: &HashSet<&str>, within: &Datum) {
-        let plain = names.iter().map(|name| Symbol { name: (*name).into(), mark: Mark::default() });
-        let mut symbols: Vec<_> = plain.collect();
+        let mut symbols: Vec<_> = names.iter().copied().map(plain).collect();
         any_part(within, &mut |part| {
             symbols.extend(part.as_symbol().filter(|one| names.contains(&*one.name)).cloned());
             false

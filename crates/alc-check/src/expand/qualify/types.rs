@@ -2,7 +2,7 @@
 
 use alc_syntax::{Datum, Symbol};
 
-use super::{Qualifier, Sort, edit};
+use super::{Qualifier, Sort, edit, plain};
 use crate::expand::code::items;
 
 /// How many named types in a row are followed to find a record's fields.
@@ -69,7 +69,6 @@ impl Qualifier<'_> {
             };
             let symbols = |field: &Datum| {
                 let name = items(field).first().unwrap_or(field);
-                let plain = |text: &str| Symbol { name: text.into(), mark: Default::default() };
                 [name.as_symbol().cloned(), name.as_name().map(plain)]
             };
             return fields.iter().flat_map(symbols).flatten().collect();

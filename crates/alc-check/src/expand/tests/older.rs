@@ -171,6 +171,8 @@ fn a_patterns_string_forms_expand_as_todays_keys_do() {
         assert_eq!(agent(kind, &format!(":config ({older})")), today);
         assert_eq!(agent(kind, &format!(":params ({older})")), today);
     }
+    let namesake = r#"(define-agent a (:pattern :kind parallel :config (:branches ("a"))))"#;
+    assert!(expanded(namesake).contains("(define-agent a-a "));
     let idle = r#"(define-agent a (:pattern :kind memory :config (:store "m"))
         (:pattern :kind guardrails-safety :config (:hooks ("verify") :input-policy ((deny "x")))))"#;
     assert_eq!(found(idle), ["WARN_NO_EFFECT (:pattern", r#"WARN_NO_EFFECT ("verify")"#]);
