@@ -70,7 +70,7 @@ pub use reach::Reach;
 pub use sandbox::{Sandbox, SandboxBackend, SandboxLimits, SandboxPolicy};
 pub use server::{Server, ServerTool};
 pub use text::{decode_text, decode_text_lossy};
-pub use tool::{Effect, HttpBody, Piece, Template, Tool, ToolBody};
+pub use tool::{Effect, HttpBody, Piece, Template, Tool, ToolBody, is_name_of};
 pub use types::{
     Case, Constraint, Definition, FILE_KEY, Field, JsonSchema, Knot, Mismatch, Others, Presence,
     Refined, Type, Union,
