@@ -51,7 +51,12 @@ fn bound(report: &mut Report) {
         report.target(what, problems.len(), "0", problems.is_empty());
     };
     let (mut runs, mut answered, mut calls) = (0, 0, 0);
-    let broken = trial::programs(Dialect::Whole).take(PROGRAMS).filter_map(|subject| {
+    let mixed = |count| {
+        [Dialect::Whole, Dialect::Typed]
+            .into_iter()
+            .flat_map(move |it| trial::programs(it).take(count / 2))
+    };
+    let broken = mixed(PROGRAMS).filter_map(|subject| {
         let tally = |ran: trial::Ran| {
             runs += 1;
             answered += usize::from(ran.trace.error.is_none());
@@ -70,7 +75,7 @@ fn bound(report: &mut Report) {
         &format!("of {} programs with a tight bound, those in which it was not met", PROGRAMS / 5),
         exact.filter_map(|subject| subject.meets_its_bound().err()).collect(),
     );
-    let crashed = trial::programs(Dialect::Whole).take(PROGRAMS / 5);
+    let crashed = mixed(PROGRAMS / 5);
     none_of(
         &format!("of {} programs, those that did not resume cleanly after a crash", PROGRAMS / 5),
         crashed.filter_map(|subject| subject.survives_crashes().err()).collect(),

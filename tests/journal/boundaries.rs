@@ -161,3 +161,25 @@ async fn each_topology_survives_every_boundary() {
     team_survives(&lead("", "peer :max-rounds 2"), json!(["End."])).await;
     team_survives(&lead("", "decentralised :selector chooser :max-hops 3"), json!(["End."])).await;
 }
+
+#[tokio::test]
+async fn an_update_is_made_once_and_a_decimal_keeps_its_digits_after_a_stop_at_any_boundary() {
+    let source = r#"
+        (define-tool pay :input ((amount decimal)) :output string)
+        (define (add (amount decimal)) (lambda (old) (+ amount (cast decimal (or-else old 0)))))
+        (define-workflow main ()
+          (:harness (:constrain :allow (pay)))
+          (with-memory "till"
+            (remember "gone" 1)
+            (parallel (update "sum" (add 0.10)) (update "sum" (add 99999999999999999999.20)))
+            (try (update "sum" (lambda (old) (fail "no"))) (catch any null))
+            (forget "gone")
+            (pay (cast decimal (recall "sum")))
+            (list (recall "gone") (recall "sum") (round (cast decimal (recall "sum")) 0))))"#;
+    let ending = Subject::new(source, &json!([])).survives_every_boundary().await;
+    assert_eq!(
+        ending.result.unwrap().to_json(),
+        "[null,99999999999999999999.30,99999999999999999999]"
+    );
+    assert_eq!(ending.effects, [r#"pay {"amount":99999999999999999999.30}"#]);
+}

@@ -27,6 +27,17 @@ fn a_generated_run_resumes_from_any_record_and_repeats_nothing_finished() {
 }
 
 #[test]
+fn programs_with_the_types_for_real_data_meet_no_type_error_and_resume() {
+    let mut succeeded = 0;
+    for subject in programs(Dialect::Typed).take(40) {
+        let runs = subject.stays_within_its_bound().unwrap_or_else(|problem| panic!("{problem}"));
+        succeeded += runs.iter().filter(|ran| ran.trace.error.is_none()).count();
+        subject.survives_crashes().unwrap_or_else(|problem| panic!("{problem}"));
+    }
+    assert!(succeeded > 40, "only {succeeded} runs came to an answer");
+}
+
+#[test]
 fn a_hostile_model_meets_the_bound_on_calls_exactly() {
     for subject in programs(Dialect::Exact).take(40) {
         subject.meets_its_bound().unwrap_or_else(|problem| panic!("{problem}"));

@@ -7,6 +7,7 @@ mod channels;
 mod concurrency;
 mod constructs;
 mod cost;
+mod data;
 pub(crate) mod generator;
 mod growth;
 mod libraries;

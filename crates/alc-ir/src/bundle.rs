@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{
-    Endpoint, Expr, ModelConfig, Operands, Others, Presence, Prim, Program, Tool, ToolBody, Type,
-};
+use crate::{Endpoint, Expr, ModelConfig, Operands, Prim, Program, Tool, ToolBody};
 
 /// The newest version that this release reads, and the one that it writes.
 pub const BUNDLE_VERSION: u32 = 1;
@@ -97,19 +95,6 @@ fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
     }
 }
 
-fn type_feature(ty: &Type) -> Option<&'static str> {
-    let is_rich = ty.has(&mut |part| match part {
-        Type::Record { fields, others, .. } => {
-            *others != Others::Dropped
-                || fields.iter().any(|it| it.default.is_some() || it.presence != Presence::Usual)
-        }
-        Type::Decimal | Type::Date | Type::Datetime | Type::Map(_) => true,
-        Type::Union(_) | Type::Refined(_) | Type::Recursive(_) => true,
-        _ => false,
-    });
-    is_rich.then_some("types")
-}
-
 fn tool_feature(tool: &Tool) -> Option<&'static str> {
     match tool.body {
         ToolBody::Executor(_) => Some("solve"),
@@ -130,7 +115,7 @@ impl Program {
         let of_nodes = self.nodes.iter().filter_map(|node| feature(self, &node.expr));
         let of_tools = self.tools.iter().filter_map(tool_feature);
         let of_models = self.models.iter().filter_map(model_feature);
-        let of_types = self.types().find_map(type_feature);
+        let of_types = self.types().any(|ty| !ty.is_plain()).then_some("types");
         let envelope = Envelope {
             format: FORMAT,
             version: BUNDLE_VERSION,

@@ -1,6 +1,6 @@
 //! Expressions of a given type.
 
-use super::{Generator, Place, Type};
+use super::{Dialect, Generator, Place, Type};
 
 type Construct = fn(&mut Generator, Type, &Place) -> String;
 
@@ -47,6 +47,9 @@ impl Generator {
                 _ => self.atom(ty, place),
             };
         }
+        if self.dialect == Dialect::Typed && self.one_in(3) {
+            return self.of_data(ty, place);
+        }
         let constructs = if self.rarely(2) { OTHERS } else { EXACT };
         self.pick(constructs)(self, ty, place)
     }
@@ -67,6 +70,7 @@ impl Generator {
             Type::Mood => format!("(cast mood '{})", self.pick(&["calm", "cross", "glad"])),
             Type::Texts => "(list \"a\" \"b\")".to_owned(),
             Type::Note => "(record (text \"t\") (score 1))".to_owned(),
+            Type::Data(kind) => format!("(cast {} {})", kind.name, self.pick(kind.literals)),
         }
     }
 
@@ -83,7 +87,13 @@ impl Generator {
             (Type::Texts, true) => ("(cons _ (take _ 2))", &[Type::Text, Type::Texts]),
             (Type::Texts, false) => ("(reverse (list _ _))", &[Type::Text, Type::Text]),
             (Type::Note, _) => ("(record (score _) (text _))", &[Type::Int, Type::Text]),
+            (Type::Data(_), _) => return self.of_data(ty, place),
         };
+        self.fill(template, parts, place)
+    }
+
+    /// With an expression of each type in turn for each `_`.
+    pub(super) fn fill(&mut self, template: &str, parts: &[Type], place: &Place) -> String {
         let parts = parts.iter().map(|ty| self.part(*ty, place)).chain([String::new()]);
         template.split('_').zip(parts).map(|(text, part)| text.to_owned() + &part).collect()
     }

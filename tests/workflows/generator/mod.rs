@@ -4,6 +4,7 @@
 //! and `stamp` and `pay` have side effects. Each takes an int `n`, and gives a string.
 
 mod agents;
+mod data;
 mod expressions;
 mod teams;
 
@@ -15,6 +16,8 @@ pub(crate) enum Dialect {
     Exact,
     /// Every construct of a workflow, with channels, teams and patterns.
     Whole,
+    /// The whole, with the types of [`data`] too.
+    Typed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +28,7 @@ enum Type {
     Mood,
     Texts,
     Note,
+    Data(&'static data::Kind),
 }
 
 impl Type {
@@ -38,6 +42,7 @@ impl Type {
             Type::Mood => "mood",
             Type::Texts => "(list string)",
             Type::Note => "note",
+            Type::Data(kind) => kind.name,
         }
     }
 }
@@ -108,8 +113,9 @@ pub(crate) fn program(seed: u64, dialect: Dialect) -> String {
     let (harness, depth) = (generator.workflow_harness(), generator.rng.u32(2..=4));
     let body =
         generator.expression(ty, &Place { depth, ..Place::default() }.with("topic", Type::Text));
+    let types = if dialect == Dialect::Typed { data::TYPES } else { "" };
     format!(
-        "{PRELUDE}{}\n(define-workflow main ((topic string)) -> {}\n  {model}\n  {harness}\n  {body})\n",
+        "{PRELUDE}{types}{}\n(define-workflow main ((topic string)) -> {}\n  {model}\n  {harness}\n  {body})\n",
         generator.definitions.join("\n"),
         ty.written()
     )
@@ -117,7 +123,7 @@ pub(crate) fn program(seed: u64, dialect: Dialect) -> String {
 
 impl Generator {
     fn is_whole(&self) -> bool {
-        self.dialect == Dialect::Whole
+        self.dialect != Dialect::Exact
     }
 
     fn one_in(&mut self, times: u32) -> bool {
@@ -134,7 +140,13 @@ impl Generator {
     }
 
     fn any_type(&mut self) -> Type {
-        if self.one_in(3) { Type::Text } else { self.pick(&Type::ALL) }
+        match () {
+            _ if self.dialect == Dialect::Typed && !self.one_in(3) => {
+                Type::Data(self.pick(&data::KINDS))
+            }
+            _ if self.one_in(3) => Type::Text,
+            _ => self.pick(&Type::ALL),
+        }
     }
 
     fn name(&mut self, stem: &str) -> String {

@@ -78,25 +78,53 @@ fn size(request: &ModelRequest<'_>) -> u64 {
 
 /// A value that fits a JSON Schema, with `truth` for every bool if it is given.
 pub(crate) fn instance(schema: &Json, truth: Option<bool>, rng: &mut fastrand::Rng) -> Json {
-    if let Some(cases) = schema["enum"].as_array().or(schema["anyOf"].as_array()) {
-        let case = &cases[rng.usize(..cases.len())];
-        return if case.is_object() { instance(case, truth, rng) } else { case.clone() };
-    }
-    let mut inner = |schema| instance(schema, truth, &mut rng.fork());
-    match schema["type"].as_str() {
-        Some("object") => {
-            let fields = schema["properties"].as_object().into_iter().flatten();
-            Json::Object(fields.map(|(name, schema)| (name.clone(), inner(schema))).collect())
+    Instances { root: schema, truth, references: 0 }.of(schema, rng)
+}
+
+#[derive(Clone, Copy)]
+struct Instances<'s> {
+    root: &'s Json,
+    truth: Option<bool>,
+    /// How many it has followed. Past two, its lists are empty.
+    references: u32,
+}
+
+impl Instances<'_> {
+    fn of(self, schema: &Json, rng: &mut fastrand::Rng) -> Json {
+        if let Some(target) = schema["$ref"].as_str().and_then(|it| self.root.pointer(&it[1..])) {
+            return Instances { references: self.references + 1, ..self }.of(target, rng);
         }
-        Some("array") => match schema["prefixItems"].as_array() {
-            Some(items) => items.iter().map(inner).collect(),
-            None => (0..rng.u32(..5)).map(|_| instance(&schema["items"], truth, rng)).collect(),
-        },
-        Some("boolean") => json!(truth.unwrap_or(rng.bool())),
-        Some("integer") => json!(rng.i32(0..5)),
-        Some("number") => json!(rng.f64()),
-        Some("null") => Json::Null,
-        _ => json!(format!("text {}", rng.u32(..))),
+        if let Some(cases) = schema["enum"].as_array().or(schema["anyOf"].as_array()) {
+            let case = &cases[rng.usize(..cases.len())];
+            return if case.is_object() { self.of(case, rng) } else { case.clone() };
+        }
+        let mut inner = |schema| self.of(schema, &mut rng.fork());
+        match (schema["type"].as_str(), schema["format"].as_str()) {
+            (Some("object"), _) if schema["additionalProperties"].is_object() => {
+                json!({"AB-12": inner(&schema["additionalProperties"])})
+            }
+            (Some("object"), _) => {
+                let fields = schema["properties"].as_object().into_iter().flatten();
+                Json::Object(fields.map(|(name, schema)| (name.clone(), inner(schema))).collect())
+            }
+            (Some("array"), _) if let Some(items) = schema["prefixItems"].as_array() => {
+                items.iter().map(inner).collect()
+            }
+            (Some("array"), _) => {
+                let most = schema["maxItems"].as_u64().unwrap_or(4) as u32;
+                let length = if self.references > 1 { 0 } else { rng.u32(..most + 1) };
+                (0..length).map(|_| self.of(&schema["items"], rng)).collect()
+            }
+            (Some("boolean"), _) => json!(self.truth.unwrap_or(rng.bool())),
+            (Some("integer"), _) => json!(rng.i32(0..5)),
+            (Some("number"), _) if schema["minimum"] == 0 => json!(f64::from(rng.u16(..)) / 4.0),
+            (Some("number"), _) => json!(rng.f64()),
+            (Some("null"), _) => Json::Null,
+            (_, Some("date")) => json!(format!("2027-02-{}", rng.u8(10..29))),
+            (_, Some("date-time")) => json!(format!("2027-02-28T09:30:00+{}:00", rng.u8(10..14))),
+            _ if schema["pattern"].is_string() => json!(format!("AB-{}", rng.u8(..))),
+            _ => json!(format!("text {}", rng.u32(..))),
+        }
     }
 }
 

@@ -70,7 +70,7 @@ pub(crate) fn expand(
     let data = older::prepare(&mut cx, data);
     let data = top_level::expand(&mut cx, data);
     let data = older::rewrite(&mut cx, data);
-    let mut data = qualify::qualify(&mut cx, data);
+    let mut data = qualify::qualify(&mut cx, data, files);
     presets::include(&mut cx, &mut data);
     let prefixes = cx.prefixes;
     let origin = |datum: &Datum| match sources.user_span(datum.span).file {

@@ -6,7 +6,7 @@ use super::{clean, codes, run};
 
 /// The type and the value of `body`, which follows `definitions`.
 #[track_caller]
-fn outcome(definitions: &str, body: &str) -> String {
+pub(super) fn outcome(definitions: &str, body: &str) -> String {
     let program = clean(&format!("{definitions} (define-workflow main () {body})"));
     let value = run(&program, Value::empty_record()).unwrap();
     format!("{} {}", program.entry("main").unwrap().output, value.to_json())

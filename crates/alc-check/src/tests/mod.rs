@@ -9,6 +9,7 @@ mod reference;
 mod scale;
 mod soundness;
 mod teams;
+mod types;
 
 use std::io;
 

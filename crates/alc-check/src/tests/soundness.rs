@@ -8,7 +8,12 @@ use super::{compile, run};
 use crate::constants::Stop;
 
 const INPUT: &str = "((i int) (n number) (s string) (b bool) (e (enum p q)) (o (optional int))
-    (l (list int)) (r (record (a int) (c (optional string)))))";
+    (l (list int)) (r (record (a int) (c (optional string))))
+    (d (decimal :min 0)) (t date) (w datetime) (m (dict decimal)) (k tree) (v (list int :max-length 2))
+    (u (union (p (record (a int))) (q (record (a decimal) (c string))))))";
+
+const DATA: &str = r#""d":1.50,"t":"2027-02-28","w":"2027-02-28T09:30:00+01:00","m":{"a":0.10},"v":[1],
+    "k":{"a":1,"c":[{"a":2,"c":[]}]},"u":{"kind":"q","a":2.50,"c":"z"}"#;
 
 const VALUES: [&str; 2] = [
     r#"{"i":1,"n":0.5,"s":"x y","b":true,"e":"p","o":null,"l":[3,1],"r":{"a":1,"c":null}}"#,
@@ -24,6 +29,14 @@ const ATOMS: &[&str] = &[
     "o",
     "l",
     "r",
+    "d",
+    "t",
+    "w",
+    "m",
+    "k",
+    "u",
+    "v",
+    "(record (kind 'p) (a 1))",
     "x",
     "x",
     "x",
@@ -73,6 +86,11 @@ const SHAPES: &[&str] = &[
     "(+ _ _)",
     "(cons _ _)",
     "(first _)",
+    "(route x (p _) (else _))",
+    "(descendants _ c)",
+    "(any? (lambda (x) _) _)",
+    "(let ((x tree _)) _)",
+    "(let ((x (dict decimal) _)) _)",
 ];
 
 const MAKE_ANY: &[&str] =
@@ -98,18 +116,22 @@ fn expression(rng: &mut Rng, depth: u8) -> String {
 #[test]
 fn what_is_accepted_meets_no_type_error() {
     let (mut rng, mut ran) = (Rng::with_seed(11), 0);
-    for _ in 0..3000 {
+    for _ in 0..150000 {
         let (x, y, depth) = (expression(&mut rng, 0), expression(&mut rng, 0), rng.u8(1..4));
         let body = expression(&mut rng, depth);
         let source = format!(
-            "(define (same x) x) (define (either x y) (if (null? x) y x))
+            "(define-type tree (record (a int) (c (list tree)))) (define (same x) x) (define (either x y) (if (null? x) y x))
              (define-workflow main {INPUT} (let* ((x o) (y l) (x {x}) (y {y})) {body}))"
         );
         let Some(program) = compile(&source).program else { continue };
         // An `any` is checked when it arrives, and so may fail. Only these forms can make one.
-        let has_any = MAKE_ANY.iter().any(|form| body.contains(form));
+        // So can a field of the `dict` that a map, a tree or a union shares with another record.
+        let mut atoms = [&x, &y, &body].into_iter().flat_map(|text| text.split([' ', ')']));
+        let may_be_dict =
+            body.contains("(get") && atoms.any(|atom| ["m", "k", "u"].contains(&atom));
+        let has_any = may_be_dict || MAKE_ANY.iter().any(|form| body.contains(form));
         for input in VALUES {
-            match run(&program, Value::from_json(input).unwrap()) {
+            match run(&program, Value::from_json(&format!("{{{DATA},{}", &input[1..])).unwrap()) {
                 Ok(value) => {
                     let conformed = program.entries[0].output.conform(&value);
                     assert_eq!(conformed, Ok(value), "{source}");
@@ -120,12 +142,11 @@ fn what_is_accepted_meets_no_type_error() {
                         || matches!(program[at].expr, Expr::Get { .. }) =>
                 {
                     let is_check = match &program[at].expr {
-                        Expr::Cast { .. } => has_any,
-                        Expr::Prim { op: Prim::Chunk | Prim::Sort, .. }
-                            if why.contains("size") || why.contains("keys") =>
-                        {
-                            true
-                        }
+                        Expr::Cast { .. } => has_any || why.contains("missing"),
+                        Expr::Prim {
+                            op: Prim::Chunk | Prim::Sort | Prim::Round | Prim::DivideTo,
+                            ..
+                        } if ["size", "keys", "scale"].iter().any(|it| why.contains(it)) => true,
                         Expr::Prim { op, .. } => has_any && TAKE_ANY.contains(&op.name()),
                         Expr::Get { .. } => has_any,
                         _ => false,

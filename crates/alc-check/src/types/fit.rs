@@ -63,8 +63,9 @@ impl Fitting {
             | (Ty::Image, Ty::File)
             | (Ty::Enum(_) | Ty::Date | Ty::Datetime, Ty::String)
             | (Ty::Record(_) | Ty::Map(_) | Ty::Union(_), Ty::Dict) => Fit::AsItIs,
-            (Ty::Dict, Ty::Record(_) | Ty::Map(_) | Ty::Union(_)) | (Ty::Map(_), Ty::Record(_)) => {
-                Fit::ByCast
+            (Ty::Dict, Ty::Record(_) | Ty::Map(_) | Ty::Union(_)) => Fit::ByCast,
+            (Ty::Map(item), Ty::Record(wanted)) => {
+                worst(wanted.fields.iter().map(|it| self.fit(item, it.takes()))).max(Fit::ByCast)
             }
             (Ty::Enum(from), Ty::Enum(to)) if from.cases.iter().all(|case| to.has(case)) => {
                 Fit::AsItIs

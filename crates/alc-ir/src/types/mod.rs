@@ -214,6 +214,21 @@ impl Type {
         }
     }
 
+    /// Whether it is made only of JSON's own types, enums, files, and records with no more rules.
+    pub fn is_plain(&self) -> bool {
+        !self.has(&mut |part| match part {
+            Type::Record { fields, others, .. } => {
+                *others != Others::Dropped
+                    || fields
+                        .iter()
+                        .any(|it| it.default.is_some() || it.presence != Presence::Usual)
+            }
+            Type::Decimal | Type::Date | Type::Datetime | Type::Map(_) => true,
+            Type::Union(_) | Type::Refined(_) | Type::Recursive(_) => true,
+            _ => false,
+        })
+    }
+
     /// Whether `test` holds of it or of any type within it. It does not unfold, so it ends.
     pub fn has(&self, test: &mut dyn FnMut(&Type) -> bool) -> bool {
         test(self)

@@ -1,6 +1,7 @@
 //! What the reader takes, and what it sends back.
 
 mod laws;
+mod partials;
 mod properties;
 
 use alc_ir::{Field, Type, Value};

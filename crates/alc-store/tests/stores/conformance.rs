@@ -61,6 +61,7 @@ every_store! {
     thousands_of_runs_go_many_at_once
     memory_is_kept_by_space_until_it_expires
     a_full_space_forgets_its_oldest_write
+    an_entry_is_replaced_only_as_expected_and_leaves_a_receipt
 }
 
 async fn a_run_reads_back_as_it_was_written(a: Handle, b: Handle) {
@@ -292,4 +293,26 @@ async fn a_full_space_forgets_its_oldest_write(a: Handle, b: Handle) {
     {
         assert_eq!(b.recall(space, key, 0).await.unwrap(), kept.then(|| key.into()), "{key}");
     }
+}
+
+async fn an_entry_is_replaced_only_as_expected_and_leaves_a_receipt(a: Handle, b: Handle) {
+    use alc_ports::Replacement;
+    let [old, new]: [Value; 2] = ["[1.50]", "[123456789012345678901234567890]"]
+        .map(|it| alc_ir::from_stored_json(it).unwrap());
+    let limits = MemoryLimits { expires_at: Some(100), capacity: None };
+    let first =
+        Replacement { space: "s", key: "k", expected: None, value: &old, limits, receipt: None };
+    let second = Replacement { value: &new, receipt: Some("r"), ..first };
+    let held =
+        async |space, key, now| b.recall(space, key, now).await.unwrap().map(|it| it.to_json());
+    assert!(a.replace(first).await.unwrap() && !b.replace(second).await.unwrap());
+    assert_eq!(
+        (held("s", "k", 0).await, held(Replacement::RECEIPTS, "r", 0).await),
+        (Some(old.to_json()), None)
+    );
+    assert!(a.replace(Replacement { expected: Some(&old), ..second }).await.unwrap());
+    assert_eq!((held("s", "k", 0).await, held("s", "k", 100).await), (Some(new.to_json()), None));
+    assert_eq!(held(Replacement::RECEIPTS, "r", 0).await, Some(new.to_json()));
+    a.forget(Replacement::RECEIPTS, "r").await.unwrap();
+    assert_eq!(held(Replacement::RECEIPTS, "r", 0).await, None);
 }

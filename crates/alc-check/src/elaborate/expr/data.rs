@@ -1,6 +1,6 @@
 //! Building lists and records, and taking them apart.
 
-use alc_ir::{Expr, Others, Prim, Type, Value};
+use alc_ir::{Expr, Others, Prim, Value};
 use alc_syntax::{Datum, Kind, Span};
 
 use super::Site;
@@ -162,6 +162,26 @@ pub(super) fn or_else<'a>(
     Some(c.or_else(value, default, site.span, site.want))
 }
 
+/// A record or a list that is written out, part by part as the type has it, so that its literals can
+/// be decimals, dates and cases. `None` if some part can only be checked in the run.
+fn as_guided<'a>(
+    c: &mut Checker<'a>,
+    ty: &Ty,
+    value: ExprRef<'a>,
+    site: Site<'a, '_>,
+) -> Option<Typed> {
+    let is_written_out =
+        matches!(c.reading(value, site.env).form, tree::Form::Record(_) | tree::Form::List(_));
+    if !is_written_out || ty.lower().is_plain() {
+        return None;
+    }
+    let findings = c.reporter.current.len();
+    let typed = c.expr(value, site.env, Some(ty.into()));
+    let fits = c.reporter.current.len() == findings;
+    c.reporter.current.truncate(findings);
+    fits.then_some(typed)
+}
+
 pub(super) fn cast<'a>(
     c: &mut Checker<'a>,
     ty: &'a TypeExpr<'a>,
@@ -169,14 +189,7 @@ pub(super) fn cast<'a>(
     site: Site<'a, '_>,
 ) -> Option<Typed> {
     let ty = c.ty(ty);
-    // A record that is written out is checked field by field, so its literals can be decimals and dates.
-    let is_written_out =
-        matches!(c.reading(value, site.env).form, tree::Form::Record(_) | tree::Form::List(_));
-    let is_guided = is_written_out
-        && ty.lower().has(&mut |part| {
-            matches!(part, Type::Decimal | Type::Date | Type::Datetime | Type::Union(_))
-        });
-    let mut value = c.expr(value, site.env, is_guided.then_some((&ty).into()));
+    let mut value = as_guided(c, &ty, value, site).unwrap_or_else(|| c.infer(value, site.env));
     if *ty.shape() == Ty::Decimal {
         value = c.exactly(value);
     }

@@ -23,11 +23,34 @@ pub(crate) fn is_built_in(name: &str) -> bool {
     prim::named(name).is_some() || constructs::named(name).is_some()
 }
 
+/// Built-in names that programs often have for their own functions and tools.
+const COMMON: &[&str] = &[
+    "add-days",
+    "any?",
+    "date-of",
+    "days-between",
+    "descendants",
+    "divide",
+    "every?",
+    "forget",
+    "matches?",
+    "regex-find",
+    "regex-replace",
+    "sum",
+    "today",
+    "update",
+];
+
 impl<'a> Checker<'a> {
+    /// Whether a macro in the user's file means the user's definition of the name.
+    fn gives_way(&self, name: &str, span: Span) -> bool {
+        COMMON.contains(&name) && !self.sources.is_library(span.file)
+    }
+
     /// A macro's `map` is the built-in one, even where the user has an agent of that name.
     pub(super) fn built_in(&self, name: &str, mark: Mark, span: Span) -> Option<Meaning<'a>> {
         let is_users = mark == Mark::default() && !self.sources.is_library(span.file);
-        if is_users && self.names.values.has(name) {
+        if self.names.values.has(name) && (is_users || self.gives_way(name, span)) {
             return None;
         }
         let function = prim::named(name).map(|f| Meaning::Global(Global::Function(f)));

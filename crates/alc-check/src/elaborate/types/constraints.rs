@@ -81,7 +81,6 @@ impl<'a> Checker<'a> {
 
     /// `(where base test message)`. To the test, a type that is not finished is `any`.
     pub(super) fn tested(&mut self, base: Ty, test: ExprRef<'a>, message: &'a Setting<'a>) -> Ty {
-        let errors = self.reporter.errors();
         let (function, message) = self.outside_types(|c| {
             let (function, _) = c.function("where", 1, |c| {
                 let callable = c.callable(test, &Env::default());
@@ -92,9 +91,7 @@ impl<'a> Checker<'a> {
             (function, c.text(message))
         });
         self.must_be_pure(function, "the test of a type");
-        if self.reporter.errors() > errors {
-            return base;
-        }
+
         let program = crate::link::alone(&self.out.program, function);
         if self.spend(program.nodes.len(), test.span).is_none() {
             return base;

@@ -30,6 +30,8 @@ struct Defined<'f> {
     full: String,
     form: &'f Datum,
     file: FileId,
+    /// Of an imported schema, which its form does not show.
+    fields: Vec<Symbol>,
 }
 
 struct Qualifier<'q> {
@@ -53,7 +55,7 @@ struct Variable {
     is_field: bool,
 }
 
-pub(super) fn qualify(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
+pub(super) fn qualify(cx: &mut Context, forms: Vec<Datum>, files: &dyn crate::Files) -> Vec<Datum> {
     if cx.prefixes.is_flat() {
         return forms;
     }
@@ -64,7 +66,8 @@ pub(super) fn qualify(cx: &mut Context, forms: Vec<Datum>) -> Vec<Datum> {
             && let Some(name) = name.as_name()
         {
             let full = format!("{}{name}", cx.prefixes.of(file));
-            defined.entry((sort, full.clone())).or_insert(Defined { full, form, file });
+            let fields = types::fields_of_schema(form, cx.sources, files).unwrap_or_default();
+            defined.entry((sort, full.clone())).or_insert(Defined { full, form, file, fields });
         }
     }
     let rewrite = |form| {

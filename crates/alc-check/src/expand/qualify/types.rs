@@ -1,6 +1,6 @@
 //! The names within a type.
 
-use alc_syntax::{Datum, Symbol};
+use alc_syntax::{Datum, Sources, Symbol};
 
 use super::{Qualifier, Sort, edit, plain};
 use crate::expand::code::{Code, items};
@@ -10,6 +10,19 @@ const MAX_ALIASES: usize = 64;
 
 pub(super) fn is_fields(ty: &Datum) -> bool {
     ty.as_list().is_some_and(|all| all.first().is_none_or(|first| first.as_list().is_some()))
+}
+
+/// What is wrong with the schema is reported when the type is resolved.
+pub(super) fn fields_of_schema(
+    form: &Datum,
+    sources: &Sources,
+    files: &dyn crate::Files,
+) -> Option<Vec<Symbol>> {
+    let ("import-schema", [path, ..]) = form.as_form()? else { return None };
+    let holder = sources.name(sources.user_span(path.span).file);
+    let bytes = files.read(&crate::paths::beside(holder, path.as_str()?)).ok()?;
+    let ty = alc_schema::import(&alc_ir::decode_text(&bytes).ok()?, "schema").ok()?;
+    Some(ty.fields().iter().map(|field| plain(&field.name)).collect())
 }
 
 impl Qualifier<'_> {
@@ -74,6 +87,7 @@ impl Qualifier<'_> {
                     ty = inner;
                     continue;
                 }
+                (_, Some(schema)) => return schema.fields.clone(),
                 _ if is_fields(ty) => items(ty),
                 _ => break,
             };

@@ -1,4 +1,4 @@
-(define-type tree (record (children (list tree))))
+(define-type tree (record (next tree)))
 (define-agent a (:harness (:verify :reviewer-agent b)))
 (define-agent b (:harness (:verify :reviewer-agent a)))
 (define (grow x) (grow (list x)))
