@@ -65,8 +65,10 @@ fn map_keeps_as_many_calls_in_flight_as_its_concurrency_and_no_more() {
     let most = Arc::new(Mutex::new(0));
     let seen = most.clone();
     let server = Server::answering(move |_| {
-        let number = arrived.add_one();
-        let in_flight = number - *answered.0.lock().unwrap();
+        // The last to arrive frees the others, which must not be counted out before it is counted in.
+        let (done, number) = (answered.0.lock().unwrap(), arrived.add_one());
+        let in_flight = number - *done;
+        drop(done);
         seen.lock().map(|mut most| *most = in_flight.max(*most)).unwrap();
         assert!(arrived.reaches(number.next_multiple_of(3)));
         answered.add_one();

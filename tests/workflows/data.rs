@@ -27,8 +27,7 @@ fn a_model_is_told_what_it_broke_and_the_trace_what_was_dropped() {
         {"match": "pay at most 20.00", "text": r#"{"paid": 19.90, "on": "2027-02-28", "mood": "glad"}"#},
     ]);
     let project = Project::new(SHOP);
-    let run =
-        project.play(script, &["--input-json", r#"{"limit": 20.00}"#, "--run-id", "r"]).exits(0);
+    let run = project.play(script, &["--input-json", r#"{"limit": 20.00}"#]).exits(0);
     assert!(run.stdout.contains("19.90"), "{}", run.stdout);
     let trace = project.alc(&["trace", "r", "--json"]).exits(0).json();
     assert_eq!(events(&trace, "dropped"), [json!({"of": "answer", "fields": ["mood"]})]);

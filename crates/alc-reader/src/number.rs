@@ -77,9 +77,9 @@ fn in_json(text: &str, is_decimal: bool) -> Option<Number> {
             }
             // A double holds any fifteen digits.
             _ if mantissa == unsigned && text.len() <= 16 => double(),
-            _ => exact().and_then(|exact| {
-                Some(double().filter(|it| *it == exact).or(exact.as_number().and(Some(exact)))?)
-            }),
+            _ => exact()
+                .filter(|it| it.as_number().is_some())
+                .map(|exact| double().filter(|it| *it == exact).unwrap_or(exact)),
         }
     });
     Some(value.map_or(Number::TooLong, Number::Json))

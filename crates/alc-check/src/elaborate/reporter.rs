@@ -42,7 +42,13 @@ impl Reporter {
         }
     }
 
-    /// It only grows, so comparing it tells whether a step went wrong.
+    /// Takes back the current findings after the first `kept`.
+    pub(super) fn take_back(&mut self, kept: usize) {
+        let is_error = |it: &Finding| matches!(it, Finding::One(found) if found.is_error());
+        self.errors -= self.current.drain(kept..).filter(is_error).count();
+    }
+
+    /// Comparing it tells whether a step went wrong.
     pub(super) fn errors(&self) -> usize {
         self.errors
     }

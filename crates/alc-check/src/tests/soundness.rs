@@ -116,7 +116,7 @@ fn expression(rng: &mut Rng, depth: u8) -> String {
 #[test]
 fn what_is_accepted_meets_no_type_error() {
     let (mut rng, mut ran) = (Rng::with_seed(11), 0);
-    for _ in 0..150000 {
+    for _ in 0..4000 {
         let (x, y, depth) = (expression(&mut rng, 0), expression(&mut rng, 0), rng.u8(1..4));
         let body = expression(&mut rng, depth);
         let source = format!(

@@ -175,11 +175,13 @@ fn as_guided<'a>(
     if !is_written_out || ty.lower().is_plain() {
         return None;
     }
-    let findings = c.reporter.current.len();
+    let (findings, errors) = (c.reporter.current.len(), c.reporter.errors());
     let typed = c.expr(value, site.env, Some(ty.into()));
-    let fits = c.reporter.current.len() == findings;
-    c.reporter.current.truncate(findings);
-    fits.then_some(typed)
+    if c.reporter.errors() == errors {
+        return Some(typed);
+    }
+    c.reporter.take_back(findings);
+    None
 }
 
 pub(super) fn cast<'a>(

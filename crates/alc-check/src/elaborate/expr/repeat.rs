@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
             if wider == types {
                 return Some((result, types));
             }
-            self.reporter.current.truncate(findings);
+            self.reporter.take_back(findings);
             types = wider;
         }
         self.refuse(type_mismatch::ever_growing(span))
