@@ -5,6 +5,7 @@ mod datasets;
 mod from_rust;
 mod scoring;
 mod statistics;
+mod typed_cells;
 
 use crate::support::{Output, Project};
 

@@ -8,11 +8,13 @@ mod growth;
 mod guards;
 mod lifetime;
 mod openapi;
+mod partials;
 pub(crate) mod puppet;
 mod runs;
 mod screening;
 pub(crate) mod server;
 mod sessions;
+mod types;
 
 use serde_json::{Value, json};
 

@@ -27,7 +27,7 @@ pub(crate) fn check_models(
         let (name, endpoints) = (&program[agent].name, scope.endpoints(program));
         if endpoints.is_empty() {
             let message = format!(
-                "`{name}` names no model: give one with `Options::model`, or set `ALC_MODEL`"
+                "`{name}` names no model: give one with `Options::model(\"PROVIDER/NAME\")`, or set `ALC_MODEL`"
             );
             return Err(Error::new(Code::NoModel, message));
         }
@@ -59,10 +59,10 @@ pub(crate) fn check_tools<'a>(
     let unbound =
         tools.clone().filter(|tool| tool.body == ToolBody::External && !is_bound(&tool.name));
     let unbound: BTreeSet<&str> = unbound.map(|tool| tool.name.as_str()).collect();
-    if !unbound.is_empty() {
+    if let Some(first) = unbound.first() {
         let names: Vec<String> = unbound.iter().map(|name| format!("`{name}`")).collect();
         let message = format!(
-            "nothing implements {}: give the tool a command with `Options::bind`, or a body",
+            "nothing implements {}: give the tool a command with `Options::bind(\"{first}\", \"COMMAND\")`, or a body",
             names.join(", ")
         );
         return Err(Error::new(Code::UnboundTool, message));

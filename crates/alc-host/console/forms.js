@@ -1,94 +1,17 @@
 // Makes a form from a type, and reads a value of that type from it.
 
-/** @import { Schema, Type } from './types.js' */
+/** @import { Schema } from './types.js' */
 import { Refused, messageOf } from './api.js';
 import { button, h } from './dom.js';
-import { isRecord, parse, stringify } from './json.js';
+import { choice, file, typed } from './inputs.js';
+import { isRecord } from './json.js';
+import { casesOf, hintOf, present } from './schemas.js';
 
 /**
  * `read` gives undefined for an optional value that is left blank.
  * @typedef {{element: HTMLElement, read: () => unknown}} Control
  * @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Input
  */
-
-/** A question carries the program's own form of a type. @param {Type} type @returns {Schema} */
-export function schemaOf(type) {
-  if (typeof type === 'string') {
-    if (type === 'image' || type === 'file') return { type: 'object', required: ['$file'] };
-    /** @type {Record<string, string>} */
-    const names = { bool: 'boolean', int: 'integer', number: 'number', string: 'string' };
-    return { type: names[type] };
-  }
-  if (type.optional) return { anyOf: [schemaOf(type.optional), { type: 'null' }] };
-  if (type.list) return { type: 'array', items: schemaOf(type.list) };
-  if (type.enum) return { type: 'string', enum: type.enum.cases };
-  if (!type.record) return {};
-  const members = type.record.fields.map((f) => [
-    f.name,
-    { ...schemaOf(f.type), description: f.doc },
-  ]);
-  return { type: 'object', properties: Object.fromEntries(members) };
-}
-
-/** @param {[string, unknown][]} options @param {boolean} optional @param {unknown} initial */
-function choice(options, optional, initial) {
-  const items = options.map(([label, value]) =>
-    h('option', { selected: value === initial }, label),
-  );
-  const blank = h('option', { value: '' }, optional ? 'None' : 'Choose…');
-  const element = h('select', { required: !optional }, blank, ...items);
-  return { element, read: () => options[element.selectedIndex - 1]?.[1] };
-}
-
-/** @param {boolean} optional @param {unknown} initial */
-function file(optional, initial) {
-  const kept = isRecord(initial) ? initial : undefined;
-  const accept = 'image/png,image/jpeg,image/gif,image/webp,application/pdf';
-  const element = h('input', { type: 'file', accept, required: !optional && !kept });
-  /** @type {unknown} */
-  let value = kept;
-  element.addEventListener('change', () => {
-    const [chosen, reader] = [element.files?.[0], new FileReader()];
-    value = kept;
-    if (!chosen) return;
-    element.setCustomValidity('The file is still being read.');
-    reader.addEventListener('load', () => {
-      const base64 = `${reader.result}`.split(',').pop();
-      value = { $file: { name: chosen.name, media_type: chosen.type, base64 } };
-      element.setCustomValidity('');
-    });
-    reader.readAsDataURL(chosen);
-  });
-  return { element, read: () => value };
-}
-
-/** @param {string | undefined} type @param {boolean} optional @param {unknown} initial */
-function typed(type, optional, initial) {
-  const isNumber = type === 'integer' || type === 'number';
-  const placeholder = { integer: 'A whole number', number: 'A number', string: '' }[type ?? ''];
-  const shared = { required: !optional && type !== 'string', placeholder: placeholder ?? 'JSON' };
-  const element = isNumber
-    ? h('input', { ...shared, autocomplete: 'off' })
-    : h('textarea', { ...shared, rows: '1', class: type !== 'string' && 'code' });
-  if (initial !== undefined && initial !== null) {
-    element.value = type === 'string' ? `${initial}` : stringify(initial, 2);
-  }
-  // A text area turns CRLF into LF, which must not count as an edit.
-  const untouched = element.value;
-  const read = () => {
-    const text = element.value;
-    if (text === untouched && initial !== undefined) return initial;
-    if (optional && text === '') return undefined;
-    if (type === 'string') return text;
-    try {
-      return parse(text);
-    } catch {
-      // The server names the field, and says what it expected.
-      return text;
-    }
-  };
-  return { element, read };
-}
 
 /** @param {Schema} item @param {string} path @param {unknown} initial */
 function list(item, path, initial) {
@@ -119,38 +42,146 @@ function list(item, path, initial) {
   return { element, read: () => controls.map((control) => control.read() ?? null) };
 }
 
-/** @param {Record<string, Schema>} properties @param {string} path @param {unknown} initial */
-function record(properties, path, initial) {
-  const members = Object.entries(properties).map(([name, schema]) => {
-    const value = isRecord(initial) ? initial[name] : undefined;
-    return /** @type {const} */ ([name, field(name, schema, `${path}.${name}`, value)]);
+/** @param {Schema} item @param {string} path @param {unknown} initial */
+function map(item, path, initial) {
+  /** @type {Map<HTMLInputElement, Control>} */
+  const entries = new Map();
+  const rows = h('div', 'stack');
+  const checkKeys = () => {
+    const keys = [...entries.keys()];
+    keys.forEach((key, at) => {
+      const isRepeated = keys.slice(0, at).some((other) => other.value === key.value);
+      key.setCustomValidity(isRepeated ? 'Another entry has this key.' : '');
+    });
+  };
+  const add = (/** @type {string} */ name, /** @type {unknown} */ value) => {
+    const key = h('input', { value: name, autocomplete: 'off', class: 'key' });
+    let own = `${path}.${name}`;
+    const control = field('Value', item, own, value);
+    // A refusal finds its control by the path.
+    key.addEventListener('input', () => {
+      const renamed = `${path}.${key.value}`;
+      for (const input of control.element.querySelectorAll('[name]')) {
+        input.setAttribute(
+          'name',
+          `${input.getAttribute('name')}`.replace(own, () => renamed),
+        );
+      }
+      own = renamed;
+      checkKeys();
+    });
+    const remove = button('Remove the entry', 'small', () => {
+      entries.delete(key);
+      row.remove();
+      checkKeys();
+      more.focus();
+    });
+    const keyField = h('label', 'field', h('span', 'label', 'Key'), key);
+    const row = h('div', 'stack', keyField, control.element, h('div', 'actions', remove));
+    entries.set(key, control);
+    rows.append(row);
+    return row;
+  };
+  const more = button('Add an entry', 'small', () => {
+    focusFirst(add('', undefined));
+    checkKeys();
   });
-  const element = h('div', 'stack', ...members.map(([, control]) => control.element));
+  if (isRecord(initial)) Object.entries(initial).forEach(([name, value]) => add(name, value));
   return {
-    element,
-    read: () => Object.fromEntries(members.map(([n, c]) => [n, c.read() ?? null])),
+    element: h('div', 'stack', rows, h('div', 'actions', more)),
+    read: () => Object.fromEntries([...entries].map(([key, c]) => [key.value, c.read() ?? null])),
   };
 }
 
-/** @param {string} label @param {Schema} schema @param {string} path @param {unknown} [initial] @returns {Control} */
-export function field(label, schema, path, initial) {
-  const [own, optional] = [schema.anyOf?.[0] ?? schema, Boolean(schema.anyOf)];
+/**
+ * The fields of `initial` that the form does not show stay as they are.
+ * @param {Schema} schema @param {string} path @param {unknown} initial
+ */
+function record({ properties = {}, required }, path, initial) {
+  const given = new Map(isRecord(initial) ? Object.entries(initial) : []);
+  const members = Object.entries(properties).map(([name, schema]) => {
+    const value = given.has(name) ? given.get(name) : schema.default;
+    const omissible = required?.includes(name) === false && value === undefined;
+    return { name, omissible, control: field(name, schema, `${path}.${name}`, value, omissible) };
+  });
+  const read = () => {
+    const values = new Map(given);
+    for (const { name, omissible, control } of members) {
+      const value = control.read();
+      if (value !== undefined || !omissible) values.set(name, value ?? null);
+    }
+    return Object.fromEntries(values);
+  };
+  return { element: h('div', 'stack', ...members.map(({ control }) => control.element)), read };
+}
+
+/**
+ * A chooser, and the fields of the case that is chosen.
+ * @param {{tag: string, cases: Map<unknown, Schema>}} choices
+ * @param {string} path @param {unknown} initial
+ */
+function union({ tag, cases }, path, initial) {
+  const first = isRecord(initial) ? initial[tag] : undefined;
+  const chooser = choice(
+    [...cases.keys()].map((name) => [`${name}`, name]),
+    false,
+    first,
+  );
+  chooser.element.name = `${path}.${tag}`;
+  /** What was typed for a case is still there when it is chosen again. @type {Map<unknown, ReturnType<typeof record>>} */
+  const forms = new Map();
+  const chosen = () => {
+    const name = chooser.read();
+    const schema = cases.get(name);
+    const members = Object.entries(schema?.properties ?? {}).filter(([key]) => key !== tag);
+    const own = { ...schema, properties: Object.fromEntries(members) };
+    const form = forms.get(name) ?? record(own, path, name === first ? initial : undefined);
+    forms.set(name, form);
+    return form;
+  };
+  const body = h('div', '', chosen().element);
+  chooser.element.addEventListener('change', () => body.replaceChildren(chosen().element));
+  return {
+    element: h('div', 'stack', h('label', 'field', h('span', 'label', tag), chooser.element), body),
+    read: () => ({ ...chosen().read(), [tag]: chooser.read() }),
+  };
+}
+
+/** What makes the controls of a value that has parts. @param {Schema} own @param {string} path @param {unknown} initial @returns {(() => Control) | undefined} */
+function groupOf(own, path, initial) {
+  const { items, additionalProperties: values } = own;
+  const choices = casesOf(own);
+  if (choices) return () => union(choices, path, initial);
+  if (own.properties) return () => record(own, path, initial);
+  if (items && !('prefixItems' in own)) return () => list(items, path, initial);
+  return typeof values === 'object' ? () => map(values, path, initial) : undefined;
+}
+
+/**
+ * @param {string} label @param {Schema} schema @param {string} path @param {unknown} [initial]
+ * @param {boolean} omissible It may be left blank, even if it cannot be null.
+ * @returns {Control}
+ */
+export function field(label, schema, path, initial, omissible = false) {
+  const { own, nullable } = present(schema);
+  const optional = nullable || omissible;
   const caption = [label, optional && h('span', 'muted', ' optional')];
-  const hint = schema.description && h('span', 'hint', schema.description);
-  const { properties, items } = own;
-  const group = properties
-    ? record(properties, path, initial)
-    : items && !('prefixItems' in own) && list(items, path, initial);
-  if (group) {
+  const hint = hintOf(own) && h('span', 'hint', hintOf(own));
+  const makeGroup = groupOf(own, path, initial);
+  if (makeGroup) {
     const given = h('input', { type: 'checkbox', checked: !optional || Boolean(initial) });
     const legend = h('legend', 'label', optional ? h('label', '', given, ' ', ...caption) : label);
-    const element = h('fieldset', '', legend, hint, group.element);
+    const element = h('fieldset', '', legend, hint);
+    /** It is made once it is wanted, since it may hold its own type. @type {Control | undefined} */
+    let group;
     const update = () => {
-      element.disabled = group.element.hidden = !given.checked;
+      if (given.checked && !group) element.append((group = makeGroup()).element);
+      element.disabled = !given.checked;
+      if (group) group.element.hidden = !given.checked;
     };
     given.addEventListener('change', update);
     update();
-    return { element, read: () => (given.checked ? group.read() : undefined) };
+    return { element, read: () => (given.checked ? group?.read() : undefined) };
   }
   /** @type {[string, unknown][] | undefined} */
   const options =
@@ -159,18 +190,17 @@ export function field(label, schema, path, initial) {
           ['Yes', true],
           ['No', false],
         ]
-      : own.enum?.map((name) => [name, name]);
+      : own.enum?.map((name) => [`${name}`, name]);
   const isFile = own.required?.[0] === '$file';
-  const plain = () => (isFile ? file(optional, initial) : typed(own.type, optional, initial));
+  const plain = () => (isFile ? file(optional, initial) : typed(own, optional, initial));
   const { element, read } = options ? choice(options, optional, initial) : plain();
   element.name = path;
   return { element: h('label', 'field', h('span', 'label', ...caption), hint, element), read };
 }
 
-/** A record's fields need no frame. @param {string} label @param {Schema} schema @param {string} path @param {unknown} [initial] */
+/** A record's fields need no frame. @param {string} label @param {Schema} schema @param {string} path @param {unknown} [initial] @returns {Control} */
 export function fields(label, schema, path, initial) {
-  const { properties } = schema;
-  return properties ? record(properties, path, initial) : field(label, schema, path, initial);
+  return schema.properties ? record(schema, path, initial) : field(label, schema, path, initial);
 }
 
 /** @param {HTMLElement} element */

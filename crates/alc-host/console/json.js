@@ -1,24 +1,45 @@
-// JSON that keeps a 64-bit integer whole, so that a person approves the number that will be used.
+// JSON that keeps a number digit for digit, so that a person approves the number that will be used.
+
+const { rawJSON } = /** @type {{rawJSON?: (text: string) => unknown}} */ (JSON);
+
+/** An older browser has no way to keep the digits. */
+export const keepsDigits = rawJSON !== undefined;
+
+/** A number that JavaScript would write otherwise, such as 19.90. In arithmetic it is a double. */
+class Digits {
+  /** @param {string} text */
+  constructor(text) {
+    this.text = text;
+  }
+
+  valueOf() {
+    return Number(this.text);
+  }
+
+  toString() {
+    return this.text;
+  }
+}
 
 /** @param {string} text @returns {unknown} */
 export function parse(text) {
   /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
   const revive = (_, value, context) => {
-    const source = context?.source ?? '';
-    return !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
+    const source = typeof value === 'number' ? context?.source : undefined;
+    return source && source !== `${value}` ? new Digits(source) : value;
   };
   return JSON.parse(text, revive);
 }
 
 /** @param {unknown} value @param {number} [indent] */
 export function stringify(value, indent) {
-  const { rawJSON } = /** @type {{rawJSON?: (text: string) => unknown}} */ (JSON);
   /** @type {(key: string, part: unknown) => unknown} */
-  const replace = (_, part) => (typeof part === 'bigint' ? (rawJSON ?? Number)(`${part}`) : part);
+  const replace = (_, part) => (part instanceof Digits ? (rawJSON ?? Number)(part.text) : part);
   return JSON.stringify(value, replace, indent);
 }
 
 /** @param {unknown} value @returns {value is Record<string, unknown>} */
 export function isRecord(value) {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  const isObject = typeof value === 'object' && value !== null;
+  return isObject && !Array.isArray(value) && !(value instanceof Digits);
 }

@@ -4,8 +4,9 @@
 import { isOperator, post, runPath } from './api.js';
 import { button, h, settle } from './dom.js';
 import { time } from './format.js';
-import { field, fields, focusFirst, onSubmit, schemaOf } from './forms.js';
-import { isRecord, stringify } from './json.js';
+import { field, fields, focusFirst, onSubmit } from './forms.js';
+import { isRecord, keepsDigits, stringify } from './json.js';
+import { schemaOf } from './schemas.js';
 import { signIn } from './sign-in.js';
 import { block, inert, show } from './values.js';
 
@@ -39,6 +40,7 @@ function approval({ tool, args, input, within }) {
   const title = ['Allow the call of ', h('code', '', inert(tool)), '?'];
   const caveat = ' makes this call. Its own checks have run, and will not see an edit.';
   const notes = within ? [h('p', 'muted', h('code', '', inert(within)), caveat)] : [];
+  if (!keepsDigits) notes.push(h('p', 'problem', 'This browser may show long numbers rounded.'));
   return { title, body: [shown, ...notes], yes: [['Approve', changes]], more: edit };
 }
 
@@ -81,7 +83,7 @@ function question(pending) {
       };
     }
     case 'stuck': {
-      const advice = field('Advice', { anyOf: [{ type: 'string' }] }, 'answer');
+      const advice = field('Advice', { type: ['string', 'null'] }, 'answer');
       return {
         title: [`${pending.agent} is out of retries`],
         body: [block(inert(pending.failure.message), 'code'), advice.element],
@@ -90,7 +92,7 @@ function question(pending) {
     }
     case 'outcome': {
       const description = pending.needs_result ? 'If it happened, the run needs this.' : '';
-      const schema = { anyOf: [schemaOf(pending.output)], description };
+      const schema = { anyOf: [schemaOf(pending.output), { type: 'null' }], description };
       const result = field('What it gave', schema, 'result');
       return {
         title: ['Did the call of ', h('code', '', inert(pending.tool)), ' happen?'],
@@ -144,7 +146,7 @@ export function questionCard(run, pending, answered) {
 
   const reason = field(
     'Reason',
-    { anyOf: [{ type: 'string' }], description: 'The model sees it.' },
+    { type: ['string', 'null'], description: 'The model sees it.' },
     'reason',
   );
   const back = button('Back', '', () => turnTo(false));

@@ -16,7 +16,12 @@ function row(run) {
     { href: `#/runs/${encodeURIComponent(run.run_id)}`, 'data-run': run.run_id },
     h('span', 'line', h('strong', 'clip', run.agent_name), statusPill(run)),
     h('span', 'clip preview', inert(run.preview.replace(/\s+/g, ' '))),
-    h('span', 'line meta', time(run.started_at), run.usage.usd ? dollars(run.usage.usd) : null),
+    h(
+      'span',
+      'line meta',
+      time(run.started_at),
+      Number(run.usage.usd) ? dollars(run.usage.usd) : null,
+    ),
   );
   return h('li', '', link);
 }

@@ -7,6 +7,7 @@ import { count, dollars } from './format.js';
 import { field, fields, onSubmit } from './forms.js';
 import { graphCard } from './graph.js';
 import { isRecord, stringify } from './json.js';
+import { linked } from './schemas.js';
 
 /** @param {string} id @param {AbortSignal} signal @returns {Promise<Start>} */
 function startOf(id, signal) {
@@ -47,11 +48,11 @@ function boundCard({ bound }) {
 
 /** @param {Agent} agent @param {Start | undefined} like */
 function startForm(agent, like) {
-  const inputs = fields('Input', agent.input_schema, 'inputs', withoutFiles(like?.inputs));
+  const inputs = fields('Input', linked(agent.input_schema), 'inputs', withoutFiles(like?.inputs));
   const hasDeps = Object.keys(agent.deps_schema.properties ?? {}).length > 0;
-  const deps = hasDeps ? field('Deps', agent.deps_schema, 'deps', like?.deps) : undefined;
+  const deps = hasDeps ? field('Deps', linked(agent.deps_schema), 'deps', like?.deps) : undefined;
   const description = 'Runs with the same name here share one conversation.';
-  const named = { anyOf: [{ type: 'string' }], description };
+  const named = { type: ['string', 'null'], description };
   const session = agent.takes_sessions
     ? field('Session', named, 'session_id', like?.session_id ?? undefined)
     : undefined;

@@ -66,7 +66,7 @@ function turnView(turn, notes, state, isResult) {
   const facts = [
     `${count(usage.input_tokens)} in${cached}`,
     `${count(usage.output_tokens)} out`,
-    usage.usd ? dollars(usage.usd) : '',
+    Number(usage.usd) ? dollars(usage.usd) : '',
     duration(turn.duration_ms),
   ];
   const title = h('span', 'clip', h('strong', '', turn.agent ?? 'Workflow'), ' ');

@@ -3,10 +3,19 @@
 /**
  * @typedef {'pending' | 'success' | 'failed' | 'human_required'} Status
  * @typedef {{code: string, message: string, field?: string}} Problem
- * @typedef {{type?: string, description?: string, enum?: string[], anyOf?: Schema[],
- *   properties?: Record<string, Schema>, required?: string[], items?: Schema}} Schema
+ * @typedef {{type?: string | string[], description?: string, enum?: unknown[], const?: unknown,
+ *   anyOf?: Schema[], oneOf?: Schema[], properties?: Record<string, Schema>, required?: string[],
+ *   additionalProperties?: Schema | boolean, items?: Schema, format?: string, default?: unknown,
+ *   minimum?: unknown, maximum?: unknown, minLength?: number, maxLength?: number,
+ *   minItems?: number, maxItems?: number, pattern?: string, $ref?: string,
+ *   $defs?: Record<string, Schema>, target?: () => Schema}} Schema
+ * @typedef {{name: string, type: Type}} Named
+ * @typedef {{min?: unknown, max?: unknown, scale?: number, min_length?: number,
+ *   max_length?: number, pattern?: string, test?: {message: string}}} Constraint
  * @typedef {string | {list?: Type, optional?: Type, tuple?: Type[], enum?: {cases: string[]},
- *   record?: {fields: {name: string, type: Type, doc?: string}[]}}} Type
+ *   map?: Type, union?: {tag: string, cases: Named[]}, itself?: string,
+ *   refined?: {base: Type, constraints: Constraint[]}, recursive?: {group: Named[], index: number},
+ *   record?: {fields: (Named & {doc?: string, default?: unknown, presence?: string})[]}}} Type
  * @typedef {{model_calls: number, tool_calls: number, input_tokens: number,
  *   output_tokens: number, usd: number | null}} Bound
  * @typedef {Bound & {retries: number, cached_tokens: number}} Usage

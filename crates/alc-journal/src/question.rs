@@ -1,6 +1,6 @@
 //! What a run asks of a person, and what the person may answer.
 
-use alc_ir::{Budget, Tool, Type, Value};
+use alc_ir::{Budget, Others, Tool, Type, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::{Amount, Code, Failure, Intent, Redactor};
@@ -89,6 +89,16 @@ pub(crate) fn question_id(path: &str) -> String {
     alc_ir::sha256_hex(path)[..8].to_owned()
 }
 
+fn keeps(ty: &Type, name: &str) -> bool {
+    match ty.present() {
+        Type::Record { others, .. } => {
+            *others == Others::Kept || ty.present().field(name).is_some()
+        }
+        Type::Union(union) => union.tag == name || union.cases.iter().any(|it| keeps(&it.ty, name)),
+        other => matches!(other, Type::Any | Type::Dict | Type::Map(_)),
+    }
+}
+
 impl Question {
     pub fn approval(tool: &Tool, args: Value, within: Option<String>) -> Question {
         Question::Approval { tool: tool.name.clone(), args, input: tool.input.clone(), within }
@@ -107,10 +117,17 @@ impl Question {
     }
 
     pub fn outcome(call: &Intent, output: Type, reason: String) -> Question {
+        // With no result, a plain string gets a note in its place, and any other type gets null.
         let needs_result =
-            !call.for_model && !matches!(output, Type::Any | Type::String | Type::Optional(_));
+            !call.for_model && output != Type::String && output.conform(&Value::Null).is_err();
         let (tool, args, key) = (call.name.clone(), call.args.clone(), call.key.clone());
         Question::Outcome { tool, args, key, reason, output, needs_result }
+    }
+
+    /// One of the edited `args` that the tool of this approval would not get.
+    pub fn unknown_argument<'a>(&self, args: &'a Value) -> Option<&'a str> {
+        let Question::Approval { input, .. } = self else { return None };
+        args.fields().map(|(name, _)| name).find(|name| !keeps(input, name))
     }
 
     /// The answer as the journal keeps it, if it is one that this question takes.
@@ -124,10 +141,7 @@ impl Question {
         };
         match (self, answer) {
             (Question::Approval { input, .. }, Answer::Edit(args)) => {
-                let mut names = args.as_record().into_iter().flat_map(|record| record.keys());
-                if let Some(name) =
-                    names.find(|name| *input != Type::Dict && input.field(name).is_none())
-                {
+                if let Some(name) = self.unknown_argument(&args) {
                     return Err(Failure::new(
                         Code::InvalidInput,
                         format!("the tool has no argument `{name}`"),
@@ -138,8 +152,8 @@ impl Question {
             (Question::Input { output, .. }, Answer::Reply(value)) => {
                 fit(output, &value, "the answer").map(Answer::Reply)
             }
-            (Question::Input { output: Type::Bool, .. }, Answer::Approve) => {
-                Ok(Answer::Reply(true.into()))
+            (Question::Input { output, .. }, Answer::Approve) if *output.bare() == Type::Bool => {
+                fit(output, &true.into(), "the answer").map(Answer::Reply)
             }
             (Question::Outcome { output, .. }, Answer::Happened(Some(result))) => {
                 Ok(Answer::Happened(Some(fit(output, &result, "the result")?)))

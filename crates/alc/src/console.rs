@@ -52,11 +52,19 @@ pub(crate) fn usage(message: impl Into<String>) -> Error {
 fn with_flags(message: &str) -> String {
     let flag = |quoted: &str| match quoted.split_once("::") {
         Some(("Contest", "eval")) => "--entry".to_owned(),
-        Some(("Options" | "Contest", name)) => format!("--{}", name.replace('_', "-")),
+        Some(("Options" | "Contest", call)) => match call.split_once("(\"") {
+            Some((name, arguments)) => {
+                let value = arguments.trim_end_matches("\")").replace("\", \"", "=");
+                format!("--{} {value}", name.replace('_', "-"))
+            }
+            None => format!("--{}", call.replace('_', "-")),
+        },
         _ => quoted.to_owned(),
     };
     let named = Vec::from_iter(message.split('`').map(flag)).join("`");
-    named.replace("name an entry point:", "choose an entry point with `--entry`:")
+    named
+        .replace("name an entry point:", "choose an entry point with `--entry`:")
+        .replace("` to attach a file to", "` for `--attach` to fill")
 }
 
 /// A crash or a full disk leaves the old file as it was. A device or a pipe is just written to.

@@ -64,11 +64,10 @@ pub struct Batch {
 
 /// A table's row is the input if that has fields, and else its column `input` is.
 fn inputs(path: &Path, wanted: &Type) -> Result<Vec<rows::Row>, Error> {
-    let ty = match wanted {
-        _ if !rows::is_table(path) => return rows::read(path, wanted),
-        Type::Record { .. } | Type::Dict => return rows::read(path, wanted),
+    let ty = match wanted.bare() {
+        _ if !rows::is_table(path) || rows::has_columns(wanted) => return rows::read(path, wanted),
         Type::Any => Type::optional(Type::String),
-        other => other.clone(),
+        _ => wanted.clone(),
     };
     let rows = rows::read(path, &Type::record([Field::new(INPUT, ty, "")]))?;
     let input = |row: Value| row.get(INPUT).cloned().unwrap_or(row);

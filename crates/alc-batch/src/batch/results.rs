@@ -149,7 +149,7 @@ impl Results {
     /// for the output.
     pub(super) fn earlier_prefix(&self) -> Option<String> {
         let first = BufReader::new(File::open(&self.path).ok()?).split(b'\n').next()?.ok()?;
-        let line: Line = serde_json::from_str(&alc_ir::decode_text_lossy(&first)).ok()?;
+        let line: Line = alc_ir::from_stored_json(&alc_ir::decode_text_lossy(&first)).ok()?;
         Some(line.run_id.split_inclusive('-').take(3).collect())
     }
 
@@ -177,7 +177,7 @@ impl Results {
             let start = format!("{{\"version\":{VERSION},");
             let was_cut =
                 !text.ends_with('\n') && (text.starts_with(&start) || start.starts_with(text));
-            match serde_json::from_str::<Line>(text) {
+            match alc_ir::from_stored_json::<Line>(text) {
                 Ok(line) if line.version == VERSION && line.run_id.starts_with(prefix) => {
                     if !line.is_a_refusal() {
                         let number =

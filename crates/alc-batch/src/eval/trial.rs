@@ -2,7 +2,6 @@
 
 use alc_engine::Prepared;
 use alc_engine::{Code, Error, Status, Trace, Value};
-use alc_ir::Type;
 use serde::Serialize;
 
 use super::cases::Case;
@@ -82,7 +81,7 @@ impl Trial<'_> {
             (scored.verdict, scored.reason) = (Verdict::Unscored, run_is_gone().to_string());
             return Ok(Some(scored));
         }
-        let takes_a_case = matches!(job.program.entry.input, Type::Record { .. } | Type::Dict);
+        let takes_a_case = crate::rows::has_columns(&job.program.entry.input);
         let input = || {
             case().map(|case| case.get("input").filter(|_| !takes_a_case).unwrap_or(&case).clone())
         };

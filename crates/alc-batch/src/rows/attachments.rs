@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use alc_engine::{Code, Error, File};
 use alc_ir::{Field, Type, Value, sha256_hex};
 
-/// The type of a row whose files are still names.
+fn has_files(ty: &Type) -> bool {
+    ty.has(&mut |it| matches!(it, Type::Image | Type::File))
+}
+
+/// The type of a row whose files are still names. What it leaves open is checked when the run starts.
 pub(crate) fn with_names(ty: &Type) -> Type {
     match ty {
-        Type::Image | Type::File => Type::Any,
-        Type::List(item) if matches!(**item, Type::Image | Type::File) => Type::Any,
-        Type::Optional(inner) if with_names(inner) != **inner => Type::optional(with_names(inner)),
-        Type::Record { fields, .. }
-            if fields.iter().any(|field| with_names(&field.ty) != field.ty) =>
-        {
-            Type::record(
-                fields.iter().map(|field| Field { ty: with_names(&field.ty), ..field.clone() }),
-            )
-        }
-        other => other.clone(),
+        _ if !has_files(ty) => ty.clone(),
+        Type::Refined(refined) => with_names(&refined.base),
+        Type::Optional(inner) => Type::optional(with_names(inner)),
+        Type::Record { fields, .. } => Type::record(
+            fields.iter().map(|field| Field { ty: with_names(&field.ty), ..field.clone() }),
+        ),
+        _ => Type::Any,
     }
 }
 
@@ -30,7 +30,7 @@ pub(crate) struct Attachments {
 
 impl Attachments {
     pub(crate) fn beside(rows: &Path, wanted: &Type) -> Attachments {
-        let has_files = with_names(wanted) != *wanted;
+        let has_files = has_files(wanted);
         Attachments { folder: rows.with_file_name(""), wanted: wanted.clone(), has_files }
     }
 
@@ -46,8 +46,10 @@ impl Attachments {
     }
 
     fn within(&self, value: &Value, ty: &Type) -> Result<Value, Error> {
-        Ok(match (ty, value) {
-            (Type::Optional(inner), _) => self.within(value, inner)?,
+        Ok(match (ty.present(), value) {
+            (Type::Union(union), _) if let Some(case) = union.case_of(value) => {
+                self.within(value, &case.ty)?
+            }
             (Type::Image | Type::File, _) if let Some(name) = value.as_str() => {
                 let invalid = |why: String| Error::new(Code::InvalidInput, why);
                 let file =
@@ -56,7 +58,7 @@ impl Attachments {
                     .and_then(serde_json::from_value)
                     .map_err(|error| invalid(error.to_string()))?
             }
-            (Type::List(item), _) if matches!(**item, Type::Image | Type::File) => {
+            (Type::List(item), _) if has_files(item) => {
                 let names = value.as_str().map(|names| {
                     Vec::from_iter(
                         names
@@ -76,11 +78,19 @@ impl Attachments {
                     None => value.clone(),
                 }
             }
-            (Type::Record { .. }, _) if let Some(fields) = value.as_record() => {
+            (shape @ (Type::Record { .. } | Type::Map(_)), _)
+                if let Some(fields) = value.as_record() =>
+            {
                 let attached = fields.iter().map(|(name, value)| {
                     Ok((
                         name,
-                        self.within(value, ty.field(name).map_or(&Type::Any, |field| &field.ty))?,
+                        self.within(
+                            value,
+                            match shape {
+                                Type::Map(item) => item,
+                                _ => shape.field(name).map_or(&Type::Any, |field| &field.ty),
+                            },
+                        )?,
                     ))
                 });
                 Value::record(attached.collect::<Result<Vec<_>, Error>>()?)

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod cells;
+mod dates;
 mod table;
 
 use std::collections::HashMap;
@@ -26,6 +27,11 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
 
 pub(crate) fn is_table(path: &Path) -> bool {
     has_extension(path, "csv") || has_extension(path, "tsv")
+}
+
+/// Whether a whole row is a value of this type.
+pub(crate) fn has_columns(ty: &Type) -> bool {
+    matches!(ty.bare(), Type::Record { .. } | Type::Dict | Type::Map(_) | Type::Union(_))
 }
 
 pub(crate) fn refusal(path: &Path, problem: &str) -> Error {

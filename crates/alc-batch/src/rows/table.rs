@@ -1,9 +1,11 @@
 //! The rows of a CSV or TSV file, as spreadsheets save them and people type them.
 
-use alc_ir::{Type, Value};
+use std::collections::HashMap;
+
+use alc_ir::{Field, Presence, Type, Value};
 
 use super::Row;
-use super::cells::{cell, number};
+use super::cells::{cell, currency, decimal};
 
 /// What a spreadsheet calls the row that adds up the others.
 const TOTALS: [&str; 9] =
@@ -49,8 +51,27 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, Vec<String
     })
 }
 
+/// A union has a column for its tag, which comes first, and for each field of any case.
+fn columns_of(ty: &Type) -> Vec<Field> {
+    let Type::Union(union) = ty.bare() else { return ty.fields().to_vec() };
+    let cases = union.cases.iter().map(|case| case.name.clone()).collect();
+    let tag = Field::new(union.tag.clone(), Type::Enum { name: None, cases }, "");
+    let fields = union.cases.iter().flat_map(|case| case.ty.fields());
+    let fields = fields.map(|it| Field { presence: Presence::Omissible, ..it.clone() });
+    [tag].into_iter().chain(fields).collect()
+}
+
+/// The type of one row: of a union, the case that its tag names.
+fn case_of<'a>(ty: &'a Type, names: &[&str], cells: &[String]) -> &'a Type {
+    let Type::Union(union) = ty.bare() else { return ty };
+    let tag = names.iter().zip(cells).find(|(name, _)| **name == union.tag);
+    let is_named =
+        |name: &str| tag.is_some_and(|tag| tag.1.trim().to_lowercase() == name.to_lowercase());
+    union.cases.iter().find(|case| is_named(&case.name)).map_or(ty, |case| &case.ty)
+}
+
 pub(super) fn rows(text: &str, columns: &Type, is_tsv: bool) -> Result<Vec<Row>, String> {
-    let wanted = columns.fields();
+    let wanted = columns_of(columns);
     let field = |heading: &str| wanted.iter().find(|field| plain(&field.name) == plain(heading));
     // The header is the first row with the most of the wanted names, so a title may stand above it.
     let candidates = [b'\t', b';', b','].into_iter().flat_map(|separator| {
@@ -67,7 +88,7 @@ pub(super) fn rows(text: &str, columns: &Type, is_tsv: bool) -> Result<Vec<Row>,
     // With no known name to tell them apart, a title could pass for a header of one column.
     let is_a_guess = names.iter().all(|name| field(name).is_none());
     while is_a_guess && names.pop_if(|name| name.is_empty()).is_some() {}
-    let mut needed = wanted.iter().filter(|field| !matches!(field.ty, Type::Optional(_)));
+    let mut needed = wanted.iter().filter(|field| field.is_required());
     if let Some(missing) = needed.find(|field| !names.contains(&&*field.name)) {
         let found = names.join("`, `");
         return Err(format!("has no column `{}`: line {first} has `{found}`", missing.name));
@@ -77,7 +98,8 @@ pub(super) fn rows(text: &str, columns: &Type, is_tsv: bool) -> Result<Vec<Row>,
     {
         return Err(format!("has two columns named `{}`, on line {first}", names[twice]));
     }
-    let row = |cells: Vec<String>| {
+    let mut currencies = HashMap::new();
+    let mut row = |cells: Vec<String>| {
         if cells.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
             return Err(format!(
                 "it has {} cells, and the header on line {first} has {}",
@@ -85,13 +107,32 @@ pub(super) fn rows(text: &str, columns: &Type, is_tsv: bool) -> Result<Vec<Row>,
                 names.len()
             ));
         }
+        let (case, mut values) = (case_of(columns, &names, &cells), Vec::new());
         let cells = cells.iter().map(String::as_str).chain(std::iter::repeat(""));
-        let named = names.iter().zip(cells).filter(|(name, _)| !name.is_empty());
-        let values = named.map(|(name, text)| {
-            let ty = field(name).map_or(&Type::String, |field| &field.ty);
-            Ok((*name, cell(text, ty, separator).map_err(|why| format!("`{name}` {why}"))?))
-        });
-        values.collect::<Result<Vec<_>, String>>().map(Value::record)
+        for (name, text) in names.iter().zip(cells).filter(|(name, _)| !name.is_empty()) {
+            let field = case.field(name).or(field(name));
+            let is_left_out =
+                |it: &Field| it.default.is_some() || it.presence == Presence::Omissible;
+            let (ty, may_be_left_out) = match columns.bare() {
+                Type::Map(item) => (&**item, *item.present() != Type::String),
+                _ => field.map_or((&Type::String, false), |it| (&it.ty, is_left_out(it))),
+            };
+            if may_be_left_out && text.trim().is_empty() {
+                continue;
+            }
+            values
+                .push((*name, cell(text, ty, separator).map_err(|why| format!("`{name}` {why}"))?));
+            // The sign is not kept, so it must say nothing that tells rows apart.
+            if let Some(sign) = currency(text, ty)
+                && let first = *currencies.entry(*name).or_insert(sign)
+                && first != sign
+            {
+                return Err(format!(
+                    "`{name}` is in {sign} here and in {first} above: give the currency a column of its own"
+                ));
+            }
+        }
+        Ok(Value::record(values))
     };
     // An open quote swallows the rest of the file, so a line added at its end would not be a row.
     let mut all: Vec<_> = records(&format!("{text}\nend"), separator).collect();
@@ -116,5 +157,5 @@ pub(super) fn rows(text: &str, columns: &Type, is_tsv: bool) -> Result<Vec<Row>,
 fn is_totals(cells: &[String], separator: u8) -> bool {
     let mut cells = cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty());
     cells.next().is_some_and(|label| TOTALS.contains(&&*plain(label.trim_end_matches([':', '：']))))
-        && cells.all(|cell| number(cell, separator).is_ok())
+        && cells.all(|cell| decimal(cell, separator).is_ok())
 }

@@ -89,7 +89,7 @@ impl Fields {
     pub(super) const RUN: &[&str] = &["inputs", "deps", "session_id"];
 
     pub(super) fn request(&self, agent: &Agent, headers: &HeaderMap) -> Result<Request, Refusal> {
-        let is_record = matches!(agent.entry().input, alc_ir::Type::Record { .. });
+        let is_record = matches!(agent.entry().input.bare(), alc_ir::Type::Record { .. });
         let none = || if is_record { Value::empty_record() } else { Value::Null };
         let inputs = self.get("inputs").cloned().unwrap_or_else(none);
         let mut request = Request::new(agent.name(), inputs);
@@ -122,7 +122,7 @@ impl Fields {
         }
         Ok(match (question, self.get(takes[0])) {
             (Question::Approval { args, input, .. }, Some(changes)) => {
-                Answer::Edit(edited(args, input, changes)?)
+                Answer::Edit(edited(question, args, input, changes)?)
             }
             (Question::Budget { .. }, budget) => {
                 Answer::Grant(grant(budget.unwrap_or(&Value::Null))?)
@@ -135,7 +135,9 @@ impl Fields {
                     return Err(Refusal::of_field("outcome", problem));
                 }
             },
-            (Question::Input { output: alc_ir::Type::Bool, .. }, None) => Answer::Approve,
+            (Question::Input { output, .. }, None) if *output.bare() == alc_ir::Type::Bool => {
+                Answer::Approve
+            }
             (Question::Input { output, .. }, answer) => {
                 let answer = answer.unwrap_or(&Value::Null);
                 Answer::Reply(Refusal::unless_fits("answer", output, answer)?)
@@ -147,14 +149,17 @@ impl Fields {
 }
 
 /// The arguments that `changes` leaves out stay as they are.
-fn edited(args: &Value, input: &alc_ir::Type, changes: &Value) -> Result<Value, Refusal> {
-    let changes =
-        changes.as_record().ok_or_else(|| Refusal::of_field("args", "expected an object"))?;
-    let is_unknown = |name: &&str| *input != alc_ir::Type::Dict && input.field(name).is_none();
-    if let Some(name) = changes.keys().find(is_unknown) {
+fn edited(
+    question: &Question,
+    args: &Value,
+    input: &alc_ir::Type,
+    changes: &Value,
+) -> Result<Value, Refusal> {
+    changes.as_record().ok_or_else(|| Refusal::of_field("args", "expected an object"))?;
+    if let Some(name) = question.unknown_argument(changes) {
         return Err(Refusal::of_field(format!("args.{name}"), "the tool has no such argument"));
     }
-    let fields = args.fields().chain(changes.iter());
+    let fields = args.fields().chain(changes.fields());
     let args = Value::record(fields.map(|(name, value)| (name, value.clone())));
     Refusal::unless_fits("args", input, &args)
 }

@@ -112,7 +112,7 @@ impl Guard {
         let host = text(header::HOST.as_str()).unwrap_or_default();
         if !host_of(host).is_some_and(|host| self.is_ours(&host)) {
             let message = format!(
-                "`{host}` is not a name of this server, and its operator has not allowed it"
+                "`{host}` is not a name of this server, and its operator has not allowed it: `alc serve --allow-host` adds one"
             );
             return Err(Error::new(Code::Forbidden, message));
         }

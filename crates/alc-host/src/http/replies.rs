@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use alc_engine::{Code, Status, Value};
+use alc_engine::{Code, Pending, Status, Value};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -66,6 +66,13 @@ impl IntoResponse for Refusal {
     }
 }
 
+/// Not `json!`, which would round the decimals that a person is to approve.
+#[derive(Serialize)]
+struct Paused<'a> {
+    run_id: &'a str,
+    pending: &'a [Pending],
+}
+
 fn framed(run_id: &str, Event { id, kind }: Event) -> sse::Event {
     let (name, data) = match kind {
         EventKind::Start { agent_name, inputs, deps, session_id } => {
@@ -82,7 +89,7 @@ fn framed(run_id: &str, Event { id, kind }: Event) -> sse::Event {
         EventKind::Partial(partial) => ("partial", text_of(&partial)),
         EventKind::Turn(turn) => ("turn", text_of(&turn)),
         EventKind::HumanRequired(pending) => {
-            ("human_required", text_of(&json!({"run_id": run_id, "pending": pending})))
+            ("human_required", text_of(&Paused { run_id, pending: &pending }))
         }
         EventKind::Finished(trace) if trace.status == Status::Success => ("done", text_of(&trace)),
         EventKind::Finished(trace) => ("error", text_of(&trace)),

@@ -131,7 +131,7 @@ impl ApproveArgs {
                     "the run needs a larger budget: use `alc resume --budget-usd N`",
                 ));
             }
-            (Question::Input { output, .. }, ..) if *output != alc_ir::Type::Bool => {
+            (Question::Input { output, .. }, ..) if *output.bare() != alc_ir::Type::Bool => {
                 return Err(usage("the run asks for a value: add `--answer VALUE`"));
             }
             _ => Answer::Approve,

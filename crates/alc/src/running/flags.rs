@@ -131,7 +131,7 @@ impl ProgramFlags {
         options = deps
             .map_err(|error| usage(format!("`--deps` is not JSON: {error}")))?
             .into_iter()
-            .fold(options, |options, deps| options.deps(serde_json::json!(deps)));
+            .fold(options, Options::deps);
         options = self.script.iter().fold(options, Options::script);
         options = self.file.parent().into_iter().fold(options, Options::program_dir);
         Ok((loaded.program, loaded.files.iter().fold(options, Options::protect)))

@@ -11,8 +11,8 @@ pub(super) fn from_json(text: &str, what: &str) -> Result<Value, Error> {
 
 /// What a run is given when the caller gives nothing.
 pub(super) fn nothing(wanted: &Type) -> Value {
-    match wanted {
-        Type::Record { .. } | Type::Dict => Value::empty_record(),
+    match wanted.bare() {
+        Type::Record { .. } | Type::Dict | Type::Map(_) => Value::empty_record(),
         _ => Value::Null,
     }
 }

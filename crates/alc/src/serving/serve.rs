@@ -25,7 +25,7 @@ pub(crate) struct ServeArgs {
     /// A name by which clients reach the server; it may be repeated
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
-    /// Send no `delta` events
+    /// Send no `delta` or `partial` events
     #[arg(long)]
     no_drafts: bool,
     /// How long runs get to finish after SIGTERM

@@ -1,5 +1,6 @@
 //! An agent's card.
 
+use alc_ir::Type;
 use axum::http::{HeaderMap, header};
 use serde_json::{Value as Json, json};
 
@@ -18,14 +19,14 @@ pub(super) fn of(agent: &Agent, headers: &HeaderMap, has_tokens: bool) -> Json {
     let (name, entry) = (agent.name(), agent.entry());
     let description = Some(agent.description()).filter(|it| !it.is_empty()).unwrap_or(name);
     let inputs: &[&str] = if takes_text(&entry.input) { &[TEXT, JSON] } else { &[JSON] };
-    let outputs: &[&str] = match entry.output {
-        alc_ir::Type::String | alc_ir::Type::Enum { .. } => &[TEXT],
-        alc_ir::Type::Record { .. } | alc_ir::Type::Dict => &[JSON],
+    let outputs: &[&str] = match entry.output.bare() {
+        Type::String | Type::Enum { .. } | Type::Date | Type::Datetime => &[TEXT],
+        Type::Record { .. } | Type::Dict | Type::Map(_) | Type::Union(_) => &[JSON],
         _ => &[TEXT, JSON],
     };
     // A card has no place for a schema, and it is a model that reads a skill.
     let skill = match entry.input {
-        alc_ir::Type::String | alc_ir::Type::Any => description.to_owned(),
+        Type::String | Type::Any => description.to_owned(),
         _ => format!("{description}\nIts input, as JSON Schema: {}", agent.input_schema()),
     };
     let mut card = json!({

@@ -43,7 +43,14 @@ pub(super) struct Answered {
 }
 
 pub(super) fn takes_text(input: &Type) -> bool {
-    matches!(input, Type::Enum { .. }) || input.conform(&from_text("words", input)).is_ok()
+    // The words that it takes may be other than these, so only the place where they go counts.
+    let (mut ty, read) = (input.present(), from_text("words", input));
+    let mut value = &read;
+    while let Some((name, inner)) = value.fields().next() {
+        let Some(field) = ty.field(name) else { return false };
+        (ty, value) = (field.ty.present(), inner);
+    }
+    matches!(ty, Type::Any | Type::String | Type::Enum { .. } | Type::Date | Type::Datetime)
 }
 
 impl Message {
@@ -69,7 +76,9 @@ impl Message {
     pub(super) fn request(&self, agent: &Agent) -> Result<Request, Fault> {
         let input = match (self.content()?, &agent.entry().input) {
             (Content::Text(text), wanted) => from_text(&text, wanted),
-            (Content::Data(data), Type::String) => data.to_text().into(),
+            (Content::Data(data), wanted) if *wanted.bare() == Type::String => {
+                data.to_text().into()
+            }
             (Content::Data(data), _) => data,
         };
         let key = format!("a2a\n{}\n{}", agent.name(), name("messageId", &self.message_id)?);

@@ -2,6 +2,7 @@
 
 use alc_engine::trace::timestamp;
 use alc_engine::{Code, Status, Trace, Value};
+use alc_ir::from_stored_json;
 use alc_journal::{History, Row};
 use serde_json::json;
 
@@ -90,17 +91,18 @@ impl Task {
         let own = json!({"state": state_of(*status, error.as_ref()), "timestamp": timestamp(self.updated_at)});
         let (id, parts) = match (status, &pending[..], error) {
             (Status::HumanRequired, [first, ..], _) => {
-                (&*first.id, json!([{"text": in_words(pending)}, {"data": {"pending": pending}}]))
+                // Not through `json!`, which would round decimals.
+                let listed = serde_json::to_string(pending).and_then(|it| from_stored_json(&it));
+                let data = Value::record([("pending", listed.unwrap_or_default())]);
+                (&*first.id, vec![("text", in_words(pending).into()), ("data", data)])
             }
             (Status::Failed, _, Some(error)) => {
-                ("error", json!([{"text": format!("{}: {}", error.code, error.message)}]))
+                ("error", vec![("text", format!("{}: {}", error.code, error.message).into())])
             }
             _ => return object(own, []),
         };
-        object(
-            own,
-            [("message", self.message("ROLE_AGENT", id, Value::of(&parts).unwrap_or_default()))],
-        )
+        let parts = Value::list(parts.into_iter().map(|part| Value::record([part])));
+        object(own, [("message", self.message("ROLE_AGENT", id, parts))])
     }
 
     pub(super) fn artifact(&self) -> Option<Value> {

@@ -1,10 +1,12 @@
 //! The OpenAPI 3.1 document. Each agent has a path of its own, with its own types.
 
+mod embedded;
 mod schemas;
 
 use serde_json::{Map, Value, json};
 
 use crate::Agent;
+use embedded::Embedded;
 use schemas::{named, object};
 
 fn body(description: &str, schema: Value) -> Value {
@@ -21,7 +23,8 @@ fn text() -> Value {
 }
 
 fn events() -> Value {
-    let description = "Server-sent events: start, delta, turn, human_required, done and error.";
+    let description = "Server-sent events: start, delta, partial, turn, human_required, done and error. \
+        The data of a `partial` is a `Partial`.";
     json!({"schema": {"type": "string", "description": description}})
 }
 
@@ -60,14 +63,20 @@ fn request(properties: Value) -> Value {
     json!({"type": "object", "properties": properties, "additionalProperties": false})
 }
 
-fn run_of(agent: &Agent) -> Value {
-    let mut properties = json!({"inputs": agent.input_schema(), "deps": agent.deps_schema()});
+fn run_of(agent: &Agent, embedded: &mut Embedded) -> Value {
+    let [inputs, deps, output] = [
+        ("inputs", agent.input_schema()),
+        ("deps", agent.deps_schema()),
+        ("answer", agent.output_schema()),
+    ]
+    .map(|(part, schema)| embedded.add(&format!("{}.{part}", agent.name()), &schema));
+    let mut properties = json!({"inputs": inputs, "deps": deps});
     if agent.takes_sessions() {
         properties["session_id"] = json!({"type": "string", "minLength": 1, "maxLength": 255});
     }
-    let needs_deps = properties["deps"]["required"].get(0).is_some();
+    let needs_deps = agent.entry().deps.fields().iter().any(alc_ir::Field::is_required);
     let required = if needs_deps { json!(["inputs", "deps"]) } else { json!(["inputs"]) };
-    let answer = json!({"anyOf": [agent.output_schema(), {"type": "null"}]});
+    let answer = json!({"anyOf": [output, {"type": "null"}]});
     let trace = json!({"allOf": [named("Trace"), {"properties": {"final_answer": answer}}]});
     let (id, summary) = (format!("run_{}", agent.name()), format!("Run {}", agent.name()));
     let schema = with(request(properties), "required", required);
@@ -151,16 +160,16 @@ fn other_paths() -> Value {
     })
 }
 
-pub(super) fn document(agents: &[Agent], has_tokens: bool) -> Value {
-    let mut paths = Map::new();
+pub(super) fn document(agents: &[Agent], has_tokens: bool) -> alc_ir::Value {
+    let (mut paths, mut embedded) = (Map::new(), Embedded::default());
     for group in [other_paths(), run_paths()] {
         paths.extend(group.as_object().cloned().unwrap_or_default());
     }
     for agent in agents {
         let path = format!("/v1/agents/{}/run", super::replies::segment(agent.name()));
-        paths.insert(path, run_of(agent));
+        paths.insert(path, run_of(agent, &mut embedded));
     }
-    json!({
+    embedded.fill(json!({
         "openapi": "3.1.0",
         "info": {"title": "alc", "version": env!("CARGO_PKG_VERSION")},
         "security": if has_tokens { json!([{"token": []}]) } else { json!([]) },
@@ -169,5 +178,5 @@ pub(super) fn document(agents: &[Agent], has_tokens: bool) -> Value {
             "schemas": schemas::all(),
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
-    })
+    }))
 }

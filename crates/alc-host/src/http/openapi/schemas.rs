@@ -50,6 +50,7 @@ pub(super) fn all() -> Value {
             "required": ["code", "message"],
             "properties": {"code": text, "message": text, "at": text, "field": text},
         },
+        "Partial": object(json!({"agent": text, "path": text, "value": any})),
         "Refusal": object(json!({"error": named("Error")})),
         "Usage": object(json!({
             "model_calls": count, "retries": count, "tool_calls": count, "input_tokens": count,

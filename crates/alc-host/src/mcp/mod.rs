@@ -1,5 +1,7 @@
 //! The service's agents as the tools of an MCP server.
 
+mod verbatim;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -44,17 +46,29 @@ fn tool_name(agent: &Agent) -> String {
 }
 
 fn is_object(ty: &Type) -> bool {
-    matches!(ty, Type::Record { .. } | Type::Dict)
+    has_arguments(ty) || matches!(ty.bare(), Type::Union(_))
+}
+
+/// A union has none, as vendors refuse a tool whose schema begins with a choice.
+fn has_arguments(ty: &Type) -> bool {
+    matches!(ty.bare(), Type::Record { .. } | Type::Dict | Type::Map(_))
 }
 
 fn schema(ty: &Type) -> Arc<JsonObject> {
-    Arc::new(serde_json::from_str(&ty.json_schema()).expect("a schema is a JSON object"))
+    let mut schema = ty.json_schema();
+    // MCP wants this said at the root, where a union has only its cases.
+    if Value::from_json(&schema)
+        .is_ok_and(|it| it.get("type").is_none() && it.fields().next().is_some())
+    {
+        schema.insert_str(1, r#""type":"object","#);
+    }
+    Arc::new(verbatim::wrap(schema))
 }
 
 fn tool(agent: &Agent) -> Tool {
     let entry = agent.entry();
     let input = match &entry.input {
-        input if is_object(input) => input.clone(),
+        input if has_arguments(input) => input.clone(),
         Type::Any => Type::record([Field::new(INPUT, Type::String, "")]),
         input => Type::record([Field::new(INPUT, input.clone(), "")]),
     };
@@ -97,12 +111,17 @@ impl McpServer {
         for agent in self.service.agents() {
             Refusal::unless_fits("deps", &agent.entry().deps, &self.deps)?;
         }
-        match Handler(self).serve((input, output)).await {
-            Ok(running) => drop(running.waiting().await),
-            Err(ServerInitializeError::ConnectionClosed(_)) => {}
-            Err(error) => return Err(Error::new(Code::Usage, format!("the MCP client: {error}"))),
-        }
-        Ok(())
+        verbatim::between(input, output, |streams| async move {
+            match Handler(self).serve(streams).await {
+                Ok(running) => drop(running.waiting().await),
+                Err(ServerInitializeError::ConnectionClosed(_)) => {}
+                Err(error) => {
+                    return Err(Error::new(Code::Usage, format!("the MCP client: {error}")));
+                }
+            }
+            Ok(())
+        })
+        .await
     }
 
     async fn run(
@@ -111,12 +130,12 @@ impl McpServer {
         arguments: JsonObject,
         call: &RequestContext<RoleServer>,
     ) -> Result<Trace, Error> {
-        let arguments: Value = serde_json::from_value(arguments.into())
+        let arguments = verbatim::arguments(arguments)
             .map_err(|error| Error::new(Code::InvalidInput, format!("the arguments: {error}")))?;
         let input = match arguments.get(INPUT) {
-            _ if is_object(&agent.entry().input) => arguments,
+            _ if has_arguments(&agent.entry().input) => arguments,
             Some(input) => input.clone(),
-            None if matches!(agent.entry().input, Type::Optional(_)) => Value::Null,
+            None if agent.entry().input.is_optional() => Value::Null,
             None => return Err(Refusal::of_field(INPUT, "it is missing").into()),
         };
         let request = Request::new(agent.name(), input).deps(self.deps.clone());
@@ -156,7 +175,7 @@ impl McpServer {
                 }
                 let mut result = CallToolResult::success(content);
                 if is_object(&agent.entry().output) {
-                    result.structured_content = serde_json::to_value(final_answer).ok();
+                    result.structured_content = Some(verbatim::wrap(final_answer.to_json()).into());
                 }
                 result
             }

@@ -1,0 +1,74 @@
+// The controls that each take one value.
+
+/** @import { Schema } from './types.js' */
+import { h } from './dom.js';
+import { isRecord, parse, stringify } from './json.js';
+
+/** A browser's own picker for a time has no offset. */
+const TIMES = new Map([
+  ['date', { type: 'date', max: '9999-12-31' }],
+  ['date-time', { placeholder: '2027-02-28T09:30:00+01:00' }],
+]);
+
+/** @param {[string, unknown][]} options @param {boolean} optional @param {unknown} initial */
+export function choice(options, optional, initial) {
+  const items = options.map(([label, value]) =>
+    h('option', { selected: value === initial }, label),
+  );
+  const blank = h('option', { value: '' }, optional ? 'None' : 'Choose…');
+  const element = h('select', { required: !optional }, blank, ...items);
+  return { element, read: () => options[element.selectedIndex - 1]?.[1] };
+}
+
+/** @param {boolean} optional @param {unknown} initial */
+export function file(optional, initial) {
+  const kept = isRecord(initial) ? initial : undefined;
+  const accept = 'image/png,image/jpeg,image/gif,image/webp,application/pdf';
+  const element = h('input', { type: 'file', accept, required: !optional && !kept });
+  /** @type {unknown} */
+  let value = kept;
+  element.addEventListener('change', () => {
+    const [chosen, reader] = [element.files?.[0], new FileReader()];
+    value = kept;
+    if (!chosen) return;
+    element.setCustomValidity('The file is still being read.');
+    reader.addEventListener('load', () => {
+      const base64 = `${reader.result}`.split(',').pop();
+      value = { $file: { name: chosen.name, media_type: chosen.type, base64 } };
+      element.setCustomValidity('');
+    });
+    reader.readAsDataURL(chosen);
+  });
+  return { element, read: () => value };
+}
+
+/** @param {Schema} schema @param {boolean} optional @param {unknown} initial */
+export function typed(schema, optional, initial) {
+  const type = `${schema.type}`;
+  const time = TIMES.get(schema.format ?? '');
+  const isNumber = type === 'integer' || type === 'number';
+  const placeholder = { integer: 'A whole number', number: 'A number', string: '' }[type];
+  const shared = { required: !optional && type !== 'string', placeholder: placeholder ?? 'JSON' };
+  const element =
+    isNumber || time
+      ? h('input', { ...shared, required: !optional, autocomplete: 'off', ...time })
+      : h('textarea', { ...shared, rows: '1', class: type !== 'string' && 'code' });
+  if (initial !== undefined && initial !== null) {
+    element.value = type === 'string' ? `${initial}` : stringify(initial, 2);
+  }
+  // A text area turns CRLF into LF, which must not count as an edit.
+  const untouched = element.value;
+  const read = () => {
+    const text = element.value;
+    if (text === untouched && initial !== undefined) return initial;
+    if (optional && text === '') return undefined;
+    if (type === 'string') return time ? text.trim() : text;
+    try {
+      return parse(text);
+    } catch {
+      // The server names the field, and says what it expected.
+      return text;
+    }
+  };
+  return { element, read };
+}
