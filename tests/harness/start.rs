@@ -27,9 +27,9 @@ fn what_a_run_lacks_is_named_before_any_work() {
         (
             format!("{model}) (:tools (define-tool t :effect read))"),
             "ERR_UNBOUND_TOOL",
-            "--bind t=",
+            "`--bind t=COMMAND`",
         ),
-        (String::new(), "ERR_NO_MODEL", "ALC_MODEL"),
+        (String::new(), "ERR_NO_MODEL", "`--model PROVIDER/NAME`, or set `ALC_MODEL`"),
         (
             format!(r#"{model} :name "unlisted") (:harness :budget (:usd 1))"#),
             "ERR_UNKNOWN_PRICE",

@@ -1,4 +1,4 @@
-//! Decimals, dates, unions, maps and trees, through each way into a server.
+//! Decimals, dates, unions, maps and trees, through each way into a run.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
@@ -148,4 +148,24 @@ fn the_consoles_forms_take_every_type_and_keep_a_decimals_digits() {
         assert!(paid.contains(part), "no {part} in {paid}");
     }
     assert!(browser.complaints().iter().all(|it| it.contains("422")));
+}
+
+#[test]
+fn a_decimal_is_exact_from_the_command_line_to_its_json() {
+    let project = Project::new(
+        r#"(define-workflow main ((day date) (fee decimal :default 1.50))
+             (record (day day) (fee fee) (amount (ask-human "How much?" :output decimal))))"#,
+    );
+    project.alc(&["run", "agent.al", " 2027-02-28\n", "--run-id", "r"]).exits(4);
+    let done = project.answer(&["approve", "r", "--answer", "12345678901234567.10", "--json"]).exits(0);
+    let printed = String::from_iter(done.stdout.split_whitespace());
+    assert!(printed.contains(&format!(r#"{{{AMOUNT},"day":"2027-02-28","fee":1.50}}"#)), "{printed}");
+}
+
+#[test]
+fn text_for_a_record_that_holds_only_itself_is_refused() {
+    let project = Project::new(
+        "(define-type chain (record (next (optional chain)))) (define-workflow main ((x chain)) 1)",
+    );
+    project.alc(&["run", "agent.al", "words"]).exits(2).says("ERR_INVALID_INPUT");
 }

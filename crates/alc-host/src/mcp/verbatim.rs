@@ -15,9 +15,9 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// A longer line is handed on in pieces, for `rmcp` to refuse.
 const MAX_REQUEST_BYTES: u64 = 2 * MAX_VALUE_BYTES as u64;
 
-/// An object that goes out as `json`.
+/// An object that goes out as `json`. It has a `type`, or `rmcp` would drop it as an output schema.
 pub(super) fn wrap(json: String) -> JsonObject {
-    JsonObject::from_iter([(KEY.to_owned(), json.into())])
+    JsonObject::from_iter([(KEY.to_owned(), json.into()), ("type".to_owned(), "object".into())])
 }
 
 /// As the client wrote them.
@@ -47,7 +47,7 @@ fn unwrapped(line: &str) -> Option<String> {
     while let Some((before, after)) = rest.split_once(&opening) {
         let mut strings = serde_json::Deserializer::from_str(after).into_iter::<String>();
         plain.extend([before, &strings.next()?.ok()?]);
-        rest = after[strings.byte_offset()..].strip_prefix('}')?;
+        rest = after[strings.byte_offset()..].strip_prefix(r#","type":"object"}"#)?;
     }
     Some(plain + rest)
 }
