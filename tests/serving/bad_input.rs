@@ -54,7 +54,7 @@ fn a_body_is_json_of_at_most_8_mib_however_it_was_saved() {
     assert_eq!(post(padded(8 << 20).as_bytes()).is(200)["final_answer"], 3);
     post(padded((8 << 20) + 1).as_bytes()).refuses(413, "ERR_BODY_TOO_LARGE");
     post(padded(20 << 20).as_bytes()).refuses(413, "ERR_BODY_TOO_LARGE");
-    for malformed in [&b"{\"inputs\": "[..], b"\xff\xfe{\0}\0", &b"[".repeat(100_000)] {
+    for malformed in [&b"{\"inputs\": "[..], b"{\"inputs\": \"\xff\"}", &b"[".repeat(100_000)] {
         post(malformed).refuses(400, "ERR_USAGE");
     }
     post(b"[]").refuses(422, "ERR_INVALID_INPUT");
