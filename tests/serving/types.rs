@@ -157,9 +157,13 @@ fn a_decimal_is_exact_from_the_command_line_to_its_json() {
              (record (day day) (fee fee) (amount (ask-human "How much?" :output decimal))))"#,
     );
     project.alc(&["run", "agent.al", " 2027-02-28\n", "--run-id", "r"]).exits(4);
-    let done = project.answer(&["approve", "r", "--answer", "12345678901234567.10", "--json"]).exits(0);
+    let done =
+        project.answer(&["approve", "r", "--answer", "12345678901234567.10", "--json"]).exits(0);
     let printed = String::from_iter(done.stdout.split_whitespace());
-    assert!(printed.contains(&format!(r#"{{{AMOUNT},"day":"2027-02-28","fee":1.50}}"#)), "{printed}");
+    assert!(
+        printed.contains(&format!(r#"{{{AMOUNT},"day":"2027-02-28","fee":1.50}}"#)),
+        "{printed}"
+    );
 }
 
 #[test]
