@@ -58,6 +58,9 @@ fn completion_offers_the_keys_of_the_place_and_the_names_in_a_half_typed_file() 
     for (source, wanted, unwanted) in [
         ("(define-agent a (:model :provider \"openai\" :te|", ":temperature", ":provider"),
         ("(define-agent a (:|", ":harness", ":output"),
+        ("(define-type money (decimal :min 0 :|", ":scale", ":min"),
+        ("(import-schema \"o.json\" :as order)\n(define-agent a :input or|", "order", ":scale"),
+        ("(define-type paper (record (due da|", "datetime", ":scale"),
         ("(define-agent a (:harness :budget (:usd 1 :|", ":tokens", ":max-turns"),
         ("(define-workflow w () (map f xs :|", ":concurrency", "map"),
         ("(define-agent 助手)\n(define-workflow w ((ticket string)) (|", "助手", ":prompt"),

@@ -35,6 +35,19 @@ fn a_model_is_told_what_it_broke_and_the_trace_what_was_dropped() {
 }
 
 #[test]
+fn a_check_judges_only_its_own_agents_answer() {
+    let project = Project::new(
+        r#"(define-agent a :user-prompt (llm :prompt "Shorten it." input)
+             (:harness (:verify :check (lambda (it) (= it "done")))))"#,
+    );
+    let trace = project.play(json!(["short", "not yet", "done"]), &["go"]).exits(0).json();
+    assert_eq!(
+        (&trace["final_answer"], &trace["usage"]["model_calls"]),
+        (&json!("done"), &json!(3))
+    );
+}
+
+#[test]
 fn a_workflows_check_fails_its_run() {
     let project = Project::new(
         "(define-workflow main ((n int)) (:harness (:verify :check (lambda (it) (> it 2)))) (+ n 1))",

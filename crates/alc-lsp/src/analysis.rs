@@ -78,8 +78,11 @@ impl Analysis {
     /// The top-level forms of a file that define something, as written: the head, the name, the whole.
     pub(crate) fn definitions(&self, file: FileId) -> Vec<(String, Datum, Span)> {
         let defined = |form: Datum| {
-            let (head, rest) = form.as_form().filter(|form| form.0.starts_with("def"))?;
-            let name = rest.first()?;
+            let (head, name) = match form.as_form()? {
+                (head @ "import-schema", [_, _, name]) => (head, name),
+                (head, [name, ..]) if head.starts_with("def") => (head, name),
+                _ => return None,
+            };
             let name = name
                 .as_list()
                 .map_or(Some(name), <[_]>::first)

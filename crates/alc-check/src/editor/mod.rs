@@ -23,6 +23,11 @@ fn table_of(name: &str) -> Option<&'static Table> {
         "define-workflow" => &tables::WORKFLOW,
         "define-tool" => &tables::TOOL,
         "define-harness" => &tables::HARNESS,
+        "int" | "number" => &tables::NUMBER_TYPE,
+        "decimal" => &tables::DECIMAL_TYPE,
+        "string" => &tables::STRING_TYPE,
+        "list" => &tables::LIST_TYPE,
+        "union" => &tables::UNION_TYPE,
         name => {
             return tables::ALL.iter().copied().find(|table| table.title.trim_matches('`') == name);
         }
@@ -57,6 +62,8 @@ pub fn built_in_names() -> Vec<Word> {
         .chain(FORMS.iter().map(|form| word(form, "Starts a top-level form")))
         .chain(NAMES.iter().map(|name| word(name, "A type")))
         .chain([word("include", "`(include \"file\")` is the file's text, as a constant")])
+        .chain([word("union", "`(union (case T) … [:tag field])` is one of several records")])
+        .chain([word("where", "`(where T test message)` is a `T` that passes a test")])
         .chain(library)
         .collect()
 }

@@ -253,6 +253,10 @@ fn what_cannot_hold_is_a_compile_error_that_names_its_cause() {
         (with("(l line)", "(descendants l sku)"), "holds itself"),
         (with("", "(update \"k\" (lambda (n) (now)))"), "more than once"),
         ("(define-agent a (:harness (:verify :check length)))".into(), "says what is wrong"),
+        (
+            "(define-agent a (:harness (:verify :check (lambda (it) (> (now) 1)))))".into(),
+            ":reviewer-agent",
+        ),
     ] {
         let compilation = compile(&source);
         let text = report(&compilation);

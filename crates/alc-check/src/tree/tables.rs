@@ -330,7 +330,7 @@ pub(crate) const VERIFY: Table = table(
         key(
             "check",
             "function",
-            "Of the answer, or of the answer and the input. It gives `#t`, `#f`, or a string that says what is wrong.",
+            "A pure one, of the answer, or of the answer and the input. It gives `#t`, `#f`, or a string that says what is wrong.",
         ),
         key("test-runner", "command", "A shell line that must succeed. `\"\"` is none."),
         key("reviewer-agent", "name", "A worker, agent or workflow that must approve the answer."),

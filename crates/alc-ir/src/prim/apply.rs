@@ -326,9 +326,10 @@ impl Prim {
             (Sort, [items, keys]) => sort(&list(items)?.to_vec(), &list(keys)?.to_vec())?,
             (Unique, [items]) => {
                 let mut seen = std::collections::HashSet::new();
-                let key = |item: &Value| match item.digits() {
-                    Some(digits) => digits.trimmed().to_string(),
-                    None => item.with_doubles().to_json(),
+                let key = |item: &Value| match item {
+                    Value::Int(int) => int.to_string(),
+                    _ if let Some(digits) = item.digits() => digits.trimmed().to_string(),
+                    _ => item.with_doubles().to_json(),
                 };
                 Value::list(list(items)?.iter().filter(|item| seen.insert(key(item))).cloned())
             }

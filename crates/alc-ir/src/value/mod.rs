@@ -184,7 +184,10 @@ impl Value {
                 (*a as f64).partial_cmp(b)
             }
             (Value::Number(_), Value::Int(_)) => other.compare(self).map(Ordering::reverse),
-            _ => Some(self.digits()?.cmp(&other.digits()?)),
+            (_, Value::Int(_) | Value::Number(_) | Value::Decimal(_)) => {
+                Some(self.digits()?.cmp(&other.digits()?))
+            }
+            _ => None,
         }
     }
 }

@@ -323,13 +323,16 @@ impl<'a> Checker<'a> {
             context: parts.context.clone(),
             servers: parts.toolbox.servers.iter().map(|import| import.server.clone()).collect(),
         });
-        let typed =
-            self.typed(Expr::Agent { agent, message }, role.output.clone(), decl.written.span);
-        let tool_spans = parts.toolbox.listed.iter().map(|listed| listed.at).collect();
-        self.out.harness_sites.insert(typed.id, HarnessSite { tool_spans, ..site.clone() });
+        let call = |c: &mut Self, message| {
+            let typed =
+                c.typed(Expr::Agent { agent, message }, role.output.clone(), decl.written.span);
+            let tool_spans = parts.toolbox.listed.iter().map(|listed| listed.at).collect();
+            c.out.harness_sites.insert(typed.id, HarnessSite { tool_spans, ..site.clone() });
+            typed
+        };
         match parts.settings.check.filter(|_| role.output == parts.output) {
-            Some(check) => self.checking_agent(check, typed, &parts.input),
-            None => typed,
+            Some(check) => self.checking_agent(check, &parts.input, message, call),
+            None => call(self, message),
         }
     }
 

@@ -9,12 +9,22 @@ use crate::tree::ExprRef;
 use crate::types::{Ty, Typed};
 
 impl<'a> Checker<'a> {
-    /// An agent's node, whose failed answers go back to its model.
-    pub(super) fn checking_agent(&mut self, check: ExprRef<'a>, agent: Typed, input: &Ty) -> Typed {
-        let param = self.slot(None);
+    /// An agent's call, whose failed answers go back to its model. The message is made outside the
+    /// hook, which would otherwise check the answers of any model that makes it.
+    pub(super) fn checking_agent(
+        &mut self,
+        check: ExprRef<'a>,
+        input: &Ty,
+        message: ExprId,
+        call: impl FnOnce(&mut Self, ExprId) -> Typed,
+    ) -> Typed {
+        let (made, param, span) = (self.slot(None), self.slot(None), check.span);
+        let local = self.emit(Expr::Local(made), self.out.ty(message).clone(), span);
+        let agent = call(self, local);
         let body = self.checked_answer(check, param, &agent.ty, input);
         let hooks = vec![Hook { point: HookPoint::BeforeAnswer, param, body }];
-        self.enclose(Expr::WithHooks { hooks, body: agent.id }, agent, check.span)
+        let hooked = self.enclose(Expr::WithHooks { hooks, body: agent.id }, agent, span);
+        self.enclose(Expr::Let { bindings: vec![(made, message)], body: hooked.id }, hooked, span)
     }
 
     /// A workflow's body, which has nobody to send a failure back to.
@@ -42,10 +52,7 @@ impl<'a> Checker<'a> {
         input: &Ty,
     ) -> ExprId {
         let (callable, span) = (self.callable(check, &Env::default()), check.span);
-        let takes = match &callable {
-            Callable::Declared(f) if !output.fits(&f.input) => f.input.fields().len(),
-            _ => callable.arity().unwrap_or(1),
-        };
+        let takes = callable.arity().unwrap_or(1);
         let local = |c: &mut Self, slot, ty: &Ty| c.typed(Expr::Local(slot), ty.clone(), span);
         let args = [(answer, output), (Slot(0), input)].into_iter().take(takes.max(1));
         let args = Vec::from_iter(args.map(|(slot, ty)| local(self, slot, ty)));
@@ -75,6 +82,7 @@ impl<'a> Checker<'a> {
                 "a function that gives `#t`, `#f`, or a string that says what is wrong",
             );
         }
+        self.must_have_no_effect(verdict.id, "a `:check`, unlike a `:reviewer-agent`,");
         verdict.id
     }
 }

@@ -41,6 +41,7 @@ impl<'a> Checker<'a> {
                 None if index == MAX_FEW => {
                     return self.refuse(limit_exceeded::too_many_deps(datum.span));
                 }
+                None if field.may_be_absent() => self.out.deps.push((field.plain(), datum.span)),
                 None => self.out.deps.push((field.clone(), datum.span)),
                 Some((first, _))
                     if (first.ty == field.ty && first.default == field.default)

@@ -173,7 +173,14 @@ impl<'a> Checker<'a> {
     pub(super) fn note_named_tools(&mut self, function: FnId, settings: &Settings) {
         let named =
             settings.named_tools.iter().filter(|(_, at)| self.is_users(*at)).cloned().collect();
-        if let Some(site) = self.out.harness_sites.get_mut(&self.out.program[function].body) {
+        let program = &self.out.program;
+        // A `:check` stands around an agent's node.
+        let inward = |id: &ExprId| match program[*id].expr {
+            Expr::Let { body, .. } | Expr::WithHooks { body, .. } => Some(body),
+            _ => None,
+        };
+        let node = std::iter::successors(Some(program[function].body), inward).last();
+        if let Some(site) = node.and_then(|node| self.out.harness_sites.get_mut(&node)) {
             site.named_tools = named;
         }
     }

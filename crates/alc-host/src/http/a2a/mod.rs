@@ -60,9 +60,12 @@ async fn call(
     let (Some(method), Some(id), Some("2.0")) = (text("method"), &id, text("jsonrpc")) else {
         return Ok(Fault::not_a_request().response(&id.unwrap_or_default()));
     };
+    // A large input is read from `params` into a copy, so nothing else may keep it.
+    let method = method.to_owned();
+    drop(request);
     let outcome = async {
-        check_version(&headers, method)?;
-        caller.call(method, params).await
+        check_version(&headers, &method)?;
+        caller.call(&method, params).await
     };
     Ok(respond(outcome.await, id, &service))
 }
