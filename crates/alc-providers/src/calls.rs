@@ -35,6 +35,44 @@ pub(crate) fn make_ready(calls: &mut [ToolCall], request: &ModelRequest<'_>) {
     }
 }
 
+/// Reads a server's JSON. Arguments that came as an object become its text, with the digits that
+/// the model wrote, which a [`Value`] would round.
+pub(crate) fn read_exactly(text: &str) -> serde_json::Result<Value> {
+    let mut json = serde_json::from_str(text)?;
+    if has_argument_objects(&json) {
+        write_out_arguments(&mut json, &alc_ir::from_stored_json(text)?);
+    }
+    Ok(json)
+}
+
+fn key_of_argument_object(json: &Value) -> Option<&'static str> {
+    let key = if json["type"] == "tool_use" { "input" } else { "arguments" };
+    json[key].as_object().is_some_and(|it| !it.is_empty()).then_some(key)
+}
+
+fn has_argument_objects(json: &Value) -> bool {
+    key_of_argument_object(json).is_some()
+        || crate::json::items(json).iter().any(has_argument_objects)
+        || json.as_object().is_some_and(|it| it.values().any(has_argument_objects))
+}
+
+fn write_out_arguments(json: &mut Value, exact: &alc_ir::Value) {
+    match (key_of_argument_object(json), json) {
+        (Some(key), json) => json[key] = exact.get(key).map(alc_ir::Value::to_json).into(),
+        (None, Value::Array(items)) => {
+            items
+                .iter_mut()
+                .zip(exact.items())
+                .for_each(|(it, exact)| write_out_arguments(it, exact));
+        }
+        (None, Value::Object(fields)) => fields
+            .iter_mut()
+            .filter_map(|(key, it)| Some((it, exact.get(key)?)))
+            .for_each(|(it, exact)| write_out_arguments(it, exact)),
+        _ => {}
+    }
+}
+
 /// Arguments that came as JSON text, as they should, or as the JSON itself.
 pub(crate) fn argument_text(arguments: &Value) -> String {
     match arguments {

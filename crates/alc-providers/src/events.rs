@@ -87,7 +87,7 @@ impl Events {
 }
 
 fn parse(text: String, event: fn(Value) -> Event) -> Event {
-    match serde_json::from_str::<Value>(&text) {
+    match crate::calls::read_exactly(&text) {
         Ok(json) if !json["error"].is_null() || json["object"] == "error" => Event::Error(json),
         Ok(json) if json["type"] == "error" => Event::Error(json),
         Ok(mut json) if json["response"]["error"].is_object() => {

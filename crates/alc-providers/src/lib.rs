@@ -12,6 +12,7 @@ mod events;
 mod faults;
 mod http;
 mod json;
+mod keywords;
 mod mock;
 mod names;
 mod offer;
@@ -26,6 +27,7 @@ mod text_protocol;
 mod thinking;
 mod transcript;
 mod wire;
+mod wrapped;
 mod written;
 
 pub use mock::Mock;

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use alc_ports::{ToolCall, ToolSpec};
+use indexmap::IndexMap;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::calls::sendable_arguments;
-use crate::json::Json;
 use crate::names::ToolNames;
 use crate::schema::{Adapted, Demands, Schemas};
 
@@ -71,9 +72,8 @@ impl<'a> Offer<'a> {
         }
         let name = self.names.on_wire(&call.name);
         let arguments = match (self.renamed(&name), arguments) {
-            (renamed @ [_, ..], text) if let Ok(mut json) = serde_json::from_str(text) => {
-                rename_keys(&mut json, renamed);
-                json.to_text().into()
+            (renamed @ [_, ..], text) if let Ok(json) = serde_json::from_str(text) => {
+                with_keys_renamed(json, renamed).into()
             }
             (_, text) => text.into(),
         };
@@ -98,12 +98,18 @@ impl<'a> Offer<'a> {
     }
 }
 
-fn rename_keys(json: &mut Json, renamed: &[(String, String)]) {
-    if let Json::Object(object) = json {
-        let on_wire =
-            |key: String| renamed.iter().find(|it| it.0 == key).map_or(key, |it| it.1.clone());
-        *object =
-            std::mem::take(object).into_iter().map(|(key, value)| (on_wire(key), value)).collect();
+/// It works on the text, so that numbers keep their digits.
+fn with_keys_renamed(json: &RawValue, renamed: &[(String, String)]) -> String {
+    if let Ok(object) = serde_json::from_str::<IndexMap<String, &RawValue>>(json.get()) {
+        let members = object.iter().map(|(key, value)| {
+            let key = renamed.iter().find(|it| it.0 == *key).map_or(key, |it| &it.1);
+            format!("{}:{}", Value::from(&**key), with_keys_renamed(value, renamed))
+        });
+        format!("{{{}}}", Vec::from_iter(members).join(","))
+    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json.get()) {
+        let items = items.iter().map(|item| with_keys_renamed(item, renamed));
+        format!("[{}]", Vec::from_iter(items).join(","))
+    } else {
+        json.get().to_owned()
     }
-    json.children().into_iter().for_each(|child| rename_keys(child, renamed));
 }

@@ -19,7 +19,8 @@ use crate::target::{Env, Target};
 use crate::text_protocol::Prompt;
 use crate::wire::{Purpose, Wire, takes_any_schema};
 use crate::{
-    Mock, OnText, anthropic, calls, chat, faults, ollama, responses, thinking, transcript, written,
+    Mock, OnText, anthropic, calls, chat, faults, ollama, responses, thinking, transcript, wrapped,
+    written,
 };
 
 /// Every provider that alc has, as one [`Model`].
@@ -107,12 +108,18 @@ impl Providers {
     ) -> Result<Reply, ModelError> {
         let (response, wire) = self.negotiate(target, &target.url, request, Purpose::Reply).await?;
         let (cap, origin) = (request.output_cap, &target.origin);
+        let is_wrapped = wire.answer_schema.as_ref().is_some_and(|schema| schema.is_wrapped);
+        let drafts = wrapped::Drafts::new(is_wrapped, on_text);
+        let on_text: OnText<'_> = &|piece| drafts.pass(piece);
         let mut reply = match target.protocol {
             Protocol::Messages => response.read(anthropic::Draft::new(origin), cap, on_text).await,
             Protocol::Responses => response.read(responses::Draft::new(origin), cap, on_text).await,
             Protocol::Ollama => response.read(ollama::Draft::new(origin), cap, on_text).await,
             _ => response.read(chat::Draft::new(origin), cap, on_text).await,
         }?;
+        if is_wrapped && let Some(answer) = wrapped::answer(&reply.text) {
+            reply.text = answer;
+        }
         reply.calls.iter_mut().for_each(|call| wire.offer.restore(call));
         calls::make_ready(&mut reply.calls, request);
         Ok(reply)

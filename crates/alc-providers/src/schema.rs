@@ -6,11 +6,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::json::{Json, Object};
+use crate::keywords::{Keywords, describe, is_constraint, subschemas_mut};
 use crate::names::{LONGEST_NAME, fit};
+use crate::wrapped;
 
 const CHOICES: [&str; 3] = ["allOf", "anyOf", "oneOf"];
-/// All that both OpenAI and Anthropic take in a schema that they enforce.
-const ENFORCEABLE: [&str; 9] = [
+/// All that both OpenAI and Anthropic take in a schema that they enforce, beside constraints.
+const ENFORCEABLE: [&str; 12] = [
+    "$defs",
+    "$ref",
+    "const",
     "type",
     "properties",
     "required",
@@ -31,6 +36,7 @@ pub(crate) struct Demands {
     pub(crate) closed: bool,
     /// A property's name is of `[a-zA-Z0-9_.-]`.
     pub(crate) plain_names: bool,
+    pub(crate) keywords: Keywords,
 }
 
 pub(crate) struct Adapted {
@@ -38,6 +44,9 @@ pub(crate) struct Adapted {
     /// It has been closed, so the vendor can be asked to enforce it.
     pub(crate) is_strict: bool,
     pub(crate) is_object: bool,
+    /// The answer is inside an object that is only there for the vendor.
+    pub(crate) is_wrapped: bool,
+    pub(crate) is_recursive: bool,
     /// Each property that had to be renamed, and its name on the wire.
     pub(crate) renamed: Vec<(String, String)>,
 }
@@ -79,11 +88,61 @@ fn adapt(schema: &str, demands: Demands, of_a_tool: bool) -> serde_json::Result<
         rename_properties(&mut root, &mut renamed);
     }
     let is_object = root.get("type").and_then(Json::as_str) == Some("object");
-    let is_strict = demands.closed && is_object && can_close(&root);
-    if is_strict {
-        close(&mut root);
+    let is_recursive = is_recursive(&root);
+    let wrapper = wrapped::schema(&root);
+    let enforceable = Some(wrapper.as_ref().unwrap_or(&root))
+        .filter(|_| demands.closed && (is_object || wrapper.is_some()))
+        .and_then(|schema| enforceable(schema, demands.keywords, of_a_tool));
+    let is_strict = enforceable.is_some();
+    // OpenAI and Anthropic take any keyword in a schema that they do not enforce.
+    if !is_strict && !matches!(demands.keywords, Keywords::OpenAi | Keywords::Anthropic) {
+        demands.keywords.put_in_words(&mut root);
     }
-    Ok(Adapted { json: to_raw_value(&root)?, is_strict, is_object, renamed })
+    Ok(Adapted {
+        json: to_raw_value(&enforceable.unwrap_or(root))?,
+        is_strict,
+        is_object: is_object || is_strict,
+        is_wrapped: is_strict && wrapper.is_some(),
+        is_recursive,
+        renamed,
+    })
+}
+
+fn enforceable(schema: &Json, keywords: Keywords, of_a_tool: bool) -> Option<Json> {
+    let mut closed = schema.clone();
+    if let (Json::Object(root), false) = (&mut closed, of_a_tool) {
+        root.shift_remove("$schema");
+    }
+    can_close(&closed).then_some(())?;
+    keywords.put_in_words(&mut closed);
+    // A tool's schema is shown nowhere else, so it keeps its keywords and goes unenforced.
+    if of_a_tool && closed != *schema {
+        return None;
+    }
+    close(&mut closed);
+    Some(closed)
+}
+
+/// The name of the definition that `schema` refers to.
+fn referred(schema: &Json) -> Option<&str> {
+    schema.get("$ref")?.as_str()?.strip_prefix("#/$defs/")
+}
+
+fn is_recursive(root: &Json) -> bool {
+    fn refers_to(schema: &Json, names: &[&String]) -> bool {
+        referred(schema).is_some_and(|name| names.iter().any(|it| *it == name))
+            || schema.items().iter().any(|item| refers_to(item, names))
+            || schema.as_object().is_some_and(|it| it.values().any(|it| refers_to(it, names)))
+    }
+    let Some(definitions) = root.get("$defs").and_then(Json::as_object) else { return false };
+    let mut left = Vec::from_iter(definitions.keys());
+    loop {
+        let before = left.clone();
+        left.retain(|name| refers_to(&definitions[*name], &before));
+        if left.len() == before.len() {
+            return !left.is_empty();
+        }
+    }
 }
 
 /// No vendor takes a choice at the root of a tool's schema. The root gets the properties of every
@@ -128,11 +187,6 @@ fn add_property(properties: &mut Object, name: &str, schema: &Json, choice: &str
     }
 }
 
-fn describe(schema: &mut Object, words: &str) {
-    let known = schema.get("description").and_then(Json::as_str).unwrap_or_default();
-    schema.insert("description".into(), Json::of(format!("{known} {words}").trim_start()));
-}
-
 fn rename_properties(schema: &mut Json, renamed: &mut Vec<(String, String)>) {
     let is_plain = |name: &str| {
         fit(&name.replace('.', "_"), LONGEST_NAME).len() == name.len()
@@ -168,12 +222,14 @@ fn rename_properties(schema: &mut Json, renamed: &mut Vec<(String, String)>) {
 }
 
 fn subschemas(schema: &Json) -> impl Iterator<Item = &Json> {
-    let properties = schema.get("properties").and_then(Json::as_object).into_iter();
+    let properties =
+        ["properties", "$defs"].into_iter().flat_map(|key| schema.get(key)?.as_object());
     let choices = schema.get("anyOf").map_or(&[][..], Json::items);
     properties.flat_map(Object::values).chain(choices).chain(schema.get("items"))
 }
 
-/// Only where to require every property takes nothing away: one that is optional must take null.
+/// Only where to require every property takes nothing away: one that is optional must take null,
+/// or have a default.
 fn can_close(schema: &Json) -> bool {
     let Some(object) = schema.as_object() else { return false };
     let is = |schema: &Json, kind| schema.get("type").and_then(Json::as_str) == Some(kind);
@@ -184,16 +240,20 @@ fn can_close(schema: &Json) -> bool {
         Some(properties) => {
             object.contains_key("required")
                 && schema.get("additionalProperties").is_none_or(|it| *it == Json::of(false))
-                && properties
-                    .iter()
-                    .all(|(name, it)| required.contains(&Json::of(&**name)) || takes_null(it))
+                && properties.iter().all(|(name, it)| {
+                    required.contains(&Json::of(&**name))
+                        || takes_null(it)
+                        || it.get("default").is_some()
+                })
         }
         None if is(schema, "array") => object.contains_key("items"),
         None => !is(schema, "object"),
     };
     is_whole
-        && (object.get("type").and_then(Json::as_str).is_some() || object.contains_key("anyOf"))
-        && object.keys().all(|key| ENFORCEABLE.contains(&key.as_str()))
+        && (object.get("type").and_then(Json::as_str).is_some()
+            || object.contains_key("anyOf")
+            || referred(schema).is_some())
+        && object.keys().all(|key| ENFORCEABLE.contains(&key.as_str()) || is_constraint(key))
         && subschemas(schema).all(can_close)
 }
 
@@ -204,11 +264,11 @@ fn close(schema: &mut Json) {
         object.insert("required".into(), Json::List(names));
         object.insert("additionalProperties".into(), Json::of(false));
     }
-    for (key, child) in object {
-        match key.as_str() {
-            "properties" | "anyOf" => child.children().into_iter().for_each(close),
-            "items" => close(child),
-            _ => {}
-        }
+    // OpenAI takes no keyword beside a reference.
+    if object.len() > 1
+        && let Some(reference) = object.shift_remove_entry("$ref")
+    {
+        object.insert("anyOf".into(), Json::List(vec![Json::Object(Object::from([reference]))]));
     }
+    subschemas_mut(object).into_iter().for_each(close);
 }

@@ -9,6 +9,7 @@ use alc_stdlib::catalog::{self, Listing, Protocol, Trait};
 
 use crate::constraint::is_fully_typed;
 use crate::dialect::Dialect;
+use crate::keywords::Keywords;
 use crate::offer::Offer;
 use crate::schema::{Adapted, Demands, Schemas};
 
@@ -54,16 +55,27 @@ impl<'a> Wire<'a> {
         let closed = (has(Trait::Strict) || is_unlisted_at_home) && !dialect.no_schemas;
         let plain_names = is_messages || endpoint.name.contains("claude");
 
+        let keywords = match protocol {
+            Protocol::Ollama => Keywords::Grammar,
+            _ if plain_names => Keywords::Anthropic,
+            _ if endpoint.name.contains("gemini") => Keywords::Gemini,
+            _ if closed || is_openais(request) => Keywords::OpenAi,
+            _ if listing.is_none() => Keywords::Grammar,
+            _ => Keywords::All,
+        };
+
         // Anthropic enforces only a few tools' schemas, and so is asked for none.
-        let demands = Demands { closed: closed && !is_messages, plain_names };
+        let of_tools = if protocol == Protocol::Ollama { Keywords::None } else { keywords };
+        let demands = Demands { closed: closed && !is_messages, plain_names, keywords: of_tools };
         let most = if protocol == Protocol::Chat { MOST_TOOLS } else { usize::MAX };
         let offer = Offer::new(request.tools, most, demands, schemas)?;
 
         let wanted = request.output_schema.filter(|it| !dialect.no_schemas && is_fully_typed(it));
-        let adapted =
-            wanted.map(|it| schemas.adapt(it, Demands { closed, plain_names: false }, false));
+        let adapted = wanted
+            .map(|it| schemas.adapt(it, Demands { closed, plain_names: false, keywords }, false));
         let may_write_calls = request.tuning.tool_protocol == Some(ToolProtocol::Both);
         let answer_schema = adapted.transpose()?.filter(|schema| match request.tools {
+            _ if schema.is_recursive && !keywords.takes_recursion() => false,
             [] if !is_messages => schema.is_object || takes_any_schema(request),
             [] => schema.is_strict,
             // Any other server's grammar would rule out tool calls.

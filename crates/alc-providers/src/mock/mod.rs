@@ -38,10 +38,12 @@ impl Mock {
 
     /// The entries of a script file, checked.
     pub fn parse_script(text: &str) -> Result<Vec<Value>, Failure> {
-        let replies: Vec<Value> = serde_json::from_str(&alc_ir::decode_text_lossy(text.as_bytes()))
-            .map_err(|error| {
-                Failure::new(Code::Script, format!("the script is not a JSON array: {error}"))
-            })?;
+        let replies: Vec<Value> = alc_ir::from_stored_json(&alc_ir::decode_text_lossy(
+            text.as_bytes(),
+        ))
+        .map_err(|error| {
+            Failure::new(Code::Script, format!("the script is not a JSON array: {error}"))
+        })?;
         script::entries(&replies)?;
         Ok(replies)
     }

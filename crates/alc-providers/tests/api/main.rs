@@ -5,6 +5,7 @@ mod chat;
 #[cfg(unix)]
 mod claude_code;
 mod connections;
+mod decimals;
 mod dialects;
 mod endpoints;
 mod faults;

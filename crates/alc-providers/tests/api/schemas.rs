@@ -73,3 +73,83 @@ async fn tools_past_a_vendors_limit_stay_within_reach() {
     assert!(sent["tools"][127]["function"]["description"].as_str().unwrap().contains("t199: "));
     assert_eq!(sent["messages"][2]["tool_calls"][0]["function"]["arguments"], wrapped);
 }
+
+const LINE: &str = r#"{"type":"object","properties":{"sku":{"type":"string","pattern":"[A-Z]+","maxLength":8},"count":{"type":"integer","minimum":1,"default":1},"due":{"type":"string","format":"date"}},"required":["sku","due"]}"#;
+const TREE: &str = r##"{"type":"object","properties":{"top":{"$ref":"#/$defs/node","description":"The root"}},"required":["top"],"$defs":{"node":{"type":"object","properties":{"parts":{"type":"array","items":{"$ref":"#/$defs/node"}}},"required":["parts"]}}}"##;
+const UNION: &str = r#"{"anyOf":[{"type":"object","properties":{"kind":{"type":"string","enum":["a"]}},"required":["kind"]},{"type":"object","properties":{"kind":{"type":"string","enum":["b"]},"n":{"type":"number"}},"required":["kind","n"]}]}"#;
+
+/// The schema that the model's answer is held to.
+async fn held_to(model: &str, schema: &'static str) -> Value {
+    let body = sent(model, |chat| (chat.tools, chat.output_schema) = (vec![], Some(schema))).await;
+    let places = [
+        "/text/format/schema",
+        "/output_config/format/schema",
+        "/response_format/json_schema/schema",
+        "/format",
+    ];
+    places.iter().find_map(|place| body.pointer(place)).cloned().unwrap_or_default()
+}
+
+#[tokio::test]
+async fn a_constraint_that_a_vendor_does_not_take_goes_into_the_description() {
+    let date = json!({"type": "string", "format": "date"});
+    let sku = json!({"type": "string", "pattern": "[A-Z]+", "description": "Most characters: 8."});
+    let openai = held_to("responses/gpt-6.2-sol", LINE).await;
+    let count = json!({"type": "integer", "minimum": 1, "description": "Default: 1."});
+    assert_eq!(openai["properties"], json!({"sku": sku, "count": count, "due": date}));
+    assert_eq!(openai["required"], json!(["sku", "count", "due"]));
+
+    let anthropic = held_to("anthropic/claude-sonnet-5-6", LINE).await;
+    let count = json!({"type": "integer", "default": 1, "description": "At least 1."});
+    assert_eq!(anthropic["properties"], json!({"sku": sku, "count": count, "due": date}));
+
+    let sku =
+        json!({"type": "string", "maxLength": 8, "description": "Matches the pattern [A-Z]+."});
+    assert_eq!(held_to("ollama", LINE).await["properties"]["sku"], sku);
+    let gemini = held_to("openai/gemini-unlisted", LINE).await;
+    let words = "Matches the pattern [A-Z]+. Most characters: 8.";
+    assert_eq!(gemini["properties"]["sku"], json!({"type": "string", "description": words}));
+}
+
+#[tokio::test]
+async fn a_tools_constraints_reach_the_model() {
+    let typed = |chat: &mut Chat| chat.tools[0].schema = LINE.into();
+    let openai = &sent("responses/gpt-6.2-sol", typed).await["tools"][0];
+    assert_eq!(openai["parameters"], serde_json::from_str::<Value>(LINE).unwrap());
+    assert_eq!(openai["strict"], false);
+    let ollama = &sent("ollama", typed).await["tools"][0]["function"]["parameters"];
+    assert_eq!(ollama["properties"]["count"]["description"], "At least 1. Default: 1.");
+}
+
+#[tokio::test]
+async fn a_type_that_holds_itself_is_enforced_only_where_it_can_be() {
+    let openai = held_to("responses/gpt-6.2-sol", TREE).await;
+    assert_eq!(openai["$defs"]["node"]["additionalProperties"], false);
+    let top = json!({"anyOf": [{"$ref": "#/$defs/node"}], "description": "The root"});
+    assert_eq!(openai["properties"]["top"], top);
+    assert_eq!(held_to("ollama", TREE).await, serde_json::from_str::<Value>(TREE).unwrap());
+    assert_eq!(held_to("anthropic/claude-sonnet-5-6", TREE).await, Value::Null);
+
+    let body = sent("ollama", |chat| {
+        chat.tuning.tool_protocol = Some(alc_ir::ToolProtocol::Text);
+        chat.output_schema = Some(TREE);
+    });
+    assert_eq!(body.await["format"]["$defs"]["node"]["required"], json!(["parts"]));
+}
+
+#[tokio::test]
+async fn a_union_is_wrapped_for_a_vendor_that_wants_an_object() {
+    let answer = r#"{"kind":"b","n":19.90}"#;
+    for said in [format!(r#"{{ "answer": {answer} }}"#), answer.to_owned()] {
+        let pieces = said.chars().map(|c| json!({"type": "text_delta", "text": c.to_string()}));
+        let block = (json!({"type": "text", "text": ""}), pieces.collect());
+        let reply = anthropic::reply([block], "end_turn");
+        let mut chat = Chat::new("anthropic/claude-sonnet-5-6", [reply]);
+        chat.output_schema = Some(UNION);
+        assert_eq!(chat.turn().await.text, answer);
+        assert_eq!(chat.streamed.lock().unwrap().concat(), answer);
+        let schema = &chat.sent(0)["output_config"]["format"]["schema"];
+        assert_eq!(schema["properties"]["answer"]["anyOf"][1]["additionalProperties"], false);
+    }
+    assert_eq!(held_to("ollama", UNION).await, serde_json::from_str::<Value>(UNION).unwrap());
+}
