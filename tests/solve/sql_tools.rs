@@ -84,3 +84,22 @@ fn a_statement_that_does_not_fit_the_database_stops_the_run_before_it_starts() {
         notes(r#":sql "SELECT title FROM notes""#, r#"(if (= text "") (note text) null)"#);
     call(&project, "x").says("`note` cannot run: no such column: title");
 }
+
+#[test]
+fn a_decimal_is_compared_as_a_number_and_a_long_one_keeps_its_digits() {
+    let project = Project::new(
+        r#"(define-tool weigh :input ((small decimal) (long decimal)) :database "shop.db"
+             :output (list (union (note (record (is-less bool) (long decimal) (rates (dict decimal)))))
+                           :min-length 1)
+             :sql "SELECT 'note' AS kind, {small} < 100 AS is_less, {long} AS long,
+                          json_object('vat', '0.10') AS rates")
+           (define-workflow main ((small decimal) (long decimal))
+             (format "{}" (weigh small long)))"#,
+    );
+    database(&project, NOTES);
+    let input = r#"{"small": "19.90", "long": "0.12345678901234567890123"}"#;
+    let run = project.alc(&["run", "agent.al", "--json", "--input-json", input]).exits(0).json();
+    let row =
+        r#"{"is-less":true,"kind":"note","long":0.12345678901234567890123,"rates":{"vat":0.10}}"#;
+    assert_eq!(run["final_answer"], format!("[{row}]"));
+}

@@ -1,6 +1,6 @@
 //! Checks a call's arguments against the server's JSON Schema, before anyone is asked to approve.
 
-use alc_ir::{ServerTool, Value};
+use alc_ir::{Digits, ServerTool, Value};
 use alc_ports::ToolRequest;
 use alc_ports::{Code, Failure};
 
@@ -10,8 +10,25 @@ pub(crate) fn json(args: &Value) -> serde_json::Value {
     serde_json::to_value(args).unwrap_or_default()
 }
 
+/// The first number that would change on its way, since the MCP library holds numbers as doubles.
+fn rounded(value: &Value) -> Option<&Value> {
+    match value {
+        Value::Decimal(_) => {
+            let sent = Digits::parse(&json(value).to_string());
+            (sent != value.digits()).then_some(value)
+        }
+        Value::List(items) => items.iter().find_map(rounded),
+        _ => value.fields().find_map(|(_, field)| rounded(field)),
+    }
+}
+
 /// A schema that is invalid, or refers to another document, is left for its server to enforce.
 pub(crate) fn screen(tool: &ServerTool, request: &ToolRequest<'_>) -> Result<(), Failure> {
+    if let Some(number) = rounded(request.args) {
+        let (name, number) = (&request.tool.name, number.preview());
+        let message = format!("`{name}` would get {number} rounded: give it as a string");
+        return Err(Failure::new(Code::TypeMismatch, message));
+    }
     let schema = serde_json::from_str(&tool.schema).ok();
     let Some(validator) = schema.and_then(|schema| jsonschema::validator_for(&schema).ok()) else {
         return Ok(());
@@ -31,4 +48,19 @@ pub(crate) fn screen(tool: &ServerTool, request: &ToolRequest<'_>) -> Result<(),
     let message =
         format!("the arguments of `{}` do not fit: {}", request.tool.name, problems.join("; "));
     Err(Failure::new(Code::TypeMismatch, message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_number_that_a_double_would_change_is_refused() {
+        let first = |json| rounded(&Value::from_json(json).unwrap()).map(Value::to_json);
+        assert_eq!(first(r#"{"a": [19.90, 0.1, 3]}"#), None);
+        assert_eq!(
+            first(r#"{"a": [19.90, 0.1000000000000000001]}"#).unwrap(),
+            "0.1000000000000000001"
+        );
+    }
 }

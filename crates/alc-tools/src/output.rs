@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use alc_ir::{Type, Value};
 use alc_ports::{Failure, Redactor};
 
-use crate::room::{MAX_JSON_BYTES, Room, is_text, required, too_much_json};
+use crate::room::{MAX_JSON_BYTES, Room, is_text, too_much_json};
 
 /// How much of a program's or a server's complaint goes into an error or a verdict.
 pub const DETAIL_BYTES: usize = 2_000;
@@ -108,7 +108,7 @@ impl Capture {
 
     /// The stream as a value of the type. The runtime checks that it fits.
     pub fn decode(&self, ty: &Type, room: Room, redactor: &Redactor) -> Result<Value, Failure> {
-        match (self.whole(), required(ty)) {
+        match (self.whole(), ty.present()) {
             (Some(whole), _) => room.value(&whole, encoding_rs::UTF_8, ty, redactor),
             (None, Type::String | Type::Any | Type::Enum { .. }) => {
                 room.admit(self.total)?;

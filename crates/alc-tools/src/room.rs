@@ -67,14 +67,19 @@ impl Room {
         }
         let json = (decoded.len() <= MAX_JSON_BYTES).then(|| Value::from_json(&decoded));
         let is_blank = decoded.trim().is_empty();
-        match (json, required(ty)) {
+        match (json, ty.present()) {
             (Some(Ok(value)), Type::Enum { .. }) if value.as_str().is_none() => text(),
             (Some(Ok(value)), _) if value.within_limits() && !is_garbled => {
                 Ok(redactor.value(&value))
             }
-            _ if is_blank && matches!(ty, Type::Optional(_)) => Ok(Value::Null),
+            _ if is_blank && ty.is_optional() => Ok(Value::Null),
+            (Some(Err(_)), Type::Date | Type::Datetime) if !is_garbled => {
+                Ok(cut(&redactor.text(decoded.trim()), 300).into())
+            }
             (_, Type::Any | Type::Enum { .. }) => text(),
-            (_, Type::Dict | Type::Record { .. }) if is_blank => Ok(Value::empty_record()),
+            (_, Type::Dict | Type::Map(_) | Type::Record { .. }) if is_blank => {
+                Ok(Value::empty_record())
+            }
             _ if is_garbled => Err(not_utf_8()),
             (Some(Ok(_)), _) => {
                 Err(Failure::new(Code::ValueTooLarge, "the result nests too deeply"))
@@ -98,10 +103,6 @@ fn not_utf_8() -> Failure {
     Failure::new(Code::TypeMismatch, "the text is not UTF-8, and names no other encoding")
 }
 
-pub fn required(ty: &Type) -> &Type {
-    if let Type::Optional(inner) = ty { required(inner) } else { ty }
-}
-
 pub fn is_text(ty: &Type) -> bool {
-    *required(ty) == Type::String
+    *ty.present() == Type::String
 }

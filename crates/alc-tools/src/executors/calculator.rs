@@ -1,10 +1,10 @@
 //! Exact arithmetic on fractions.
 
-use alc_ir::{Status, Type, Value};
+use alc_ir::{Digits, Status, Type, Value};
 use num_rational::BigRational;
 use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
 
-use super::{Fault, Outcome, fault, present};
+use super::{Fault, Outcome, fault};
 
 const MAX_LENGTH: usize = 4_096;
 const MAX_DEPTH: usize = 64;
@@ -28,9 +28,10 @@ pub(super) fn run(expression: &str, ty: &Type) -> Outcome {
 pub(super) fn typed(expression: &str, ty: &Type) -> Result<Value, Fault> {
     let value = work_out(expression)?;
     let (text, nearest) = (show(&value), value.to_f64());
-    let number = match (present(ty), text.parse()) {
+    let number = match (ty.present(), text.parse()) {
         (Type::String, _) => None,
         (_, Ok(int)) => Some(Value::Int(int)),
+        (Type::Decimal, _) => Digits::parse(&text).map(Value::from),
         (Type::Number, _) => nearest.and_then(Value::number),
         _ if value.is_integer() => None,
         _ => nearest.filter(|nearest| nearest.to_string() == text).and_then(Value::number),

@@ -153,8 +153,3 @@ fn result(outcome: Outcome, job: &Job<'_>, began: Instant) -> Value {
         ("data_sha256", outcome.data_sha256.map(Value::from).into()),
     ])
 }
-
-/// The type without its `optional`.
-fn present(ty: &Type) -> &Type {
-    if let Type::Optional(inner) = ty { inner } else { ty }
-}

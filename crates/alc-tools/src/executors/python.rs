@@ -7,7 +7,7 @@ use alc_ports::{Code, Failure};
 
 use super::child::{Program, Setup};
 use super::digest::Digest;
-use super::{Fault, Job, Outcome, fault, present};
+use super::{Fault, Job, Outcome, fault};
 use crate::Config;
 use crate::request::blocking;
 
@@ -83,8 +83,9 @@ fn printed(stdout: &str, ty: &Type) -> Result<Value, Fault> {
     };
     // A whole number past 64 bits would lose digits as a JSON number.
     let is_whole = line.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
-    let is_too_long = is_whole && line.parse::<i64>().is_err() && *present(ty) != Type::Number;
-    let wants_text = matches!(present(ty), Type::String | Type::Enum { .. });
+    let is_too_long = is_whole && line.parse::<i64>().is_err() && *ty.present() != Type::Number;
+    let wants_text =
+        matches!(ty.present(), Type::String | Type::Enum { .. } | Type::Date | Type::Datetime);
     let parsed = Value::from_json(json).ok().filter(|value| {
         !is_too_long && (!wants_text || value.as_str().is_some() || ty.conform(value).is_ok())
     });

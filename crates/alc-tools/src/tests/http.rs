@@ -179,3 +179,21 @@ async fn a_page_is_decoded_by_its_declared_charset() {
     bench.config.env = Arc::new(|name| (name == "ALC_HTTP_ALLOW_PRIVATE").then(|| "1".to_owned()));
     assert_eq!(bench.ok("http-get", json!({"url": server.url})).await, "Ã©".into());
 }
+
+#[tokio::test]
+async fn a_date_may_be_bare_text_and_a_decimal_keeps_its_digits() {
+    let text = alc_ir::Refined { name: None, base: Type::String, constraints: vec![] };
+    for (output, body, json) in [
+        (Type::Date, "2027-02-28\n", r#""2027-02-28""#),
+        (Type::Date, r#""2027-02-28""#, r#""2027-02-28""#),
+        (Type::Refined(text.into()), "12", r#""12""#),
+        (Type::Decimal, "0.12345678901234567890120", "0.12345678901234567890120"),
+        (Type::Map(Type::Int.into()), "", "{}"),
+    ] {
+        let server = Server::new(&[&reply("200 OK", body)]).await;
+        let mut bench = Bench::new();
+        bench.body = Some(Value::empty_record());
+        let tool = Tool { output, ..post(&server.url) };
+        assert_eq!(bench.call(&tool, json!({"h": ""})).await.unwrap().to_json(), json);
+    }
+}

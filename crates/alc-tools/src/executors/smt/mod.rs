@@ -139,7 +139,7 @@ fn answer(replies: &[Term], commands: &[Term], ty: &Type, stderr: &str) -> Resul
         bound.is_some_and(|bound| bound.any_word(&|word| matches!(word, "oo" | "epsilon")))
     };
     match verdict.word() {
-        Some("unsat") if matches!(ty, Type::Any | Type::Optional(_)) => Ok(Value::Null),
+        Some("unsat") if matches!(ty.bare(), Type::Any | Type::Optional(_)) => Ok(Value::Null),
         Some("unsat") => Err(fault(Status::TypeError, "the constraints cannot all hold")),
         Some("sat") if objectives.items().iter().any(is_unreached) => {
             no_answer("an objective has no best value; bound it".to_owned())

@@ -3,7 +3,6 @@
 use alc_ir::{Type, Value};
 
 use super::terms::Term;
-use crate::executors::present;
 
 /// The constants that `commands` declare. A real that no decimal writes exactly is a fraction in a
 /// string, unless `ty` wants a number there.
@@ -14,7 +13,7 @@ pub(super) fn record(model: &Term, commands: &[Term], ty: &Type) -> Value {
     let declared: std::collections::HashSet<String> = declarations.filter_map(name_of).collect();
     Value::record(model.items().iter().filter_map(|entry| {
         let name = name_of(entry).filter(|name| declared.contains(name))?;
-        let wanted = present(ty).field(&name).map_or(&Type::Any, |field| &field.ty);
+        let wanted = ty.present().field(&name).map_or(&Type::Any, |field| &field.ty);
         match entry.items() {
             [_, _, parameters, _, body] if parameters.items().is_empty() => {
                 Some((name, value(body, wanted)))

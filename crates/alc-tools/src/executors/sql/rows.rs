@@ -7,7 +7,7 @@ use rusqlite::Statement;
 use rusqlite::types::ValueRef;
 
 use super::database::Meter;
-use crate::executors::{Fault, fault, present};
+use crate::executors::{Fault, fault};
 
 pub(super) struct Table {
     columns: Vec<String>,
@@ -53,11 +53,15 @@ fn cell(cell: ValueRef<'_>) -> Result<Value, Fault> {
     })
 }
 
+fn is_record(ty: &Type) -> bool {
+    matches!(ty, Type::Dict | Type::Map(_) | Type::Record { .. } | Type::Union(_))
+}
+
 /// SQLite has no bools, and keeps lists and records as JSON text.
 fn as_type(value: Value, ty: &Type) -> Value {
-    match (&value, present(ty)) {
+    match (&value, ty.present()) {
         (Value::Int(flag @ (0 | 1)), Type::Bool) => (*flag == 1).into(),
-        (Value::Str(json), Type::List(_) | Type::Record { .. } | Type::Dict) => {
+        (Value::Str(json), ty) if is_record(ty) || matches!(ty, Type::List(_)) => {
             Value::from_json(json).unwrap_or(value)
         }
         _ => value,
@@ -72,11 +76,11 @@ impl Table {
     /// A list is the rows, and any other type is the one row.
     pub(super) fn shaped(mut self, ty: &Type) -> Result<Value, Fault> {
         let mut rows = std::mem::take(&mut self.rows);
-        let item = match present(ty) {
+        let item = match ty.present() {
             Type::List(item) => item,
             Type::Any => ty,
             _ if rows.len() == 1 => return self.row(rows.remove(0), ty),
-            _ if rows.is_empty() && matches!(ty, Type::Optional(_)) => return Ok(Value::Null),
+            _ if rows.is_empty() && ty.is_optional() => return Ok(Value::Null),
             _ => {
                 let why = format!("the query must give one row, and gives {}", rows.len());
                 return Err(fault(Status::TypeError, why));
@@ -86,21 +90,30 @@ impl Table {
         rows.collect::<Result<Vec<_>, _>>().map(Value::list)
     }
 
+    /// The case of a union that the row's tag names.
+    fn case<'t>(&self, cells: &[Value], ty: &'t Type) -> Option<&'t Type> {
+        let Type::Union(union) = ty else { return None };
+        let tag = cells.get(self.columns.iter().position(|it| *it == union.tag)?)?.as_str()?;
+        union.cases.iter().find(|case| case.name == tag).map(|case| &case.ty)
+    }
+
     /// A record is the row, and any other type is its one column.
     fn row(&self, mut cells: Vec<Value>, ty: &Type) -> Result<Value, Fault> {
-        let (ty, width) = (present(ty), cells.len());
-        if !matches!(ty, Type::Any | Type::Dict | Type::Record { .. }) {
+        let (ty, width) = (ty.present(), cells.len());
+        if *ty != Type::Any && !is_record(ty) {
             let why = || format!("the query must give one column, and gives {width}");
             let only = cells.pop().filter(|_| width == 1);
             return only
                 .map(|only| as_type(only, ty))
                 .ok_or_else(|| fault(Status::TypeError, why()));
         }
+        let ty = self.case(&cells, ty).unwrap_or(ty);
         let record = Value::record(self.columns.iter().zip(cells).map(|(column, value)| {
             let plain = |name: &str| name.to_lowercase().replace('-', "_");
             let alike = || ty.fields().iter().find(|field| plain(&field.name) == plain(column));
             match ty.field(column).or_else(alike) {
                 Some(field) => (field.name.clone(), as_type(value, &field.ty)),
+                None if let Type::Map(item) = ty => (column.clone(), as_type(value, item)),
                 None => (column.clone(), value),
             }
         }));

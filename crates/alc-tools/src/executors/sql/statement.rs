@@ -9,7 +9,7 @@ use rusqlite::types::Value as Cell;
 use super::database::{Database, Meter, message};
 use super::rows;
 use crate::Config;
-use crate::executors::{Fault, present};
+use crate::executors::Fault;
 use crate::request::{self, blocking, failed};
 use crate::room::Room;
 
@@ -42,12 +42,25 @@ fn parameter(hole: &Piece, request: &ToolRequest<'_>) -> Cell {
         Piece::CallKey => return Cell::Text(request.key.to_owned()),
         Piece::Text(_) | Piece::Secret(_) => None,
     };
+    let is_decimal = matches!(hole, Piece::Arg(name)
+        if request.tool.input.field(name).is_some_and(|it| *it.ty.present() == Type::Decimal));
     match value {
         None | Some(Value::Null) => Cell::Null,
+        Some(exact @ Value::Decimal(_)) => decimal(exact),
+        Some(exact @ Value::Number(_)) if is_decimal => decimal(exact),
         Some(Value::Bool(flag)) => Cell::Integer((*flag).into()),
         Some(Value::Int(int)) => Cell::Integer(*int),
         Some(Value::Number(number)) => Cell::Real(*number),
         Some(other) => Cell::Text(other.to_text()),
+    }
+}
+
+/// A real where SQLite keeps all of its digits, since text is greater than any number in a query.
+fn decimal(exact: &Value) -> Cell {
+    let is_short = exact.digits().is_some_and(|it| it.precision() <= f64::DIGITS as usize);
+    match exact.with_doubles() {
+        Value::Number(real) if is_short => Cell::Real(real),
+        _ => Cell::Text(exact.to_text()),
     }
 }
 
@@ -90,9 +103,9 @@ pub(crate) async fn call(
             .map_err(broken)?;
         let table = rows::read(&mut statement, usize::MAX, cap, &meter).map_err(failure)?;
         let changed = Value::Int(connection.changes() as i64);
-        let value = match present(&output) {
+        let value = match output.present() {
             _ if statement.column_count() > 0 => table.shaped(&output).map_err(failure)?,
-            Type::Int | Type::Number => changed,
+            Type::Int | Type::Number | Type::Decimal => changed,
             _ => Value::record([("changed", changed)]),
         };
         let unfit =
