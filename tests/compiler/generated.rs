@@ -13,7 +13,7 @@ use crate::serving::server::{Gateway, path_of};
 
 pub(super) static USER_CRATE: Mutex<()> = Mutex::new(());
 
-const PROGRAMS: [&str; 4] = ["awkward", "constructs", "hello", "refund"];
+const PROGRAMS: [&str; 5] = ["awkward", "constructs", "hello", "refund", "typed"];
 
 /// It lasts from one test run to the next, and shares the workspace's target folder, lock file and
 /// profile, so that little is compiled twice.
@@ -126,7 +126,10 @@ fn command_line_traces(project: &Project, extension: &str) -> Value {
     let approved = trace(&format!("approve {id}"), 4);
     let asked = approved["pending"][0]["id"].as_str().unwrap();
     let done = trace(&format!("approve {id} --id {asked} --answer Sorry."), 0);
-    json!({"awkward": [awkward], "constructs": [constructs], "refund": [paused, approved, done]})
+    let input = project.read("typed-input.json");
+    let flags = r#"--script typed.json --bind book=cat --deps {"limit":100.25} --input-json"#;
+    let typed = run("typed", &format!("{flags} {}", input.trim()), 0);
+    json!({"typed": [typed], "awkward": [awkward], "constructs": [constructs], "refund": [paused, approved, done]})
 }
 
 #[test]
@@ -173,6 +176,16 @@ fn generated_rust_passes_clippy_and_runs_as_the_source_and_the_bundle_do() {
             "hooked": "hooked", "maybe": "a x 2", "never": null, "parsed": 7,
         })
     );
+    let booked = from_rust["typed"][0]["turns"][0]["observation"].as_str().unwrap();
+    for exact in [
+        ":19.90",
+        ":0.12345678901234567890123",
+        ":1.0000000000000000000001",
+        ".50+05:30",
+        ":2.5000000000000000001",
+    ] {
+        assert!(booked.contains(exact), "{exact}: {booked}");
+    }
     let sent = |run: usize| from_rust["remembered"][run].as_u64().unwrap();
     assert!(sent(0) == sent(1) && sent(2) > sent(0), "{}", from_rust["remembered"]);
     let embedded = from_rust["embedded"].as_str().unwrap();

@@ -20,7 +20,10 @@ const SHOP: &str = r#"
 (define-agent clerk (:tools price pay) (:harness (:constrain :allow (pay))))"#;
 
 /// Each feature, and the body of an agent that needs it.
-const NEEDS: [(&str, &str); 10] = [
+const NEEDS: [(&str, &str); 13] = [
+    ("decimals", ":output decimal"),
+    ("patterns", r#":output (string :pattern "^a")"#),
+    ("schemas", ":output odd"),
     ("files", r#"(:tools read-file) (:harness (:constrain :workspace-root "."))"#),
     ("commands", r#"(:tools bash) (:harness (:constrain :require-human-approval (bash)))"#),
     ("commands", r#"(:harness (:verify :test-runner "true"))"#),
@@ -85,8 +88,11 @@ fn the_lean_build_runs_its_agent_and_refuses_what_it_lacks() {
         );
     };
 
+    fs::write(project.path("odd.json"), r#"{"type": "integer", "not": {"multipleOf": 2}}"#)
+        .unwrap();
     for (feature, body) in NEEDS {
-        fs::write(project.path("a.al"), format!("(define-agent a {body})")).unwrap();
+        let source = format!(r#"(import-schema "odd.json" :as odd) (define-agent a {body})"#);
+        fs::write(project.path("a.al"), source).unwrap();
         let generated = project.alc("-i a.al", 0).stdout;
         assert!(
             dependency(&generated).contains(&format!("features = [{feature:?}]")),

@@ -51,7 +51,7 @@ impl Client {
     pub async fn run<O: DeserializeOwned>(
         &self,
         entry: &str,
-        deps: Option<serde_json::Value>,
+        deps: Option<impl Serialize>,
         input: &impl Serialize,
     ) -> Result<Run<O>, Error> {
         let engine =

@@ -4,7 +4,11 @@
 //! goes through a journal, so the same engine, or one in another process, can take the run further.
 
 mod client;
+mod datetime;
+#[cfg(feature = "decimals")]
+mod decimal;
 mod engine;
+pub mod json;
 
 pub use alc_engine::{
     Amount, Answer, Budget, Call, Code, Difference, Error, ErrorClass, Externals, File, ForkPoint,
@@ -12,8 +16,12 @@ pub use alc_engine::{
     RunSummary, SideEffect, Status, ToolError, Trace, Usd, Value, block_on, flush_telemetry,
 };
 pub use client::Client;
+pub use datetime::Datetime;
 pub use engine::Engine;
-pub use {serde, serde_json};
+pub use jiff::civil::Date;
+#[cfg(feature = "decimals")]
+pub use {bigdecimal, decimal::Decimal};
+pub use {jiff, serde, serde_json};
 
 /// A run as people and tools read it.
 pub mod trace {
@@ -21,4 +29,4 @@ pub mod trace {
 }
 
 /// Rises when generated code comes to need something new of this crate.
-pub const API_VERSION: u32 = 2;
+pub const API_VERSION: u32 = 3;

@@ -6,11 +6,12 @@ use alc_ir::{Entry, EntryKind, Program, ToolBody, Type};
 use serde::Serialize;
 
 use crate::names::{self, Case, Namespace};
+use crate::shapes::is_empty_record;
 use crate::text::{doc_comment, json_literals, literal, one_line};
 use crate::types::{Definition, Types};
 
 /// The least `alc_agent::API_VERSION` that has all that the template uses.
-const API_VERSION: u32 = 2;
+const API_VERSION: u32 = 3;
 
 #[derive(Serialize)]
 pub(crate) struct Facade {
@@ -122,8 +123,8 @@ fn function(name: String, entry: &Entry, types: &mut Types) -> Function {
     let mut part = |ty, which| part(types, ty, &name, &entry.name, which);
     let input = match &entry.input {
         Type::Any => Some("impl Serialize".into()),
-        Type::String => Some("&str".into()),
-        Type::Record { name: None, fields, .. } if fields.is_empty() => None,
+        input if *input.bare() == Type::String => Some("&str".into()),
+        input if is_empty_record(input) => None,
         input => Some(part(input, "input")),
     };
     let deps = (!entry.deps.fields().is_empty()).then(|| part(&entry.deps, "deps"));

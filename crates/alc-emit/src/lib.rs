@@ -3,6 +3,8 @@
 mod facade;
 mod fingerprint;
 mod names;
+mod rules;
+mod shapes;
 mod text;
 mod types;
 

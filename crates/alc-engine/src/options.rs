@@ -114,8 +114,8 @@ impl Options {
         Options { session: Some(id.into()), ..self }
     }
 
-    /// The values of the program's `:deps`, as an object.
-    pub fn deps(self, deps: serde_json::Value) -> Options {
+    /// The values of the program's `:deps`, as anything that serialises to an object.
+    pub fn deps(self, deps: impl serde::Serialize) -> Options {
         Options { deps: Some(alc_ir::Value::of(&deps).unwrap_or_default()), ..self }
     }
 

@@ -7,6 +7,7 @@ compile_error!("this build should lint as it goes");
 
 mod awkward;
 mod constructs;
+mod typed;
 
 mod refund {
     include!("refund.rs");
@@ -17,8 +18,8 @@ include!("hello.rs");
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use alc_agent::serde_json::{Value, json};
-use alc_agent::{Answer, Call, Error, Options, Outcome, Run, ToolError, block_on};
+use alc_agent::serde_json::{self, Value, json};
+use alc_agent::{Answer, Call, Datetime, Decimal, Error, Options, Outcome, Run, ToolError, block_on};
 
 /// Each tool gives its arguments back, as `cat` does for the command line.
 struct Echo;
@@ -65,6 +66,48 @@ impl refund::Tools for Till {
         self.payments.fetch_add(1, Ordering::SeqCst);
         Ok(refund::Receipt { order: input.order, amount: input.amount })
     }
+}
+
+impl typed::Tools for Echo {
+    async fn book(&self, input: typed::BookInput, call: Call) -> Result<typed::BookOutput, ToolError> {
+        let limit = call.deps::<typed::KeeperDeps>()?.limit.to_string();
+        assert!(limit == "100.25" || limit == LONG, "{limit}");
+        Ok(typed::BookOutput { entry: input.entry })
+    }
+}
+
+const LONG: &str = "12345678901234567890.10";
+
+async fn typed() -> Result<Value, Error> {
+    let input: typed::KeeperInput =
+        serde_json::from_str(&std::fs::read_to_string("typed-input.json").unwrap()).unwrap();
+    let deps = |limit: &str| typed::KeeperDeps { limit: limit.parse().unwrap() };
+    let options = || mock().script("typed.json");
+    let run = typed::keeper(options(), Echo, deps("100.25"), input.clone()).await?;
+    let trace = json!([run.trace]);
+    let entry = run.into_answer()?;
+    assert_eq!(entry, input.entry);
+    let again = typed::client(options(), Echo).keeper(deps(LONG), input).await?;
+    assert_eq!(json!(again.trace)["turns"][0]["observation"], trace[0]["turns"][0]["observation"]);
+
+    let typed::Document::Invoice(invoice) = &entry.document else { panic!("{entry:?}") };
+    assert_eq!(invoice.lines[0].price.to_string(), "19.90");
+    assert_eq!(invoice.taxes["vat"].to_string(), "0.12345678901234567890123");
+    assert_eq!((invoice.currency, invoice.due.day()), (typed::InvoiceCurrency::Eur, 28));
+    assert_eq!(invoice.sent.timestamp()?.to_string(), "2027-02-01T04:00:00.5Z");
+    let respelt = Datetime::new(invoice.sent.local(), invoice.sent.offset())?;
+    assert_eq!(respelt.to_string(), "2027-02-01T09:30:00.5+05:30");
+    let amount = typed::Sum::Amount(typed::SumAmount { of: LONG.parse()? });
+    assert_eq!(entry.sum, typed::Sum::Negated(typed::SumNegated { of: Box::new(amount) }));
+    assert_eq!(serde_json::to_string(&typed::Sum::Nothing).unwrap(), r#"{"op":"nothing"}"#);
+    assert_eq!(entry.outline.next.unwrap().title, "c");
+    assert!(entry.folders.0["a"].0["b"].0.is_empty());
+    assert_eq!((entry.note.by, entry.note.seen), (None, None));
+    assert_eq!(entry.note.others["rate"].to_json(), "1.0000000000000000000001");
+
+    assert!("2027-02-01T09:30:00".parse::<Datetime>().is_err());
+    assert!(serde_json::to_string(&Decimal("1e999999999".parse().unwrap())).is_err());
+    Ok(trace)
 }
 
 fn mock() -> Options {
@@ -129,6 +172,7 @@ fn main() -> Result<(), Error> {
         "awkward": block_on(sendable(awkward()))?,
         "constructs": block_on(sendable(constructs()))?,
         "refund": block_on(sendable(refund()))?,
+        "typed": block_on(sendable(typed()))?,
         "remembered": block_on(sendable(remembered()))?,
         "embedded": awkward::BUNDLE,
     });
