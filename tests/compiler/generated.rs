@@ -90,7 +90,7 @@ pub(super) fn target_folder() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
 }
 
-fn without_ids_and_times(mut value: Value) -> Value {
+pub(super) fn without_ids_and_times(mut value: Value) -> Value {
     fn strip(value: &mut Value) {
         match value {
             Value::Array(items) => items.iter_mut().for_each(strip),

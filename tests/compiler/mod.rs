@@ -8,6 +8,7 @@ mod explain;
 mod flags;
 mod fmt;
 mod generated;
+mod generated_types;
 mod lean;
 mod output;
 
