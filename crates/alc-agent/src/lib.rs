@@ -29,4 +29,4 @@ pub mod trace {
 }
 
 /// Rises when generated code comes to need something new of this crate.
-pub const API_VERSION: u32 = 3;
+pub const API_VERSION: u32 = 2;

@@ -11,7 +11,7 @@ use crate::text::{doc_comment, json_literals, literal, one_line};
 use crate::types::{Definition, Types};
 
 /// The least `alc_agent::API_VERSION` that has all that the template uses.
-const API_VERSION: u32 = 3;
+const API_VERSION: u32 = 2;
 
 #[derive(Serialize)]
 pub(crate) struct Facade {

@@ -75,7 +75,7 @@ impl<'a> Checker<'a> {
 
     /// Its branches may be bools and strings, which share no type but `any`.
     fn verdict(&mut self, callable: &Callable<'a>, args: Vec<Typed>, check: ExprRef<'a>) -> ExprId {
-        let verdict = self.apply_to(callable, args, check.span, Some((&Ty::Any).into()));
+        let verdict = self.apply_to(callable.inlined(), args, check.span, Some((&Ty::Any).into()));
         if !verdict.ty.fits(&Ty::Bool) && !verdict.ty.fits(&Ty::String) {
             self.invalid::<()>(
                 check,

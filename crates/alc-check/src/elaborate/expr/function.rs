@@ -106,6 +106,11 @@ impl<'a> Callable<'a> {
         }
     }
 
+    /// One whose body is checked where it is called, and so knows what is wanted of it.
+    pub(crate) fn inlined(&self) -> &Callable<'a> {
+        if let Callable::Defined(define) = self { define.function.inlined() } else { self }
+    }
+
     pub(crate) fn arity(&self) -> Option<usize> {
         self.params().map(<[TypedBinder]>::len)
     }
