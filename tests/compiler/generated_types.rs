@@ -40,7 +40,7 @@ fn seeded_programs_give_the_same_trace_from_generated_rust() {
     let needs = format!("alc-agent = {{ path = {agent:?} }}\nalc-host = {{ path = {host:?} }}\n");
     let user = UserCrate::new("seeded", &needs);
     let (mut modules, mut runs, mut expected) = (String::new(), String::new(), Vec::new());
-    let mut outputs = std::collections::HashSet::new();
+    let mut outputs = Vec::new();
     for seed in 0..2000 {
         let source = generator::program(seed, Dialect::Typed);
         if VARYING.iter().any(|form| source.contains(form)) {
@@ -69,7 +69,7 @@ fn seeded_programs_give_the_same_trace_from_generated_rust() {
             "trace(p{seed}::main(options(), p{seed}::MainInput {{ topic: \"kettles\".into() }})),"
         )
         .unwrap();
-        outputs.insert(output.clone());
+        outputs.push(output.clone());
         expected.push(trace);
     }
     assert!(expected.len() >= 10, "only {} types came out of a run", expected.len());
