@@ -21,15 +21,20 @@ const SHOP: &str = r#"
 fn a_model_is_told_what_it_broke_and_the_trace_what_was_dropped() {
     let script = json!([
         {"tool": "refund", "args": {"amount": -500}},
-        {"match": "at least 0", "tool": "refund", "args": {"amount": "19.90"}},
-        {"match": "19.90 for goodwill", "text": r#"{"paid": 19.90, "on": "2027-02-31"}"#},
-        {"match": "date of the calendar", "text": r#"{"paid": 25, "on": "2027-02-28"}"#},
-        {"match": "pay at most 20.00", "text": r#"{"paid": 19.90, "on": "2027-02-28", "mood": "glad"}"#},
+        {"tool": "refund", "args": {"amount": "19.90"}},
+        {"text": r#"{"paid": 19.90, "on": "2027-02-31"}"#},
+        {"text": r#"{"paid": 25, "on": "2027-02-28"}"#},
+        {"text": r#"{"paid": 19.90, "on": "2027-02-28", "mood": "glad"}"#},
     ]);
     let project = Project::new(SHOP);
     let run = project.play(script, &["--input-json", r#"{"limit": 20.00}"#]).exits(0);
     assert!(run.stdout.contains("19.90"), "{}", run.stdout);
     let trace = project.alc(&["trace", "r", "--json"]).exits(0).json();
+    let told = ["at least 0", "19.90 for goodwill", "date of the calendar", "pay at most 20.00"];
+    for (turn, words) in told.into_iter().enumerate() {
+        let observation = trace["turns"][turn]["observation"].as_str().unwrap();
+        assert!(observation.contains(words), "{observation}");
+    }
     assert_eq!(events(&trace, "dropped"), [json!({"of": "answer", "fields": ["mood"]})]);
     project.alc(&["replay", "r"]).exits(0);
 }
