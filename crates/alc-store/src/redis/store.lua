@@ -56,7 +56,8 @@ local function index(each, place, command)
     local start, status, agent = place:match('^(%d+) (%S+) (.*)$')
     for _, filter in ipairs({':', status..':', ':='..agent, status..':='..agent}) do
         local key = prefix..'index:'..filter
-        if command == 'ZADD' then call(command, key, 0, start..each) else call(command, key, start..each) end
+        local entry = start..each
+        if command == 'ZADD' then call(command, key, 0, entry) else call(command, key, entry) end
     end
 end
 
@@ -85,7 +86,8 @@ end
 ---@param texts string[]
 local function sweep(texts)
     local time = now()
-    for _, expired in ipairs(call('ZRANGEBYSCORE', prefix..'runs', '-inf', time - 1, 'LIMIT', 0, 50)) do
+    local due = call('ZRANGEBYSCORE', prefix..'runs', '-inf', time - 1, 'LIMIT', 0, 50)
+    for _, expired in ipairs(due) do
         unlist(expired)
         call('ZREM', prefix..'runs', expired)
     end
@@ -163,7 +165,8 @@ end
 function operations.scanned()
     local from, to = unpack(arguments, FIRST_OWN, FIRST_OWN + 1)
     if call('GET', prefix..'migration') == from then
-        if to == '0' then call('DEL', prefix..'migration') else call('SET', prefix..'migration', to) end
+        local bookmark = prefix..'migration'
+        if to == '0' then call('DEL', bookmark) else call('SET', bookmark, to) end
     end
     return call('GET', prefix..'migration')
 end
@@ -272,12 +275,14 @@ end
 ---@return [string|false, [string, string[], string|false][]]
 function operations.list()
     local status, agent, from, most, wanted, with_rows = unpack(arguments, FIRST_OWN, FIRST_OWN + 5)
-    local entries = call('ZREVRANGEBYLEX', prefix..'index:'..status..':'..agent, from, '-', 'LIMIT', 0, most)
+    local listing = prefix..'index:'..status..':'..agent
+    local entries = call('ZREVRANGEBYLEX', listing, from, '-', 'LIMIT', 0, most)
     local runs = {}
     for _, entry in ipairs(entries) do
         local each = entry:sub(21)
         local key = prefix..'run:'..each
-        local found = may_have_words(key) and call('HMGET', key, 'agent_name', 'status', 'started_at', 'row')
+        local found = may_have_words(key)
+            and call('HMGET', key, 'agent_name', 'status', 'started_at', 'row')
         if found and found[1] then
             local row = with_rows == '1' and found[4] ~= '' and found[4]
             runs[#runs + 1] = {each, {found[1], found[2], found[3]}, row}
@@ -336,7 +341,9 @@ function operations.replace()
     if held ~= arguments[FIRST_OWN + 4] then return 0 end
     operations.remember()
     local receipts, receipt = unpack(arguments, FIRST_OWN + 5, FIRST_OWN + 6)
-    if receipt ~= '' then call('HSET', prefix..'memory:'..receipts, receipt, arguments[FIRST_OWN + 1]) end
+    if receipt ~= '' then
+        call('HSET', prefix..'memory:'..receipts, receipt, arguments[FIRST_OWN + 1])
+    end
     return 1
 end
 
