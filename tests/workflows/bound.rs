@@ -58,3 +58,9 @@ fn a_summary_whose_first_count_failed_is_found_again() {
     let source = super::generator::program(1624, Dialect::Whole);
     super::trial::Subject::new(1624, source).survives_crashes().unwrap();
 }
+
+#[test]
+fn a_worker_whose_model_misses_its_type_is_no_fault_of_the_checker() {
+    let source = super::generator::program(1321, Dialect::Typed);
+    super::trial::Subject::new(1321, source).stays_within_its_bound().unwrap();
+}

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use alc_ir::Loaded;
 use alc_ir::{Bounds, Budget, Usd, Value};
-use alc_journal::trace::{Limit, Trace};
+use alc_journal::trace::{Limit, Trace, Turn};
 use alc_journal::{Answer, History, Pending, Question, Start};
 use alc_ports::Code;
 use alc_ports::{Clock, StoredRecord};
@@ -219,9 +219,15 @@ impl Ran {
         let calls = self.trace.turns.iter().flat_map(|turn| &turn.calls);
         let mut texts =
             errors.chain(events).chain(calls.filter_map(|call| call.observation.clone()));
+        const MISSED: &str = "the answer does not fit its type";
+        // A worker's parent is told only that it gave none.
+        let has_missed = |turn: &&Turn| turn.observation.iter().any(|it| it.contains(MISSED));
+        let missing = self.trace.turns.iter().filter(has_missed).flat_map(|turn| &turn.agent);
+        let excuses = Vec::from_iter(missing.map(|agent| format!("`{agent}` gave no answer")));
         let found = texts.find(|text| {
             [Code::TypeMismatch, Code::MissingField].iter().any(|code| text.contains(code.name()))
-                && !text.contains("the answer does not fit its type")
+                && !text.contains(MISSED)
+                && !excuses.iter().any(|excuse| text.contains(excuse))
         });
         found.map_or(Ok(()), Err)
     }

@@ -185,7 +185,8 @@ fn a_lists_greatest_length_bounds_the_work_over_it() {
     let program = clean(
         r#"(define-workflow main ((asks (list string :max-length 4))) (:model :name "openai/gpt-6.2-sol")
              (let ((long (filter (lambda (it) (> (length it) 1)) asks)))
-               (map (lambda (it) (llm :prompt "Say." it)) long)))"#,
+               (map (lambda (it) (llm :prompt "Say." it))
+                    (if (empty? long) (cast (list string :max-length 2) (list "a")) long))))"#,
     );
     assert_eq!(alc_ir::Bounds::new(&program).of(program.entries[0].function).model_calls, 4);
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use alc_ir::Others;
+use alc_ir::{Constraint, Others};
 
 use super::{Cases, Field, Record, Ty, Union};
 use crate::hash::HashMap;
@@ -169,7 +169,13 @@ impl Ty {
             }
             (Ty::Recursive(_) | Ty::Union(_), _) if other.fits(self) => self.clone(),
             (_, Ty::Recursive(_) | Ty::Union(_)) if self.fits(other) => other.clone(),
-            (Ty::Refined(refined), ty) | (ty, Ty::Refined(refined)) => refined.base.join(ty)?,
+            (Ty::Refined(refined), ty) | (ty, Ty::Refined(refined)) => {
+                // Two lists that each have a greatest length still have one, which bounds a `map`.
+                let longest = self.max_length().zip(other.max_length()).map(|(a, b)| a.max(b));
+                let joined = refined.base.join(ty)?;
+                let longest = longest.filter(|_| joined.max_length().is_none());
+                joined.refined(Vec::from_iter(longest.map(Constraint::MaxLength)))
+            }
             (Ty::Int | Ty::Number, Ty::Int | Ty::Number) => Ty::Number,
             (Ty::Int | Ty::Decimal, Ty::Int | Ty::Decimal) => Ty::Decimal,
             (Ty::Map(a), Ty::Map(b)) => a.join(b).map_or(Ty::Dict, |item| Ty::Map(item.into())),
