@@ -10,6 +10,7 @@ mod files;
 mod history;
 mod journal;
 mod journals;
+pub mod ledger;
 mod question;
 mod record;
 mod thread;

@@ -5,7 +5,6 @@ mod bookmarks;
 mod context;
 mod eval;
 mod harness;
-mod ledger;
 mod machine;
 mod ports;
 mod replay;

@@ -11,10 +11,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::bookmarks::Bookmarks;
 use crate::context::Context;
-use crate::ledger::Ledger;
 use crate::replay::Replaying;
 use crate::stalls::Stalls;
 use crate::{Code, Failure, Ports, Progress};
+use alc_journal::ledger::Ledger;
 
 /// Why evaluation gave no value.
 #[derive(Debug)]

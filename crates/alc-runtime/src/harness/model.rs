@@ -6,7 +6,6 @@ use super::agent_run::AgentRun;
 use super::control::{Action, Site};
 use crate::context::Context;
 use crate::eval::rejection;
-use crate::ledger::Reservation;
 use crate::machine::{Flow, Machine, Request, Stop};
 use crate::{Amount, Code, Failure};
 use crate::{Ports, Progress};
@@ -14,6 +13,7 @@ use alc_conversation::{describe, settings};
 use alc_ir::short_hash;
 use alc_journal::Address;
 use alc_journal::Step;
+use alc_journal::ledger::Reservation;
 use alc_journal::{Answer, Event, Question, Scope, Setback};
 use alc_ports::{Durability, ModelError, ModelRequest, Remedy, Reply, Throttle};
 

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::{Address, History, Question};
 use alc_ir::Budget;
-use alc_journal::{Address, History, Question};
 use alc_ports::Amount;
 use tokio::sync::Notify;
 
 /// One account for the run, at the empty address, and one for each harness with a budget.
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub struct Ledger {
     accounts: Mutex<HashMap<Address, Account>>,
     settled: Notify,
 }
@@ -22,11 +22,11 @@ struct Account {
 }
 
 /// Charged in full when dropped, unless `spent` has been lowered.
-pub(crate) struct Reservation<'a> {
+pub struct Reservation<'a> {
     ledger: &'a Ledger,
     accounts: &'a [Address],
     worst: Amount,
-    pub(crate) spent: Amount,
+    pub spent: Amount,
 }
 
 impl Ledger {
@@ -35,17 +35,17 @@ impl Ledger {
     }
 
     /// With what earlier passes spent under it, and what people granted it.
-    pub(crate) fn open(&self, path: &Address, limit: Budget, history: &History) {
+    pub fn open(&self, path: &Address, limit: Budget, history: &History) {
         let (limit, spent) = (history.granted(path, limit), history.spent_under(path));
         self.accounts().insert(path.clone(), Account { limit, spent, reserved: Amount::default() });
     }
 
-    pub(crate) fn spent(&self) -> Amount {
+    pub fn spent(&self) -> Amount {
         self.accounts().get(Address::root()).map(|account| account.spent).unwrap_or_default()
     }
 
     /// Waits for calls in flight while they are all that stands in the way.
-    pub(crate) async fn reserve<'a>(
+    pub async fn reserve<'a>(
         &'a self,
         paths: &'a [Address],
         worst: Amount,
