@@ -2,9 +2,8 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Context, Poll, Waker};
 
-use alc_ir::evaluator::{Frame, Pending, World, evaluate};
+use alc_ir::evaluator::{Frame, Pending, World, at_once, evaluate};
 use alc_ir::{Expr, ExprId, Failure, Prim, Program, Slot, Texts, Value};
 
 /// A run charges a step for 2 KiB of text. Constants stay in memory, so here it buys 64 bytes.
@@ -62,16 +61,14 @@ impl Constants<'_> {
         };
         let (mut frame, mut scope) = (Frame::default(), ());
         given.iter().for_each(|(slot, value)| frame.set(*slot, value.clone()));
-        let polled = std::pin::pin!(evaluate(&world, id, &mut frame, &mut scope, &()))
-            .poll(&mut Context::from_waker(Waker::noop()));
+        let result = at_once(evaluate(&world, id, &mut frame, &mut scope, &()));
         *steps = world.steps_left.load(Relaxed);
-        match polled {
-            Poll::Ready(Err(Stop::Fails(_, failure))) => {
+        match result {
+            Err(Stop::Fails(_, failure)) => {
                 let node = failure.at.as_ref().and_then(|place| place.parse().ok());
                 Err(Stop::Fails(node.map_or(id, ExprId), failure))
             }
-            Poll::Ready(result) => result,
-            Poll::Pending => unreachable!("nothing in this world waits"),
+            result => result,
         }
     }
 }

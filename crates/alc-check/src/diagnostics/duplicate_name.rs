@@ -2,6 +2,8 @@
 
 use alc_syntax::{Code, Datum, Diagnostic, Span};
 
+use crate::hash::HashMap;
+
 const CODE: Code = Code::DuplicateName;
 
 pub(crate) fn twice(what: &str, name: &str, at: Span, first: Span) -> Diagnostic {
@@ -29,4 +31,18 @@ pub(crate) fn defined_twice(what: &str, again: &Datum, first: Span) -> Diagnosti
 
 pub(crate) fn in_two_loops(node: &Datum) -> Diagnostic {
     Diagnostic::new(CODE, node.span, format!("`{node}` is in a loop already"))
+}
+
+/// Adds the name to `seen`, unless it is there already, which is the fault.
+pub(crate) fn claim<'a>(
+    what: &str,
+    name: &'a str,
+    at: Span,
+    seen: &mut HashMap<&'a str, Span>,
+) -> Option<Diagnostic> {
+    if let Some(first) = seen.get(name) {
+        return Some(twice(what, name, at, *first));
+    }
+    seen.insert(name, at);
+    None
 }

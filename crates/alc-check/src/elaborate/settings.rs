@@ -75,11 +75,7 @@ impl<'a> Checker<'a> {
         seen: &mut HashMap<&'a str, Span>,
     ) -> Option<&'a str> {
         let name = self.name(datum)?;
-        if let Some(first) = seen.get(name) {
-            return self.refuse(duplicate_name::twice(what, name, datum.span, *first));
-        }
-        seen.insert(name, datum.span);
-        Some(name)
+        duplicate_name::claim(what, name, datum.span, seen).map_or(Some(name), |it| self.refuse(it))
     }
 
     /// The items of a list, which has none if it could not be read.

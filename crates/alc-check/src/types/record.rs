@@ -98,9 +98,7 @@ impl Field {
         let is_optional = matches!(self.ty.bare(), Ty::Optional(_) | Ty::Unknown);
         self.presence == Presence::Required || (self.default.is_none() && !is_optional)
     }
-}
 
-impl Field {
     /// With no default, and there in every value.
     pub(crate) fn plain(&self) -> Field {
         Field { default: None, presence: Presence::Usual, refuses_null: false, ..self.clone() }

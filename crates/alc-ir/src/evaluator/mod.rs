@@ -7,6 +7,7 @@ mod pure;
 mod repetition;
 
 use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
 
 pub use deep::Deep;
 pub use frame::Frame;
@@ -119,6 +120,14 @@ pub async fn call<W: World>(
     cx: &W::Context,
 ) -> Result<Value, W::Stop> {
     evaluate(world, world.program()[function].body, &mut Frame::of(args), at, cx).await
+}
+
+/// The result of an evaluation in a world where nothing waits.
+pub fn at_once<T>(evaluation: impl Future<Output = T>) -> T {
+    match std::pin::pin!(evaluation).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => result,
+        Poll::Pending => unreachable!("nothing in this world waits"),
+    }
 }
 
 struct Evaluation<'e, W: World> {

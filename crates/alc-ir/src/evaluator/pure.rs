@@ -2,9 +2,8 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Context, Poll, Waker};
 
-use super::{Frame, Pending, World, call, truth};
+use super::{Frame, Pending, World, at_once, call, truth};
 use crate::{Code, ExprId, Failure, FnId, Program, Texts, Value};
 
 const MOST_STEPS: u64 = 50_000_000;
@@ -19,12 +18,7 @@ struct Pure<'p> {
 pub(crate) fn test(program: &Program, value: &Value) -> Result<bool, Failure> {
     let world = Pure { program, texts: Texts::default(), steps: AtomicU64::new(0) };
     let (function, mut scope) = (FnId(program.functions.len() as u32 - 1), ());
-    let polled = std::pin::pin!(call(&world, function, vec![value.clone()], &mut scope, &()))
-        .poll(&mut Context::from_waker(Waker::noop()));
-    match polled {
-        Poll::Ready(result) => truth(&result?),
-        Poll::Pending => unreachable!("nothing in this world waits"),
-    }
+    truth(&at_once(call(&world, function, vec![value.clone()], &mut scope, &()))?)
 }
 
 impl World for Pure<'_> {

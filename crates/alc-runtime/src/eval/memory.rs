@@ -126,8 +126,8 @@ impl Machine<'_> {
                 (None, _) => Ok(()),
             };
             stored.map_err(|why| self.abort(why))?;
-            let held =
-                self.journal.history().recall(key).filter(|it| is_append_only(cx) && it != new);
+            let held = is_append_only(cx).then(|| self.journal.history().recall(key));
+            let held = held.flatten().filter(|it| it != new);
             Ok(recorded(held.map_or(Ok(new.clone()), Err), space, key))
         };
         let _turn = self.stalls.turn.lock().await;

@@ -47,9 +47,7 @@ impl Checker<'_> {
         }
         Some(self.emit(expr, Ty::Decimal, span))
     }
-}
 
-impl Checker<'_> {
     /// If any of them is a decimal, the literals among them are too.
     pub(super) fn beside_decimals(&mut self, all: Vec<Typed>) -> Vec<Typed> {
         match all.iter().any(|typed| *typed.ty.shape() == Ty::Decimal) {

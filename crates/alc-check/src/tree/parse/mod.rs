@@ -113,11 +113,7 @@ impl<'a> Parser<'a> {
         seen: &mut HashMap<&'a str, Span>,
     ) -> Option<&'a str> {
         let name = self.name(datum)?;
-        if let Some(first) = seen.get(name) {
-            return self.refuse(duplicate_name::twice(what, name, datum.span, *first));
-        }
-        seen.insert(name, datum.span);
-        Some(name)
+        duplicate_name::claim(what, name, datum.span, seen).map_or(Some(name), |it| self.refuse(it))
     }
 
     fn pair(&mut self, datum: &'a Datum) -> Option<(&'a Datum, &'a Datum)> {
