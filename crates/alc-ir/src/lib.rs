@@ -26,6 +26,7 @@ mod money;
 pub mod pattern;
 mod prim;
 mod program;
+mod quantity;
 mod reach;
 mod sandbox;
 
@@ -66,6 +67,7 @@ pub use program::{
     AgentId, Entry, EntryKind, ExprId, FnId, Function, HarnessId, Location, ModelId, Program, Slot,
     Test, ToolId,
 };
+pub use quantity::Quantity;
 pub use reach::Reach;
 pub use sandbox::{Sandbox, SandboxBackend, SandboxLimits, SandboxPolicy};
 pub use server::{Server, ServerTool};

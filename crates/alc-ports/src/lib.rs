@@ -1,6 +1,7 @@
 //! All that a run needs from the world.
 
 mod amount;
+mod counts;
 mod environment;
 mod model;
 mod policy;
@@ -11,6 +12,7 @@ mod tools;
 
 pub use alc_ir::{Code, Failure};
 pub use amount::{Amount, is_within, tighter};
+pub use counts::{Counted, Counting, Limit};
 pub use environment::{Clock, SystemClock, Throttle};
 pub use model::{
     Attachment, Finish, Message, Model, ModelError, ModelRequest, Opaque, Remedy, Reply, ToolCall,
