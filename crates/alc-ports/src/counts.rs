@@ -4,7 +4,7 @@ use alc_ir::Quantity;
 
 /// One limit on one count. A count is a list of calls, each with its time and its amount.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Limit {
+pub struct CountLimit {
     /// Names the count. It may be made from a customer's name, so a store keeps only a keyed hash.
     pub key: String,
     /// A call is within it until this long after its time. `None` is for ever.
@@ -15,7 +15,7 @@ pub struct Limit {
     pub amount: Quantity,
 }
 
-impl Limit {
+impl CountLimit {
     /// Whether this call fits beside what the window already holds.
     pub fn admits(&self, used: Quantity) -> bool {
         self.most.is_none_or(|most| used + self.amount <= most)
@@ -27,7 +27,7 @@ impl Limit {
 pub enum Counting<'a> {
     /// If every limit admits the call, it is added to each of their counts, once. It stays there
     /// for the longest window that names the count here, whatever becomes of its run.
-    Add { call: &'a str, limits: &'a [Limit], now_millis: u64 },
+    Add { call: &'a str, limits: &'a [CountLimit], now_millis: u64 },
     /// Takes the call out of those of these counts that hold it.
     GiveBack { call: &'a str, keys: &'a [String] },
 }
