@@ -3,9 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use alc_agent::{Code, Error, RunSummary, Value};
+use alc_ir::Quantity;
 use alc_ports::{
-    Durability, Lease, Listing, Memory, MemoryLimits, NewRun, RunQuery, Standing, Store,
-    StoredRecord, StoredRun,
+    CountLimit, Counted, Counting, Durability, Lease, Listing, Memory, MemoryLimits, NewRun,
+    RunQuery, Standing, Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
 use tokio::sync::Notify;
@@ -174,6 +175,24 @@ impl Lease for FaultyLease {
         durability: Durability,
     ) -> Result<(), Error> {
         self.1.write(self.0.append(record, standing, durability)).await
+    }
+
+    async fn append_counting(
+        &mut self,
+        record: &StoredRecord,
+        standing: Option<&Standing>,
+        durability: Durability,
+        counting: Counting<'_>,
+    ) -> Result<Counted, Error> {
+        self.1.write(self.0.append_counting(record, standing, durability, counting)).await
+    }
+
+    async fn used(
+        &mut self,
+        limits: &[CountLimit],
+        now_millis: u64,
+    ) -> Result<Vec<Quantity>, Error> {
+        self.0.used(limits, now_millis).await
     }
 
     async fn release(self: Box<Self>) {

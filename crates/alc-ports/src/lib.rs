@@ -12,7 +12,7 @@ mod tools;
 
 pub use alc_ir::{Code, Failure};
 pub use amount::{Amount, is_within, tighter};
-pub use counts::{Counted, Counting, CountLimit};
+pub use counts::{CountLimit, Counted, Counting};
 pub use environment::{Clock, SystemClock, Throttle};
 pub use model::{
     Attachment, Finish, Message, Model, ModelError, ModelRequest, Opaque, Remedy, Reply, ToolCall,

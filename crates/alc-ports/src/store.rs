@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use alc_ir::Value;
+use alc_ir::{Quantity, Value};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
+use crate::{CountLimit, Counted, Counting, Failure};
 
 #[async_trait]
 pub trait Store: Memory {
@@ -50,6 +50,23 @@ pub trait Lease: Send {
         standing: Option<&Standing>,
         durability: Durability,
     ) -> Result<(), Failure>;
+
+    /// As `append`, and the counts change in the same step. After a refusal, the same number is
+    /// still the next. A call that a count already holds is admitted by it, and not added again.
+    async fn append_counting(
+        &mut self,
+        record: &StoredRecord,
+        standing: Option<&Standing>,
+        durability: Durability,
+        counting: Counting<'_>,
+    ) -> Result<Counted, Failure>;
+
+    /// What each limit's window holds, in order.
+    async fn used(
+        &mut self,
+        limits: &[CountLimit],
+        now_millis: u64,
+    ) -> Result<Vec<Quantity>, Failure>;
 
     async fn release(self: Box<Self>);
 }

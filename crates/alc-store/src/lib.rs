@@ -1,5 +1,6 @@
 //! The stores that keep journals and key-value memory: SQLite, Redis, and the process's memory.
 
+mod counts;
 mod location;
 mod memory;
 #[cfg(feature = "redis")]

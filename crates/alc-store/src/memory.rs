@@ -3,15 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alc_ir::Value;
+use alc_ir::{Quantity, Value};
 use alc_ports::Failure;
 use alc_ports::{
-    Digest, Durability, Lease, Listing, Memory, MemoryLimits, NewRun, Replacement, RunQuery,
-    RunSummary, SharedText, Standing, Store, StoredRecord, StoredRun,
+    CountLimit, Counted, Counting, Digest, Durability, Lease, Listing, Memory, MemoryLimits,
+    NewRun, Replacement, RunQuery, RunSummary, SharedText, Standing, Store, StoredRecord,
+    StoredRun,
 };
 use async_trait::async_trait;
+use rusqlite::Connection;
 
 use crate::refusal;
+use crate::sqlite::counts;
 
 /// Keeps everything in memory. Its clones share what they keep.
 #[derive(Clone, Default)]
@@ -25,6 +28,8 @@ struct Contents {
     /// By hash, each with how many runs have it.
     texts: HashMap<String, (Arc<str>, usize)>,
     spaces: HashMap<String, Space>,
+    /// SQLite's tables of counts, in memory. They are made when a rule first needs them.
+    counts: Option<Connection>,
 }
 
 struct Run {
@@ -80,6 +85,27 @@ impl Contents {
 
     fn run(&mut self, id: &str) -> Result<&mut Run, Failure> {
         self.runs.get_mut(id).ok_or_else(|| refusal::unknown(id))
+    }
+
+    /// One transaction on the counts.
+    fn with_counts<T>(
+        &mut self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, Failure> {
+        let transact = || {
+            let connection = match &mut self.counts {
+                Some(connection) => connection,
+                missing => {
+                    let connection = Connection::open_in_memory()?;
+                    connection.execute_batch(counts::TABLES)?;
+                    missing.insert(connection)
+                }
+            };
+            let tables = connection.transaction()?;
+            let result = work(&tables)?;
+            tables.commit().map(|()| result)
+        };
+        transact().map_err(|error| refusal::unavailable("`memory`", error))
     }
 
     fn free_run(&mut self, id: &str) -> Result<&mut Run, Failure> {
@@ -228,6 +254,34 @@ struct MemoryLease {
     fence: u64,
 }
 
+impl MemoryLease {
+    fn write(
+        &self,
+        record: &StoredRecord,
+        standing: Option<&Standing>,
+        counting: Option<Counting<'_>>,
+    ) -> Result<Counted, Failure> {
+        let mut contents = self.store.contents();
+        let records = &contents.run(&self.id)?.stored.records;
+        if record.seq == records.len() as u64 {
+            if let Some(counting) = counting
+                && let refused @ Counted::Refused(_) =
+                    contents.with_counts(|tables| counts::apply(tables, &counting.into()))?
+            {
+                return Ok(refused);
+            }
+            contents.run(&self.id)?.stored.records.push(record.clone());
+        } else if records.last() != Some(record) {
+            return Err(refusal::out_of_order(&self.id, record.seq));
+        }
+        if let Some(standing) = standing {
+            let run = contents.run(&self.id)?;
+            (run.stored.summary.status, run.digest) = (standing.status, standing.digest.clone());
+        }
+        Ok(Counted::Appended)
+    }
+}
+
 #[async_trait]
 impl Lease for MemoryLease {
     fn fence(&self) -> u64 {
@@ -240,18 +294,25 @@ impl Lease for MemoryLease {
         standing: Option<&Standing>,
         _: Durability,
     ) -> Result<(), Failure> {
-        let mut contents = self.store.contents();
-        let Run { stored: StoredRun { summary, records, .. }, digest, .. } =
-            contents.run(&self.id)?;
-        if record.seq == records.len() as u64 {
-            records.push(record.clone());
-        } else if records.last() != Some(record) {
-            return Err(refusal::out_of_order(&self.id, record.seq));
-        }
-        if let Some(standing) = standing {
-            (summary.status, *digest) = (standing.status, standing.digest.clone());
-        }
-        Ok(())
+        self.write(record, standing, None).map(drop)
+    }
+
+    async fn append_counting(
+        &mut self,
+        record: &StoredRecord,
+        standing: Option<&Standing>,
+        _: Durability,
+        counting: Counting<'_>,
+    ) -> Result<Counted, Failure> {
+        self.write(record, standing, Some(counting))
+    }
+
+    async fn used(
+        &mut self,
+        limits: &[CountLimit],
+        now_millis: u64,
+    ) -> Result<Vec<Quantity>, Failure> {
+        self.store.contents().with_counts(|tables| counts::used(tables, limits, now_millis))
     }
 
     async fn release(self: Box<Self>) {}

@@ -5,14 +5,17 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use alc_ir::Quantity;
 use alc_ports::{Code, Failure};
-use alc_ports::{Durability, Lease, Standing, StoredRecord};
+use alc_ports::{CountLimit, Counted, Counting, Durability, Lease, Standing, StoredRecord};
 use async_trait::async_trait;
 use redis::{FromRedisValue, ToRedisArgs};
 use tokio::task::AbortHandle;
 
+use super::counts::Encoder;
 use super::server::Server;
 use super::{NO_ARGUMENTS, encode, standing_fields};
+use crate::counts::{additions, most_swept, stamp};
 
 /// The runs that one store object holds.
 ///
@@ -94,10 +97,31 @@ impl RedisLease {
         Box::new(self)
     }
 
+    /// How durable a reply makes a record is the server's setting, `appendfsync`.
+    async fn write(
+        &self,
+        (operation, own): (&str, impl ToRedisArgs),
+        record: &StoredRecord,
+        standing: Option<&Standing>,
+        durability: Durability,
+    ) -> Result<Counted, Failure> {
+        if durability == Durability::BeforeEffect {
+            self.claim.server.check_durability().await?;
+        }
+        let standing = standing.map(|it| standing_fields(it.status, it.digest.as_ref()));
+        let arguments = (record.seq, encode(record), own, standing);
+        let refusal: Option<Vec<u128>> = self.claim.run(operation, arguments).await?;
+        Ok(refusal.map(quantities).map_or(Counted::Appended, Counted::Refused))
+    }
+
     fn stop_renewing(&mut self) -> Option<Claim> {
         self.renewal.take()?.abort();
         Some(self.claim.clone())
     }
+}
+
+fn quantities(billionths: Vec<u128>) -> Vec<Quantity> {
+    billionths.into_iter().map(Quantity).collect()
 }
 
 #[async_trait]
@@ -106,19 +130,45 @@ impl Lease for RedisLease {
         self.fence
     }
 
-    /// How durable a reply makes a record is the server's setting, `appendfsync`.
     async fn append(
         &mut self,
         record: &StoredRecord,
         standing: Option<&Standing>,
         durability: Durability,
     ) -> Result<(), Failure> {
-        if durability == Durability::BeforeEffect {
-            self.claim.server.check_durability().await?;
+        self.write(("append", NO_ARGUMENTS), record, standing, durability).await.map(drop)
+    }
+
+    async fn append_counting(
+        &mut self,
+        record: &StoredRecord,
+        standing: Option<&Standing>,
+        durability: Durability,
+        counting: Counting<'_>,
+    ) -> Result<Counted, Failure> {
+        let encoder = Encoder::of(&self.claim).await?;
+        match counting {
+            Counting::Add { call, limits, now_millis: now } => {
+                let additions = additions(limits, now);
+                let (limits, added) =
+                    (encoder.limits(limits, now), encoder.additions(&additions, now));
+                let own = (encoder.hash(call), limits, added, stamp(now), most_swept(&additions));
+                self.write(("append_adding", own), record, standing, durability).await
+            }
+            Counting::GiveBack { call, keys } => {
+                let own = (encoder.hash(call), encoder.keys(keys));
+                self.write(("append_giving_back", own), record, standing, durability).await
+            }
         }
-        let standing = standing.map(|it| standing_fields(it.status, it.digest.as_ref()));
-        let arguments = (record.seq, encode(record), standing);
-        self.claim.run("append", arguments).await
+    }
+
+    async fn used(
+        &mut self,
+        limits: &[CountLimit],
+        now_millis: u64,
+    ) -> Result<Vec<Quantity>, Failure> {
+        let limits = Encoder::of(&self.claim).await?.limits(limits, now_millis);
+        self.claim.run("used", limits).await.map(quantities)
     }
 
     async fn release(mut self: Box<Self>) {

@@ -1,5 +1,6 @@
 //! The store that several machines can share.
 
+mod counts;
 mod durability;
 mod lease;
 mod migration;

@@ -13,7 +13,11 @@ use tokio::sync::Mutex;
 use super::settings::Settings;
 use crate::refusal;
 
-static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("store.lua")));
+/// A script cannot load another, so `counts.lua` becomes a function of this one.
+static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
+    let (counts, store) = (include_str!("counts.lua"), include_str!("store.lua"));
+    Script::new(&format!("local function load_counts(...)\n{counts}end\n{store}"))
+});
 
 pub(super) const NO_ARGUMENTS: Option<u8> = None;
 

@@ -13,6 +13,7 @@
 --   lease:ID                The holder's token, while it keeps renewing
 --   bundle:HASH             A bundle or another shared text, until its last run goes
 --   memory:SPACE, ages:SPACE, expiries:SPACE      Key-value memory
+--   counts:…                What rules count: see `counts.lua`
 
 ---@class Redis
 ---@field call fun(command: string, ...: string|number): any
@@ -208,19 +209,67 @@ function operations.acquire()
 end
 
 -- A lease that lapsed is still good while nobody else has taken the run.
----@return Refusal?
-function operations.append()
-    local number, record, status = unpack(arguments, FIRST_OWN, FIRST_OWN + 2)
+-- A record that is sent again was checked and counted when it first came.
+---@param standing integer The place among the arguments of the status, if there is one
+---@param check? fun(): string[]? Gives the reply that refuses the record
+---@param count? fun()
+---@return Refusal|string[]|nil
+local function append(standing, check, count)
+    local number, record = unpack(arguments, FIRST_OWN, FIRST_OWN + 1)
     if not is_mine() then return refuse('LOST lease') end
     local seq, length = tonumber(number), call('LLEN', records)
     if length ~= tonumber(call('HGET', run, 'length')) then return refuse('INCOMPLETE run') end
     if seq == length then
+        local refusal = check and check()
+        if refusal then return refusal end
+        -- A full Redis refuses only a script's first write, so the counts follow or nothing does.
         call('HSET', run, 'length', call('RPUSH', records, record))
+        if count then count() end
     elseif seq ~= length - 1 or call('LINDEX', records, -1) ~= record then
         return refuse('ORDER '..number)
     end
-    if status then stand(FIRST_OWN + 2) end
-    hold(status ~= nil)
+    if arguments[standing] then stand(standing) end
+    hold(arguments[standing] ~= nil)
+end
+
+---@return Refusal|string[]|nil
+function operations.append()
+    return append(FIRST_OWN + 2)
+end
+
+---@return Counts
+local function counts()
+    return load_counts(call, prefix..'counts:')
+end
+
+---@return string
+function operations.secret()
+    return counts().secret(arguments[FIRST_OWN])
+end
+
+---@return string[]
+function operations.used()
+    return (counts().check(arguments[FIRST_OWN], ''))
+end
+
+---@return Refusal|string[]|nil used
+function operations.append_adding()
+    local call_id, limits, additions, stamp, most = unpack(arguments, FIRST_OWN + 2, FIRST_OWN + 6)
+    local kept = counts()
+    return append(FIRST_OWN + 7, function()
+        local used, is_admitted = kept.check(limits, call_id)
+        return not is_admitted and used or nil
+    end, function()
+        kept.add(additions, call_id)
+        -- A machine whose clock is ahead must not remove what the others still count.
+        kept.sweep(math.min(tonumber(stamp) or 0, now()), most)
+    end)
+end
+
+---@return Refusal|string[]|nil
+function operations.append_giving_back()
+    local call_id, hashes_of_counts = unpack(arguments, FIRST_OWN + 2, FIRST_OWN + 3)
+    return append(FIRST_OWN + 4, nil, function() counts().give_back(hashes_of_counts, call_id) end)
 end
 
 ---@return Refusal?

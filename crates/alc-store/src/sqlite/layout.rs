@@ -3,7 +3,7 @@
 use rusqlite::{Connection, TransactionBehavior};
 
 use super::fault::Fault;
-use super::tables;
+use super::{counts, tables};
 use crate::FORMAT_VERSION;
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"alcj");
@@ -73,7 +73,8 @@ pub(super) fn bring_up_to_date(connection: &mut Connection) -> Result<(), Fault>
         tables.pragma_update(None, "application_id", APPLICATION_ID)?;
     }
     if found < 2 {
-        tables.execute_batch(&[TABLES_OF_VERSION_2, INDEXES_OF_VERSION_2].concat())?;
+        let additions = [TABLES_OF_VERSION_2, INDEXES_OF_VERSION_2, counts::TABLES];
+        tables.execute_batch(&additions.concat())?;
         tables::digest_all(&tables)?;
         tables.pragma_update(None, "user_version", 2)?;
     }

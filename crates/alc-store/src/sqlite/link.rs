@@ -10,7 +10,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
 
 use super::fault::{Fault, patiently};
-use super::{layout, setup, tables};
+use super::{counts, layout, setup, tables};
 use crate::FORMAT_VERSION;
 use crate::location::Local;
 
@@ -90,6 +90,7 @@ impl Link {
             let into =
                 fresh.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             tables::copy_missing(&self.connection, &into)?;
+            counts::copy_missing(&self.connection, &into)?;
             Ok(into.commit()?)
         })?;
         Ok(fresh)

@@ -1,5 +1,6 @@
 //! The local store: one SQLite database in WAL mode, and a lock file for each run that is held.
 
+pub(crate) mod counts;
 mod database;
 mod fault;
 mod layout;
@@ -15,11 +16,11 @@ mod writer;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use alc_ir::Value;
+use alc_ir::{Quantity, Value};
 use alc_ports::Failure;
 use alc_ports::{
-    Durability, Lease, Listing, Memory, MemoryLimits, NewRun, Replacement, RunQuery, RunSummary,
-    Standing, Store, StoredRecord, StoredRun,
+    CountLimit, Counted, Counting, Durability, Lease, Listing, Memory, MemoryLimits, NewRun,
+    Replacement, RunQuery, RunSummary, Standing, Store, StoredRecord, StoredRun,
 };
 use async_trait::async_trait;
 
@@ -166,6 +167,22 @@ struct SqliteLease {
     hold: Hold,
 }
 
+impl SqliteLease {
+    async fn write(
+        &self,
+        record: &StoredRecord,
+        standing: Option<&Standing>,
+        durability: Durability,
+        change: Option<counts::Change>,
+    ) -> Result<Counted, Failure> {
+        let (hold, record, standing) = (self.hold, record.clone(), standing.cloned());
+        let append = self.lock.guard(move |tables, id| {
+            tables::append(tables, id, hold, &record, standing.as_ref(), change.as_ref())
+        });
+        self.database.write(durability, append).await
+    }
+}
+
 #[async_trait]
 impl Lease for SqliteLease {
     fn fence(&self) -> u64 {
@@ -178,11 +195,26 @@ impl Lease for SqliteLease {
         standing: Option<&Standing>,
         durability: Durability,
     ) -> Result<(), Failure> {
-        let (hold, record, standing) = (self.hold, record.clone(), standing.cloned());
-        let append = self
-            .lock
-            .guard(move |tables, id| tables::append(tables, id, hold, &record, standing.as_ref()));
-        self.database.write(durability, append).await
+        self.write(record, standing, durability, None).await.map(drop)
+    }
+
+    async fn append_counting(
+        &mut self,
+        record: &StoredRecord,
+        standing: Option<&Standing>,
+        durability: Durability,
+        counting: Counting<'_>,
+    ) -> Result<Counted, Failure> {
+        self.write(record, standing, durability, Some(counting.into())).await
+    }
+
+    async fn used(
+        &mut self,
+        limits: &[CountLimit],
+        now_millis: u64,
+    ) -> Result<Vec<Quantity>, Failure> {
+        let limits = limits.to_vec();
+        self.database.read(move |tables| Ok(counts::used(tables, &limits, now_millis)?)).await
     }
 
     async fn release(self: Box<Self>) {}

@@ -61,7 +61,7 @@ fn open(local: &Local, access: OpenFlags, options: &str) -> Result<Connection, F
     let flags = access | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_URI;
     let connection = Connection::open_with_flags(format!("file:{path}?{options}"), flags)?;
     connection.busy_timeout(Duration::ZERO)?;
-    connection.set_prepared_statement_cache_capacity(32);
+    connection.set_prepared_statement_cache_capacity(48);
     tables::add_functions(&connection)?;
     Ok(connection)
 }

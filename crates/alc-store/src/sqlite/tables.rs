@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use alc_ports::{
-    Digest, Listing, NewRun, RunQuery, RunSummary, SharedText, Standing, Status, StoredRecord,
-    StoredRun,
+    Counted, Digest, Listing, NewRun, RunQuery, RunSummary, SharedText, Standing, Status,
+    StoredRecord, StoredRun,
 };
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
+use super::counts::{self, Change};
 use super::fault::Fault;
 use crate::{digest_of, newest_first, refusal};
 
@@ -151,7 +152,8 @@ pub(super) fn append(
     hold: Hold,
     next: &StoredRecord,
     standing: Option<&Standing>,
-) -> Result<(), Fault> {
+    change: Option<&Change>,
+) -> Result<Counted, Fault> {
     // The lock keeps others out, unless someone removes its file.
     let mine = match find(tables, id) {
         Err(Fault::Refused(_)) => None,
@@ -160,17 +162,22 @@ pub(super) fn append(
     let hold = mine.ok_or_else(|| refusal::lost(id))?;
     let last = "SELECT key FROM records WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1";
     let length = first(tables, last, hold.keys(), |row| Ok(row.get::<_, i64>(0)? as u32 + 1))?;
-    let is_a_repeat =
-        || Ok::<_, Fault>(from(tables, hold, next.seq)? == std::slice::from_ref(next));
-    if next.seq != u64::from(length.unwrap_or(0)) && !is_a_repeat()? {
+    let is_new = next.seq == u64::from(length.unwrap_or(0));
+    if !is_new && from(tables, hold, next.seq)? != std::slice::from_ref(next) {
         return Err(refusal::out_of_order(id, next.seq).into());
+    }
+    // A repeat was counted when it first came.
+    if let Some(change) = change.filter(|_| is_new)
+        && let refused @ Counted::Refused(_) = counts::apply(tables, change)?
+    {
+        return Ok(refused);
     }
     put(tables, hold, next)?;
     if let Some(Standing { status, digest }) = standing {
         execute(tables, "UPDATE runs SET status = ? WHERE key = ?", (status.name(), hold.run))?;
         set_digest(tables, hold.run, digest.as_ref())?;
     }
-    Ok(())
+    Ok(Counted::Appended)
 }
 
 fn from(tables: &Connection, hold: Hold, seq: u64) -> rusqlite::Result<Vec<StoredRecord>> {

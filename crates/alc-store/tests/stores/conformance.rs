@@ -13,9 +13,9 @@ use tokio::task::JoinSet;
 
 use crate::{BUNDLE, append, bodies, code, create, create_at, ids};
 
-type Handle = Arc<dyn Store>;
+pub(crate) type Handle = Arc<dyn Store>;
 
-async fn open_twice(location: &str) -> (Handle, Handle) {
+pub(crate) async fn open_twice(location: &str) -> (Handle, Handle) {
     (alc_store::open(location).await.unwrap(), alc_store::open(location).await.unwrap())
 }
 
@@ -31,7 +31,7 @@ macro_rules! every_store {
             #[tokio::test]
             async fn on_sqlite() {
                 let folder = tempfile::tempdir().unwrap();
-                let (a, b) = super::open_twice(folder.path().to_str().unwrap()).await;
+                let (a, b) = crate::conformance::open_twice(folder.path().to_str().unwrap()).await;
                 super::$behaviour(a, b).await;
             }
 
@@ -39,7 +39,8 @@ macro_rules! every_store {
             #[tokio::test]
             async fn on_redis() {
                 let server = crate::redis_server::RedisServer::start();
-                let (a, b) = super::open_twice(&format!("{}?timeout=1min", server.url())).await;
+                let url = format!("{}?timeout=1min", server.url());
+                let (a, b) = crate::conformance::open_twice(&url).await;
                 super::$behaviour(a, b).await;
             }
         }

@@ -1,6 +1,8 @@
 //! One suite that every store passes, and the faults that are particular to each.
 
+#[macro_use]
 mod conformance;
+mod counts;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "redis")]

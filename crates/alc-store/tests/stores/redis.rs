@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use alc_ports::Code;
-use alc_ports::{Status, Store};
+use alc_ports::{Counting, Status, Store};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::sleep;
 
+use crate::counts::{Caller, DAY, NOW, limit};
 use crate::redis_server::RedisServer;
 use crate::{append, bodies, code, create, create_at, failure, ids};
 
@@ -167,17 +168,29 @@ async fn a_full_or_hanging_redis_is_coded() {
     assert_eq!(bodies(&*store, "r").await, ["start", "one"]);
 }
 
-/// Relays one connection, and breaks it in place of a reply if `lose` is set.
-async fn relay(mut client: TcpStream, port: u16, lose: Arc<AtomicBool>) -> std::io::Result<()> {
+const LOST_CALL: &str = "its reply is lost";
+
+/// Relays one connection, and breaks it in place of a reply if `lose` is set. `lose_the_call` sets
+/// that when [`LOST_CALL`] is sent.
+async fn relay(
+    mut client: TcpStream,
+    port: u16,
+    [lose, lose_the_call]: [Arc<AtomicBool>; 2],
+) -> std::io::Result<()> {
     let mut server = TcpStream::connect(("127.0.0.1", port)).await?;
     let (mut request, mut reply) = (Vec::new(), Vec::new());
     loop {
+        // So that a request is read in one piece.
+        request.reserve(4096);
         let length = tokio::select! {
             length = client.read_buf(&mut request) => length?,
             length = server.read_buf(&mut reply) => length?,
         };
         if length == 0 || (!reply.is_empty() && lose.swap(false, Ordering::SeqCst)) {
             return Ok(());
+        }
+        if String::from_utf8_lossy(&request).contains(LOST_CALL) {
+            lose.store(lose_the_call.swap(false, Ordering::SeqCst), Ordering::SeqCst);
         }
         server.write_all(&std::mem::take(&mut request)).await?;
         client.write_all(&std::mem::take(&mut reply)).await?;
@@ -191,11 +204,11 @@ async fn a_lost_reply_neither_fails_nor_doubles_a_write() {
     end(&*open(&server, "").await, "first", "b", Status::Success).await;
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("redis://{}?lease=1h", listener.local_addr().unwrap());
-    let (port, lose) = (server.port(), Arc::new(AtomicBool::new(false)));
-    let switch = lose.clone();
+    let (port, switches) = (server.port(), <[Arc<AtomicBool>; 2]>::default());
+    let [lose, lose_the_call] = switches.clone();
     tokio::spawn(async move {
         while let Ok((client, _)) = listener.accept().await {
-            tokio::spawn(relay(client, port, switch.clone()));
+            tokio::spawn(relay(client, port, switches.clone()));
         }
     });
     let store = alc_store::open(&url).await.unwrap();
@@ -205,6 +218,58 @@ async fn a_lost_reply_neither_fails_nor_doubles_a_write() {
     append(&mut lease, 1, "once", None).await.unwrap();
     assert!(!lose.load(Ordering::SeqCst));
     assert_eq!(bodies(&*store, "r").await, ["start", "once"]);
+
+    let mut caller = Caller::new(&*store, "counted").await;
+    lose_the_call.store(true, Ordering::SeqCst);
+    caller.admit(LOST_CALL, &[limit("k", None, 1, 1)], NOW).await;
+    assert!(!lose_the_call.load(Ordering::SeqCst) && !lose.load(Ordering::SeqCst));
+    assert_eq!(caller.used("k", None, NOW).await, "1");
+    assert_eq!(bodies(&*store, "counted").await, ["start", LOST_CALL]);
+}
+
+#[tokio::test]
+async fn counts_are_hashed_never_expire_by_redis_and_leave_nothing_behind() {
+    let server = RedisServer::start();
+    let mut caller = Caller::new(&*open(&server, "expire=1ms").await, "r").await;
+    // The second case of RFC 4231.
+    server.command(&["SET", "alc:counts:secret", "Jefe"]);
+    let (key, hash) = ("what do ya want for nothing?", "5bdcc146bf60754e6a042426089575c7");
+    for call in 0..20 {
+        caller.admit(&format!("call {call}"), &[limit(key, Some(DAY), 20, 1)], NOW + call).await;
+    }
+    let [few, many, sums] = ["few", "many", "sums"].map(|it| format!("alc:counts:{it}:{hash}"));
+    let all = ["alc:counts:expiries", &few, &many, "alc:counts:secret", &sums];
+    assert_eq!(keys(&server, "alc:counts:*"), all);
+    assert!(all.iter().all(|key| seconds_left(&server, key) == -1));
+    assert!(!server.command(&["HKEYS", &few]).concat().contains("call"));
+    for _ in 0..3 {
+        caller.admit("later", &[], NOW + 2 * DAY).await;
+    }
+    assert_eq!(keys(&server, "alc:counts:*"), ["alc:counts:secret"]);
+}
+
+#[tokio::test]
+async fn a_clock_that_is_far_ahead_removes_nothing_early() {
+    let server = RedisServer::start();
+    let mut caller = Caller::new(&*open(&server, "").await, "r").await;
+    let now = server.command(&["TIME"])[0].parse::<u64>().unwrap() * 1000;
+    caller.admit("first", &[limit("k", Some(DAY), 1, 1)], now).await;
+    caller.admit("ahead", &[limit("other", Some(DAY), 1, 1)], now + 365 * DAY).await;
+    assert_eq!(caller.used("k", Some(DAY), now).await, "1");
+}
+
+#[tokio::test]
+async fn a_full_redis_neither_counts_nor_appends() {
+    let mut server = RedisServer::start();
+    let store = open(&server, "").await;
+    let (mut caller, limits) = (Caller::new(&*store, "r").await, &[limit("k", Some(DAY), 2, 1)]);
+    caller.admit("first", limits, NOW).await;
+    server.command(&["CONFIG", "SET", "maxmemory", "1"]);
+    let add = Counting::Add { call: "second", limits, now_millis: NOW + DAY };
+    assert_eq!(code(caller.send(add).await), Code::Store);
+    server.restart();
+    assert_eq!(caller.used("k", None, NOW).await, "1");
+    assert_eq!(bodies(&*store, "r").await, ["start", "first"]);
 }
 
 #[tokio::test]

@@ -13,6 +13,7 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use tempfile::tempdir;
 
+use crate::counts::{Caller, DAY, NOW, limit};
 use crate::{append, bodies, code, create, create_at, failure, ids};
 
 pub(crate) const CHILD_STORE: &str = "ALC_TEST_CHILD_STORE";
@@ -253,6 +254,44 @@ async fn a_foreign_file_is_refused_and_left_byte_for_byte() {
         fs::write(&file, text).unwrap();
         assert_refused_untouched(root.path(), Code::StoreDamaged).await;
     }
+}
+
+#[tokio::test]
+async fn counts_are_hashed_under_the_stores_own_secret_and_leave_nothing_behind() {
+    let mut hashes = Vec::new();
+    for root in [tempdir().unwrap(), tempdir().unwrap()] {
+        let mut caller = Caller::new(&*open(root.path()).await, "r").await;
+        for call in 0..20 {
+            caller.admit(&call.to_string(), &[limit("Dana", Some(DAY), 20, 1)], NOW + call).await;
+        }
+        let tables = Connection::open(root.path().join("journal.db")).unwrap();
+        let text = |sql| tables.query_row(sql, [], |row| row.get::<_, String>(0)).unwrap();
+        hashes.push(text("SELECT hex(count) || hex(call) FROM counted_calls ORDER BY stamp"));
+        let rows = "SELECT format('%d calls, %d sums', count(*), (SELECT count(*) FROM count_sums))
+            FROM counted_calls";
+        assert_eq!(text(rows), "20 calls, 14 sums");
+        for _ in 0..3 {
+            caller.admit("later", &[], NOW + 2 * DAY).await;
+        }
+        assert_eq!(text(rows), "0 calls, 0 sums");
+    }
+    assert!(hashes[0][..32] != hashes[1][..32] && hashes[0][32..] != hashes[1][32..]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_store_that_is_deleted_under_a_run_is_written_back_with_its_counts() {
+    let root = tempdir().unwrap();
+    let path = root.path().join("store");
+    let mut caller = Caller::new(&*open(&path).await, "r").await;
+    for call in 0..21 {
+        if call == 20 {
+            fs::remove_dir_all(&path).unwrap();
+        }
+        caller.admit(&call.to_string(), &[limit("k", Some(DAY), 99, 1)], NOW).await;
+    }
+    drop(caller);
+    assert_eq!(Caller::new(&*open(&path).await, "s").await.used("k", Some(DAY), NOW).await, "21");
 }
 
 #[tokio::test]

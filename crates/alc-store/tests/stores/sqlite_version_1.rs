@@ -7,6 +7,7 @@ use alc_ports::{RunQuery, Store};
 use rusqlite::Connection;
 use tempfile::{TempDir, tempdir};
 
+use crate::counts::{Caller, NOW, limit};
 use crate::sqlite::{CHILD_STORE, as_child, contents, open, this_binary};
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/v1/journal.db");
@@ -50,6 +51,7 @@ async fn looking_changes_nothing_and_the_first_write_migrates() {
     store.acquire("paused").await.unwrap();
     assert_eq!(digested(&*store).await, (4, 4));
     assert_eq!(store.read("paused").await.unwrap().records, records);
+    Caller::new(&*store, "new").await.admit("call", &[limit("k", None, 1, 1)], NOW).await;
 }
 
 #[tokio::test]
