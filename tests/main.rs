@@ -15,6 +15,8 @@ mod journal;
 mod mcp;
 mod patterns;
 mod real_model;
+#[cfg(unix)]
+mod rules;
 mod sandbox;
 mod serving;
 mod solve;

@@ -33,7 +33,8 @@ pub(crate) fn children(expr: &mut Expr) -> SmallVec<[&mut ExprId; 4]> {
     }
     use Expr::*;
     match expr {
-        Const(_) | Local(_) | Deps | Now | SharedMemory { .. } | Channel { .. } => SmallVec::new(),
+        Const(_) | Local(_) | Deps | Earlier(_) | Now => SmallVec::new(),
+        SharedMemory { .. } | Channel { .. } => SmallVec::new(),
         Seq(ids) | List(ids) | Recur(ids) | Parallel(ids) | Race(ids) => ids.iter_mut().collect(),
         Prim { args, .. } | Call { args, .. } => args.iter_mut().collect(),
         Record(fields) => seconds(fields).collect(),

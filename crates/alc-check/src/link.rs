@@ -173,7 +173,11 @@ impl Linker<'_> {
     fn harness(&mut self, id: &mut HarnessId) {
         if let Some(mut harness) = self.harnesses.waiting[id.index()].take() {
             let tests = harness.constrain.approvals.iter_mut().flat_map(|a| &mut a.when);
-            tests.chain(&mut harness.verify.reviewer).for_each(|function| self.function(function));
+            let of_rules = harness.constrain.rules.iter_mut().flat_map(alc_ir::Rule::functions_mut);
+            tests
+                .chain(of_rules)
+                .chain(&mut harness.verify.reviewer)
+                .for_each(|function| self.function(function));
             self.harnesses.moved[id.index()] = Some(self.to.add_harness(harness));
         }
         *id = self.harnesses.id(id.index());

@@ -19,8 +19,9 @@ mod wiring;
 pub mod words;
 
 pub use alc_ir::{Budget, ErrorClass, Program, Usd, Value};
+pub use alc_ir::{Quantity, Unattended};
 pub use alc_journal::trace::{self, Trace};
-pub use alc_journal::{Answer, ForkPoint, Pending, Question, Rollback, SideEffect};
+pub use alc_journal::{Answer, Breach, ForkPoint, Pending, Question, Rollback, SideEffect};
 pub use alc_ports::{Amount, Code, Failure as Error};
 pub use alc_ports::{RunSummary, Status};
 pub use alc_runtime::Advanced;

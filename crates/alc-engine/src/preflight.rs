@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use alc_ir::{Agent, Entry, FnId, MemoryScope, Program, Server, Tool, ToolBody, ToolId};
+use alc_ir::{
+    Agent, Entry, FnId, MemoryScope, Program, Server, Source, Tool, ToolBody, ToolId, Type,
+};
 use alc_ports::{Code, Policy};
 use alc_providers::Providers;
 
@@ -165,4 +167,42 @@ pub(crate) fn check_run_id(id: &str) -> Result<(), Error> {
         id.escape_debug()
     );
     Err(Error::new(Code::Usage, message))
+}
+
+fn has_argument(tool: &Tool, name: &str) -> bool {
+    match &tool.body {
+        ToolBody::Mcp(remote) => {
+            let schema = alc_ir::Value::from_json(&remote.schema).unwrap_or_default();
+            schema.get("properties").is_none_or(|named| named.get(name).is_some())
+        }
+        _ => !matches!(tool.input.bare(), Type::Record { .. }) || tool.input.field(name).is_some(),
+    }
+}
+
+/// What the compiler could not check: a policy's rules, and those for a server's tools. An
+/// `:origin` for a misspelt argument would always hold.
+pub(crate) fn check_rules(program: &Program, policy: &Policy) -> Result<(), Error> {
+    let of_policy = program.under_policy(&[], &policy.rules).rules;
+    let own = program.harnesses.iter().flat_map(|harness| &harness.constrain.rules);
+    let named = |name: &str| Vec::from_iter(program.tools.iter().filter(|it| it.answers_to(name)));
+    for (rule, is_own) in own.map(|it| (it, true)).chain(of_policy.iter().map(|it| (it, false))) {
+        let refuse = |problem: String| {
+            Err(Error::new(Code::Usage, format!("the rule `({} {rule})`: {problem}", rule.tool)))
+        };
+        let is_unchecked = |tool: &&Tool| !is_own || matches!(tool.body, ToolBody::Mcp(_));
+        let tools = named(&rule.tool);
+        if let Some(name) = rule.argument()
+            && tools.iter().copied().filter(is_unchecked).any(|tool| !has_argument(tool, name))
+        {
+            return refuse(format!("the tool has no argument `{name}`"));
+        }
+        let sources =
+            rule.sources().iter().filter(|it| matches!(it, Source::Tool(_)) && !tools.is_empty());
+        for tool in sources.flat_map(|source| named(source.name())).filter(is_unchecked) {
+            if let Some(why) = program.why_untrusted(tool) {
+                return refuse(format!("`{}` cannot be a source: {why}", tool.name));
+            }
+        }
+    }
+    Ok(())
 }

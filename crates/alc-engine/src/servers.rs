@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use alc_ir::{AgentId, FnId, Program, Server, Test, Tool, ToolBody};
+use alc_ir::{AgentId, Builtin, Expr, FnId, Program, Server, Source, Test, Tool, ToolBody};
 use alc_ports::Code;
 
 use crate::Error;
@@ -52,6 +52,7 @@ pub(crate) async fn link(
         add(&mut program, agent, listed.concat())?;
     }
     check_approvals(&program)?;
+    check_ruled_names(&program, function)?;
     Ok(program)
 }
 
@@ -75,6 +76,36 @@ fn check_approvals(program: &Program) -> Result<(), Error> {
             );
             return Err(Error::new(Code::Usage, message));
         }
+    }
+    Ok(())
+}
+
+/// A rule for a misspelt tool would hold nothing back, and `earlier` would find nothing.
+fn check_ruled_names(program: &Program, function: FnId) -> Result<(), Error> {
+    let (mut stack, mut seen) = (vec![program[function].body], BTreeSet::new());
+    while let Some(id) = stack.pop() {
+        let expr = &program[id].expr;
+        let rules =
+            program.harness_of(expr).into_iter().flat_map(|id| &program[id].constrain.rules);
+        let sources = rules.clone().flat_map(|rule| rule.sources());
+        let sources =
+            sources.filter_map(|it| if let Source::Tool(name) = it { Some(name) } else { None });
+        let recalled = if let Expr::Earlier(name) = expr { Some(name) } else { None };
+        let is_unknown = |name: &&String| {
+            Builtin::named(name).is_none()
+                && !program.tools.iter().any(|tool| tool.answers_to(name))
+        };
+        if let Some(name) =
+            rules.map(|rule| &rule.tool).chain(sources).chain(recalled).find(is_unknown)
+        {
+            let message = format!(
+                "a rule names `{name}`, and neither the program nor its servers have that tool"
+            );
+            return Err(Error::new(Code::Usage, message));
+        }
+        stack.extend(expr.children());
+        let callees = program.callees(expr).into_iter().filter(|callee| seen.insert(*callee));
+        stack.extend(callees.map(|callee| program[callee].body));
     }
     Ok(())
 }

@@ -17,7 +17,7 @@ import { block, inert, show } from './values.js';
  */
 
 /** @param {Extract<Pending, {kind: 'approval'}>} pending @returns {Question} */
-function approval({ tool, args, input, within }) {
+function approval({ tool, args, input, within, broken = [] }) {
   const shown = show(args, true);
   const afresh = () => fields('Arguments', schemaOf(input), 'args', args);
   let editor = afresh();
@@ -40,6 +40,10 @@ function approval({ tool, args, input, within }) {
   const title = ['Allow the call of ', h('code', '', inert(tool)), '?'];
   const caveat = ' makes this call. Its own checks have run, and will not see an edit.';
   const notes = within ? [h('p', 'muted', h('code', '', inert(within)), caveat)] : [];
+  for (const { rule, why } of broken) {
+    const named = h('code', '', inert(rule));
+    notes.push(h('p', 'problem', 'The rule ', named, ' does not hold: ', inert(why)));
+  }
   if (!keepsDigits) notes.push(h('p', 'problem', 'This browser may show long numbers rounded.'));
   return { title, body: [shown, ...notes], yes: [['Approve', changes]], more: edit };
 }

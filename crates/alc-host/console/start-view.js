@@ -30,7 +30,7 @@ function withoutFiles(value) {
 }
 
 /** @param {Agent} agent */
-function boundCard({ bound }) {
+function boundCard({ bound, unattended }) {
   const rows = [
     ['Cost', dollars(bound.usd)],
     ['Model calls', count(bound.model_calls)],
@@ -38,11 +38,13 @@ function boundCard({ bound }) {
     ['Input tokens', count(bound.input_tokens)],
     ['Output tokens', count(bound.output_tokens)],
   ].flatMap(([name, value]) => [h('dt', '', name), h('dd', '', value)]);
+  const tools = unattended.flatMap(({ tool, text }) => [h('dt', '', tool), h('dd', '', text)]);
   return h(
     'section',
     'card',
     h('h2', '', 'A run uses at most'),
     h('dl', 'fields figures', ...rows),
+    ...(tools.length ? [h('h2', '', 'With nobody asked'), h('dl', 'fields', ...tools)] : []),
   );
 }
 

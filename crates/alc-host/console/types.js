@@ -20,7 +20,8 @@
  *   output_tokens: number, usd: number | null}} Bound
  * @typedef {Bound & {retries: number, cached_tokens: number}} Usage
  * @typedef {{name: string, kind: string, description: string, input_schema: Schema,
- *   deps_schema: Schema, takes_sessions: boolean, bound: Bound}} Agent
+ *   deps_schema: Schema, takes_sessions: boolean, bound: Bound,
+ *   unattended: {tool: string, text: string}[]}} Agent
  * @typedef {{path: string, action: string, action_input: unknown, observation: string | null,
  *   is_error: boolean, duration_ms: number}} Call
  * @typedef {{path: string, agent: string | null, model: string | null, thought: string | null,
@@ -30,7 +31,7 @@
  * @typedef {{usd: number | null, tokens: number | null, calls: number | null}} Budget
  * @typedef {{id: string, path: string, deadline?: number} & (
  *   {kind: 'approval', tool: string, args: Record<string, unknown>, input: Type,
- *     within?: string} |
+ *     within?: string, broken?: {rule: string, why: string}[]} |
  *   {kind: 'input', question: string, output: Type} |
  *   {kind: 'stuck', agent: string, failure: Problem} |
  *   {kind: 'budget', limit: Budget} |

@@ -48,6 +48,11 @@ impl Agent {
         bound.within(self.prepared.policy.budget).into()
     }
 
+    /// The most that one run can do with nobody asked, for each tool with a side effect.
+    pub fn unattended(&self) -> Vec<alc_engine::Unattended> {
+        self.prepared.unattended(self.entry())
+    }
+
     /// Whether a run of it can be part of a session.
     pub fn takes_sessions(&self) -> bool {
         let in_session = self.prepared.for_request(Some("any".to_owned()), String::new());

@@ -4,12 +4,18 @@ use alc_engine::{Pending, Question};
 
 pub(crate) fn in_words(pending: &[Pending]) -> String {
     let words = |pending: &Pending| match &pending.question {
-        Question::Approval { tool, args, within: Some(outer), .. } => format!(
-            "May `{tool}` run with {}? `{outer}` makes this call. Its own checks have run, and will not see an edit.",
-            args.to_json()
-        ),
-        Question::Approval { tool, args, .. } => {
-            format!("May `{tool}` run with {}?", args.to_json())
+        Question::Approval { tool, args, within, broken, .. } => {
+            let broken = broken.iter().map(|breach| format!(" It asks because {breach}."));
+            let caveat = within.iter().map(|outer| {
+                format!(
+                    " `{outer}` makes this call. Its own checks have run, and will not see an edit."
+                )
+            });
+            format!(
+                "May `{tool}` run with {}?{}",
+                args.to_json(),
+                String::from_iter(broken.chain(caveat))
+            )
         }
         Question::Input { question, .. } => question.clone(),
         Question::Stuck { agent, failure, .. } => {

@@ -91,7 +91,7 @@ pub struct Budget {
     pub calls: Option<u64>,
 }
 
-/// Approvals, forbidden commands, the root and the sandbox also bind all that runs within the
+/// Approvals, rules, forbidden commands, the root and the sandbox also bind all that runs within the
 /// harness, workers included. Whether a tool may run unattended is decided by the innermost alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -105,6 +105,8 @@ pub struct Constraints {
     pub approval_timeout_millis: Option<u64>,
     /// Tools that may run unattended, by the author's word.
     pub allow: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<crate::Rule>,
     /// The `.env` files that tools may touch, by their paths from the workspace root.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub env_files: Vec<String>,

@@ -181,6 +181,7 @@ impl Builtin {
             compensate: None,
             timeout_millis: None,
             untrusted: matches!(self, HttpGet | Curl | Wget),
+            private: None,
             nothing_happened: Vec::new(),
         }
     }

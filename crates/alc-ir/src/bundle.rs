@@ -23,6 +23,7 @@ const FEATURES: &[&str] = &[
     "memory",
     "models",
     "people",
+    "rules",
     "solve",
     "sql",
     "time",
@@ -83,6 +84,7 @@ fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
         Expr::WithMemory { .. } | Expr::Remember { .. } | Expr::Recall(_) => Some("memory"),
         Expr::Update { .. } | Expr::Forget(_) => Some("updates"),
         Expr::AskHuman { .. } => Some("people"),
+        Expr::Earlier(_) => Some("rules"),
         Expr::Timeout { .. } | Expr::Sleep(_) | Expr::Now => Some("time"),
         Expr::Prim { of: Operands::Decimals | Operands::Instants, .. } => Some("types"),
         Expr::Prim { op, args, .. } => {
@@ -116,10 +118,17 @@ impl Program {
         let of_tools = self.tools.iter().filter_map(tool_feature);
         let of_models = self.models.iter().filter_map(model_feature);
         let of_types = self.types().any(|ty| !ty.is_plain()).then_some("types");
+        let has_rules = self.harnesses.iter().any(|harness| !harness.constrain.rules.is_empty());
+        let of_rules = (has_rules || self.has_private_values()).then_some("rules");
         let envelope = Envelope {
             format: FORMAT,
             version: BUNDLE_VERSION,
-            features: of_nodes.chain(of_tools).chain(of_models).chain(of_types).collect(),
+            features: of_nodes
+                .chain(of_tools)
+                .chain(of_models)
+                .chain(of_types)
+                .chain(of_rules)
+                .collect(),
             program: &serde_json::value::to_raw_value(self).expect(ONLY_STRING_KEYS),
         };
         serde_json::to_string(&envelope).expect(ONLY_STRING_KEYS)

@@ -187,6 +187,7 @@ impl ContextTool {
             compensate: None,
             timeout_millis: None,
             untrusted: matches!(self, ContextTool::Retrieve { .. }),
+            private: None,
             nothing_happened: Vec::new(),
             body: ToolBody::Context(self),
         }

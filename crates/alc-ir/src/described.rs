@@ -19,6 +19,7 @@ pub struct Described<'a> {
     pub output: Option<Box<RawValue>>,
     pub deps: Option<Box<RawValue>>,
     pub secrets: BTreeSet<&'a str>,
+    pub unattended: Vec<crate::Unattended>,
     /// Each agent or workflow within it that has a model or a tool.
     pub parts: Vec<Part<'a>>,
 }
@@ -64,7 +65,9 @@ fn tool_use<'a>(program: &Program, tool: &'a Tool, harness: &Harness) -> ToolUse
         .approvals
         .iter()
         .any(|approval| approval.when.is_none() && tool.answers_to(&approval.tool));
+    let has_rules = harness.constrain.rules.iter().any(|rule| tool.answers_to(&rule.tool));
     let gate = match harness.gate(tool) {
+        Gate::Approval if !always && has_rules => "rules, and approval when its test holds",
         Gate::Approval if !always => "approval when its test holds",
         Gate::NotNeeded if matches!(tool.body, ToolBody::Function(_)) => {
             "whatever it calls passes its own gate"
@@ -184,6 +187,7 @@ pub fn described<'a>(program: &'a Program, entry: &'a Entry) -> Described<'a> {
             .into_iter()
             .flat_map(|tool| program[tool].secrets())
             .collect(),
+        unattended: crate::unattended(program, entry.function, &[], &[]),
         parts: parts(program, entry),
     }
 }

@@ -19,6 +19,9 @@ pub enum Expr {
     Local(Slot),
     /// The record that the caller gave as `deps`.
     Deps,
+    /// Only in the test of a rule or an approval: the run's successful calls of this tool, in
+    /// order, each a record of `args` and `result`.
+    Earlier(String),
     /// Binds in order.
     Let {
         bindings: Vec<(Slot, ExprId)>,
@@ -193,6 +196,9 @@ pub struct Each {
     /// Needed when `body` has any effect.
     pub max: Option<u64>,
     pub concurrency: u32,
+    /// A filter with a pure body gives only the last item that passes, and looks no further back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_last: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -294,7 +300,8 @@ impl Expr {
         }
         use Expr::*;
         match self {
-            Const(_) | Local(_) | Deps | Now | SharedMemory { .. } | Channel { .. } => {}
+            Const(_) | Local(_) | Deps | Earlier(_) | Now => {}
+            SharedMemory { .. } | Channel { .. } => {}
             Seq(items) | List(items) | Recur(items) | Parallel(items) | Race(items) => {
                 items.iter().copied().for_each(visit)
             }
@@ -349,6 +356,7 @@ impl Expr {
             Const(_)
             | Local(_)
             | Deps
+            | Earlier(_)
             | Let { .. }
             | Seq(_)
             | If { .. }

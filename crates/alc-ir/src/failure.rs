@@ -59,7 +59,7 @@ codes! {
     MalformedReply "ERR_MALFORMED_REPLY" ParseError "The model's answer, or a call's arguments, held no value, a broken one or two rival ones; or a tool call came as text.",
     TypeMismatch "ERR_VALUE_TYPE" TypeError "A value from a model, a tool or an `any` does not fit the type that the program declares for it.",
     UnknownTool "ERR_UNKNOWN_TOOL" PolicyViolation "The model called a tool that its agent does not have.",
-    Refused "ERR_REFUSED" PolicyViolation "A gate or a hook refused a call: a path outside the workspace, a forbidden command, or too many calls in a turn.",
+    Refused "ERR_REFUSED" PolicyViolation "A gate or a hook refused a call: a rule that does not hold, a path outside the workspace, a forbidden command, or too many calls in a turn.",
     Rejected "ERR_REJECTED" PolicyViolation "A person said no. The message holds their reason.",
     ToolFailed "ERR_TOOL_FAILED" RuntimeError "A tool ran and reported an error, such as an exit status or an HTTP status outside 2xx.",
     ToolTimeout "ERR_TOOL_TIMEOUT" Timeout "A tool passed its `:timeout`, and its processes were ended.",

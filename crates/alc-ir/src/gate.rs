@@ -1,12 +1,14 @@
 //! Which gate a tool has in a harness. The checker and the runtime share this rule.
 
-use crate::{Builtin, Constraints, Effect, Harness, Tool};
+use crate::{Builtin, Constraints, Effect, FnId, Harness, Rule, Tool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gate {
     /// It has no side effect.
     NotNeeded,
     Approval,
+    /// It runs unattended if they all hold.
+    Rules,
     Sandbox,
     ForbiddenCommands,
     WorkspaceRoot,
@@ -22,6 +24,7 @@ impl Gate {
         match self {
             Gate::NotNeeded => "no side effect",
             Gate::Approval => "approval",
+            Gate::Rules => "rules",
             Gate::Sandbox => "sandbox",
             Gate::ForbiddenCommands => "forbidden commands",
             Gate::WorkspaceRoot => "workspace root",
@@ -38,6 +41,8 @@ impl Harness {
         let builtin = tool.builtin();
         if constrain.approvals.iter().any(|approval| tool.answers_to(&approval.tool)) {
             Gate::Approval
+        } else if constrain.rules.iter().any(|rule| tool.answers_to(&rule.tool)) {
+            Gate::Rules
         } else if !tool.effect.is_side_effect() {
             Gate::NotNeeded
         } else if constrain.sandbox.is_some()
@@ -68,12 +73,14 @@ impl Harness {
         self.constrain == Constraints::default() && !self.verifies()
     }
 
-    /// The functions that it runs: the reviewer, and the tests of its approvals.
-    pub fn functions(&self) -> impl Iterator<Item = crate::FnId> {
-        self.constrain
-            .approvals
-            .iter()
-            .filter_map(|approval| approval.when)
-            .chain(self.verify.reviewer)
+    /// The pure functions of its approvals and its rules, each of which takes a call's arguments.
+    pub fn tests(&self) -> impl Iterator<Item = FnId> {
+        let of_approvals = self.constrain.approvals.iter().filter_map(|approval| approval.when);
+        of_approvals.chain(self.constrain.rules.iter().flat_map(Rule::functions))
+    }
+
+    /// All the functions that it runs.
+    pub fn functions(&self) -> impl Iterator<Item = FnId> {
+        self.tests().chain(self.verify.reviewer)
     }
 }

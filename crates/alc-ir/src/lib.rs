@@ -28,6 +28,7 @@ mod prim;
 mod program;
 mod quantity;
 mod reach;
+mod rule;
 mod sandbox;
 
 mod server;
@@ -41,7 +42,7 @@ pub use agent::{
     Agent, Approval, Budget, Check, Constraints, Correct, Example, Harness, Linter, OnFailure,
     StatusBar, Verify,
 };
-pub use bound::{Bound, Bounds, Contribution};
+pub use bound::{Bound, Bounds, Contribution, OpenThreshold, Unattended, unattended};
 pub use builtin::Builtin;
 pub use bundle::{BUNDLE_VERSION, BundleError};
 
@@ -69,6 +70,7 @@ pub use program::{
 };
 pub use quantity::Quantity;
 pub use reach::Reach;
+pub use rule::{Cap, Condition, Formula, Per, Rule, Source};
 pub use sandbox::{Sandbox, SandboxBackend, SandboxLimits, SandboxPolicy};
 pub use server::{Server, ServerTool};
 pub use text::{decode_text, decode_text_lossy};

@@ -12,6 +12,9 @@ pub struct Loaded {
     bundle: Arc<str>,
     hash: String,
     has_channels: bool,
+    has_private_values: bool,
+    /// The tools whose earlier calls some test looks at.
+    recalled: Vec<String>,
     /// By entry point, and by whether its budgets count.
     bounds: Mutex<HashMap<(crate::FnId, bool), (Bound, Bound)>>,
     exposures: Mutex<HashMap<crate::FnId, Exposure>>,
@@ -43,7 +46,13 @@ impl Loaded {
                     _ => false,
                 }
         });
+        let recalled = program.nodes.iter().filter_map(|node| match &node.expr {
+            Expr::Earlier(tool) => Some(tool.clone()),
+            _ => None,
+        });
         Loaded {
+            recalled: Vec::from_iter(std::collections::BTreeSet::from_iter(recalled)),
+            has_private_values: program.has_private_values(),
             effects: program.effects(),
             side_effects,
             hash: sha256_hex(&bundle),
@@ -61,6 +70,14 @@ impl Loaded {
 
     pub fn has_channels(&self) -> bool {
         self.has_channels
+    }
+
+    pub fn has_private_values(&self) -> bool {
+        self.has_private_values
+    }
+
+    pub fn recalled_tools(&self) -> &[String] {
+        &self.recalled
     }
 
     pub fn exposure(&self, entry: &Entry) -> Exposure {

@@ -21,6 +21,19 @@ impl Quantity {
     /// Every rule's limit is below this, so a call that adds more is counted as adding this.
     pub const MOST_COUNTED: Quantity = Quantity(10u128.pow(15) * UNIT);
 
+    /// What [`Quantity::is_limit_for`] asks.
+    pub const A_LIMIT: &str = "a limit from 0 to below 10^15, with at most 9 decimal places";
+
+    /// Whether a rule can have this as its limit, when it was given `value`.
+    pub fn is_limit_for(self, value: &Value) -> bool {
+        self < Quantity::MOST_COUNTED && value.digits().is_some_and(|it| it.scale() <= PLACES)
+    }
+
+    /// Its whole part.
+    pub fn count(self) -> u64 {
+        u64::try_from(self.0 / UNIT).unwrap_or(u64::MAX)
+    }
+
     pub fn whole(count: u64) -> Quantity {
         Quantity(u128::from(count) * UNIT)
     }

@@ -28,6 +28,15 @@ impl Program {
         }
     }
 
+    /// The harness that a node puts in force.
+    pub fn harness_of(&self, expr: &Expr) -> Option<HarnessId> {
+        match expr {
+            Expr::Agent { agent, .. } => Some(self[*agent].harness),
+            Expr::Scoped { harness, .. } => *harness,
+            _ => None,
+        }
+    }
+
     /// A summary of each node, made once, from those of its children and then its callees' bodies.
     pub fn summarise<T: Clone + Default>(
         &self,

@@ -24,6 +24,9 @@ pub struct Server {
     /// Put before each tool's name, to part it from another of that name.
     pub prefix: String,
     pub timeout_millis: Option<u64>,
+    /// The author's word that no stranger writes what its tools give.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub trusted: bool,
 }
 
 impl Server {
@@ -46,7 +49,8 @@ impl Server {
             idempotent: false,
             compensate: None,
             timeout_millis: self.timeout_millis,
-            untrusted: true,
+            untrusted: !self.trusted,
+            private: None,
             nothing_happened: Vec::new(),
         }
     }

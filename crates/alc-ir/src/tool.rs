@@ -24,6 +24,9 @@ pub struct Tool {
     pub timeout_millis: Option<u64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub untrusted: bool,
+    /// The author's word that its results may not be sent out, or that they are public.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub private: Option<bool>,
     /// The HTTP statuses by which its server says that it did nothing, among those that otherwise
     /// leave the outcome unknown.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -52,6 +55,28 @@ impl Tool {
         name == "*"
             || name == self.name
             || self.builtin().is_some_and(|b| Builtin::named(name) == Some(b))
+    }
+
+    pub fn gives_untrusted_text(&self) -> bool {
+        self.untrusted || self.output.has_field(|field| field.untrusted)
+    }
+
+    pub fn gives_private_values(&self) -> bool {
+        self.private == Some(true) || self.output.has_field(|field| field.private)
+    }
+
+    /// Whether its arguments can leave this machine. A private tool that only reads is where
+    /// private values come from, so it may be given them.
+    pub fn sends_out(&self) -> bool {
+        let is_outward = self.effect.is_side_effect() || self.untrusted;
+        match self.body {
+            ToolBody::Builtin(builtin) => is_outward && !builtin.is_file_tool(),
+            ToolBody::Http(_) | ToolBody::A2a { .. } | ToolBody::Mcp(_) => {
+                is_outward || self.private != Some(true)
+            }
+            ToolBody::Command { .. } | ToolBody::External => is_outward,
+            _ => false,
+        }
     }
 
     /// The functions that its body runs.

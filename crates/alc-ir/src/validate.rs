@@ -64,12 +64,7 @@ impl Program {
         }
         for (index, harness) in self.harnesses.iter().enumerate() {
             self.harness_needs(HarnessId(index as u32))?;
-            harness
-                .constrain
-                .approvals
-                .iter()
-                .filter_map(|a| a.when)
-                .try_for_each(|when| pure(when, 1))?;
+            harness.tests().try_for_each(|test| pure(test, 1))?;
         }
         for index in 0..self.agents.len() {
             self.agent_needs(index)?;
@@ -204,13 +199,7 @@ impl Program {
             self.harnesses.get(id.index()).ok_or_else(|| format!("harness {} is missing", id.0))?;
         let limits = [harness.max_turns, harness.max_tool_calls, harness.correct.circuit_breaker];
         ensure(!limits.contains(&0), || format!("harness {} has a limit of 0", id.0))?;
-        let tests = harness
-            .constrain
-            .approvals
-            .iter()
-            .filter_map(|approval| approval.when)
-            .map(|when| (when, 1));
-        tests
+        (harness.tests().map(|test| (test, 1)))
             .chain(harness.verify.reviewer.map(|reviewer| (reviewer, 2)))
             .try_fold(0, |most, (function, params)| Ok(most.max(self.takes(function, params)?)))
     }

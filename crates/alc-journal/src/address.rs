@@ -36,7 +36,7 @@ steps! {
     Loop "loop", Update "update",
     Map "map", Memory "memory", Model "model", Now "now", Outcome "outcome", Parallel "parallel",
     Path "path", Race "race", Recall "recall", Receive "receive", Remember "remember",
-    Rollback "rollback", Round "round", Send "send", SharedMemory "shared-memory", Sleep "sleep",
+    Rollback "rollback", Round "round", Rules "rules", Send "send", SharedMemory "shared-memory", Sleep "sleep",
     Start "start", Stuck "stuck", Summary "summary", Timeout "timeout", Turn "turn", Undo "undo",
 }
 

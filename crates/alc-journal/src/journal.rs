@@ -4,8 +4,8 @@ use std::any::Any;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alc_ir::{Code, Failure};
-use alc_ports::{Durability, Lease, Store, StoredRecord};
+use alc_ir::{Code, Failure, Quantity};
+use alc_ports::{CountLimit, Counted, Counting, Durability, Lease, Store, StoredRecord};
 
 use crate::trace::Feed;
 use crate::{History, Journals, Record};
@@ -112,6 +112,22 @@ impl Writer {
     }
 
     pub async fn append(&self, record: Record, durability: Durability) -> Result<(), Failure> {
+        self.append_counting(record, durability, None).await.map(drop)
+    }
+
+    /// What each limit's window holds, in the store.
+    pub async fn used(&self, limits: &[CountLimit], now: u64) -> Result<Vec<Quantity>, Failure> {
+        let mut held = self.lease.lock().await;
+        held.as_mut().map_err(|failure| failure.clone())?.used(limits, now).await
+    }
+
+    /// Appends the record and changes the store's counts in one step, or does neither.
+    pub async fn append_counting(
+        &self,
+        record: Record,
+        durability: Durability,
+        counting: Option<Counting<'_>>,
+    ) -> Result<Counted, Failure> {
         let mut held = self.lease.lock().await;
         let lease = held.as_mut().map_err(|failure| failure.clone())?;
         let (start, seq, standing) = {
@@ -119,14 +135,23 @@ impl Writer {
             (history.start().clone(), history.records.len(), history.standing_after(&record))
         };
         let stored = StoredRecord { seq: seq as u64, fence: lease.fence(), body: record.to_json() };
-        if let Err(failure) = lease.append(&stored, standing.as_ref(), durability).await {
+        let appended = match counting {
+            Some(it) => lease.append_counting(&stored, standing.as_ref(), durability, it).await,
+            None => lease
+                .append(&stored, standing.as_ref(), durability)
+                .await
+                .map(|()| Counted::Appended),
+        };
+        if let Err(failure) = &appended {
             self.give_up(&mut held, failure.clone()).await;
-            return Err(failure);
+        }
+        if appended != Ok(Counted::Appended) {
+            return appended;
         }
         Arc::make_mut(&mut self.journal.history()).push(Arc::new(record));
         self.journal.bytes.fetch_add(stored.body.len(), SeqCst);
         self.journals.tell(&start.run_id, stored.seq, standing.map(|it| it.status));
-        Ok(())
+        appended
     }
 
     async fn give_up(&self, held: &mut Result<Box<dyn Lease>, Failure>, why: Failure) {

@@ -5,6 +5,7 @@
 
 mod address;
 mod cancel;
+mod decision;
 mod digest;
 mod files;
 mod history;
@@ -19,6 +20,7 @@ pub mod trace;
 pub use address::{Address, Scope, Step, order_of};
 use alc_ports::{Amount, Code, Failure, Policy, Redactor};
 pub use cancel::cancel;
+pub use decision::{Breach, Tally};
 pub use digest::Row;
 pub use history::{Committed, Fork, ForkPoint, History, Rollback, SideEffect};
 pub use journal::{Journal, Writer};
@@ -27,7 +29,7 @@ pub use question::{Answer, Pending, Question};
 pub use record::{
     EXPIRED, Event, FINISHED, Intent, JOURNAL_VERSION, Record, Retry, Setback, Start, ToolOutcome,
 };
-pub use thread::{Carried, Exchange, Thread, View};
+pub use thread::{Carried, Exchange, Seen, Thread, View};
 
 /// Random digits that no other process has.
 pub fn fresh_seed() -> String {

@@ -3,7 +3,7 @@
 use alc_ir::{Budget, Others, Tool, Type, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::{Amount, Code, Failure, Intent, Redactor};
+use crate::{Amount, Breach, Code, Failure, Intent, Redactor};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
@@ -18,6 +18,9 @@ pub enum Question {
         /// The tool whose `:body` makes the call. Its own checks have run, and will not see an edit.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         within: Option<String>,
+        /// The rules that the call does not keep. To approve it is to let it pass them.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        broken: Vec<Breach>,
     },
     /// The program's `ask-human`. Takes `Reply` or `Reject`.
     #[non_exhaustive]
@@ -100,8 +103,19 @@ fn keeps(ty: &Type, name: &str) -> bool {
 }
 
 impl Question {
-    pub fn approval(tool: &Tool, args: Value, within: Option<String>) -> Question {
-        Question::Approval { tool: tool.name.clone(), args, input: tool.input.clone(), within }
+    pub fn approval(
+        tool: &Tool,
+        args: Value,
+        within: Option<String>,
+        broken: Vec<Breach>,
+    ) -> Question {
+        Question::Approval {
+            tool: tool.name.clone(),
+            args,
+            input: tool.input.clone(),
+            within,
+            broken,
+        }
     }
 
     pub fn input(question: String, output: Type) -> Question {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Address, Answer, Question};
 use crate::files::Blob;
-use crate::{Amount, Failure, Policy, Rollback, Thread};
+use crate::{Amount, Breach, Code, Failure, Policy, Rollback, Tally, Thread};
 use alc_ports::{Confinement, Remedy, Reply, Verdict};
 
 /// The newest version that this release reads, and the one that it writes.
@@ -73,6 +73,8 @@ pub enum Event {
     /// The server's count of a request's tokens, before it is sent.
     Counted(Result<u64, Setback>),
     Intent(Box<Intent>),
+    /// Its rules let through a call that has no intent, since it has no side effect of its own.
+    Admitted(Tally),
     Tool(ToolOutcome),
     Checked {
         check: Check,
@@ -210,6 +212,8 @@ pub struct Intent {
     pub for_model: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<Value>,
+    #[serde(default, skip_serializing_if = "Tally::is_empty")]
+    pub tally: Tally,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -225,4 +229,26 @@ pub struct ToolOutcome {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unfit: Option<Value>,
     pub millis: u64,
+    /// The rules that refused it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub broken: Vec<Breach>,
+    /// It is known to have done nothing, so it no longer counts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub given_back: bool,
+}
+
+impl ToolOutcome {
+    /// Of a call that took no time, and whose arguments are elsewhere.
+    pub fn new(name: &str, ran: bool, result: Result<Value, Failure>) -> ToolOutcome {
+        let (args, unfit, millis, broken, given_back) = Default::default();
+        ToolOutcome { name: name.to_owned(), args, ran, result, unfit, millis, broken, given_back }
+    }
+
+    /// False if it is known to have done nothing.
+    pub fn may_have_acted(&self) -> bool {
+        let is_in_doubt = |failure: &Failure| {
+            matches!(failure.code, Code::ToolTimeout | Code::TypeMismatch | Code::ValueTooLarge)
+        };
+        self.unfit.is_some() || self.result.as_ref().err().is_none_or(is_in_doubt)
+    }
 }

@@ -1,7 +1,7 @@
 //! A session's thread: what its earlier runs were asked, and what they answered. It is stored
 //! whole, and each agent sees as much of it as fits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use alc_ir::Value;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,24 @@ pub struct Thread {
     pub views: BTreeMap<String, View>,
     /// A hash of each part of the last run's prefix, to tell which has changed.
     pub prefix: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Seen::is_nothing")]
+    pub seen: Seen,
+}
+
+/// What a session's runs have seen, which their answers may carry into the next.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Seen {
+    pub strangers_text: bool,
+    pub private_data: bool,
+    /// Those that are marked `:private`, and stand in the exchanges.
+    pub private_values: BTreeSet<String>,
+}
+
+impl Seen {
+    fn is_nothing(&self) -> bool {
+        *self == Seen::default()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +72,7 @@ pub struct Carried {
     pub prefix: Option<BTreeMap<String, String>>,
     /// The user's message as it was put to the model.
     pub message: Option<String>,
+    pub seen: Seen,
 }
 
 impl Thread {
@@ -69,9 +88,13 @@ impl Thread {
             let message = format!("a newer alc wrote the session `{id}`: upgrade alc");
             return Err(Failure::new(Code::NewerFormat, message));
         }
-        let thread = stored.parse().map_err(|error| {
+        let mut thread: Thread = stored.parse().map_err(|error| {
             Failure::new(Code::StoreDamaged, format!("the session `{id}` is damaged: {error}"))
         })?;
+        // Version 1 did not note what its runs had seen.
+        if thread.version < VERSION && !thread.exchanges.is_empty() {
+            (thread.seen.strangers_text, thread.seen.private_data) = (true, true);
+        }
         Ok(Thread { version: VERSION, ..thread })
     }
 
@@ -113,7 +136,7 @@ impl Thread {
     pub async fn extend(
         memory: &dyn Memory,
         start: &Start,
-        Carried { views, prefix, message }: Carried,
+        Carried { views, prefix, message, seen }: Carried,
         answer: &Value,
         now: u64,
     ) -> Result<(), Failure> {
@@ -135,6 +158,9 @@ impl Thread {
             }
             thread.prefix = prefix.clone().unwrap_or(thread.prefix);
             thread.exchanges.push(exchange.clone());
+            thread.seen.strangers_text |= seen.strangers_text;
+            thread.seen.private_data |= seen.private_data;
+            thread.seen.private_values.extend(seen.private_values.iter().cloned());
             let value = Value::of(&thread).unwrap_or_default();
             // It fails only if another run of the session has added its own.
             let (key, expected, (limits, receipt)) =

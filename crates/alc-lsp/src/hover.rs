@@ -16,11 +16,13 @@ fn bound(program: &Program, name: &str) -> Option<String> {
     let budget = entry.and_then(|entry| entry.harness).map(|harness| program[harness].budget);
     let bound = Bounds::new(program).of(function).within(budget.unwrap_or_default());
     let price = bound.usd.map_or("a price that is unknown".to_owned(), |usd| usd.to_string());
+    let unattended = alc_ir::unattended(program, function, &[], &[]);
+    let damage = unattended.iter().map(|it| format!("\n\nWith nobody asked, `{}`: {it}.", it.tool));
     (bound.model_calls > 0 || bound.tool_calls > 0).then(|| {
         format!(
             "At most {} model calls, {} tool calls, {} input and {} output tokens, and {price}.",
             bound.model_calls, bound.tool_calls, bound.input_tokens, bound.output_tokens
-        )
+        ) + &String::from_iter(damage)
     })
 }
 

@@ -10,6 +10,8 @@ pub struct Policy {
     pub forbidden_commands: Vec<String>,
     /// Tools that always ask for approval.
     pub approvals: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<alc_ir::Rule>,
     /// The host has applied it to the program.
     pub max_turns: Option<u32>,
     pub budget: Budget,

@@ -17,6 +17,7 @@ pub(crate) struct Bookmarks {
     pub(crate) agents: HashMap<Address, Box<PausedAgent>>,
     pub(crate) answers: HashMap<Address, Value>,
     pub(crate) carried: Carried,
+    pub(crate) witness: alc_rules::Witness,
     /// How many retries the journal held. Another takes records back, and so voids all of these.
     pub(crate) retries: usize,
     /// The steps of all the passes that made them.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alc_ir::{Approval, Budget, HarnessId, Hook, HookPoint, ModelId, ModelScope, ToolId};
+use alc_ir::{Approval, Budget, HarnessId, Hook, HookPoint, ModelId, ModelScope, Rule, ToolId};
 use alc_journal::Address;
 use alc_reader::Caution;
 use tokio_util::sync::CancellationToken;
@@ -16,6 +16,7 @@ pub(crate) struct Context {
     /// The innermost, which alone says whether a tool may run unattended.
     pub(crate) harness: Option<HarnessId>,
     pub(crate) approvals: Vec<Approval>,
+    pub(crate) rules: Arc<[Rule]>,
     pub(crate) approval_timeout_millis: Option<u64>,
     /// The `:timeout` of the tool whose `:body` this is.
     pub(crate) tool_timeout_millis: Option<u64>,
@@ -56,16 +57,12 @@ pub(crate) enum Space {
 impl Context {
     pub(crate) fn outermost(machine: &Machine<'_>) -> Context {
         let policy = &machine.start.policy;
-        // An operator cannot know which prefix a program will import a tool under.
-        let prefixed = machine.program.tools.iter().map(|tool| &tool.name).filter(|full| {
-            policy.approvals.iter().any(|name| name != *full && alc_ir::is_name_of(name, full))
-        });
+        let gates = machine.program.under_policy(&policy.approvals, &policy.rules);
         Context {
             model: ModelScope::outermost(machine.program),
             harness: None,
-            approvals: (policy.approvals.iter().chain(prefixed))
-                .map(|tool| Approval { tool: tool.clone(), when: None })
-                .collect(),
+            approvals: gates.approvals,
+            rules: gates.rules.into(),
             approval_timeout_millis: None,
             tool_timeout_millis: None,
             body_of: None,
@@ -93,6 +90,9 @@ impl Context {
             let harness = &machine.program[id];
             inner.harness = Some(id);
             inner.approvals.extend(harness.constrain.approvals.iter().cloned());
+            if !harness.constrain.rules.is_empty() {
+                inner.rules = [&self.rules, &harness.constrain.rules[..]].concat().into();
+            }
             let timeouts =
                 [self.approval_timeout_millis, harness.constrain.approval_timeout_millis];
             inner.approval_timeout_millis = timeouts.into_iter().flatten().min();

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use alc_ir::{Loaded, Program, Texts, Value, sha256_hex, short_hash};
 use alc_journal::{Address, Answer, Event, Journal, Question, Record, Scope, Start, Writer};
-use alc_ports::Durability;
+use alc_ports::{Counted, Counting, Durability};
 use tokio_util::sync::CancellationToken;
 
 use crate::bookmarks::Bookmarks;
@@ -65,6 +65,8 @@ pub(crate) struct Machine<'a> {
     /// The models that retries have put in the place of the program's.
     pub(crate) substitutes: Vec<alc_ir::Endpoint>,
     bookmarks: Mutex<Bookmarks>,
+    /// Held from the judging of a call until it is on record, so that no two pass a limit together.
+    pub(crate) admitting: tokio::sync::Mutex<()>,
     /// A run that has paused may well pause again, so what it finishes is worth a bookmark too.
     pub(crate) has_paused: bool,
     /// Cancels the whole run.
@@ -109,6 +111,7 @@ impl<'a> Machine<'a> {
             stalls: Stalls::new(),
             substitutes: history.substitutes().cloned().collect(),
             bookmarks: Mutex::default(),
+            admitting: Default::default(),
             halt,
         }
     }
@@ -214,9 +217,23 @@ impl<'a> Machine<'a> {
         event: Event,
         durability: Durability,
     ) -> Flow<()> {
-        let Mode::Live(ports, writer) = self.mode else { return Ok(()) };
+        self.append_counting(path, hash, event, durability, None).await.map(drop)
+    }
+
+    pub(crate) async fn append_counting(
+        &self,
+        path: &Address,
+        hash: &str,
+        event: Event,
+        durability: Durability,
+        counting: Option<Counting<'_>>,
+    ) -> Flow<Counted> {
+        let Mode::Live(ports, writer) = self.mode else { return Ok(Counted::Appended) };
         let record = Record { request: hash.into(), ..Record::new(path, ports.clock.now(), event) };
-        writer.append(record, durability).await.map_err(|failure| self.abort(failure))
+        writer
+            .append_counting(record, durability, counting)
+            .await
+            .map_err(|failure| self.abort(failure))
     }
 
     pub(crate) fn abort(&self, failure: Failure) -> Stop {

@@ -169,7 +169,11 @@ impl Machine<'_> {
     async fn go_on(&self, ports: &Ports) -> Flow {
         self.recover(ports).await?;
         let answer = self.evaluate().await?;
-        let (carried, now) = (self.bookmarks().carried.clone(), ports.clock.now());
+        let (mut carried, now) = (self.bookmarks().carried.clone(), ports.clock.now());
+        if self.start.thread.is_some() {
+            let (run, history) = (self.for_rules(), self.journal.history());
+            carried.seen = self.bookmarks().witness.seen(run, history.records(), &answer);
+        }
         let extended = Thread::extend(&*ports.memory, &self.start, carried, &answer, now).await;
         extended.map(|()| answer).map_err(|failure| self.abort(failure))
     }

@@ -48,6 +48,8 @@ codes! {
     UnknownName = "ERR_UNKNOWN_NAME",
     Converted = "WARN_CONVERTED",
     NoEffect = "WARN_NO_EFFECT",
+    NoTotal = "WARN_NO_TOTAL",
+    PrivateFlow = "WARN_PRIVATE_FLOW",
     RepeatedEffect = "WARN_REPEATED_EFFECT",
     RetiredModel = "WARN_RETIRED_MODEL",
     Unbound = "WARN_UNBOUND",

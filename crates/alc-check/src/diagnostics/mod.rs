@@ -6,6 +6,7 @@ pub(crate) mod context_leakage;
 pub(crate) mod converted;
 pub(crate) mod duplicate_name;
 pub(crate) mod import;
+pub(crate) mod invalid_rule;
 pub(crate) mod invalid_type;
 pub(crate) mod invalid_value;
 pub(crate) mod kv_alignment;
@@ -49,6 +50,8 @@ fn page(code: Code) -> Option<&'static str> {
         Code::UnknownName => include_str!("unknown_name.md"),
         Code::Converted => include_str!("converted.md"),
         Code::NoEffect => include_str!("no_effect.md"),
+        Code::NoTotal => include_str!("../rules/no_total.md"),
+        Code::PrivateFlow => include_str!("../rules/private_flow.md"),
         Code::RepeatedEffect => include_str!("../rules/repeated_effect.md"),
         Code::RetiredModel => include_str!("retired_model.md"),
         Code::Unbound => include_str!("unbound.md"),

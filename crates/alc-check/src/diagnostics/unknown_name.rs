@@ -13,6 +13,13 @@ pub(crate) fn unknown(what: &str, name: &str, at: Span, meant: Option<&str>) -> 
     }
 }
 
+pub(crate) fn ruled_tool(owner: &str, name: &str, at: Span, meant: Option<&str>) -> Diagnostic {
+    let mut diagnostic = unknown("tool", name, at, meant);
+    diagnostic.message = format!("`{owner}` has no tool `{name}`");
+    diagnostic.agent = Some(owner.to_owned());
+    diagnostic.label("a rule must name a tool that can run here")
+}
+
 pub(crate) fn nothing_named(what: &str, name: &str, at: Span) -> Diagnostic {
     Diagnostic::new(CODE, at, format!("there is no {what} named `{name}`"))
 }

@@ -74,6 +74,8 @@ pub(crate) struct Env<'a> {
     tree: Option<Rc<Branch<'a>>>,
     /// In a wrapper, the agent's tools.
     pub tools: Option<Rc<HashMap<String, Rc<Signature>>>>,
+    /// In the test of a rule or an approval, the agent's tools, for `earlier`.
+    pub earlier: Option<Rc<HashMap<String, Rc<Signature>>>>,
     /// The loop that `recur` continues, as an index into the frame's.
     pub repeats: Option<usize>,
     /// Within the `with-memory` of a shared memory, the type of its values.

@@ -217,6 +217,11 @@ impl<'a> Checker<'a> {
         self.whole(datum, &Env::default(), 1)
     }
 
+    pub(crate) fn number(&mut self, datum: &'a Setting<'a>) -> Option<Value> {
+        let pick = |value: &Value| value.as_number().map(|_| value.clone());
+        self.setting(datum, &Env::default(), "a number", pick)
+    }
+
     pub(crate) fn between(
         &mut self,
         datum: &'a Setting<'a>,

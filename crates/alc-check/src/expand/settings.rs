@@ -92,7 +92,7 @@ pub(super) fn replace(settings: &mut [Datum], blocks: &[&str], key: &str, value:
 
 /// Keys whose lists grow when settings are merged, so that no merge takes a gate away.
 const GROWING: &[&str] =
-    &["require-human-approval", "forbidden-commands", "allow", "workers", "skills"];
+    &["require-human-approval", "forbidden-commands", "allow", "rules", "workers", "skills"];
 
 /// Adds settings to an agent's. Blocks merge, lists of gates, tools and workers grow, a system
 /// prompt continues, and any other value replaces the one that was there.

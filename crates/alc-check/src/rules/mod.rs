@@ -3,6 +3,9 @@
 
 mod channel_deadlock;
 mod concurrent_comparison;
+mod flow;
+mod no_total;
+mod private_flow;
 mod raced_effect;
 mod reach;
 mod repeated_effect;
@@ -26,6 +29,8 @@ const RULES: &[Rule] = &[
     unused_gate::check,
     channel_deadlock::check,
     untrusted_flow::check,
+    private_flow::check,
+    no_total::check,
 ];
 
 pub(crate) fn check(checked: &Checked) -> Vec<Diagnostic> {

@@ -5,7 +5,7 @@ use alc_syntax::Diagnostic;
 
 use super::reach::{own_tools, reachable_tools};
 use crate::checked::{Checked, UNNAMED};
-use crate::diagnostics::unused;
+use crate::diagnostics::{unknown_name, unused};
 use crate::suggest::nearest;
 
 pub(super) fn check(checked: &Checked, found: &mut Vec<Diagnostic>) {
@@ -30,7 +30,11 @@ pub(super) fn check(checked: &Checked, found: &mut Vec<Diagnostic>) {
             let tools = || reach.keys().map(|tool| &program[tool]);
             if !reach.is_full() && !tools().any(answers) {
                 let meant = nearest(name, tools().map(|tool| &*tool.name));
-                found.push(unused::gate(&site.owner, name, *at, meant));
+                let harness = program.harness_of(&program[*node].expr);
+                let mut rules = harness.iter().flat_map(|id| &program[*id].constrain.rules);
+                let is_ruled = rules.any(|rule| rule.tool == *name);
+                let report = if is_ruled { unknown_name::ruled_tool } else { unused::gate };
+                found.push(report(&site.owner, name, *at, meant));
             }
         }
     }

@@ -175,6 +175,7 @@ static ALL: &[Construct] = &[
         |p, it| Some(Form::SaveSkill(p.setting(Shape::Expr, it.args[0]), p.exprs(&it.args[1..])))),
     row("a2a", "(a2a url input)", 2..=2,
         |p, it| Some(Form::A2a(p.setting(Shape::Expr, it.args[0]), p.boxed(it.args[1])))),
+    row("earlier", "(earlier tool)", 1..=1, |_, it| Some(Form::Earlier(it.args[0]))),
     row("description-of", "(description-of f)", 1..=1,
         |p, it| Some(Form::DescriptionOf(p.boxed(it.args[0])))),
     row("with-model", "(with-model model body …)", 2..=MANY,

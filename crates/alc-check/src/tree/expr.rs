@@ -145,6 +145,7 @@ pub(crate) enum Form<'a> {
     SaveSkill(&'a Setting<'a>, Exprs<'a>),
     A2a(&'a Setting<'a>, ExprRef<'a>),
     DescriptionOf(ExprRef<'a>),
+    Earlier(&'a Datum),
 }
 
 /// A name that a form binds, with its type if it states one.

@@ -19,6 +19,11 @@ const HARNESS_BLOCK: Key = block(
     "Limits, gates and checks. It may start with the name of a harness to extend.",
 )
 .holds(Shape::Harness);
+const PRIVATE: Key = key(
+    "private",
+    "bool",
+    "Its values are not sent out unless a person approves. See [leaks](injection.md#leaks).",
+);
 const UNTRUSTED: Key = key(
     "untrusted",
     "bool",
@@ -62,7 +67,7 @@ pub(crate) const WORKFLOW: Table =
 
 pub(crate) const FIELD: Table = table(
     "a field",
-    &[key("default", "constant", "Fills the field when it is left out."), UNTRUSTED],
+    &[key("default", "constant", "Fills the field when it is left out."), UNTRUSTED, PRIVATE],
 )
 .positional();
 
@@ -275,6 +280,12 @@ pub(crate) const CONSTRAIN: Table = table(
         key("allow", "`(tool …)`", "Tools that may run unattended.")
             .holds(Shape::List("a list of tools", &Shape::Expr)),
         key(
+            "rules",
+            "`((tool key …) …)`",
+            "A call runs unattended if every [rule](rules.md) for its tool holds.",
+        )
+        .holds(Shape::List("a list of rules: `((tool :max-calls 3) …)`", &Shape::Headed(&RULE))),
+        key(
             "env-files",
             "`(\"path\" …)`",
             "The `.env` files that file tools and a sandbox may touch.",
@@ -290,12 +301,40 @@ pub(crate) const CONSTRAIN: Table = table(
     ],
 );
 
+const SOURCES: Shape = Shape::List("a list of sources, such as `(input deps)`", &Shape::Expr);
+
+pub(crate) const RULE: Table = table(
+    "a rule",
+    &[
+        key(
+            "require",
+            "test",
+            "Pure; it sees the tool's arguments by name, `args`, `deps` and `(earlier tool)`.",
+        ),
+        key("max-calls", "count", "The most calls, with this one."),
+        key("max-total", "`(number most)`", "The most that the number sums to over the calls.")
+            .holds(Shape::Pair),
+        key("once-per", "expression", "No other call had this value."),
+        key("origin", "`((argument source …) …)`", "The argument stands whole in a source.").holds(
+            Shape::List(
+                "a list of arguments with their sources: `((to input deps))`",
+                &Shape::List("an argument and its sources: `(to input deps)`", &Shape::Expr),
+            ),
+        ),
+        key("links", "`(source …)`", "So does every URL and mail address in the arguments.")
+            .holds(SOURCES),
+        key("per", "expression", "The store keeps the counts for each value of this, across runs."),
+        key("window", "duration", "How long a call counts, with `:per`. Without it, for ever."),
+        key("otherwise", "`ask` or `refuse`", "What becomes of a call that breaks the rule."),
+    ],
+);
+
 pub(crate) const APPROVAL: Table = table(
     "an approval",
     &[key(
         "when",
         "test",
-        "Pure; it sees the tool's arguments by name, `args` and `deps`. Approval is asked unless it gives `#f`.",
+        "Pure; it sees the tool's arguments by name, `args`, `deps` and `(earlier tool)`. Approval is asked unless it gives `#f`.",
     )],
 );
 
@@ -440,6 +479,7 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("database", "file", "The database of `:sql`."),
     key("executor", "name, or `(name key …)`", "[Runs an artifact](solve.md#an-executor-as-a-tool), whose value has the type `:output`.").holds(Shape::Executor),
     UNTRUSTED,
+    PRIVATE,
 ]).positional();
 
 const EXECUTOR_TIMEOUT: Key = key("timeout", "duration", "For one artifact. By default 10 s.");
@@ -610,6 +650,7 @@ pub(crate) const ALL: &[&Table] = &[
     &BUDGET,
     &CONSTRAIN,
     &APPROVAL,
+    &RULE,
     &SANDBOX,
     &VERIFY,
     &CORRECT,

@@ -51,8 +51,8 @@ impl Knot {
         &self.group.lowered[self.index]
     }
 
-    pub(super) fn has_mark(&self) -> bool {
-        self.group.definitions.iter().any(|it| it.1.has_mark())
+    pub(super) fn has_label(&self, label: super::Label) -> bool {
+        self.group.definitions.iter().any(|it| it.1.has_label(label))
     }
 
     pub(super) fn extent(&self) -> Extent {

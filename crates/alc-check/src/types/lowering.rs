@@ -94,15 +94,16 @@ impl Ty {
 impl Field {
     pub(super) fn lower(&self) -> alc_ir::Field {
         let field = alc_ir::Field::new(&*self.name, self.takes().lower(), &*self.doc);
-        alc_ir::Field { default: self.default.clone(), presence: self.presence, ..field }
+        let Field { presence, untrusted, private, .. } = *self;
+        alc_ir::Field { default: self.default.clone(), presence, untrusted, private, ..field }
     }
 
     fn lift(field: &alc_ir::Field) -> Field {
-        let alc_ir::Field { name, ty, doc, default, presence } = field.clone();
+        let alc_ir::Field { name, ty, doc, default, presence, untrusted, private } = field.clone();
         let ty = Ty::lift(&ty);
         let reads_as_null = presence == Presence::Omissible && default.is_none();
         let refuses_null = reads_as_null && !matches!(ty, Ty::Optional(_));
         let ty = if reads_as_null { Ty::optional(ty) } else { ty };
-        Field { doc, default, presence, refuses_null, ..Field::new(name, ty) }
+        Field { doc, default, presence, refuses_null, untrusted, private, ..Field::new(name, ty) }
     }
 }

@@ -16,7 +16,7 @@ use alc_ir::{Constraint, ExprId, Others, Type, Value};
 
 pub(crate) use fit::Fit;
 pub(crate) use knot::Knot;
-pub(crate) use record::{Field, Record};
+pub(crate) use record::{Field, Label, Record};
 pub(crate) use signature::{Signature, Target, Typed, Want};
 pub(crate) use union::Union;
 
@@ -205,15 +205,15 @@ impl Ty {
         matches!(self.bare(), Ty::String | Ty::Enum(_) | Ty::Date | Ty::Datetime)
     }
 
-    /// Whether it holds a field that is marked `:untrusted`.
-    pub(crate) fn has_mark(&self) -> bool {
+    /// Whether it holds a field that is so marked.
+    pub(crate) fn has_label(&self, label: Label) -> bool {
         match self {
-            Ty::List(inner) | Ty::Optional(inner) | Ty::Map(inner) => inner.has_mark(),
-            Ty::Union(union) => union.cases.iter().any(|case| case.1.has_mark()),
-            Ty::Refined(refined) => refined.base.has_mark(),
-            Ty::Recursive(knot) => knot.has_mark(),
-            Ty::Tuple(items) => items.iter().any(Ty::has_mark),
-            Ty::Record(record) => record.has_mark,
+            Ty::List(inner) | Ty::Optional(inner) | Ty::Map(inner) => inner.has_label(label),
+            Ty::Union(union) => union.cases.iter().any(|case| case.1.has_label(label)),
+            Ty::Refined(refined) => refined.base.has_label(label),
+            Ty::Recursive(knot) => knot.has_label(label),
+            Ty::Tuple(items) => items.iter().any(|item| item.has_label(label)),
+            Ty::Record(record) => record.has_label[label as usize],
             _ => false,
         }
     }

@@ -14,9 +14,17 @@ pub(crate) struct Record {
     pub fields: Vec<Field>,
     pub others: Others,
     pub(super) extent: Extent,
-    pub(super) has_mark: bool,
+    /// For each [`Label`].
+    pub(super) has_label: [bool; 2],
     pub(super) is_narrow: bool,
     pub(super) lowered: Type,
+}
+
+/// What a field may be marked as.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Label {
+    Untrusted,
+    Private,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +34,7 @@ pub(crate) struct Field {
     pub ty: Ty,
     pub doc: String,
     pub untrusted: bool,
+    pub private: bool,
     pub default: Option<Value>,
     pub presence: Presence,
     /// It may be left out, but not given as null.
@@ -36,7 +45,8 @@ impl Record {
     pub(crate) fn new(name: Option<Arc<str>>, fields: Vec<Field>, others: Others) -> Record {
         Record {
             extent: Extent::around(fields.iter().map(|field| &field.ty)),
-            has_mark: fields.iter().any(Field::has_mark),
+            has_label: [Label::Untrusted, Label::Private]
+                .map(|label| fields.iter().any(|field| field.has_label(label))),
             is_narrow: others != Others::Kept && fields.iter().all(|field| field.ty.is_narrow()),
             lowered: Type::Record {
                 name: name.clone(),
@@ -76,8 +86,8 @@ impl Hash for Record {
 
 impl Field {
     pub(crate) fn new(name: impl Into<Arc<str>>, ty: Ty) -> Field {
-        let (doc, untrusted, default, presence, refuses_null) = Default::default();
-        Field { name: name.into(), ty, doc, untrusted, default, presence, refuses_null }
+        let (doc, untrusted, private, default, presence, refuses_null) = Default::default();
+        Field { name: name.into(), ty, doc, untrusted, private, default, presence, refuses_null }
     }
 
     /// The type of what may be given for it.
@@ -90,8 +100,9 @@ impl Field {
         self.presence == Presence::Omissible && self.default.is_none()
     }
 
-    pub(crate) fn has_mark(&self) -> bool {
-        self.untrusted || self.ty.has_mark()
+    pub(crate) fn has_label(&self, label: Label) -> bool {
+        let own = if label == Label::Untrusted { self.untrusted } else { self.private };
+        own || self.ty.has_label(label)
     }
 
     pub(crate) fn is_required(&self) -> bool {

@@ -37,6 +37,12 @@ impl Prepared {
         Vec::from_iter(std::collections::BTreeSet::from_iter(labels))
     }
 
+    /// The bound on the side effects of one of its entry points, under its policy.
+    pub fn unattended(&self, entry: &Entry) -> Vec<alc_ir::Unattended> {
+        let Policy { approvals, rules, .. } = &self.policy;
+        alc_ir::unattended(self.loaded.program(), entry.function, approvals, rules)
+    }
+
     pub fn uses_mock(&self) -> bool {
         uses_mock(self.loaded.program())
     }
@@ -78,6 +84,7 @@ impl Engine {
         }
         crate::bindings::check(&program, settings.bindings.keys())?;
         preflight::check_forbidden_commands(&program, &policy)?;
+        preflight::check_rules(&program, &policy)?;
         let loaded = Arc::new(Loaded::new(program)?);
         Ok(Prepared {
             entry: loaded.entry(&name)?.clone(),
@@ -165,10 +172,12 @@ impl Engine {
             }
             let linking =
                 servers::link(loaded.program().clone(), entry.function, &sandboxes, &tools.toolbox);
-            let program = self.interrupt.run_until_cancelled(linking).await.ok_or_else(|| {
-                Error::new(Code::Paused, "interrupted while MCP servers started; no run began")
-            })?;
-            Loaded::new(program?).map(Arc::new)
+            let program =
+                self.interrupt.run_until_cancelled(linking).await.ok_or_else(|| {
+                    Error::new(Code::Paused, "interrupted while MCP servers started; no run began")
+                })??;
+            preflight::check_rules(&program, policy)?;
+            Loaded::new(program).map(Arc::new)
         };
         let loaded = linked.get_or_try_init(link).await?;
         let history = History::open(loaded, start, SystemClock.now())?;

@@ -5,9 +5,10 @@ mod clock;
 use std::sync::Arc;
 
 use alc_ir::Loaded;
+use alc_ir::evaluator::Surroundings;
 use alc_ir::{
-    Builtin, ContextTool, Endpoint, Entry, EntryKind, FnId, Function, ModelConfig, Program, Test,
-    ToolBody, Type, Value,
+    Builtin, ContextTool, Endpoint, Entry, EntryKind, Expr, FnId, Function, ModelConfig, Program,
+    Test, ToolBody, Type, Value,
 };
 use alc_journal::{Answer, History, Question, Start};
 use alc_ports::Code;
@@ -54,7 +55,7 @@ async fn judge(
         .transpose()
         .map_err(|error| error.to_string())?;
     let name = recording.as_ref().map_or("test", |recording| &recording.0.start().entry);
-    let mut program = with_entry(program, test.run, name);
+    let (mut program, input) = with_entry(program, test, name);
     let load = || {
         if let Some((_, bundle)) = &recording {
             crate::servers::relink(&mut program, &Program::from_bundle(bundle.as_bytes())?)?;
@@ -66,7 +67,7 @@ async fn judge(
     let loaded = Arc::new(load().map_err(|error| error.to_string())?);
     let result = match &recording {
         Some((history, bundle)) => replay(&loaded, &Arc::new(history.clone()), bundle, trace).await,
-        None => play(&loaded, test, options, trace).await,
+        None => play(&loaded, test, input, options, trace).await,
     }?;
     let answer = match (result, &test.expect_error) {
         (Ok(answer), None) => answer,
@@ -85,16 +86,43 @@ async fn judge(
     }
 }
 
-/// The program, with the test's expression as its one entry point.
-fn with_entry(program: &Program, run: FnId, name: &str) -> Program {
-    let mut program = program.clone();
+/// The first entry point that the test's expression calls with a constant, and that constant. It is
+/// the run's input, as rules see it.
+fn tested(program: &mut Program, test: &Test) -> Option<(Entry, Value)> {
+    let mut stack = vec![program[test.run].body];
+    while let Some(id) = stack.pop() {
+        stack.extend(program[id].expr.children().into_iter().rev());
+        let Expr::Call { function, args } = &program[id].expr else { continue };
+        let entry = program.entries.iter().find(|entry| entry.function == *function).cloned();
+        let (Some(entry), [body]) = (entry, &args[..]) else { continue };
+        let input = program.add_function(Function { body: *body, ..program[test.run].clone() });
+        let around = Surroundings { deps: &test.deps, earlier: &[] };
+        let input = alc_ir::evaluator::call_pure(program, input, &Value::Null, around);
+        program.functions.pop();
+        if let Ok(input) = input {
+            return Some((entry, input));
+        }
+    }
+    None
+}
+
+/// The program, with the test's expression as its one entry point, and the input for that.
+fn with_entry(program: &Program, test: &Test, name: &str) -> (Program, Value) {
+    let (mut program, run) = (program.clone(), test.run);
+    let (input, deps, given) = match tested(&mut program, test) {
+        Some((entry, given)) if entry.deps.has_field(|it| it.untrusted || it.private) => {
+            (entry.input, entry.deps, given)
+        }
+        Some((entry, given)) => (entry.input, Type::Any, given),
+        None => (Type::Any, Type::Any, Value::Null),
+    };
     let function = program.add_function(Function {
         params: 1,
         slots: program[run].slots.max(1),
         ..program[run].clone()
     });
     let (name, description) = (name.to_owned(), String::new());
-    let (input, output, deps) = (Type::Any, Type::Any, Type::Any);
+    let output = Type::Any;
     program.entries = vec![Entry {
         name,
         kind: EntryKind::Workflow,
@@ -109,7 +137,7 @@ fn with_entry(program: &Program, run: FnId, name: &str) -> Program {
     let endpoints = alc_stdlib::catalog::endpoint(MOCK, Some(MOCK)).into_iter().collect();
     program.default_model =
         Some(program.add_model(ModelConfig { endpoints, ..ModelConfig::default() }));
-    program
+    (program, given)
 }
 
 async fn replay(
@@ -135,6 +163,7 @@ async fn replay(
 async fn play(
     loaded: &Arc<Loaded>,
     test: &Test,
+    input: Value,
     options: &Options,
     trace: &mut Option<Trace>,
 ) -> Result<Result<Value, Error>, String> {
@@ -162,8 +191,13 @@ async fn play(
         throttle: None,
     };
     let deps = if test.deps.is_null() { Value::empty_record() } else { test.deps.clone() };
-    let mut start =
-        Start { run_id: "test".to_owned(), entry: "test".to_owned(), deps, ..Start::default() };
+    let mut start = Start {
+        run_id: "test".to_owned(),
+        entry: "test".to_owned(),
+        input,
+        deps,
+        ..Start::default()
+    };
     settings
         .sources(options)
         .gather(loaded.program(), test.run, &Default::default(), &mut start)

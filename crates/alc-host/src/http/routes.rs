@@ -138,6 +138,16 @@ struct Described<'a> {
     deps_schema: Box<RawValue>,
     takes_sessions: bool,
     bound: Limit,
+    unattended: Vec<Unattended>,
+}
+
+#[derive(Serialize)]
+struct Unattended {
+    /// All of it in words, with the tool's other rules.
+    text: String,
+    tool: String,
+    calls: u64,
+    totals: std::collections::BTreeMap<String, Option<alc_engine::Quantity>>,
 }
 
 #[derive(Serialize)]
@@ -155,6 +165,12 @@ fn described(agent: &Agent) -> Described<'_> {
         deps_schema: agent.deps_schema(),
         takes_sessions: agent.takes_sessions(),
         bound: agent.bound(),
+        unattended: Vec::from_iter(agent.unattended().into_iter().map(|it| Unattended {
+            text: it.to_string(),
+            tool: it.tool,
+            calls: it.calls,
+            totals: it.totals,
+        })),
     }
 }
 

@@ -4,6 +4,7 @@ use std::ops::{Add, Mul};
 
 use serde::{Deserialize, Serialize};
 
+use super::side_effects::SideEffects;
 use crate::{Budget, Endpoint, HookPoint, ModelScope, Program, Usd};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,14 +79,20 @@ impl Mul<u64> for Bound {
 
 /// A bound, and how often each kind of hook would run. Counting the places lets a function be
 /// costed once, whatever hooks its callers put around it.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Cost {
     pub(super) bound: Bound,
+    /// Empty unless they were asked for.
+    pub(super) side_effects: SideEffects,
     sites: [u64; 4],
 }
 
 impl Cost {
-    pub(super) const NOTHING: Cost = Cost { bound: Bound::NOTHING, sites: [0; 4] };
+    pub(super) const NOTHING: Cost = Cost {
+        bound: Bound::NOTHING,
+        side_effects: SideEffects(std::collections::BTreeMap::new()),
+        sites: [0; 4],
+    };
 
     pub(super) fn site(point: HookPoint) -> Cost {
         let mut cost = Cost::NOTHING;
@@ -130,7 +137,8 @@ impl Cost {
 
     fn zip(self, other: Cost, f: fn(u64, u64) -> u64) -> Cost {
         let sites = std::array::from_fn(|i| f(self.sites[i], other.sites[i]));
-        Cost { bound: self.bound.zip(other.bound, f), sites }
+        let side_effects = self.side_effects.zip(other.side_effects, f);
+        Cost { bound: self.bound.zip(other.bound, f), side_effects, sites }
     }
 }
 
@@ -146,6 +154,7 @@ impl Mul<u64> for Cost {
     fn mul(self, times: u64) -> Cost {
         Cost {
             bound: self.bound * times,
+            side_effects: self.side_effects.times(times),
             sites: self.sites.map(|count| count.saturating_mul(times)),
         }
     }

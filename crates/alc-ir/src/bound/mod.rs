@@ -4,15 +4,20 @@
 
 mod breakdown;
 mod cost;
+mod side_effects;
+mod thresholds;
+mod unattended;
 
 use std::collections::HashMap;
 
 pub use breakdown::Contribution;
 pub use cost::Bound;
 use cost::Cost;
+use side_effects::SideEffects;
+pub use unattended::{OpenThreshold, Unattended, unattended};
 
 use crate::{
-    AgentId, Budget, Builtin, Expr, ExprId, FnId, HookPoint, ModelScope, NETWORK_RETRIES,
+    AgentId, Builtin, Expr, ExprId, FnId, HarnessId, HookPoint, ModelScope, NETWORK_RETRIES,
     OnFailure, Program, ToolBody, ToolId,
 };
 
@@ -21,6 +26,8 @@ pub struct Bounds<'a> {
     program: &'a Program,
     attempts: u64,
     budgets: bool,
+    /// If side effects are counted, the names of the tools that some gate always asks about.
+    always_asked: Option<Vec<String>>,
     known: HashMap<(FnId, ModelScope), Cost>,
 }
 
@@ -33,7 +40,16 @@ struct Turns {
 
 impl<'a> Bounds<'a> {
     pub fn new(program: &'a Program) -> Bounds<'a> {
-        Bounds { program, attempts: 1, budgets: true, known: HashMap::new() }
+        Bounds { program, attempts: 1, budgets: true, always_asked: None, known: HashMap::new() }
+    }
+
+    /// For [`Bounds::unattended`], under a policy with these approvals.
+    pub fn with_side_effects(self, approvals: &[String]) -> Bounds<'a> {
+        let own = self.program.harnesses.iter().flat_map(|harness| &harness.constrain.approvals);
+        let own = own.filter(|approval| approval.when.is_none()).map(|approval| &approval.tool);
+        let names = std::collections::BTreeSet::from_iter(own.chain(approvals));
+        let always_asked = Some(names.into_iter().cloned().collect());
+        Bounds { always_asked, known: HashMap::new(), ..self }
     }
 
     /// With every network retry spent.
@@ -57,10 +73,10 @@ impl<'a> Bounds<'a> {
 
     fn function(&mut self, id: FnId, scope: ModelScope) -> Cost {
         if let Some(cost) = self.known.get(&(id, scope)) {
-            return *cost;
+            return cost.clone();
         }
         let cost = self.expr(self.program[id].body, scope);
-        self.known.insert((id, scope), cost);
+        self.known.insert((id, scope), cost.clone());
         cost
     }
 
@@ -93,16 +109,14 @@ impl<'a> Bounds<'a> {
             Expr::Tool { tool, args } => self.expr(*args, scope) + self.tool(*tool, scope),
             Expr::Scoped { model, harness, body, .. } => {
                 let scope = scope.within(program, *model);
-                let harness = harness.map(|id| &program[id]);
-                let review =
-                    self.review(harness.and_then(|harness| harness.verify.reviewer), scope);
+                let review = self.review(harness.and_then(|id| program[id].verify.reviewer), scope);
                 let cost = self.expr(*body, scope) + review;
-                self.within(cost, harness.map(|harness| harness.budget).unwrap_or_default())
+                harness.iter().fold(cost, |cost, id| self.within(cost, *id))
             }
             Expr::WithModel { model, body } => self.expr(*body, scope.forcing(program, *model)),
             Expr::WithHooks { hooks, body } => {
                 let body = self.expr(*body, scope);
-                hooks.iter().fold(body, |sum, hook| {
+                hooks.iter().fold(body.clone(), |sum, hook| {
                     sum + self.expr(hook.body, scope) * body.sites(hook.point)
                 })
             }
@@ -113,11 +127,16 @@ impl<'a> Bounds<'a> {
     }
 
     fn tool(&mut self, id: ToolId, scope: ModelScope) -> Cost {
-        let call = Cost::tool_call();
-        match self.program[id].body {
-            ToolBody::Function(function) => call + self.function(function, scope).delegated(),
-            _ => call,
+        let (tool, mut call) = (&self.program[id], Cost::tool_call());
+        if let ToolBody::Function(function) = tool.body {
+            call = call + self.function(function, scope).delegated();
+            if self.always_asked.iter().flatten().any(|name| tool.answers_to(name)) {
+                call.side_effects = call.side_effects.in_body_of(self.program, id);
+            }
+        } else if self.always_asked.is_some() && tool.effect.is_side_effect() {
+            call.side_effects = SideEffects::one(self.program, id);
         }
+        call
     }
 
     fn review(&mut self, reviewer: Option<FnId>, scope: ModelScope) -> Cost {
@@ -171,18 +190,20 @@ impl<'a> Bounds<'a> {
             self.review(harness.verify.reviewer, scope) + Cost::site(HookPoint::BeforeAnswer);
         // A turn acts or answers, and the last one cannot act. The cost is linear in the number
         // of answers, so it is greatest at one end.
-        let with_answers = |answers: u64| answering * answers + acting * (turns.all - answers);
+        let with_answers =
+            |answers: u64| answering.clone() * answers + acting.clone() * (turns.all - answers);
         let cost = with_answers(1).max(with_answers(turns.answers))
             + Cost::site(HookPoint::BeforeTurn) * turns.all
             + Cost::model_call(program, scope, turns.all > 1)
                 * turns.model_calls.saturating_mul(self.attempts);
-        self.within(cost, harness.budget)
+        self.within(cost, program[id].harness)
     }
 
-    fn within(&self, mut cost: Cost, budget: Budget) -> Cost {
+    fn within(&self, mut cost: Cost, harness: HarnessId) -> Cost {
         if self.budgets {
-            cost.bound = cost.bound.within(budget);
+            cost.bound = cost.bound.within(self.program[harness].budget);
         }
+        cost.side_effects = cost.side_effects.within(self.program, harness);
         cost
     }
 }

@@ -12,6 +12,7 @@ use std::task::{Context, Poll, Waker};
 pub use deep::Deep;
 pub use frame::Frame;
 pub(crate) use pure::test;
+pub use pure::{Surroundings, call_pure};
 pub use repetition::{Repetition, RoundsDone};
 
 use crate::{

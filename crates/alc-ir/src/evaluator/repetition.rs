@@ -130,6 +130,15 @@ impl<W: World> Evaluation<'_, W> {
 
     pub(super) async fn filter(&mut self, id: ExprId, each: &Each) -> Result<Value, W::Stop> {
         let items = self.items(id, each).await?;
+        if each.only_last {
+            for item in items.iter().rev() {
+                self.frame.set(each.item, item.clone());
+                if truth(&self.value(each.body).await?)? {
+                    return Ok(Value::list([item.clone()]));
+                }
+            }
+            return Ok(Value::list([]));
+        }
         let verdicts = self.results(each, &items).await?;
         let verdicts = verdicts.iter().map(truth).collect::<Result<Vec<_>, _>>()?;
         Ok(Value::list(items.iter().zip(verdicts).filter(|it| it.1).map(|it| it.0.clone())))

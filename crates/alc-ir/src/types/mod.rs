@@ -107,6 +107,12 @@ pub struct Field {
     pub default: Option<Value>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub presence: Presence,
+    /// A stranger may have written it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub untrusted: bool,
+    /// Its values may not be sent out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub private: bool,
 }
 
 impl Eq for Field {}
@@ -119,7 +125,8 @@ impl Hash for Field {
 
 impl Field {
     pub fn new(name: impl Into<String>, ty: Type, doc: impl Into<String>) -> Field {
-        Field { name: name.into(), ty, doc: doc.into(), default: None, presence: Presence::Usual }
+        let (default, presence, untrusted, private) = Default::default();
+        Field { name: name.into(), ty, doc: doc.into(), default, presence, untrusted, private }
     }
 
     pub fn is_required(&self) -> bool {
@@ -227,6 +234,11 @@ impl Type {
             Type::Union(_) | Type::Refined(_) | Type::Recursive(_) => true,
             _ => false,
         })
+    }
+
+    /// Whether `test` holds of a field at any depth.
+    pub fn has_field(&self, test: impl Fn(&Field) -> bool) -> bool {
+        self.has(&mut |it| matches!(it, Type::Record { fields, .. } if fields.iter().any(&test)))
     }
 
     /// Whether `test` holds of it or of any type within it. It does not unfold, so it ends.

@@ -67,7 +67,8 @@ impl Digits {
     }
 
     /// With no trailing zeros, so that equal numbers are spelt alike.
-    pub(crate) fn trimmed(mut self) -> Digits {
+    #[must_use]
+    pub fn trimmed(mut self) -> Digits {
         self.fraction.truncate(self.scale());
         self
     }

@@ -66,6 +66,10 @@ impl List {
         self.iter().cloned().collect()
     }
 
+    pub fn followed_by(&self, item: &Value) -> Value {
+        self.between(std::iter::empty(), std::iter::once(item))
+    }
+
     /// With items before it and after it.
     pub(crate) fn between<'a>(
         &'a self,

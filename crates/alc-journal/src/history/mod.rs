@@ -144,10 +144,29 @@ impl History {
         from.filter(|(path, _)| path.is_under(scope))
     }
 
+    /// How many intents there have been at an address.
+    pub fn intents_at(&self, path: &Address) -> usize {
+        self.at(path).iter().filter(|it| matches!(it.event, Event::Intent(_))).count()
+    }
+
+    /// The record that settled whether the call at `path` runs. A side effect that a retry has
+    /// taken back has none.
+    pub fn decision(&self, path: &Address) -> Option<&Arc<Record>> {
+        let is_of_call = |it: &&Arc<Record>| matches!(it.event, Event::Intent(_) | Event::Tool(_));
+        let is_settled = self.outcome(path).is_some() || self.open.contains_key(path);
+        let own = self.at(path).iter().find(is_of_call).filter(|_| is_settled);
+        self.at(&path.child(Step::Rules, 0)).first().or(own)
+    }
+
+    /// The records that came before this one.
+    pub fn before(&self, record: &Arc<Record>) -> &[Arc<Record>] {
+        let position = self.records.iter().position(|it| Arc::ptr_eq(it, record));
+        &self.records[..position.unwrap_or(self.records.len())]
+    }
+
     /// The address of the question about the latest intent at `path`.
     pub fn outcome_path(&self, path: &Address) -> Address {
-        let intents = self.at(path).iter().filter(|it| matches!(it.event, Event::Intent(_)));
-        path.child(Step::Outcome, intents.count() as u64)
+        path.child(Step::Outcome, self.intents_at(path) as u64)
     }
 
     pub fn recall(&self, key: &str) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! What a run has changed, and what of that has been undone.
 
-use alc_ir::{Code, Value};
+use alc_ir::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::{Address, Event, History, Intent, ToolOutcome};
@@ -31,16 +31,9 @@ pub struct Committed {
 
 /// What a call gave, unless it is known to have done nothing.
 fn result_if_committed(outcome: Option<&ToolOutcome>) -> Option<Value> {
-    match outcome {
-        None => Some(Value::Null),
-        Some(ToolOutcome { result: Ok(value), .. } | ToolOutcome { unfit: Some(value), .. }) => {
-            Some(value.clone())
-        }
-        Some(ToolOutcome { result: Err(failure), .. }) => {
-            matches!(failure.code, Code::ToolTimeout | Code::TypeMismatch | Code::ValueTooLarge)
-                .then_some(Value::Null)
-        }
-    }
+    let Some(outcome) = outcome else { return Some(Value::Null) };
+    let given = outcome.result.as_ref().ok().or(outcome.unfit.as_ref());
+    outcome.may_have_acted().then(|| given.cloned().unwrap_or_default())
 }
 
 impl History {

@@ -87,7 +87,9 @@ impl Screen {
                 .is_some_and(|(name, _)| self.exposure.agents.contains_key(name));
         match &mut pending.question {
             Question::Approval { .. } if is_exposed => {}
-            Question::Approval { args, .. } => *args = Value::empty_record(),
+            Question::Approval { args, broken, .. } => {
+                (*args, *broken) = (Value::empty_record(), Vec::new());
+            }
             Question::Outcome { args, reason, .. } => {
                 (*args, *reason) = (Value::empty_record(), String::new());
             }

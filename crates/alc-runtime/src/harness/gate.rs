@@ -1,15 +1,17 @@
 //! The way of every tool call, by a model or by a workflow: type, hooks, gates, then the effect.
 
-use alc_ir::{Gate, HookPoint, Tool, ToolBody, ToolId, Value};
+use alc_ir::{HookPoint, Tool, ToolBody, ToolId, Value};
+
+use super::admission::{Decision, Leave};
 
 use super::intent::fit_result;
 use crate::Progress;
 use crate::context::Context;
 use crate::eval::{rejection, value_read};
 use crate::machine::{Flow, Machine, Mode, Request, Stop, caught};
-use crate::{Code, Failure};
+use crate::{Code, Failure, Ports};
 use alc_journal::Step;
-use alc_journal::{Answer, Event, Intent, Question, Scope, ToolOutcome};
+use alc_journal::{Answer, Breach, Event, Intent, Question, Scope, ToolOutcome};
 use alc_ports::{Durability, ToolRequest};
 
 /// A program works on a whole result, so its cap is far above a model's.
@@ -59,12 +61,19 @@ impl Machine<'_> {
         edit: &mut Option<Value>,
     ) -> Flow {
         let tool = &self.program[id];
-        let call = match caught(self.constrain(id, &args, caller, &mut at, cx, edit).await)? {
-            Ok(call) => call,
-            Err(failure) => return self.refuse(&tool.name, &args, failure, &at).await,
-        };
+        let (call, is_admitted) =
+            match caught(self.constrain(id, &args, caller, &mut at, cx, edit).await)? {
+                Ok((_, Decision::Refuse(broken))) => {
+                    let why = Vec::from_iter(broken.iter().map(Breach::to_string)).join("; ");
+                    let failure =
+                        Failure::new(Code::Refused, format!("`{}` was not run: {why}", tool.name));
+                    return self.refuse_by(&tool.name, &args, failure, broken, &at).await;
+                }
+                Ok((call, decision)) => (call, matches!(decision, Decision::Admitted)),
+                Err(failure) => return self.refuse(&tool.name, &args, failure, &at).await,
+            };
         let args = call.args.clone();
-        let mut result = match caught(self.execute(call, &mut at, cx).await)? {
+        let mut result = match caught(self.execute(call, is_admitted, &mut at, cx).await)? {
             Err(failure) if caller == Caller::Model => Err(self.for_parent(tool, failure)),
             other => other,
         }?;
@@ -108,6 +117,17 @@ impl Machine<'_> {
         failure: Failure,
         at: &Scope,
     ) -> Flow {
+        self.refuse_by(name, args, failure, Vec::new(), at).await
+    }
+
+    async fn refuse_by(
+        &self,
+        name: &str,
+        args: &Value,
+        failure: Failure,
+        broken: Vec<Breach>,
+        at: &Scope,
+    ) -> Flow {
         let describe = || describe(name, args);
         let request = Request::new(at.path(), &describe);
         if let Some(outcome) = self.recorded(&request, outcome)? {
@@ -121,18 +141,15 @@ impl Machine<'_> {
         let result = Err(failure);
         self.notice(Progress::ToolFinished { tool: name, outcome: &result });
         let refused = ToolOutcome {
-            name: name.to_owned(),
             args: args.clone(),
-            ran: false,
-            result: result.clone(),
-            unfit: None,
-            millis: 0,
+            broken,
+            ..ToolOutcome::new(name, false, result.clone())
         };
         self.append(&request, Event::Tool(refused), Durability::Written).await?;
         Ok(result?)
     }
 
-    /// The call as it may run, after any edit by the person who approved it.
+    /// The call after any edit by the person who approved it, and what is to become of it.
     async fn constrain(
         &self,
         id: ToolId,
@@ -141,36 +158,67 @@ impl Machine<'_> {
         at: &mut Scope,
         cx: &Context,
         edit: &mut Option<Value>,
-    ) -> Flow<Intent> {
+    ) -> Flow<(Intent, Decision)> {
         let tool = &self.program[id];
         let args = self.as_resolved(id, args, &at.child(Step::Path, 0), cx).await?;
-        let call = self.prepare(id, &args, caller, at, cx).await?;
-        if caller == Caller::Rollback || !self.needs_approval(tool, &call.args, cx).await? {
-            return Ok(call);
-        }
-        let asking = at.enter(Step::Approval);
-        if !self.journal.history().is_asked(asking.path()) {
-            // Nobody is asked about a call that would be refused anyway.
-            let earlier = self.journal.history().find(at.path(), outcome);
-            match (earlier, self.ports()) {
-                (Some(ToolOutcome { ran: false, result: Err(failure), .. }), _) => {
-                    return Err(failure.into());
+        let mut call = self.prepare(id, &args, caller, at, cx).await?;
+        let (mut leave, mut edits) = (Leave::None, 0);
+        // The rules are checked again after an approval. Each round waives another, so this ends.
+        loop {
+            let decision = match caller {
+                Caller::Rollback => Decision::Run,
+                _ => self.decide(&mut call, &leave, at, cx).await?,
+            };
+            let Decision::Ask(broken) = decision else {
+                self.repeat_refusal(&call, at)?;
+                return Ok((call, decision));
+            };
+            let asking = at.enter(Step::Approval);
+            if !self.journal.history().is_asked(asking.path()) {
+                // Nobody is asked about a call that would be refused anyway.
+                let earlier = self.journal.history().find(at.path(), outcome);
+                match (earlier, self.ports()) {
+                    (Some(ToolOutcome { ran: false, result: Err(failure), broken, .. }), _)
+                        if broken.is_empty() =>
+                    {
+                        return Err(failure.into());
+                    }
+                    (_, Some(ports)) => ports.tools.screen(&self.tool_request(&call))?,
+                    (_, None) => {}
                 }
-                (_, Some(ports)) => ports.tools.screen(&self.tool_request(&call))?,
-                (_, None) => {}
             }
+            let within = cx.body_of.filter(|_| caller == Caller::Program);
+            let within = within.map(|outer| self.program[outer].name.clone());
+            let question = Question::approval(tool, call.args.clone(), within, broken.clone());
+            match self.ask(asking.path(), question, cx).await? {
+                Answer::Approve => {}
+                Answer::Edit(args) => {
+                    edits += 1;
+                    let resolving = at.child(Step::Path, edits);
+                    let args = self.as_resolved(id, edit.insert(args), &resolving, cx).await?;
+                    call = self.prepare(id, &args, caller, at, cx).await?;
+                }
+                other => {
+                    return Err(rejection(&format!("this call of `{}`", tool.name), &other).into());
+                }
+            }
+            leave.get_or_insert_default().extend(broken);
         }
-        let within = cx.body_of.filter(|_| caller == Caller::Program);
-        let within = within.map(|outer| self.program[outer].name.clone());
-        let question = Question::approval(tool, call.args.clone(), within);
-        match self.ask(asking.path(), question, cx).await? {
-            Answer::Approve => Ok(call),
-            Answer::Edit(args) => {
-                let args =
-                    self.as_resolved(id, edit.insert(args), &at.child(Step::Path, 1), cx).await?;
-                self.prepare(id, &args, caller, at, cx).await
+    }
+
+    /// A refusal on the way through the gates is on record with the arguments as they were given,
+    /// so a later pass must meet it there too.
+    fn repeat_refusal(&self, call: &Intent, at: &Scope) -> Flow<()> {
+        let history = self.journal.history();
+        match history.outcome(at.path()) {
+            Some(ToolOutcome { ran: false, result: Err(failure), args, broken, .. })
+                if broken.is_empty()
+                    && !args.is_null()
+                    && args.to_json() != call.args.to_json() =>
+            {
+                Err(failure.clone().into())
             }
-            other => Err(rejection(&format!("this call of `{}`", tool.name), &other).into()),
+            _ => Ok(()),
         }
     }
 
@@ -178,6 +226,7 @@ impl Machine<'_> {
     async fn as_resolved(&self, id: ToolId, args: &Value, at: &Scope, cx: &Context) -> Flow {
         let tool = &self.program[id];
         let is_watched = cx.approvals.iter().any(|approval| tool.answers_to(&approval.tool))
+            || cx.rules.iter().any(|rule| tool.answers_to(&rule.tool))
             || !cx.hooks_at(HookPoint::BeforeTool).is_empty();
         let (Some(fields), Some(written), true) =
             (args.as_record(), args.get("path"), is_watched && tool.builtin().is_some())
@@ -266,27 +315,36 @@ impl Machine<'_> {
             max_output_bytes: cap.unwrap_or(PROGRAM_OUTPUT_BYTES),
             for_model,
             snapshot: None,
+            tally: Default::default(),
         })
     }
 
-    async fn needs_approval(&self, tool: &Tool, args: &Value, cx: &Context) -> Flow<bool> {
-        let gate = cx.harness.map(|harness| self.program[harness].gate(tool));
-        if gate.map_or(tool.effect.is_side_effect(), |gate| gate == Gate::LastResort) {
-            return Ok(true);
+    /// The last steps before a call goes on record: it fails if the call is refused after all.
+    pub(super) async fn make_ready(
+        &self,
+        call: &mut Intent,
+        request: &Request<'_>,
+        cx: &Context,
+    ) -> Flow<&Ports> {
+        let tool = &self.program[call.tool];
+        self.wait_for_outcomes(request.path)?;
+        let ports = self.live(request, cx)?;
+        if !matches!(tool.body, ToolBody::Function(_)) {
+            ports.tools.screen(&self.tool_request(call))?;
         }
-        for approval in cx.approvals.iter().filter(|approval| tool.answers_to(&approval.tool)) {
-            let Some(when) = approval.when else { return Ok(true) };
-            // A test that cannot be evaluated is unknown, and in a gate unknown never passes.
-            if caught(self.call(when, vec![args.clone()], &mut Scope::default(), cx).await)?
-                != Ok(Value::Bool(false))
-            {
-                return Ok(true);
-            }
+        if tool.effect.is_side_effect() {
+            call.snapshot = ports.tools.snapshot(&self.tool_request(call)).await?;
         }
-        Ok(false)
+        self.live(request, cx)
     }
 
-    async fn execute(&self, mut call: Intent, at: &mut Scope, cx: &Context) -> Flow {
+    async fn execute(
+        &self,
+        mut call: Intent,
+        is_admitted: bool,
+        at: &mut Scope,
+        cx: &Context,
+    ) -> Flow {
         let tool = &self.program[call.tool];
         let (path, args) = (at.path().clone(), call.args.clone());
         let describe = || describe(&tool.name, &args);
@@ -301,25 +359,26 @@ impl Machine<'_> {
             inner.body_of = Some(call.tool);
             let result = caught(self.call(function, vec![args.clone()], at, &inner).await)?;
             return Ok(match recorded {
-                None => self.conclude(&request, &call, result, 0).await??,
+                None => self.conclude(&request, &call, result, 0, false).await??,
                 Some(_) => fit_result(tool, result?, call.for_model).map_err(|unfit| unfit.0)?,
             });
         }
         if let Some(outcome) = recorded {
             return Ok(outcome.result?);
         }
-        self.wait_for_outcomes(&path)?;
-        let ports = self.live(&request, cx)?;
-        if let Err(failure) = ports.tools.screen(&self.tool_request(&call)) {
-            return self.refuse(&tool.name, &args, failure, at).await;
-        }
+        let ready = match self.ports().filter(|_| is_admitted) {
+            Some(ports) => Ok(ports),
+            None => self.make_ready(&mut call, &request, cx).await,
+        };
+        let ports = match ready {
+            Err(Stop::Failed(failure)) => return self.refuse(&tool.name, &args, failure, at).await,
+            other => other?,
+        };
         if tool.effect.is_side_effect() {
-            match ports.tools.snapshot(&self.tool_request(&call)).await {
-                Ok(snapshot) => call.snapshot = snapshot,
-                Err(failure) => return self.refuse(&tool.name, &args, failure, at).await,
+            if !is_admitted {
+                self.note_intent(&request, &call).await?;
             }
-            self.live(&request, cx)?;
-            return self.commit(&request, &call, ports).await;
+            return self.commit(&request, &call, ports, false).await;
         }
         self.notice(Progress::ToolStarted { tool: &tool.name, args: &args });
         let began = ports.clock.now();
@@ -334,6 +393,7 @@ impl Machine<'_> {
             &call,
             result.map_err(Failure::from),
             ports.clock.now().saturating_sub(began),
+            false,
         )
         .await?
         .map_err(Stop::Failed)

@@ -10,7 +10,7 @@ use crate::{Code, Failure};
 use crate::{Ports, Progress};
 use alc_journal::Address;
 use alc_journal::{Answer, Event, Intent, Question, ToolOutcome};
-use alc_ports::{Durability, ToolError, ToolRequest};
+use alc_ports::{Counting, Durability, ToolError, ToolRequest};
 
 const CONFIRMED: &str = "A person confirmed that this call took effect. Its result was lost.";
 
@@ -65,32 +65,43 @@ impl Machine<'_> {
         ports.tools.call(&ToolRequest { tool, args: &args, body: body.as_ref(), ..request }).await
     }
 
-    /// It cannot be cancelled: a side effect in flight is waited for.
-    pub(super) async fn commit(&self, request: &Request<'_>, call: &Intent, ports: &Ports) -> Flow {
-        let intent = Event::Intent(Box::new(call.clone()));
-        self.append(request, intent, Durability::BeforeEffect).await?;
+    pub(super) async fn note_intent(&self, request: &Request<'_>, call: &Intent) -> Flow<()> {
+        self.append(request, Event::Intent(Box::new(call.clone())), Durability::BeforeEffect).await
+    }
+
+    /// Runs a call whose intent is on record. It cannot be cancelled: a side effect in flight is
+    /// waited for. `is_in_doubt` if an earlier attempt may have taken effect.
+    pub(super) async fn commit(
+        &self,
+        request: &Request<'_>,
+        call: &Intent,
+        ports: &Ports,
+        mut is_in_doubt: bool,
+    ) -> Flow {
         self.notice(Progress::ToolStarted { tool: &call.name, args: &call.args });
         let began = ports.clock.now();
         let mut result = self.perform(call, ports).await;
         if matches!(result, Err(ToolError::Unknown(_))) && self.program[call.tool].idempotent {
-            result = self.perform(call, ports).await;
+            (result, is_in_doubt) = (self.perform(call, ports).await, true);
         }
         if let Err(ToolError::Unknown(failure)) = result {
             return Err(self.ask_outcome(request.path, call, failure.message).await);
         }
         let millis = ports.clock.now().saturating_sub(began);
-        self.conclude(request, call, result.map_err(Failure::from), millis)
+        self.conclude(request, call, result.map_err(Failure::from), millis, !is_in_doubt)
             .await?
             .map_err(Stop::Failed)
     }
 
-    /// Checks a result against the tool's type, and journals it.
+    /// Checks a result against the tool's type, and journals it. With `may_give_back`, a call that
+    /// did nothing no longer counts.
     pub(super) async fn conclude(
         &self,
         request: &Request<'_>,
         call: &Intent,
         result: Result<Value, Failure>,
         millis: u64,
+        may_give_back: bool,
     ) -> Flow<Result<Value, Failure>> {
         let result = match result {
             Ok(value) if value.within_limits() => {
@@ -108,19 +119,9 @@ impl Machine<'_> {
                 Ok(Err((failure, value))) => (Err(failure), Some(value)),
                 Err(failure) => (Err(failure), None),
             };
-        self.close(
-            request,
-            call,
-            ToolOutcome {
-                name: call.name.clone(),
-                args: Value::Null,
-                ran: true,
-                result,
-                unfit,
-                millis,
-            },
-        )
-        .await
+        let outcome = ToolOutcome { unfit, millis, ..ToolOutcome::new(&call.name, true, result) };
+        let given_back = may_give_back && !outcome.may_have_acted();
+        self.close(request, call, ToolOutcome { given_back, ..outcome }).await
     }
 
     async fn close(
@@ -137,7 +138,15 @@ impl Machine<'_> {
         // In an agent, the sync of the next intent or model call covers this record too.
         let durability =
             if has_intent && !call.for_model { Durability::Synced } else { Durability::Written };
-        self.append(request, Event::Tool(outcome), durability).await?;
+        outcome.given_back &= !call.tally.is_empty();
+        // A fork or an import has its parent's intents, and none of its counts.
+        let is_own = |name: &str| {
+            name.strip_prefix(&self.start.run_id).is_some_and(|it| it.starts_with(' '))
+        };
+        let stored = call.tally.stored.as_ref().filter(|it| outcome.given_back && is_own(&it.0));
+        let counting = stored.map(|(call, keys)| Counting::GiveBack { call, keys });
+        let event = Event::Tool(outcome);
+        drop(self.append_counting(request.path, &request.hash, event, durability, counting).await?);
         self.notice(Progress::ToolFinished { tool: &call.name, outcome: &result });
         Ok(result)
     }
@@ -186,7 +195,8 @@ impl Machine<'_> {
                     .await);
             }
             None | Some(Answer::RunAgain) => {
-                return self.commit(&request, call, ports).await.map(drop);
+                self.note_intent(&request, call).await?;
+                return self.commit(&request, call, ports, true).await.map(drop);
             }
             Some(Answer::Happened(Some(result))) => (true, Ok(result)),
             Some(Answer::Happened(None)) if call.for_model || tool.output == Type::String => {
@@ -201,14 +211,7 @@ impl Machine<'_> {
                 )),
             ),
         };
-        let outcome = ToolOutcome {
-            name: call.name.clone(),
-            args: Value::Null,
-            ran,
-            result,
-            unfit: None,
-            millis: 0,
-        };
+        let outcome = ToolOutcome { given_back: !ran, ..ToolOutcome::new(&call.name, ran, result) };
         self.close(&request, call, outcome).await.map(drop)
     }
 }

@@ -1,5 +1,6 @@
 //! The harness: what stands between a model and the world.
 
+mod admission;
 mod agent_run;
 mod answer;
 mod calls;

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use alc_engine::trace::Limit;
 use alc_engine::{Engine, Options};
-use alc_ir::{Bound, Bounds, Entry, Program, Usd};
+use alc_ir::{Bound, Bounds, Entry, Program, Unattended, Usd};
 use indicatif::HumanCount;
 use serde::Serialize;
 
+use super::unattended::{self, MaxUnattended};
 use crate::compiler::load;
 use crate::console::{Ended, Exit, count, inert, note, print, print_json, usage};
 use crate::running::TuningFlags;
@@ -31,6 +32,9 @@ pub(crate) struct CostArgs {
     /// Fail if a run can make more model calls than this
     #[arg(long, value_name = "N")]
     max_calls: Option<u64>,
+    /// Fail if, with nobody asked, an argument can sum to more than N, or a tool can run more often
+    #[arg(long, value_name = "TOOL[.ARGUMENT]=N")]
+    max_unattended: Vec<MaxUnattended>,
     #[command(flatten)]
     tuning: TuningFlags,
 }
@@ -42,6 +46,7 @@ struct Row<'a> {
     bound: Limit,
     with_retries: Limit,
     saturated: bool,
+    unattended: Vec<Unattended>,
     /// What is counted as calls, and whose own cost the bound leaves out.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     outside: BTreeSet<&'a str>,
@@ -134,7 +139,10 @@ pub(crate) fn cost(args: &CostArgs) -> Ended {
         let caveat = Vec::from_iter(
             outside.iter().map(|name| format!("  outside the bound: what {name} spends")),
         );
+        let unattended = prepared.unattended(entry);
+        let damage = unattended::lines(&unattended);
         rows.push(Row {
+            unattended,
             outside,
             name: &entry.name,
             bound: bound.into(),
@@ -147,9 +155,14 @@ pub(crate) fn cost(args: &CostArgs) -> Ended {
                 format!("  with every network retry: {}", sentence(with_retries)),
             ];
             sections.push(
-                [head.to_vec(), caveat, outline(program, entry, &mut bounds)].concat().join("\n"),
+                [head.to_vec(), caveat, damage, outline(program, entry, &mut bounds)]
+                    .concat()
+                    .join("\n"),
             );
         }
+    }
+    for most in &args.max_unattended {
+        excesses.extend(most.excesses(rows.iter().map(|row| (row.name, &row.unattended[..])))?);
     }
     if args.json { print_json(&rows) } else { print(inert(&sections.join("\n\n"))) }?;
     excesses.iter().for_each(|excess| note(format!("error[ERR_BUDGET_EXCEEDED]: {excess}")));

@@ -28,6 +28,7 @@ fn text(entry: &Entry, described: &Described<'_>, bounds: &mut Bounds<'_>) -> St
         }),
     );
     lines.push(format!("  at most {}", sentence(bounds.of(entry.function))));
+    lines.extend(super::unattended::lines(&described.unattended));
     for part in &described.parts {
         let models = if part.models.is_empty() {
             "the model of --model".to_owned()

@@ -6,6 +6,7 @@ mod graph;
 mod index;
 mod new;
 mod test;
+mod unattended;
 
 pub(crate) use cost::{CostArgs, cost};
 pub(crate) use describe::{DescribeArgs, describe};

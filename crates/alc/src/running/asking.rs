@@ -14,14 +14,15 @@ fn pretty(value: &Value) -> String {
 /// The whole of a call's arguments is shown, because the approval holds for exactly those.
 pub(super) fn describe(pending: &Pending) -> String {
     match &pending.question {
-        Question::Approval { tool, args, within, .. } => {
+        Question::Approval { tool, args, within, broken, .. } => {
+            let broken = broken.iter().map(|breach| format!("\nbecause {breach}"));
             let caveat = within.iter().map(|outer| {
                 format!("\n`{outer}` makes this call. Its own checks have run, and will not see an edit.")
             });
             format!(
                 "`{tool}` needs approval to run with {}{}",
                 pretty(args),
-                String::from_iter(caveat)
+                String::from_iter(broken.chain(caveat))
             )
         }
         Question::Input { question, output, .. } => format!("{question} (answer with: {output})"),

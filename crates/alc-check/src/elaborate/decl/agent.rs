@@ -152,7 +152,7 @@ impl<'a> Checker<'a> {
                 let (mut context, status_bar) = c.context(&keys, &mut toolbox);
                 context.conversation = c.read(&model_keys, "conversation", Self::flag);
                 c.add_stand_ins(&mut toolbox, &settings);
-                c.add_approvals(&mut settings, Some(&toolbox));
+                c.add_gates(&mut settings, Some(&toolbox));
                 Some(Rc::new(Parts {
                     status_bar,
                     context,

@@ -48,6 +48,7 @@ impl<'a> Checker<'a> {
                         || field.ty == Ty::Unknown =>
                 {
                     self.out.deps[index].0.untrusted |= field.untrusted;
+                    self.out.deps[index].0.private |= field.private;
                 }
                 Some((first, at)) => {
                     self.report(type_mismatch::deps(field, datum.span, &first.ty, *at))
@@ -75,6 +76,16 @@ impl<'a> Checker<'a> {
     fn own_deps(&self, id: ExprId, expr: &Expr, earlier: &[Few<usize>]) -> Vec<usize> {
         let program = &self.out.program;
         let mut own = self.declared_deps.get(&id).cloned().unwrap_or_default();
+        let rules = program
+            .harness_of(expr)
+            .iter()
+            .flat_map(|id| &program[*id].constrain.rules)
+            .collect::<Vec<_>>();
+        for formula in rules.into_iter().flat_map(alc_ir::Rule::formulas) {
+            if let alc_ir::Formula::Dep(name) = formula {
+                own.extend(self.dep_index(name));
+            }
+        }
         let tools = match expr {
             Expr::Get { record, field } if matches!(program[*record].expr, Expr::Deps) => {
                 own.extend(self.dep_index(field));

@@ -1,6 +1,8 @@
 //! `(:constrain …)`.
 
-use alc_ir::{Approval, Builtin, Expr, ExprId, FnId, SandboxPolicy, Slot};
+use std::rc::Rc;
+
+use alc_ir::{Approval, Builtin, Expr, ExprId, FnId, SandboxPolicy};
 use alc_syntax::{Datum, Kind, Span};
 
 use super::harness::Settings;
@@ -10,8 +12,9 @@ use crate::elaborate::checker::Checker;
 use crate::elaborate::env::Env;
 use crate::elaborate::expr::Callable;
 use crate::elaborate::names::Global;
+use crate::hash::HashMap;
 use crate::tree::{Content, Given, Setting};
-use crate::types::{Ty, Typed};
+use crate::types::{Signature, Ty, Typed};
 
 /// An approval, whose test waits for the tool's input type.
 #[derive(Clone)]
@@ -22,7 +25,7 @@ pub(crate) struct Ask<'a> {
 }
 
 impl<'a> Checker<'a> {
-    /// Approvals and forbidden commands add to those of a named harness, so no gate is lost unseen.
+    /// Approvals, rules and forbidden commands add to those of a named harness, so no gate is lost unseen.
     pub(super) fn constrain(&mut self, block: &Given<'a>, settings: &mut Settings<'a>) {
         let keys = self.block(block);
         settings.damaged |= keys.damaged;
@@ -36,6 +39,10 @@ impl<'a> Checker<'a> {
             };
             settings.named_tools.extend(asks.iter().map(|ask| (ask.tool.to_owned(), ask.at)));
             settings.asks.extend(asks);
+        }
+        for datum in keys.get("rules").map(|datum| self.items(datum)).unwrap_or_default() {
+            let rule = self.written_rule(datum, settings);
+            settings.rules.extend(rule);
         }
         let constrain = &mut settings.harness.constrain;
         let timeout = self.read(&keys, "approval-timeout", Self::millis);
@@ -86,15 +93,12 @@ impl<'a> Checker<'a> {
         Some(Ask { tool, at: name.span, when: self.open(keys).get("when") })
     }
 
-    pub(super) fn add_approvals(
-        &mut self,
-        settings: &mut Settings<'a>,
-        toolbox: Option<&Toolbox<'a>>,
-    ) {
+    pub(super) fn add_gates(&mut self, settings: &mut Settings<'a>, toolbox: Option<&Toolbox<'a>>) {
         for Ask { tool, at, when } in settings.asks.clone() {
             let when = when.map(|test| self.approval_test(tool, at, test, toolbox));
             settings.harness.constrain.approvals.push(Approval { tool: tool.to_owned(), when });
         }
+        self.add_rules(settings, toolbox);
         settings.named_tools.retain(|(name, at)| {
             let is_in_reach = toolbox.is_some_and(|toolbox| toolbox.by_name.contains_key(name))
                 || self.names.values.has(name)
@@ -107,6 +111,19 @@ impl<'a> Checker<'a> {
         });
     }
 
+    /// The tool that a gate names: one of the agent's `own`, a definition or a built-in.
+    pub(super) fn gated_tool(
+        &mut self,
+        name: &str,
+        at: Span,
+        own: &HashMap<String, Rc<Signature>>,
+    ) -> Option<Rc<Signature>> {
+        own.get(name).cloned().or_else(|| match self.global(name, at) {
+            Some(Global::Function(Callable::Declared(signature))) => Some(signature),
+            _ => self.builtin_tool(name, at),
+        })
+    }
+
     fn approval_test(
         &mut self,
         tool: &'a str,
@@ -114,22 +131,17 @@ impl<'a> Checker<'a> {
         test: &'a Setting<'a>,
         toolbox: Option<&Toolbox<'a>>,
     ) -> FnId {
-        let own = toolbox.and_then(|toolbox| toolbox.by_name.get(tool).cloned());
-        let signature = own.or_else(|| match self.global(tool, at) {
-            Some(Global::Function(Callable::Declared(signature))) => Some(signature),
-            _ => self.builtin_tool(tool, at),
-        });
-        let input = signature.as_ref().map_or(Ty::Dict, |signature| signature.input.clone());
-        let (function, _) = self.function(tool, 1, |c| {
-            // With no such tool, the names of its arguments cannot be known.
-            let may_be_imported = toolbox.is_some_and(|toolbox| !toolbox.servers.is_empty());
-            if signature.is_none() && tool != "*" && !may_be_imported {
-                return Typed { id: c.literal(true, test.span), ty: Ty::Bool, from: None };
-            }
-            let mut env = Self::input_scope("args", Slot(0), &input, None);
-            Self::bind_marked(&mut env, test);
-            Typed { id: c.check(test.expr(), &env, &Ty::Bool), ty: Ty::Bool, from: None }
-        });
+        let tools = toolbox.map(|toolbox| toolbox.by_name.clone()).unwrap_or_default();
+        let signature = self.gated_tool(tool, at, &tools);
+        // With no such tool, the names of its arguments cannot be known.
+        let may_be_imported = toolbox.is_some_and(|toolbox| !toolbox.servers.is_empty());
+        if signature.is_none() && tool != "*" && !may_be_imported {
+            let always =
+                |c: &mut Self| Typed { id: c.literal(true, test.span), ty: Ty::Bool, from: None };
+            return self.function(tool, 1, always).0;
+        }
+        let input = signature.map_or(Ty::Dict, |signature| signature.input.clone());
+        let function = self.test_of_call(tool, &input, &tools, test);
         const WHAT: &str = "the test of an approval";
         match self.first_effect(self.out.program[function].body) {
             Some(effect) if matches!(self.out.program[effect].expr, Expr::Recall(_)) => {

@@ -6,6 +6,7 @@ use alc_ir::{Budget, Check, Harness, Linter, OnFailure, Value};
 use alc_syntax::{Kind, Span};
 
 use super::gates::Ask;
+use super::rules::WrittenRule;
 use crate::checked::{HarnessSite, NamedTool, Referent};
 use crate::diagnostics::no_effect;
 use crate::elaborate::checker::Checker;
@@ -18,11 +19,12 @@ const ON_FAILURE: &[(&str, OnFailure)] = &[
     ("last", OnFailure::Last),
 ];
 
-/// A harness, but for what depends on its agent: the tests of its approvals, and its reviewer.
+/// A harness, but for what depends on its agent: its approvals, its rules and its reviewer.
 #[derive(Clone, Default)]
 pub(crate) struct Settings<'a> {
     pub harness: Harness,
     pub asks: Vec<Ask<'a>>,
+    pub rules: Vec<WrittenRule<'a>>,
     pub reviewer: Option<&'a Setting<'a>>,
     pub check: Option<ExprRef<'a>>,
     pub is_strict: bool,

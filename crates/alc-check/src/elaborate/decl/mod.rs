@@ -13,6 +13,7 @@ mod harness;
 mod knowledge;
 mod model;
 mod reviewer;
+mod rules;
 mod sandbox;
 mod servers;
 mod sql;

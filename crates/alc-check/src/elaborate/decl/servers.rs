@@ -2,6 +2,8 @@
 //!
 //! Compiling starts no server, so the rules look at stand-ins for its tools, which linking drops.
 
+use std::collections::BTreeSet;
+
 use alc_ir::{Builtin, Effect, Piece, Server, ServerTool, ToolBody};
 use alc_syntax::Span;
 
@@ -20,7 +22,6 @@ const WANTED: &str = "a server: `stdio://PROGRAM`, `https://…`, `http://…` o
 pub(crate) struct Import {
     pub server: Server,
     at: Span,
-    untrusted: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -69,12 +70,12 @@ impl<'a> Checker<'a> {
             headers: headers.unwrap_or_default(),
             prefix: self.read(&keys, "prefix", Self::word).unwrap_or_default(),
             timeout_millis: self.read(&keys, "timeout", Self::millis),
+            trusted: self.read(&keys, "untrusted", Self::flag) == Some(false),
             url,
             only,
             read_only,
         };
-        let untrusted = self.read(&keys, "untrusted", Self::flag) != Some(false);
-        Some(Import { server, at: address.span, untrusted })
+        Some(Import { server, at: address.span })
     }
 
     pub(super) fn add_stand_ins(&mut self, toolbox: &mut Toolbox<'a>, settings: &Settings<'a>) {
@@ -93,9 +94,10 @@ impl<'a> Checker<'a> {
             }
         }
         let open = imports.iter().filter(|import| import.server.only.is_none());
-        let Some(import) = open.min_by_key(|import| !import.untrusted) else { return };
-        for name in &settings.harness.constrain.allow {
-            let is_known = taken.iter().any(|tool| tool.0 == *name)
+        let Some(import) = open.min_by_key(|import| import.server.trusted) else { return };
+        let allowed = settings.harness.constrain.allow.iter().map(String::as_str);
+        for name in BTreeSet::from_iter(allowed.chain(settings.rules.iter().map(|it| it.tool()))) {
+            let is_known = taken.iter().any(|tool| tool.0 == name)
                 || self.names.values.has(name)
                 || Builtin::named(name).is_some();
             if !is_known && name != UNNAMED {
@@ -111,7 +113,7 @@ impl<'a> Checker<'a> {
         let (server, schema) = Default::default();
         let body = ToolBody::Mcp(Box::new(ServerTool { server, name: name.to_owned(), schema }));
         let mut tool = self.plain_tool(name, &Ty::Dict, &Ty::Any, body);
-        tool.untrusted = from.untrusted;
+        tool.untrusted = !from.server.trusted;
         if only_reads {
             tool.effect = Effect::Read;
         }

@@ -38,6 +38,7 @@ impl<'a> Checker<'a> {
             compensate: None,
             timeout_millis: None,
             untrusted: false,
+            private: None,
             nothing_happened: Vec::new(),
         }
     }
@@ -152,6 +153,7 @@ impl<'a> Checker<'a> {
         tool.description = description.unwrap_or_default();
         tool.timeout_millis = self.read(&keys, "timeout", Self::millis);
         tool.untrusted = self.read(&keys, "untrusted", Self::flag).unwrap_or(is_remote);
+        tool.private = self.read(&keys, "private", Self::flag);
         tool.idempotent = self.read(&keys, "idempotent", Self::flag) == Some(true);
         executor::complete(&mut tool, executor_timeout);
         self.tool_effect(&mut tool, &keys, is_damaged);

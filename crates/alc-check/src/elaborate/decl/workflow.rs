@@ -36,7 +36,7 @@ impl<'a> Checker<'a> {
 
         let mut settings = self.harness_block(&keys);
         settings.damaged |= keys.damaged;
-        self.add_approvals(&mut settings, None);
+        self.add_gates(&mut settings, None);
         for (key, at) in &settings.for_agents {
             self.report(no_effect::here(
                 *at,

@@ -53,7 +53,7 @@ impl Checker<'_> {
     }
 
     /// Reports a value that is not of the kind that `wanted` describes.
-    pub(super) fn wrong_kind<T>(&mut self, typed: &Typed, wanted: &str) -> Option<T> {
+    pub(crate) fn wrong_kind<T>(&mut self, typed: &Typed, wanted: &str) -> Option<T> {
         if typed.ty != Ty::Unknown {
             self.report(type_mismatch::wrong_kind(typed, self.span(typed.id), wanted));
         }

@@ -149,6 +149,7 @@ impl<'a> Checker<'a> {
             }
             Form::SaveSkill(folder, args) => exchange::save_skill(c, folder, args, site),
             Form::A2a(url, input) => exchange::a2a(c, url, input, site),
+            Form::Earlier(tool) => c.earlier(tool, span, env),
             Form::DescriptionOf(function) => exchange::description_of(c, function, site),
         }
     }

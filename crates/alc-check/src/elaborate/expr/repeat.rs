@@ -62,7 +62,7 @@ impl<'a> Checker<'a> {
             self.report(unbounded::list_work(site.span, work.function.span));
         }
         let concurrency = self.read(work.keys, "concurrency", |c, k| c.whole(k, site.env, 1));
-        Each { list, item, body, max, concurrency: concurrency.unwrap_or(1) }
+        Each { list, item, body, max, concurrency: concurrency.unwrap_or(1), only_last: false }
     }
 
     /// A list of `item` that is no longer than the type of the work's own list allows.
@@ -188,6 +188,8 @@ pub(super) fn quantify<'a>(
     if every {
         each.body = test(c, Prim::Not, each.body).id;
     }
+    // The call that a rule looks for is mostly a recent one, and a run may have thousands.
+    each.only_last = matches!(c.out.program[each.list].expr, Expr::Earlier(_));
     let found = c.emit(Expr::Filter(each), Ty::list(item), site.span);
     let none = test(c, Prim::IsEmpty, found);
     Some(if every { none } else { test(c, Prim::Not, none.id) })

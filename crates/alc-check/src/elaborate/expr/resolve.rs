@@ -31,6 +31,7 @@ const COMMON: &[&str] = &[
     "days-between",
     "descendants",
     "divide",
+    "earlier",
     "every?",
     "forget",
     "matches?",

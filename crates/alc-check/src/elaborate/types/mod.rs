@@ -123,6 +123,7 @@ impl<'a> Checker<'a> {
         Some(Field {
             doc: doc.unwrap_or_default(),
             untrusted,
+            private: self.read(&field.keys, "private", Self::flag) == Some(true),
             default,
             ..Field::new(field.name?, ty)
         })

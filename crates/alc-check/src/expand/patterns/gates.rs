@@ -97,7 +97,7 @@ fn needs_approval(cx: &Context, item: &Datum, name: &Datum, constrain: &[Datum])
             [Some(name), Some("*")].contains(&items(one).first().unwrap_or(one).as_name())
         })
     };
-    if is_listed("allow") || is_listed("require-human-approval") {
+    if ["allow", "rules", "require-human-approval"].into_iter().any(is_listed) {
         return false;
     }
     let definition = if item.as_list().is_some() { Some(item) } else { cx.global(name) };

@@ -132,6 +132,9 @@ impl Qualifier<'_> {
                 Some(_) => self.reference(head),
                 None => self.expr(head),
             }
+            if let ("earlier", [tool]) = (construct, &mut *rest) {
+                return self.tool_name(tool);
+            }
             let rest = self.opening(construct, rest);
             rest.iter_mut().for_each(|part| self.expr(part));
         });

@@ -1,6 +1,6 @@
 //! The names within a definition's keys and blocks.
 
-use alc_ir::Builtin;
+use alc_ir::{Builtin, Source};
 use alc_syntax::{Datum, Symbol};
 
 use super::types::is_fields;
@@ -52,8 +52,8 @@ impl Qualifier<'_> {
             "reviewer-agent" | "agent" => self.rename(Sort::Value, value),
             "compensate" | "tool" => self.tool_name(value),
             "allow" => edit(value, |all| all.iter_mut().for_each(|one| self.tool_name(one))),
-            "require-human-approval" => {
-                edit(value, |all| all.iter_mut().for_each(|one| self.approval(one)))
+            "require-human-approval" | "rules" => {
+                edit(value, |all| all.iter_mut().for_each(|one| self.gate(one)))
             }
             "workers" => edit(value, |all| all.iter_mut().for_each(|one| self.member(one))),
             "stubs" | "headers" | "env" | "custom" if value.as_list().is_some() => {
@@ -131,7 +131,7 @@ impl Qualifier<'_> {
 
     /// Where a tool is meant. A function never takes the name from a built-in's or a server's tool,
     /// nor an agent from a built-in, or the tool would lose its gate.
-    fn tool_name(&self, name: &mut Datum) {
+    pub(super) fn tool_name(&self, name: &mut Datum) {
         let is_built_in = name.as_name().and_then(Builtin::named).is_some();
         match self.find(Sort::Value, name).and_then(|found| found.form.as_form()) {
             Some(("define", _)) => {}
@@ -158,10 +158,16 @@ impl Qualifier<'_> {
         });
     }
 
-    /// `tool`, or `(tool :when test)`, where the test sees the tool's arguments.
-    fn approval(&mut self, approval: &mut Datum) {
-        self.tool_name(approval);
-        edit(approval, |parts| {
+    fn sources(&self, sources: &mut [Datum]) {
+        let is_tool = |name: &str| matches!(Source::named(name), Source::Tool(_));
+        let tools = sources.iter_mut().filter(|source| source.as_name().is_some_and(is_tool));
+        tools.for_each(|tool| self.tool_name(tool));
+    }
+
+    /// An approval or a rule: `tool`, or `(tool key …)`, whose values see the tool's arguments.
+    fn gate(&mut self, gate: &mut Datum) {
+        self.tool_name(gate);
+        edit(gate, |parts| {
             let [tool, keys @ ..] = parts else { return };
             let name = tool.as_name().unwrap_or_default();
             let defined = self.find(Sort::Value, tool).map(|found| found.form);
@@ -173,10 +179,23 @@ impl Qualifier<'_> {
                 input.iter().flatten().map(|field| &*field.name).collect();
             let fields = built_in.iter().flat_map(|input| input.fields());
             names.extend(fields.map(|field| &*field.name).chain(["args"]));
-            for part in keys {
+            for pair in keys.chunks_mut(2) {
+                let [key, value] = pair else { continue };
                 self.scoped(|q| {
-                    q.bind_names(&names, part);
-                    q.expr(part);
+                    q.bind_names(&names, value);
+                    match key.as_keyword() {
+                        Some("links") => edit(value, |sources| q.sources(sources)),
+                        Some("origin") => edit(value, |all| {
+                            for one in all {
+                                edit(one, |parts| {
+                                    q.sources(parts.get_mut(1..).unwrap_or_default())
+                                });
+                            }
+                        }),
+                        Some("max-total") => edit(value, |parts| q.body(parts)),
+                        Some("otherwise") => q.word(value),
+                        _ => q.expr(value),
+                    }
                 });
             }
             self.tool_name(tool);

@@ -37,6 +37,10 @@ pub(super) fn all() -> Value {
         "name": text, "kind": {"enum": ["agent", "workflow"]}, "description": text,
         "input_schema": schema, "output_schema": schema, "deps_schema": schema,
         "takes_sessions": flag, "bound": named("Bound"),
+        "unattended": list(object(json!({
+            "tool": text, "calls": count, "text": text,
+            "totals": {"type": "object", "additionalProperties": {"type": ["number", "null"]}},
+        }))),
     }));
     let listed = object(json!({
         "run_id": text, "agent_name": text, "status": named("Status"), "started_at": time,
@@ -72,7 +76,7 @@ pub(super) fn all() -> Value {
             "properties": {
                 "id": text, "path": text, "kind": text, "deadline": count,
                 "tool": text, "args": any, "question": text, "agent": text, "reason": text,
-                "within": text,
+                "within": text, "broken": list(object(json!({"rule": text, "why": text}))),
             },
         },
         "Trace": object(json!({

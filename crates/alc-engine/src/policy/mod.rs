@@ -1,5 +1,7 @@
 //! The operator's policy file.
 
+mod rules;
+
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::Path;
 
@@ -16,6 +18,7 @@ struct File {
     forbidden_commands: Vec<String>,
     #[serde(alias = "require_human_approval")]
     require_human_approval: Vec<String>,
+    rules: Vec<rules::Written>,
     #[serde(alias = "max_turns")]
     max_turns: Option<NonZeroU32>,
     budget: Limits,
@@ -87,7 +90,9 @@ pub(crate) fn read(path: &Path) -> Result<Policy, Error> {
     };
     let file: File = serde_json::from_str(&read_text(path)?)
         .map_err(|error| invalid(Code::Usage, error.to_string()))?;
+    let rules: Result<Vec<_>, _> = file.rules.into_iter().map(rules::Written::rules).collect();
     Ok(Policy {
+        rules: rules.map_err(|problem| invalid(Code::Usage, problem))?.concat(),
         forbidden_commands: file.forbidden_commands,
         approvals: file.require_human_approval,
         max_turns: file.max_turns.map(Into::into),

@@ -4,16 +4,27 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use alc_ir::{ExprId, ToolId};
-use alc_syntax::Span;
+use alc_syntax::{Diagnostic, Span};
 
 /// A longer trail gains no more steps, which keeps a long chain of calls linear.
 const LONGEST_TRAIL: usize = 64;
 
+/// A message leaves out the middle of a longer trail.
+const MOST_SHOWN: usize = 8;
+
 /// The way that some text took, from its source on.
 #[derive(Clone, Default)]
-pub(super) struct Trail(Rc<Vec<(Span, Rc<str>)>>);
+pub(crate) struct Trail(Rc<Vec<(Span, Rc<str>)>>);
 
 impl Trail {
+    pub(crate) fn shown_in(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let is_shown = |n: usize| n <= MOST_SHOWN / 2 || n + MOST_SHOWN / 2 > self.0.len();
+        let shown = (1..).zip(self.0.iter()).filter(|step| is_shown(step.0));
+        shown.fold(diagnostic, |diagnostic, (n, (at, what))| {
+            diagnostic.related(*at, format!("{n}. {what}"))
+        })
+    }
+
     pub(super) fn steps(&self) -> Vec<(Span, Rc<str>)> {
         self.0.to_vec()
     }
@@ -32,7 +43,7 @@ impl Trail {
 
 #[derive(Clone, Default)]
 pub(super) struct Taint {
-    /// It holds untrusted text, whatever the function is called with.
+    /// It holds marked text, whatever the function is called with.
     pub source: Option<Trail>,
     /// A bit for each parameter that it holds.
     pub params: u64,
@@ -101,10 +112,12 @@ pub(super) enum Mailbox {
     Notebook(String),
 }
 
-/// A call of a tool that cannot be undone.
+/// A call that marked text must not reach.
 #[derive(Clone)]
-pub(super) struct Call {
+pub(crate) struct Call {
     pub tool: ToolId,
+    /// The arguments are followed one by one if some rule has an `:origin` for the tool.
+    pub argument: Option<Arc<str>>,
     pub node: ExprId,
     pub at: Span,
     /// The innermost harness lets it run unattended. Until one does, it would ask.

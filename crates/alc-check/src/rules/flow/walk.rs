@@ -1,15 +1,18 @@
-//! Follows untrusted text through a program, with one summary for each function.
+//! Follows marked text through a program, with one summary for each function.
 
 use std::mem::{replace, take};
+use std::sync::Arc;
 
-use alc_ir::{Effect, Expr, ExprId, FnId, Gate, Harness, HookPoint, Slot, ToolBody, ToolId, Value};
+use alc_ir::{
+    Condition, Expr, ExprId, FnId, Gate, Harness, HookPoint, Slot, ToolBody, ToolId, Value,
+};
 use alc_syntax::Span;
 
 use super::taint::{Call, Mailbox, Sink, Taint, Trail};
 use crate::checked::Checked;
 use crate::hash::{HashMap, HashSet};
 use crate::rules::weak_gate::shown;
-use crate::types::{Fit, Ty};
+use crate::types::{Fit, Label, Ty};
 
 /// After this many hops through channels and memory, all of them are taken to hold the text.
 const MOST_ROUNDS: usize = 16;
@@ -24,7 +27,12 @@ struct Summary {
 
 struct Flow<'c> {
     checked: &'c Checked,
-    /// All the deps, if one is marked `:untrusted`, and where that is declared.
+    label: Label,
+    /// The names of the tools for which some rule has an `:origin`.
+    with_origins: HashSet<&'c str>,
+    /// The latest record that was written out, and what each of its fields holds.
+    record: Option<(ExprId, Vec<Taint>)>,
+    /// All the deps, if one is marked, and where that is declared.
     marked_deps: Option<(Ty, Span)>,
     summaries: Vec<Summary>,
     mailboxes: HashMap<Mailbox, Trail>,
@@ -40,14 +48,27 @@ struct Flow<'c> {
     grew: bool,
 }
 
-pub(super) fn steered_calls(checked: &Checked) -> Vec<(Call, Trail)> {
+/// The tools and the arguments that the harness has an `:origin` for.
+fn origins(harness: &Harness) -> impl Iterator<Item = (&str, &str)> {
+    harness.constrain.rules.iter().filter_map(|rule| match &rule.condition {
+        Condition::Origin { argument, .. } => Some((&*rule.tool, &**argument)),
+        _ => None,
+    })
+}
+
+pub(super) fn reached_calls(checked: &Checked, label: Label) -> Vec<(Call, Trail)> {
     let program = &checked.program;
     let (summaries, mailboxes, everywhere, current, notes, slots, loops, grew) = Default::default();
     let function = FnId(0);
     let deps = || Ty::record(checked.deps.iter().map(|dep| dep.0.clone()));
-    let marked_deps = checked.deps.iter().find(|dep| dep.0.has_mark()).map(|dep| (deps(), dep.1));
+    let marked_deps =
+        checked.deps.iter().find(|dep| dep.0.has_label(label)).map(|dep| (deps(), dep.1));
+    let with_origins = program.harnesses.iter().flat_map(origins).map(|origin| origin.0);
     let mut flow = Flow {
         checked,
+        label,
+        with_origins: with_origins.filter(|_| label == Label::Untrusted).collect(),
+        record: None,
         marked_deps,
         summaries,
         mailboxes,
@@ -106,7 +127,9 @@ impl Flow<'_> {
         let mut kept = HashSet::default();
         summary.sinks.retain(|(sink, taint)| {
             let place = match sink {
-                Sink::Call(call) => Ok((call.tool, call.is_unattended, call.is_strict)),
+                Sink::Call(call) => {
+                    Ok((call.tool, call.argument.clone(), call.is_unattended, call.is_strict))
+                }
                 Sink::Mailbox(mailbox) => Err(mailbox.clone()),
             };
             taint.rank() != (false, 0) && kept.insert((place, taint.rank()))
@@ -169,12 +192,37 @@ impl Flow<'_> {
         result.given(args, &self.notes)
     }
 
+    /// What each argument of a call holds, or all of them together.
+    fn arguments(&self, id: ToolId, args: &Taint, node: ExprId) -> Vec<(Option<Arc<str>>, Taint)> {
+        let (program, input) = (&self.checked.program, &self.checked.tools[id.index()].input);
+        if !input.is_record() || !self.with_origins.iter().any(|name| program[id].answers_to(name))
+        {
+            return vec![(None, args.clone())];
+        }
+        let inward = |id: &ExprId| match program[*id].expr {
+            Expr::Tool { args: inner, .. } | Expr::Cast { value: inner, .. } => Some(inner),
+            _ => None,
+        };
+        let given = std::iter::successors(Some(node), inward).last();
+        let held = |name: &str| match self.record.as_ref().filter(|it| Some(it.0) == given) {
+            Some((record, taints)) if let Expr::Record(fields) = &program[*record].expr => {
+                Taint::all(fields.iter().zip(taints).filter(|it| it.0.0 == name).map(|it| it.1))
+            }
+            _ => args.clone(),
+        };
+        let wide = input.fields().iter().filter(|field| !field.ty.is_narrow());
+        wide.map(|field| (Some(field.name.clone()), held(&field.name))).collect()
+    }
+
     /// What a tool's result holds.
     fn call_tool(&mut self, id: ToolId, args: &Taint, node: ExprId, at: Span) -> Taint {
         let (tool, output) = (&self.checked.program[id], &self.checked.tools[id.index()].output);
-        if tool.effect == Effect::NonRevertible {
-            let call = Call { tool: id, node, at, is_unattended: false, is_strict: false };
-            self.current.sinks.push((Sink::Call(call), args.clone()));
+        if self.label.must_not_reach(tool) {
+            let is_unattended = !tool.effect.is_side_effect();
+            for (argument, taint) in self.arguments(id, args, node) {
+                let call = Call { tool: id, argument, node, at, is_unattended, is_strict: false };
+                self.current.sinks.push((Sink::Call(call), taint));
+            }
         }
         let name = shown(&tool.name);
         let mut result = match tool.body {
@@ -184,8 +232,9 @@ impl Flow<'_> {
             }
             _ => args.clone(),
         };
-        if tool.untrusted || output.has_mark() {
-            result = Taint::from(at, format!("{name} gives untrusted text")).and(&result);
+        if self.label.is_on(tool) || output.has_label(self.label) {
+            result =
+                Taint::from(at, format!("{name} gives {} text", self.label.word())).and(&result);
         }
         self.see(&result);
         if output.is_narrow() { Taint::default() } else { result }
@@ -201,7 +250,12 @@ impl Flow<'_> {
             let tool = &checked.program[call.tool];
             call.is_strict |= is_strict;
             let is_innermost = !replace(&mut call.is_unattended, true);
-            !(always_asks(harness, tool) || is_innermost && harness.gate(tool) == Gate::LastResort)
+            let is_tied = origins(harness).any(|(name, argument)| {
+                tool.answers_to(name) && call.argument.as_deref() == Some(argument)
+            });
+            !(is_tied
+                || always_asks(harness, tool)
+                || is_innermost && harness.gate(tool) == Gate::LastResort)
         });
         self.current.sinks.extend(within);
     }
@@ -242,20 +296,23 @@ impl Flow<'_> {
     /// What the function's input, or the deps, hold by their own marks: all, or one field.
     fn marked(&self, whole: &Expr, field: Option<&str>) -> Option<Taint> {
         let (ty, at) = match whole {
-            Expr::Local(Slot(0)) => {
-                self.checked.inputs.get(&self.function).filter(|it| it.0.has_mark())?.clone()
-            }
+            Expr::Local(Slot(0)) => self
+                .checked
+                .inputs
+                .get(&self.function)
+                .filter(|it| it.0.has_label(self.label))?
+                .clone(),
             Expr::Deps => self.marked_deps.clone()?,
             _ => return None,
         };
         let mut fields =
             ty.fields().iter().filter(|own| field.is_none_or(|name| *own.name == *name));
-        let name = match (fields.find(|own| own.has_mark()), ty.bare()) {
+        let name = match (fields.find(|own| own.has_label(self.label)), ty.bare()) {
             (Some(field), _) => format!("`{}`", field.name),
             (None, Ty::Record(_)) => return Some(Taint::default()),
             (None, _) => "this".to_owned(),
         };
-        Some(Taint::from(at, format!("{name} is marked as untrusted")))
+        Some(Taint::from(at, format!("{name} is marked as {}", self.label.word())))
     }
 
     fn walk(&mut self, id: ExprId) -> Taint {
@@ -263,10 +320,10 @@ impl Flow<'_> {
         let ty = self.checked.ty(id);
         if ty.is_narrow() {
             Taint::default()
-        } else if ty.has_mark() && self.is_arrival(id) {
+        } else if ty.has_label(self.label) && self.is_arrival(id) {
             taint.and(&Taint::from(
                 self.checked.span(id),
-                "this gives a field marked as untrusted".into(),
+                format!("this gives a field marked as {}", self.label.word()),
             ))
         } else {
             taint
@@ -338,6 +395,7 @@ impl Flow<'_> {
                 held.and(&self.marked(expr, None).unwrap_or_default())
             }
             Expr::Deps => self.marked(expr, None).unwrap_or_default(),
+            Expr::Record(_) => Taint::all(&self.record.insert((id, below)).1),
             Expr::Let { .. } | Expr::Seq(_) | Expr::Map(_) => below.pop().unwrap_or_default(),
             Expr::If { .. } | Expr::Route { .. } => Taint::all(&below[1..]),
             Expr::Loop { vars, .. } => {

@@ -1,0 +1,158 @@
+//! Whether a call runs, asks or is refused. Where that depends on what else the run has done, it is
+//! decided once, and the journal's word stands on every later pass.
+
+use alc_ir::{Gate, ToolBody};
+use alc_journal::{Breach, Event, Intent, Question, Scope, Step, Tally, ToolOutcome};
+use alc_ports::{Counted, Counting, Durability};
+use alc_rules::{Call, Judgement, Run};
+
+use super::gate::describe;
+use crate::context::Context;
+use crate::machine::{Flow, Machine, Mode, Request};
+
+pub(super) enum Decision {
+    /// It may run, and has nothing on record yet, unless from an earlier pass.
+    Run,
+    /// It may run, and has just been put on record.
+    Admitted,
+    Ask(Vec<Breach>),
+    Refuse(Vec<Breach>),
+}
+
+impl Decision {
+    fn about(broken: Vec<Breach>) -> Decision {
+        let refusing = Vec::from_iter(broken.iter().filter(|it| it.refuses).cloned());
+        if refusing.is_empty() { Decision::Ask(broken) } else { Decision::Refuse(refusing) }
+    }
+}
+
+/// Once a person has approved the call, the broken rules that they were shown.
+pub(super) type Leave = Option<Vec<Breach>>;
+
+impl Machine<'_> {
+    pub(crate) fn for_rules(&self) -> Run<'_> {
+        Run { loaded: self.loaded, start: &self.start }
+    }
+
+    /// `at` is the call's scope, in which a question would come next.
+    pub(super) async fn decide(
+        &self,
+        intent: &mut Intent,
+        leave: &Leave,
+        at: &Scope,
+        cx: &Context,
+    ) -> Flow<Decision> {
+        let (tool, args) = (&self.program[intent.tool], intent.args.clone());
+        let innermost = cx.harness.map(|id| &self.program[id]);
+        let (path, rules, approvals) = (at.path(), &*cx.rules, &*cx.approvals);
+        let call = Call { tool, args: &args, path, rules, approvals, innermost };
+        let is_ungated =
+            innermost.map_or(tool.effect.is_side_effect(), |it| it.gate(tool) == Gate::LastResort);
+        let asks = |records: &[_]| {
+            leave.is_none()
+                && (is_ungated
+                    || self.bookmarks().witness.needs_approval(self.for_rules(), records, call))
+        };
+        if !call.depends_on_the_run(self.for_rules()) {
+            let asks = asks(self.journal.history().records());
+            return Ok(if asks { Decision::Ask(Vec::new()) } else { Decision::Run });
+        }
+        let _alone = self.admitting.lock().await;
+        let (asks, mut judgement, recorded) = {
+            let history = self.journal.history();
+            let question = history.at(at.peek(Step::Approval).path()).first();
+            let record = question.or_else(|| history.decision(path));
+            let recorded = record.map(|record| decision_in(&record.event));
+            // An edited program is judged afresh, by what the run had done at the time.
+            let is_edited = matches!(self.mode, Mode::Replay(_))
+                && self.loaded.hash() != self.start.program_hash;
+            match recorded {
+                Some(decision) if !is_edited => return Ok(decision),
+                _ => {}
+            }
+            let records = record.map_or(history.records(), |record| history.before(record));
+            let judgement = self.bookmarks().witness.judge(self.for_rules(), records, call);
+            (asks(records), judgement, recorded)
+        };
+        judgement.waive(leave.as_deref().unwrap_or_default());
+        match (&self.mode, &recorded) {
+            (Mode::Live(..), _) if !asks && judgement.broken.is_empty() => {
+                return self.let_through(intent, judgement, cx, at).await;
+            }
+            // Nobody is asked about a call that the store would refuse.
+            (Mode::Live(ports, writer), _) if !judgement.limits.is_empty() => {
+                let used = writer.used(&judgement.limits, ports.clock.now()).await;
+                judgement.add_used(&used.map_err(|failure| self.abort(failure))?);
+            }
+            (_, Some(Decision::Ask(broken) | Decision::Refuse(broken))) => {
+                judgement.add_recorded(broken)
+            }
+            _ => {}
+        }
+        let decision = match asks || !judgement.broken.is_empty() {
+            true => Decision::about(judgement.broken),
+            false => Decision::Run,
+        };
+        match (&self.mode, &decision, recorded) {
+            (Mode::Replay(replaying), Decision::Run, Some(Decision::Refuse(_))) => {
+                Err(replaying.differs(path, "a call that its rules let through".to_owned()))
+            }
+            _ => Ok(decision),
+        }
+    }
+
+    /// Puts the call on record and counts it, in one step, unless the store finds it over a limit.
+    async fn let_through(
+        &self,
+        intent: &mut Intent,
+        mut judgement: Judgement<'_>,
+        cx: &Context,
+        at: &Scope,
+    ) -> Flow<Decision> {
+        let (tool, args, path) = (&self.program[intent.tool], intent.args.clone(), at.path());
+        let amounts = std::mem::take(&mut judgement.amounts);
+        let stored = (!judgement.limits.is_empty()).then(|| {
+            let attempt = self.journal.history().intents_at(path);
+            let keys = judgement.limits.iter().map(|limit| limit.key.clone());
+            (format!("{} {} {attempt}", self.start.run_id, intent.key), keys.collect())
+        });
+        let tally = Tally { amounts, stored };
+        // The result of a plain read is record enough.
+        let has_body = matches!(tool.body, ToolBody::Function(_));
+        if !tool.effect.is_side_effect() && !has_body && tally.is_empty() {
+            return Ok(Decision::Run);
+        }
+        let describe = || describe(&tool.name, &args);
+        let request = Request::new(path, &describe);
+        let now_millis = self.make_ready(intent, &request, cx).await?.clock.now();
+        let limits = &judgement.limits;
+        let counting =
+            tally.stored.as_ref().map(|(call, _)| Counting::Add { call, limits, now_millis });
+        let counted = if tool.effect.is_side_effect() {
+            intent.tally = tally.clone();
+            let event = Event::Intent(Box::new(intent.clone()));
+            self.append_counting(path, &request.hash, event, Durability::BeforeEffect, counting)
+                .await
+        } else {
+            let (at, event) = (path.child(Step::Rules, 0), Event::Admitted(tally.clone()));
+            let durability =
+                if counting.is_some() { Durability::Synced } else { Durability::Written };
+            self.append_counting(&at, "", event, durability, counting).await
+        };
+        let Counted::Refused(used) = counted? else { return Ok(Decision::Admitted) };
+        judgement.add_used(&used);
+        Ok(Decision::about(judgement.broken))
+    }
+}
+
+fn decision_in(event: &Event) -> Decision {
+    match event {
+        Event::Asked { question, .. } if let Question::Approval { broken, .. } = &**question => {
+            Decision::Ask(broken.clone())
+        }
+        Event::Tool(ToolOutcome { broken, .. }) if !broken.is_empty() => {
+            Decision::Refuse(broken.clone())
+        }
+        _ => Decision::Run,
+    }
+}
