@@ -9,6 +9,7 @@ mod journal;
 mod peers;
 mod reader;
 mod retrieval;
+mod rules;
 mod sandbox;
 mod serving;
 mod solve;
@@ -53,6 +54,7 @@ fn main() -> ExitCode {
         workflows::BENCHES,
         journal::BENCHES,
         growth::BENCHES,
+        rules::BENCHES,
         stores::BENCHES,
         retrieval::BENCHES,
         sandbox::BENCHES,

@@ -122,3 +122,14 @@ fn the_tools_of_a_server_are_bounded_by_the_names_that_the_program_gives() {
     ]);
     assert_eq!(unattended(&project), expected);
 }
+
+#[test]
+fn the_readmes_agent_can_refund_200_and_without_its_rule_7200() {
+    let readme = std::fs::read_to_string(crate::support::repository().join("README.md")).unwrap();
+    let source =
+        readme.split("```lisp\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let printed = |source: &str| Project::new(source).alc(&["cost", "agent.al"]).exits(0).stdout;
+    assert!(printed(source).contains("amount at most 200 in one run"));
+    let alone = source.replace(":rules ((refund :max-total (amount 200) :once-per order))", "");
+    assert!(printed(&alone).contains("at most 144 calls; amount at most 7,200 in one run"));
+}

@@ -95,7 +95,7 @@ fn two_approvals_that_wait_together_cannot_pass_a_limit_together() {
         r#"{SHOP}(define-workflow main ()
              (:harness (:constrain :require-human-approval (refund)
                                    :rules ((refund :once-per order :otherwise refuse))))
-             (map (lambda (n) (try (refund "A" n) (catch any e "no"))) '(1 2) :max 2 :concurrency 2))"#
+             (map (lambda (n) (try (refund "A" n) (catch any "no"))) '(1 2) :max 2 :concurrency 2))"#
     ));
     project.alc(&["run", "agent.al", "--run-id", "r"]).exits(4);
     project.answer(&["approve", "r"]).exits(4);
@@ -107,7 +107,7 @@ fn two_approvals_that_wait_together_cannot_pass_a_limit_together() {
 fn branches_and_workers_share_the_count_of_the_harness_around_them() {
     let project = Project::new(&format!(
         r#"{SHOP}(define-workflow one ((n int)) :internal #t (:harness (:constrain :allow (refund)))
-                   (try (refund "A" n) (catch any e "no")))
+                   (try (refund "A" n) (catch any "no")))
            (define-workflow main () (:harness (:constrain :rules ((refund :max-calls 3 :otherwise refuse))))
              (map (lambda (n) (one n)) '(1 2 3 4 5 6 7 8) :max 8 :concurrency 8))"#
     ));

@@ -235,3 +235,19 @@ fn a_waiting_run_shows_its_question_cost_and_timeline_together() {
         std::fs::write(repository().join("docs/console.png"), browser.screenshot()).unwrap();
     }
 }
+
+#[test]
+fn a_person_sees_what_can_run_unasked_and_which_rule_a_call_breaks() {
+    let project = crate::support::Project::new(
+        r#"(define-tool pay :input ((amount int)) :command ("true"))
+           (define-workflow main ((amount int))
+             (:harness (:constrain :rules ((pay :max-total (amount 200))))) (pay amount))"#,
+    );
+    let gateway = Gateway::start(&project, &[]);
+    let browser = Browser::as_operator(&gateway, "/", 1280, 800);
+    browser.sees("main", "at most 1 call; amount at most 200 in one run");
+    browser.fill("inputs.amount", "230");
+    browser.click("Start run");
+    browser.sees(".question", "30 over the limit of 200");
+    assert_eq!(browser.complaints(), [""; 0]);
+}

@@ -1,4 +1,4 @@
-;; Refunds an order. A person approves any amount above 50.
+;; Refunds an order. A person approves any amount above 50, and any that takes a run's total past 100.
 
 (define-tool refund
   :description "Refund an order."
@@ -11,7 +11,8 @@
           :system-prompt "You handle refunds for a small shop.")
   (:tools refund)
   (:harness :max-turns 6 :budget (:usd 0.50)
-    (:constrain :require-human-approval ((refund :when (> amount 50))))))
+    (:constrain :require-human-approval ((refund :when (> amount 50)))
+                :rules ((refund :max-total (amount 100) :once-per order)))))
 
 (define-test a-large-refund-that-is-rejected-is-not-paid
   :run (main "Refund order 7, for 80.")
