@@ -12,6 +12,7 @@ mod retrieval;
 mod rules;
 mod sandbox;
 mod serving;
+mod shared_limit;
 mod solve;
 mod stores;
 #[path = "../support/mod.rs"]
@@ -56,6 +57,7 @@ fn main() -> ExitCode {
         growth::BENCHES,
         rules::BENCHES,
         stores::BENCHES,
+        shared_limit::BENCHES,
         retrieval::BENCHES,
         sandbox::BENCHES,
         editor::BENCHES,

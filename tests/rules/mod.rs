@@ -2,10 +2,12 @@
 
 mod bound;
 mod counts;
+mod crowd;
 mod diagnostics;
 mod leaks;
 mod origins;
 mod policy;
+mod shared;
 
 use serde_json::{Value, json};
 
