@@ -185,6 +185,37 @@ fn a_fork_counts_only_its_new_calls() {
 }
 
 #[test]
+fn a_run_that_is_imported_again_counts_the_calls_that_it_makes_again() {
+    for shop in Shop::refusing() {
+        shop.write(&refusing(DAILY), r#"(ask-human "Now?") (pay amount)"#);
+        shop.pay("r", 60).exits(4);
+        shop.alc("runs export r -o run.json").exits(0);
+        shop.alc("approve r --answer yes").exits(0);
+        shop.alc("runs prune r").exits(0);
+        shop.alc("runs import run.json").exits(0);
+        shop.alc("approve r --answer yes").exits(1).says("ERR_REFUSED");
+        assert_eq!(shop.ledger(), [60]);
+    }
+}
+
+#[test]
+fn a_fork_that_runs_a_call_again_counts_it_and_gives_back_none_of_its_parents() {
+    for shop in Shop::refusing() {
+        shop.pay_with_file("cut", "r", 40).exits(4);
+        shop.alc("approve r --happened").exits(0);
+        for id in ["fits", "over", "rejected"] {
+            shop.alc(&format!("fork r --run-id {id} --yes")).exits(4);
+        }
+        shop.alc("approve fits --run-again").exits(0);
+        shop.alc("approve over --run-again").exits(1).says("ERR_REFUSED");
+        shop.alc("reject rejected").exits(1);
+        shop.alc("replay over").exits(0);
+        shop.has_left(20);
+        assert_eq!(shop.ledger(), [40, 40, 20]);
+    }
+}
+
+#[test]
 fn a_call_leaves_a_short_window_and_stays_in_a_long_one() {
     let rule = |most, window| {
         format!(
@@ -204,6 +235,10 @@ fn a_call_leaves_a_short_window_and_stays_in_a_long_one() {
 fn a_call_that_certainly_failed_is_given_back() {
     for shop in Shop::refusing() {
         shop.pay_with_file("closed", "failed", 70).exits(1).says("ERR_TOOL_FAILED");
+        shop.pay_with_file("cut", "lost", 30).exits(4);
+        shop.project.write("closed", "").write("ledger", "");
+        shop.alc("approve lost --run-again").exits(1).says("ERR_TOOL_FAILED");
+        std::fs::remove_file(shop.project.path("closed")).unwrap();
         shop.has_left(100);
         shop.alc("retry failed").exits(1).says("ERR_REFUSED");
         assert_eq!(shop.ledger(), [100]);

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use alc_ir::Quantity;
+use alc_ports::CountLimit;
 use serde::{Deserialize, Serialize};
 
 /// A rule that a call does not keep.
@@ -36,9 +37,9 @@ pub struct Tally {
     /// In the run's own counts, by key.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub amounts: Vec<(String, Quantity)>,
-    /// Its name in the store, and the keys of the counts there that hold it.
+    /// Its name in the store, and the limits there under which it was counted.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub stored: Option<(String, Vec<String>)>,
+    pub stored: Option<(String, Vec<CountLimit>)>,
 }
 
 impl Tally {

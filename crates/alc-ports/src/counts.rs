@@ -1,9 +1,10 @@
 //! The counts that rules keep across runs.
 
 use alc_ir::Quantity;
+use serde::{Deserialize, Serialize};
 
 /// One limit on one count. A count is a list of calls, each with its time and its amount.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CountLimit {
     /// Names the count. It may be made from a customer's name, so a store keeps only a keyed hash.
     pub key: String,

@@ -2,7 +2,7 @@
 //! decided once, and the journal's word stands on every later pass.
 
 use alc_ir::{Gate, ToolBody};
-use alc_journal::{Breach, Event, Intent, Question, Scope, Step, Tally, ToolOutcome};
+use alc_journal::{Address, Breach, Event, Intent, Question, Scope, Step, Tally, ToolOutcome};
 use alc_ports::{Counted, Counting, Durability};
 use alc_rules::{Call, Judgement, Run};
 
@@ -111,11 +111,8 @@ impl Machine<'_> {
     ) -> Flow<Decision> {
         let (tool, args, path) = (&self.program[intent.tool], intent.args.clone(), at.path());
         let amounts = std::mem::take(&mut judgement.amounts);
-        let stored = (!judgement.limits.is_empty()).then(|| {
-            let attempt = self.journal.history().intents_at(path);
-            let keys = judgement.limits.iter().map(|limit| limit.key.clone());
-            (format!("{} {} {attempt}", self.start.run_id, intent.key), keys.collect())
-        });
+        let stored = (!judgement.limits.is_empty())
+            .then(|| (self.name_in_store(intent, path), judgement.limits.clone()));
         let tally = Tally { amounts, stored };
         // The result of a plain read is record enough.
         let has_body = matches!(tool.body, ToolBody::Function(_));
@@ -142,6 +139,39 @@ impl Machine<'_> {
         let Counted::Refused(used) = counted? else { return Ok(Decision::Admitted) };
         judgement.add_used(&used);
         Ok(Decision::about(judgement.broken))
+    }
+
+    /// It has the time, since a run that is imported again makes its next calls again.
+    fn name_in_store(&self, intent: &Intent, path: &Address) -> String {
+        let attempt = self.journal.history().intents_at(path);
+        let now = self.ports().map_or(0, |ports| ports.clock.now());
+        format!("{} {} {attempt} {now}", self.start.run_id, intent.key)
+    }
+
+    /// A fork has its parent's intents, and none of its counts.
+    pub(super) fn is_own_call(&self, name: &str) -> bool {
+        name.strip_prefix(&self.start.run_id).is_some_and(|it| it.starts_with(' '))
+    }
+
+    /// Puts a call on record once more. The store counts it unless it still holds it, as it does
+    /// not for a fork or an import. `None` if it no longer fits.
+    pub(super) async fn readmit(
+        &self,
+        request: &Request<'_>,
+        call: &Intent,
+        now_millis: u64,
+    ) -> Flow<Option<Intent>> {
+        let mut again = call.clone();
+        if let Some((name, _)) = again.tally.stored.as_mut().filter(|it| !self.is_own_call(&it.0)) {
+            *name = self.name_in_store(call, request.path);
+        }
+        let stored = again.tally.stored.as_ref();
+        let counting = stored.map(|(call, limits)| Counting::Add { call, limits, now_millis });
+        let (event, durability) =
+            (Event::Intent(Box::new(again.clone())), Durability::BeforeEffect);
+        let counted =
+            self.append_counting(request.path, &request.hash, event, durability, counting);
+        Ok((counted.await? == Counted::Appended).then_some(again))
     }
 }
 

@@ -139,12 +139,10 @@ impl Machine<'_> {
         let durability =
             if has_intent && !call.for_model { Durability::Synced } else { Durability::Written };
         outcome.given_back &= !call.tally.is_empty();
-        // A fork or an import has its parent's intents, and none of its counts.
-        let is_own = |name: &str| {
-            name.strip_prefix(&self.start.run_id).is_some_and(|it| it.starts_with(' '))
-        };
-        let stored = call.tally.stored.as_ref().filter(|it| outcome.given_back && is_own(&it.0));
-        let counting = stored.map(|(call, keys)| Counting::GiveBack { call, keys });
+        let stored =
+            call.tally.stored.as_ref().filter(|it| outcome.given_back && self.is_own_call(&it.0));
+        let keys = &Vec::from_iter(stored.iter().flat_map(|it| &it.1).map(|it| it.key.clone()));
+        let counting = stored.map(|(call, _)| Counting::GiveBack { call, keys });
         let event = Event::Tool(outcome);
         drop(self.append_counting(request.path, &request.hash, event, durability, counting).await?);
         self.notice(Progress::ToolFinished { tool: &call.name, outcome: &result });
@@ -195,8 +193,15 @@ impl Machine<'_> {
                     .await);
             }
             None | Some(Answer::RunAgain) => {
-                self.note_intent(&request, call).await?;
-                return self.commit(&request, call, ports, true).await.map(drop);
+                let is_in_doubt = answer.is_none();
+                if let Some(call) = self.readmit(&request, call, ports.clock.now()).await? {
+                    return self.commit(&request, &call, ports, is_in_doubt).await.map(drop);
+                }
+                let why = format!("to run `{}` again would pass a rule's limit", call.name);
+                if is_in_doubt {
+                    return Err(self.ask_outcome(path, call, why).await);
+                }
+                (false, Err(Failure::new(Code::Refused, why)))
             }
             Some(Answer::Happened(Some(result))) => (true, Ok(result)),
             Some(Answer::Happened(None)) if call.for_model || tool.output == Type::String => {
