@@ -17,6 +17,7 @@ use crate::support::{Project, compile};
 
 pub(crate) const BENCHES: &[crate::Bench] = &[
     ("bound", bound),
+    ("rules-bound", rules_bound),
     ("evaluation", evaluation),
     ("parallel", parallel),
     ("checking", checking),
@@ -84,6 +85,27 @@ fn bound(report: &mut Report) {
         "hostile runs",
         format!("{runs}, of which {answered} gave an answer; {calls} model calls"),
     );
+}
+
+fn rules_bound(report: &mut Report) {
+    let mut tally = trial::rules::Tally::default();
+    let programs = trial::rules::programs().take(PROGRAMS);
+    let problems = Vec::from_iter(programs.filter_map(|it| it.keeps_its_rules(&mut tally).err()));
+    problems.iter().take(1).for_each(|problem| eprintln!("{problem}"));
+    let what = format!(
+        "of {PROGRAMS} programs, those that broke a rule, passed their bound on side effects, hung or replayed differently"
+    );
+    report.target(&what, problems.len(), "0", problems.is_empty());
+    let trial::rules::Tally { runs, kills, ran, ran_under_rules, refused, asked, approved, .. } =
+        tally;
+    report.figure("runs", format!("{runs}, killed and resumed {kills} times"));
+    report.figure(
+        "calls that ran",
+        format!("{ran}, of which {ran_under_rules} under a rule or an approval"),
+    );
+    report.figure("calls that a rule refused", refused);
+    report.figure("questions about a call", format!("{asked}; {approved} approved calls ran"));
+    report.figure("figures of a bound that a run met exactly", tally.bounds_met);
 }
 
 fn evaluation(report: &mut Report) {

@@ -4,6 +4,7 @@ mod bound;
 mod counts;
 mod crowd;
 mod diagnostics;
+mod hostile;
 mod leaks;
 mod origins;
 mod policy;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::generator::Dialect;
-use super::trial::programs;
+use super::trial::{programs, rules};
 
 #[test]
 fn no_hostile_model_takes_a_run_past_its_bound_or_into_a_type_error() {
@@ -63,4 +63,17 @@ fn a_summary_whose_first_count_failed_is_found_again() {
 fn a_worker_whose_model_misses_its_type_is_no_fault_of_the_checker() {
     let source = super::generator::program(1321, Dialect::Typed);
     super::trial::Subject::new(1321, source).stays_within_its_bound().unwrap();
+}
+
+#[test]
+fn no_run_breaks_a_rule_or_passes_its_bound_on_side_effects_though_it_is_killed() {
+    let mut tally = rules::Tally::default();
+    for program in rules::programs().take(80) {
+        program.keeps_its_rules(&mut tally).unwrap_or_else(|problem| panic!("{problem}"));
+    }
+    let counts = [tally.kills, tally.refused, tally.asked, tally.approved, tally.ran_under_rules];
+    assert!(counts.iter().all(|count| *count > 30) && tally.bounds_met > 0, "{tally:?}");
+    let kinds = "Amount AmountAtMost Calls FewStamps Links OncePerN Origin Per Product Threshold \
+                 WasLookedUp Window";
+    assert_eq!(Vec::from_iter(tally.kinds).join(" "), kinds);
 }

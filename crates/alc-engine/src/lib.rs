@@ -37,6 +37,8 @@ pub use options::Without;
 pub use outcome::{Outcome, Run};
 pub use telemetry::export_spans;
 pub use telemetry::flush_telemetry;
+#[cfg(feature = "hostile")]
+pub use testing::hostile;
 pub use testing::{TestReport, run_test};
 pub use typed_text::{from_text, with_files};
 

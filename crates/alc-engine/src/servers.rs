@@ -112,9 +112,17 @@ fn check_ruled_names(program: &Program, function: FnId) -> Result<(), Error> {
 
 /// A test starts no server, so each has the tools that the program or the test's stubs name.
 pub(crate) fn link_for_test(program: &mut Program, test: &Test) -> Result<(), Error> {
-    let mut unknown: Vec<&str> = test.stubs.iter().map(|stub| stub.0.as_str()).collect();
+    link_named(program, test.run, test.stubs.iter().map(|stub| stub.0.as_str()).collect())
+}
+
+/// Gives each server the tools that it names, and those of `unknown` that are no other tool's.
+pub(crate) fn link_named(
+    program: &mut Program,
+    function: FnId,
+    mut unknown: Vec<&str>,
+) -> Result<(), Error> {
     unknown.retain(|name| !program.tools.iter().any(|tool| tool.answers_to(name)));
-    for agent in importers(program, test.run) {
+    for agent in importers(program, function) {
         let servers = &program[agent].servers;
         let named = |server: &Server| server.only.clone().unwrap_or(server.read_only.clone());
         let mut names: Vec<BTreeSet<String>> =

@@ -42,6 +42,9 @@ impl Generator {
     }
 
     fn gates(&mut self) -> &'static str {
+        if self.is_ruled() {
+            return super::rules::GATES_TO_COME;
+        }
         if self.rarely(3) { ASKING_GATES } else { GATES }
     }
 
@@ -50,7 +53,8 @@ impl Generator {
         if self.rarely(5) {
             keys += " :test-runner \"make test\"";
         }
-        if self.rarely(4) {
+        // With rules, a reviewer brings more tools, and so would make most programs too large.
+        if self.rarely(if self.is_ruled() { 8 } else { 4 }) {
             let place = Place { is_raced: true, ..Place::default() };
             let (name, tools) = (self.name("reviewer"), self.tools(&place));
             let harness = self.harness();
@@ -68,6 +72,8 @@ impl Generator {
     fn harness(&mut self) -> String {
         let (turns, calls) = (self.rng.u32(1..=5), self.rng.u32(1..=3));
         let breaker = self.rng.u32(if self.is_whole() { 1 } else { 2 }..=6);
+        // Or refusals would halt most agents before they came near a limit.
+        let breaker = if self.is_ruled() { breaker * 3 } else { breaker };
         let on_failure = self.pick(&["abort", "last", "fallback-model", "ask-human"]);
         format!(
             "(:harness :max-turns {turns} :max-tool-calls {calls} {} {} {}\n    \
@@ -89,7 +95,7 @@ impl Generator {
             tools.push(define(self, output, &place.deeper()));
         }
         tools.extend(["look", "stamp"].into_iter().filter(|_| self.one_in(2)).map(str::to_owned));
-        if !place.is_raced && self.one_in(4) {
+        if !place.is_raced && self.one_in(4) != self.is_ruled() {
             self.payments += 1;
             tools.push("pay".to_owned());
         }

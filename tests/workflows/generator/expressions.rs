@@ -35,6 +35,10 @@ const OTHERS: &[Construct] = &[
     Generator::patterned,
 ];
 
+/// What a program with rules has more of.
+const RULED: &[Construct] =
+    &[Generator::tool, Generator::tool, Generator::parallel, Generator::each, Generator::attempt];
+
 impl Generator {
     pub(super) fn expression(&mut self, ty: Type, place: &Place) -> String {
         if place.depth > 0 && !place.channels.is_empty() && self.one_in(4) {
@@ -49,6 +53,9 @@ impl Generator {
         }
         if self.dialect == Dialect::Typed && self.one_in(3) {
             return self.of_data(ty, place);
+        }
+        if self.is_ruled() && self.one_in(4) {
+            return self.pick(RULED)(self, ty, place);
         }
         let constructs = if self.rarely(2) { OTHERS } else { EXACT };
         self.pick(constructs)(self, ty, place)
@@ -233,15 +240,22 @@ impl Generator {
     }
 
     fn hooks(&mut self, ty: Type, place: &Place) -> String {
+        if self.is_ruled() {
+            return self.ruled_hooks(ty, place);
+        }
         let quiet = Place { is_raced: true, ..place.clone() };
         let work = self.expression(Type::Text, &Place { depth: 0, ..quiet });
-        let hook = match self.rng.u32(..4) {
+        let hook = self.hook(&work);
+        format!("(with-hooks ({hook}) {})", self.part(ty, place))
+    }
+
+    pub(super) fn hook(&mut self, work: &str) -> String {
+        match self.rng.u32(..4) {
             0 => format!(":before-turn (lambda (turn) {work})"),
             1 => format!(":before-tool (lambda (call) {work} #t)"),
             2 => format!(":after-result (lambda (call) {work} (get call result))"),
             _ => format!(":before-answer (lambda (answer) {work} answer)"),
-        };
-        format!("(with-hooks ({hook}) {})", self.part(ty, place))
+        }
     }
 
     fn small_effect(&mut self, ty: Type, place: &Place) -> String {
@@ -258,6 +272,10 @@ impl Generator {
     fn tool(&mut self, ty: Type, place: &Place) -> String {
         let tool = self.pick(&["look", "stamp", "pay"][..if place.is_raced { 2 } else { 3 }]);
         self.payments += u32::from(tool == "pay");
+        if self.is_ruled() {
+            let call = format!("(begin ({tool} {}) 0)", self.arguments(tool));
+            return format!("(begin (try {call} (catch (any error) 0)) {})", self.part(ty, place));
+        }
         format!("(begin ({tool} {}) {})", self.part(Type::Int, place), self.part(ty, place))
     }
 

@@ -1,11 +1,13 @@
 //! Seeded, well-typed programs, as source text.
 //!
 //! Each has the entry point `main`, which takes [`INPUT`]. Its tools are external: `look` reads,
-//! and `stamp` and `pay` have side effects. Each takes an int `n`, and gives a string.
+//! and `stamp` and `pay` have side effects. Each takes an int `n`, and gives a string, but in the
+//! dialect of [`rules`].
 
 mod agents;
 mod data;
 mod expressions;
+pub(crate) mod rules;
 mod teams;
 
 pub(crate) const INPUT: &str = r#"{"topic": "kettles"}"#;
@@ -18,6 +20,8 @@ pub(crate) enum Dialect {
     Whole,
     /// The whole, with the types of [`data`] too.
     Typed,
+    /// The whole but for patterns, with [`rules`] in every harness.
+    Ruled,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,9 +51,12 @@ impl Type {
     }
 }
 
-const PRELUDE: &str = "(define-type mood (enum calm cross glad))
+const TYPES: &str = "(define-type mood (enum calm cross glad))
 (define-type note (record (text string) (score int)))
-(define-tool look :input ((n int)) :output string :effect read :unused-ok #t)
+";
+
+const PRELUDE: &str =
+    "(define-tool look :input ((n int)) :output string :effect read :unused-ok #t)
 (define-tool stamp :input ((n int)) :output string :effect revertible :unused-ok #t)
 (define-tool pay :input ((n int)) :output string :unused-ok #t)
 (define (passages query) (list (record (id \"a\") (text query))))
@@ -98,9 +105,14 @@ struct Generator {
     names: u32,
     /// How many mentions of `pay` there have been, directly or through a call.
     payments: u32,
+    book: rules::Book,
 }
 
 pub(crate) fn program(seed: u64, dialect: Dialect) -> String {
+    with_its_rules(seed, dialect).0
+}
+
+pub(crate) fn with_its_rules(seed: u64, dialect: Dialect) -> (String, rules::Book) {
     let mut generator = Generator {
         rng: fastrand::Rng::with_seed(seed),
         dialect,
@@ -108,22 +120,35 @@ pub(crate) fn program(seed: u64, dialect: Dialect) -> String {
         callables: Vec::new(),
         names: 0,
         payments: 0,
+        book: rules::Book::default(),
     };
     let (ty, model) = (generator.any_type(), generator.model());
     let (harness, depth) = (generator.workflow_harness(), generator.rng.u32(2..=4));
     let body =
         generator.expression(ty, &Place { depth, ..Place::default() }.with("topic", Type::Text));
     let types = if dialect == Dialect::Typed { data::TYPES } else { "" };
-    format!(
-        "{PRELUDE}{types}{}\n(define-workflow main ((topic string)) -> {}\n  {model}\n  {harness}\n  {body})\n",
-        generator.definitions.join("\n"),
+    let (prelude, deps) = match dialect {
+        Dialect::Ruled => (rules::TOOLS, " :deps ((customer string) (owner string))"),
+        _ => (PRELUDE, ""),
+    };
+    generator.definitions.push(format!(
+        "(define-workflow main ((topic string)) -> {}{deps}\n  {model}\n  {harness}\n  {body})\n",
         ty.written()
-    )
+    ));
+    if generator.is_ruled() {
+        generator.write_rules();
+    }
+    let main = generator.definitions.pop().unwrap();
+    (format!("{TYPES}{prelude}{types}{}\n{main}", generator.definitions.join("\n")), generator.book)
 }
 
 impl Generator {
     fn is_whole(&self) -> bool {
         self.dialect != Dialect::Exact
+    }
+
+    fn is_ruled(&self) -> bool {
+        self.dialect == Dialect::Ruled
     }
 
     fn one_in(&mut self, times: u32) -> bool {

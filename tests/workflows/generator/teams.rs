@@ -125,6 +125,9 @@ impl Generator {
     }
 
     pub(super) fn patterned(&mut self, ty: Type, place: &Place) -> String {
+        if self.is_ruled() {
+            return self.team(ty, place);
+        }
         let mut patterns = vec![self.pick(PATTERNS), self.pick(PATTERNS)];
         patterns.truncate(if patterns[0].1 != patterns[1].1 && self.one_in(3) { 2 } else { 1 });
         let is_final = |pattern: &(&str, &str, &str)| ["learning", "a2a"].contains(&pattern.0);

@@ -2,6 +2,7 @@
 
 mod crash;
 mod hostile;
+pub(crate) mod rules;
 mod time;
 
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use alc_ir::{Bounds, Budget, Usd, Value};
 use alc_journal::trace::{Limit, Trace, Turn};
 use alc_journal::{Answer, History, Pending, Question, Start};
 use alc_ports::Code;
-use alc_ports::{Clock, StoredRecord};
+use alc_ports::{Clock, Failure, StoredRecord, StoredRun};
 use alc_runtime::Ports;
 use alc_runtime::{Advanced, Run};
 use alc_store::MemoryStore;
@@ -29,12 +30,8 @@ const MOST_CALLS: u64 = 400;
 
 /// The programs of a dialect, each with its seed.
 pub(crate) fn programs(dialect: Dialect) -> impl Iterator<Item = Subject> {
-    (0..).map(move |seed| Subject::new(seed, generator::program(seed, dialect))).filter(|subject| {
-        let program = subject.loaded.program();
-        let main = program.entry("main").unwrap().function;
-        let bound = Bounds::new(program).without_budgets().of(main);
-        bound.model_calls > 0 && bound.model_calls.max(bound.tool_calls) <= MOST_CALLS
-    })
+    let subject = move |seed| Subject::new(seed, generator::program(seed, dialect));
+    (0..).map(subject).filter(Subject::is_worth_running)
 }
 
 pub(crate) struct Subject {
@@ -77,6 +74,27 @@ impl Subject {
         Subject { seed, loaded: Arc::new(Loaded::new(compile(&source)).unwrap()), source }
     }
 
+    fn is_worth_running(&self) -> bool {
+        let program = self.loaded.program();
+        let main = program.entry("main").unwrap().function;
+        let bound = Bounds::new(program).without_budgets().of(main);
+        bound.model_calls > 0 && bound.model_calls.max(bound.tool_calls) <= MOST_CALLS
+    }
+
+    /// The run went on from its bookmarks, and the replay has only what was stored.
+    async fn replay(
+        &self,
+        stored: &StoredRun,
+        result: Result<Value, Failure>,
+    ) -> Result<Arc<History>, String> {
+        let text = |failure: Failure| failure.to_string();
+        let history = Arc::new(History::decode(stored).map_err(text)?);
+        let replay =
+            alc_runtime::replay(&self.loaded, &self.loaded, &history, false).await.map_err(text)?;
+        let is_same = replay.difference.is_none() && replay.result == Some(result);
+        require(is_same, || format!("{replay:?}")).map(|()| history)
+    }
+
     /// Takes a run to its end, through every pause, and replays it.
     async fn finish(
         &self,
@@ -84,7 +102,7 @@ impl Subject {
         ports: &Ports,
         time: &Time,
     ) -> Result<(Trace, Vec<StoredRecord>), String> {
-        let text = |failure: alc_ports::Failure| failure.to_string();
+        let text = |failure: Failure| failure.to_string();
         let store = alc_journal::Journals::new(Arc::new(MemoryStore::default()));
         let mut run = Run::adopt(&store, self.loaded.clone(), history).await.map_err(text)?;
         let (mut rng, mut pauses) = (fastrand::Rng::with_seed(self.seed), 0);
@@ -107,15 +125,8 @@ impl Subject {
             pauses += 1;
             require(pauses < 5000, || format!("the run keeps pausing at {}", pending.path))?;
         };
-        // The run went on from its bookmarks, and the replay has only what was stored.
         let stored = store.store().read("r").await.map_err(text)?;
-        let history = Arc::new(History::decode(&stored).map_err(text)?);
-        let replay =
-            alc_runtime::replay(&self.loaded, &self.loaded, &history, false).await.map_err(text)?;
-        require(replay.difference.is_none() && replay.result == Some(result), || {
-            format!("{replay:?}")
-        })?;
-        Ok((history.trace(), stored.records))
+        Ok((self.replay(&stored, result).await?.trace(), stored.records))
     }
 
     fn go_on(&self, history: History, temper: Temper, has_faults: bool) -> Result<Ran, String> {

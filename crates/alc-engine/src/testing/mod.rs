@@ -1,6 +1,8 @@
 //! Runs a `define-test`: offline, with a script for the model and stubs for the world.
 
 mod clock;
+#[cfg(feature = "hostile")]
+pub mod hostile;
 
 use std::sync::Arc;
 

@@ -3,6 +3,7 @@
 mod cost;
 mod describe;
 mod graph;
+mod hostile;
 mod index;
 mod new;
 mod test;

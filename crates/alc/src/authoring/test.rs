@@ -6,6 +6,7 @@ use alc_engine::Options;
 use alc_engine::{TestReport, run_test};
 use alc_ir::{Program, Test};
 
+use super::hostile::HostileFlags;
 use crate::compiler::load;
 use crate::console::{Ended, Exit, inert, io_error, print, usage};
 use crate::running::tree;
@@ -21,6 +22,8 @@ pub(crate) struct TestArgs {
     /// A folder that each test gets a copy of to work in [default: an empty one]
     #[arg(long, value_name = "DIR")]
     workspace: Option<PathBuf>,
+    #[command(flatten)]
+    hostile: HostileFlags,
 }
 
 fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, alc_engine::Error>> {
@@ -34,6 +37,15 @@ fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, alc_engine::Error
 }
 
 impl TestArgs {
+    /// Each file that is named, and the sources in each folder.
+    fn files(&self) -> impl Iterator<Item = Result<PathBuf, alc_engine::Error>> {
+        self.paths.iter().flat_map(|path| {
+            let is_wanted =
+                move |file: &PathBuf| file == path || alc_build::has_extension(file, "al");
+            walk(path).filter(move |file| file.as_ref().map_or(true, is_wanted))
+        })
+    }
+
     async fn run(
         &self,
         file: &Path,
@@ -60,13 +72,12 @@ impl TestArgs {
 }
 
 pub(crate) async fn test(args: &TestArgs) -> Ended {
+    if let Some(runs) = args.hostile.hostile {
+        return args.hostile.run(runs, args.files()).await;
+    }
     let (mut passed, mut failed, mut unloaded) = (0, 0, None);
-    for (path, file) in args.paths.iter().flat_map(|path| walk(path).map(move |file| (path, file)))
-    {
+    for file in args.files() {
         let file = file?;
-        if file != *path && !alc_build::has_extension(&file, "al") {
-            continue;
-        }
         let Ok(loaded) = load(&file, false).map_err(|exit| unloaded = Some(exit)) else { continue };
         // An imported file's tests run when that file is named.
         let own = loaded.program.tests.iter().filter(|test| test.at.0 == 0);

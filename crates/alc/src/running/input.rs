@@ -4,7 +4,7 @@ pub(crate) use alc_engine::from_text;
 use alc_engine::{Code, Error};
 use alc_ir::{Type, Value};
 
-pub(super) fn from_json(text: &str, what: &str) -> Result<Value, Error> {
+pub(crate) fn from_json(text: &str, what: &str) -> Result<Value, Error> {
     Value::from_json(text.trim_start_matches('\u{feff}'))
         .map_err(|error| Error::new(Code::InvalidInput, format!("{what} is not JSON: {error}")))
 }

@@ -18,6 +18,7 @@ pub(crate) use answering::{ApproveArgs, RejectArgs, ResumeArgs, approve, reject,
 pub(crate) use chat::{ChatArgs, chat};
 pub(crate) use env_file::EnvFlag;
 pub(crate) use flags::{Continue, ProgramFlags, StoreFlag, TuningFlags, pair};
+pub(crate) use input::from_json;
 pub(crate) use inspect::{RunsArgs, TraceArgs, runs, trace};
 pub(crate) use retry::{RetryArgs, retry};
 pub(crate) use revisit::{ForkArgs, ReplayArgs, fork, replay, rollback};
