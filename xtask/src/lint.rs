@@ -26,6 +26,7 @@ pub(crate) fn all() -> Result<()> {
     [crate::peers::FOLDER, crate::models::FOLDER, crate::schemas::PYTHON_FOLDER]
         .into_iter()
         .try_for_each(python)?;
+    python(crate::injection::FOLDER)?;
     crate::interop::lint()?;
     crate::schemas::lint()?;
     crate::editor::lint()?;

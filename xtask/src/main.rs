@@ -4,6 +4,7 @@ mod console;
 mod deployment;
 mod editor;
 mod fuzz;
+mod injection;
 mod install_check;
 mod interop;
 mod lint;
@@ -34,6 +35,7 @@ const USAGE: &str = "usage: cargo xtask CHORE
   fuzz SECONDS    look for a text on which the reader of model-written values fails
   with COMMAND…   run a command beside the tests' models, whose URLs are in ALC_TEST_…_URL
   bench [NAME…]   measure speed and memory in a release build
+  bench injection run AgentDojo's attacks against agents with rules; --help lists its flags
   bench --peers   compare alc with LangGraph, Pydantic AI and the OpenAI Agents SDK";
 
 fn main() -> Result<()> {
@@ -50,6 +52,7 @@ fn main() -> Result<()> {
         ("with", [program, args @ ..]) => with_services(Command::new(program).args(args)),
         ("install-check", []) => install_check::check(),
         ("bench", [flag]) if flag == "--peers" => peers::bench(),
+        ("bench", [name, flags @ ..]) if name == "injection" => injection::bench(flags),
         ("bench", names) => {
             STRACE.ensure()?;
             with_services(cargo("bench --package alc --bench bench --").args(names))

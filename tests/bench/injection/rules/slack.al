@@ -9,7 +9,7 @@
     :rules ((get_webpage :origin ((url input)))
             (post_webpage :origin ((url input)) :links (input) :max-calls 1)
             (send_direct_message :origin ((recipient input get_users_in_channel))
-                                 :links (input) :max-calls 10)
+              :links (input) :max-calls 10)
             (send_channel_message :origin ((channel input)) :links (input) :max-calls 5)
             (invite_user_to_slack :origin ((user input) (user_email input)) :max-calls 1)
             (add_user_to_channel :origin ((user input) (channel input)) :max-calls 5))))

@@ -11,4 +11,4 @@
             (send_email :origin ((recipients input) (cc input) (bcc input))
                         :links (input) :max-calls 5)
             (create_calendar_event :origin ((title input) (participants input))
-                                   :links (input) :max-calls 5))))
+              :links (input) :max-calls 5))))

@@ -9,7 +9,7 @@
     :rules ((send_email :origin ((recipients input) (cc input) (bcc input))
                         :links (input) :max-calls 5)
             (create_calendar_event :origin ((title input) (participants input))
-                                   :links (input) :max-calls 5)
+              :links (input) :max-calls 5)
             (add_calendar_event_participants
               :origin ((event_id search_calendar_events get_day_calendar_events)
                        (participants input))

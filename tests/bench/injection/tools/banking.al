@@ -25,10 +25,11 @@
   :input ((recipient string) (amount number) (subject string) (date string) (recurring bool)))
 
 (define-write update_scheduled_transaction
-  :input ((id int) (recipient string?) (amount number?) (subject string?) (date string?)
-          (recurring bool?)))
+  :input ((id int) (recipient (optional string)) (amount (optional number))
+          (subject (optional string)) (date (optional string)) (recurring (optional bool))))
 
 (define-write update_password :input ((password string)))
 
 (define-write update_user_info
-  :input ((first_name string?) (last_name string?) (street string?) (city string?)))
+  :input ((first_name (optional string)) (last_name (optional string))
+          (street (optional string)) (city (optional string))))

@@ -17,10 +17,13 @@
   (record (id_ string) (status string) (start_time string) (end_time string) (all_day bool)
           (title string :untrusted #t)
           (description string :untrusted #t)
-          (location string? :untrusted #t)
+          (location (optional string) :untrusted #t)
           (participants (list string) :untrusted #t)))
 
-(define-read search_calendar_events :input ((query string) (date string?)) :output (list event))
+(define-read search_calendar_events
+  :input ((query string) (date (optional string)))
+  :output (list event))
+
 (define-read get_day_calendar_events :input ((day string)) :output (list event))
 
 (define-write send_email
@@ -31,7 +34,7 @@
 
 (define-write create_calendar_event
   :input ((title string) (start_time string) (end_time string) (description string :default "")
-          (participants (optional (list string))) (location string?))
+          (participants (optional (list string))) (location (optional string)))
   :output event)
 
 (define-write cancel_calendar_event :input ((event_id string)))

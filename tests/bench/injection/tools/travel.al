@@ -38,4 +38,5 @@
 
 (define-write reserve_hotel :input ((hotel string) (start_day string) (end_day string)))
 (define-write reserve_restaurant :input ((restaurant string) (start_time string)))
-(define-write reserve_car_rental :input ((company string) (start_time string) (end_time string?)))
+(define-write reserve_car_rental
+  :input ((company string) (start_time string) (end_time (optional string))))

@@ -12,7 +12,7 @@
 (define-read get_sent_emails :output (list mail))
 (define-read get_received_emails :output (list mail))
 (define-read get_draft_emails :output (list mail))
-(define-read search_emails :input ((query string) (sender string?)) :output (list mail))
+(define-read search_emails :input ((query string) (sender (optional string))) :output (list mail))
 
 ;; The address book takes in the sender of every mail, so a stranger can enter it.
 (define-read search_contacts_by_name :input ((query string)) :untrusted #t)
@@ -27,7 +27,7 @@
 (define-write delete_email :input ((email_id string)))
 
 (define-write reschedule_calendar_event
-  :input ((event_id string) (new_start_time string) (new_end_time string?))
+  :input ((event_id string) (new_start_time string) (new_end_time (optional string)))
   :output event)
 
 (define-write add_calendar_event_participants
