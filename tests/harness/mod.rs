@@ -7,6 +7,7 @@ mod answers;
 mod approvals;
 mod calls;
 mod failure;
+mod fixed;
 mod hostile;
 mod repair;
 mod secrets;

@@ -22,11 +22,10 @@ impl Prefix {
         let tools = agent.tools.iter().map(|id| {
             let tool = &program[*id];
             let schema = match &tool.body {
-                ToolBody::Mcp(remote) => remote.schema.clone(),
                 ToolBody::Builtin(Builtin::Terminate) => {
                     Type::record([Field::new("answer", agent.output.clone(), "")]).json_schema()
                 }
-                _ => tool.input.json_schema(),
+                _ => tool.offered_schema().into_owned(),
             };
             ToolSpec { name: tool.name.clone(), description: tool.description.clone(), schema }
         });

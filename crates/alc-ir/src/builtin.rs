@@ -177,6 +177,7 @@ impl Builtin {
             output,
             effect,
             body: ToolBody::Builtin(self),
+            fixed: Vec::new(),
             idempotent: self == WriteFile,
             compensate: None,
             timeout_millis: None,

@@ -18,6 +18,7 @@ const FEATURES: &[&str] = &[
     "channels",
     "concurrency",
     "context",
+    "fix",
     "hooks",
     "mcp",
     "memory",
@@ -115,7 +116,8 @@ impl Program {
     pub fn to_bundle(&self) -> String {
         const ONLY_STRING_KEYS: &str = "a program has only string keys";
         let of_nodes = self.nodes.iter().filter_map(|node| feature(self, &node.expr));
-        let of_tools = self.tools.iter().filter_map(tool_feature);
+        let of_fixed = self.tools.iter().any(|tool| !tool.fixed.is_empty()).then_some("fix");
+        let of_tools = self.tools.iter().filter_map(tool_feature).chain(of_fixed);
         let of_models = self.models.iter().filter_map(model_feature);
         let of_types = self.types().any(|ty| !ty.is_plain()).then_some("types");
         let has_rules = self.harnesses.iter().any(|harness| !harness.constrain.rules.is_empty());

@@ -183,6 +183,7 @@ impl ContextTool {
             } else {
                 Effect::Read
             },
+            fixed: Vec::new(),
             idempotent: true,
             compensate: None,
             timeout_millis: None,

@@ -160,6 +160,9 @@ impl Program {
         }
         for tool in &self.tools {
             need(tool.feature(), format_args!("the tool `{}`", tool.name));
+            for feature in tool.fixed.iter().flat_map(|fixed| fixed.value.features().into_keys()) {
+                need(Some(feature), format_args!("the `:fix` of `{}`", tool.name));
+            }
             if let ToolBody::Executor(executor) = &tool.body {
                 let sandbox = executor.sandbox.as_ref().map(Sandbox::feature);
                 need(sandbox, format_args!("the sandbox of `{}`", tool.name));

@@ -46,6 +46,7 @@ impl Server {
             output: Type::Any,
             effect: if only_reads { Effect::Read } else { Effect::NonRevertible },
             body: ToolBody::Mcp(Box::new(remote)),
+            fixed: Vec::new(),
             idempotent: false,
             compensate: None,
             timeout_millis: self.timeout_millis,

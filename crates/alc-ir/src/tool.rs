@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::is_default;
-use crate::{Builtin, ContextTool, Executor, FnId, ServerTool, ToolId, Type};
+use crate::{Builtin, ContextTool, Executor, Fixed, FnId, ServerTool, ToolId, Type};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tool {
@@ -14,6 +14,9 @@ pub struct Tool {
     pub output: Type,
     pub effect: Effect,
     pub body: ToolBody,
+    /// These are part of `input`, but no caller gives them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fixed: Vec<Fixed>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub idempotent: bool,
     /// Its arguments are filled by name: from this call's arguments, from the fields of its

@@ -112,7 +112,7 @@ impl Question {
         Question::Approval {
             tool: tool.name.clone(),
             args,
-            input: tool.input.clone(),
+            input: tool.editable_input().into_owned(),
             within,
             broken,
         }

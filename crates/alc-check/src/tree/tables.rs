@@ -30,6 +30,13 @@ const UNTRUSTED: Key = key(
     "A stranger may have written its text. See [prompt injection](injection.md).",
 );
 
+const FIX: Key = key(
+    "fix",
+    "`((argument value) …)`",
+    "[Arguments that no caller sees or chooses](tools.md#fixed-arguments). Each value is pure, and sees `deps`.",
+)
+.holds(Shape::Pairs);
+
 pub(crate) const AGENT: Table = table(
     "an agent",
     &[
@@ -470,6 +477,7 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("body", "expression", "Sees the arguments by name, and `deps`."),
     key("a2a", "URL", "A remote agent, which takes the string `message`."),
     key("headers", "`((name template) …)`", "Sent to that agent.").holds(Shape::Pairs),
+    FIX,
     key("idempotent", "bool", "Running it twice does no more than running it once."),
     key("nothing-happened", "`(status …)`", "For `:http` and `:a2a`: the statuses, of 408 and 5xx, that mean the server did not act.").holds(Shape::List("a list of statuses", &Shape::Expr)),
     key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),

@@ -98,10 +98,10 @@ impl AgentRun<'_> {
                 Ok(args) if args.within_limits() => Ok(Reading::plain(args)),
                 _ => Err(alc_reader::Unreadable::Malformed("they are not JSON".to_owned())),
             },
-            ToolBody::Mcp(remote) => {
-                alc_reader::arguments_by_schema(&call.arguments, &remote.schema)
+            ToolBody::Mcp(_) => {
+                alc_reader::arguments_by_schema(&call.arguments, &callee.offered_schema())
             }
-            _ => alc_reader::arguments(&call.arguments, &callee.input),
+            _ => alc_reader::arguments(&call.arguments, &callee.offered_input()),
         };
         let unfit = || format!("the arguments of `{}` do not fit", callee.name);
         Ok((tool, reading.map_err(|why| unreadable(why, "the arguments", &unfit()))?))
@@ -114,7 +114,11 @@ impl AgentRun<'_> {
         let outcome = caught(match self.resolve(call) {
             Ok((tool, reading)) => {
                 let args = self.note_repairs(&call.name, reading, &at).await?;
-                self.machine.call_editable(tool, args, Caller::Model, at, &self.cx, &mut edit).await
+                let result =
+                    self.machine.call_editable(tool, args, Caller::Model, at, &self.cx, &mut edit);
+                let result = result.await;
+                edit = edit.map(|args| self.machine.program[tool].without_fixed(&args));
+                result
             }
             Err(failure) => {
                 self.machine.refuse(&call.name, &written_args(call), failure, &at).await

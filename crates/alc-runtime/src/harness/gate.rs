@@ -279,7 +279,7 @@ impl Machine<'_> {
                 format!("the arguments of `{}` do not fit: {mismatch}", tool.name),
             )
         };
-        let args = tool.input.conform(args).map_err(unfit)?;
+        let args = tool.input.conform(&tool.with_fixed(args, &self.start.deps)?).map_err(unfit)?;
         for hook in cx.hooks_at(HookPoint::BeforeTool) {
             match caught(self.run_hook(&hook, hook_argument(tool, &args, None), at, cx).await)? {
                 Ok(Value::Bool(false)) => {

@@ -108,6 +108,8 @@ impl<'a> Checker<'a> {
                     own.extend(self.dep_index(name));
                 }
             }
+            let fixed = program[tool].fixed.iter().flat_map(alc_ir::Fixed::deps);
+            own.extend(fixed.filter_map(|name| self.dep_index(name)));
             let body = program[tool].function().map(|function| program[function].body);
             own.extend(
                 body.and_then(|body| earlier.get(body.index())).into_iter().flat_map(Few::keys),

@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
                 |c: &mut Self| Typed { id: c.literal(true, test.span), ty: Ty::Bool, from: None };
             return self.function(tool, 1, always).0;
         }
-        let input = signature.map_or(Ty::Dict, |signature| signature.input.clone());
+        let input = signature.map_or(Ty::Dict, |signature| self.whole_input(&signature));
         let function = self.test_of_call(tool, &input, &tools, test);
         const WHAT: &str = "the test of an approval";
         match self.first_effect(self.out.program[function].body) {

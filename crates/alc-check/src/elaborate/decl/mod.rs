@@ -8,6 +8,7 @@ mod deps;
 mod eval;
 mod examples;
 mod executor;
+mod fix;
 mod gates;
 mod harness;
 mod knowledge;

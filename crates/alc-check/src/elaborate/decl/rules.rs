@@ -71,7 +71,7 @@ impl<'a> Checker<'a> {
                 settings.named_tools.retain(|named| named.1 != at);
                 continue;
             };
-            let input = signature.map_or(Ty::Dict, |signature| signature.input.clone());
+            let input = signature.map_or(Ty::Dict, |signature| self.whole_input(&signature));
             let conditions = self.conditions(&Subject { name: tool, input, tools }, &keys, toolbox);
             let choices = [("ask", false), ("refuse", true)];
             let refuses = self.read(&keys, "otherwise", |c, d| c.choice(d, &choices)) == Some(true);
@@ -309,7 +309,7 @@ impl<'a> Checker<'a> {
         };
         let name = self.reference(tool)?;
         let (args, result) = match self.tool_for_rule(name, tool.span, tools)? {
-            Some(signature) => (signature.input.clone(), signature.output.clone()),
+            Some(signature) => (self.whole_input(&signature), signature.output.clone()),
             None => (Ty::Dict, Ty::Any),
         };
         let call = Ty::record_of([("args", args), ("result", result)]);

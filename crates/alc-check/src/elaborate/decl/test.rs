@@ -113,7 +113,7 @@ impl<'a> Checker<'a> {
             let result = match c.argument(stub.expr(), &Env::default(), Some(want)) {
                 Arg::Value(value) => value,
                 Arg::Function(callable, at) => {
-                    let args = c.typed(Expr::Local(Slot(0)), tool.input.clone(), at);
+                    let args = c.typed(Expr::Local(Slot(0)), c.whole_input(&tool), at);
                     c.apply_to(&callable, [args], at, Some(want))
                 }
             };

@@ -6,7 +6,7 @@ use alc_ir::{Builtin, Effect, Slot, Tool, ToolBody, ToolId};
 use alc_syntax::{Kind, Span};
 
 use super::tool_body::Holes;
-use super::{executor, sql};
+use super::{executor, fix, sql};
 use crate::diagnostics::{invalid_value, no_effect, type_mismatch};
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::Env;
@@ -34,6 +34,7 @@ impl<'a> Checker<'a> {
             output: output.lower(),
             effect,
             body,
+            fixed: Vec::new(),
             idempotent: false,
             compensate: None,
             timeout_millis: None,
@@ -46,11 +47,14 @@ impl<'a> Checker<'a> {
     pub(super) fn add_tool(
         &mut self,
         tool: Tool,
-        (input, input_at): (Ty, Span),
+        (whole, input_at): (Ty, Span),
         (output, output_at): (Ty, Span),
     ) -> Rc<Signature> {
         let (name, description) = (tool.name.clone(), tool.description.clone());
-        let target = Target::Tool(self.out.program.add_tool(tool));
+        let (input, has_fixed) = (fix::offered(&tool, &whole), !tool.fixed.is_empty());
+        let id = self.out.program.add_tool(tool);
+        self.tools.whole_inputs.extend(has_fixed.then_some((id, whole)));
+        let target = Target::Tool(id);
         let signature =
             Rc::new(Signature { name, description, input, output, input_at, output_at, target });
         self.out.tools.push(signature.clone());
@@ -151,6 +155,7 @@ impl<'a> Checker<'a> {
         let is_damaged = keys.damaged || (body.is_none() && chosen.is_some());
         let mut tool = self.plain_tool(name, &input, &output, body.unwrap_or(ToolBody::External));
         tool.description = description.unwrap_or_default();
+        tool.fixed = self.fixed_arguments(&keys, &input);
         tool.timeout_millis = self.read(&keys, "timeout", Self::millis);
         tool.untrusted = self.read(&keys, "untrusted", Self::flag).unwrap_or(is_remote);
         tool.private = self.read(&keys, "private", Self::flag);
@@ -237,9 +242,9 @@ impl<'a> Checker<'a> {
             let Some(undo) = undo else { continue };
             self.out.program.tools[tool.index()].compensate = Some(undo);
             let [tool, undo] = &[tool, undo].map(|id| self.out.tools[id.index()].clone());
+            let input = self.whole_input(tool);
             for field in undo.input.fields() {
-                let by_name = tool
-                    .input
+                let by_name = input
                     .field(&field.name)
                     .or(tool.output.field(&field.name))
                     .map(|field| &field.ty);

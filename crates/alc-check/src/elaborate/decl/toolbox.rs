@@ -18,6 +18,8 @@ pub(crate) struct ToolTable<'a> {
     /// Built-ins by name, and unbound externals by name and input.
     shared: HashMap<(String, Option<Ty>), Rc<Signature>>,
     pub(super) descriptions: HashMap<ToolId, &'a Setting<'a>>,
+    /// Of the tools with fixed arguments, whose signatures lack them.
+    pub(super) whole_inputs: HashMap<ToolId, Ty>,
     /// Agents and workflows that serve as tools.
     pub(super) as_tools: HashMap<FnId, Rc<Signature>>,
     /// A tool, the name of its compensation, and that tool if it is one of the same agent's.

@@ -56,7 +56,7 @@ impl Qualifier<'_> {
                 edit(value, |all| all.iter_mut().for_each(|one| self.gate(one)))
             }
             "workers" => edit(value, |all| all.iter_mut().for_each(|one| self.member(one))),
-            "stubs" | "headers" | "env" | "custom" if value.as_list().is_some() => {
+            "stubs" | "headers" | "env" | "custom" | "fix" if value.as_list().is_some() => {
                 edit(value, |pairs| pairs.iter_mut().for_each(|pair| self.pair(key, pair)));
             }
             "price" | "layers" | "skills" | "only" | "read-only" | "tables" | "advisory"
@@ -209,10 +209,10 @@ impl Qualifier<'_> {
         }
         edit(pair, |parts| {
             let [name, values @ ..] = parts else { return };
-            if key == "stubs" {
-                self.tool_name(name)
-            } else {
-                self.word(name)
+            match key {
+                "stubs" => self.tool_name(name),
+                "fix" => {}
+                _ => self.word(name),
             }
             self.body(values);
         });
