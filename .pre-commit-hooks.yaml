@@ -10,7 +10,7 @@
   language: system
   files: (?i)\.al$
 - id: alc-drift
-  name: generated Rust is as alc wrote it
+  name: generated code is as alc wrote it
   entry: alc check
   language: system
-  files: \.rs$
+  files: \.(rs|py|m?ts)$

@@ -10,6 +10,8 @@ mod docs;
 mod editor;
 mod eval;
 mod harness;
+#[cfg(unix)]
+mod hosts;
 mod interop;
 mod journal;
 mod mcp;

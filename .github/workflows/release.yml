@@ -30,6 +30,7 @@ jobs:
     timeout-minutes: 90
     env:
       NAME: alc-${{ github.ref_name }}-${{ matrix.target }}
+      EXE: ${{ contains(matrix.target, 'windows') && '.exe' || '' }}
     steps:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
@@ -43,10 +44,29 @@ jobs:
       - run: |
           cp LICENSE-APACHE LICENSE-MIT "$NAME"
           tar -czf "$NAME.tar.gz" "$NAME"
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
+      - run: cargo xtask package --binary "$NAME/bin/alc$EXE" --out .
+      - name: The wheel and the npm package each run their example
+        run: |
+          pip install ./alc-*.whl
+          (cd examples/python && alc -i support.al -o support.py && python main.py)
+          cd examples/typescript
+          npm install --no-save typescript@5.9.3 ../../alc-*.tgz
+          npx --no -- alc -i support.al -o support.ts
+          npx --no -- tsc
+          node main.js
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ env.NAME }}
-          path: ${{ env.NAME }}.tar.gz
+          path: |
+            ${{ env.NAME }}.tar.gz
+            alc-*.whl
+            alc-*.tgz
           if-no-files-found: error
 
   draft:
@@ -59,8 +79,8 @@ jobs:
         with:
           pattern: alc-*
           merge-multiple: true
-      - run: sha256sum -- *.tar.gz > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*.tar.gz SHA256SUMS
+      - run: sha256sum -- *.tar.gz *.whl *.tgz > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*.tar.gz ./*.whl ./*.tgz SHA256SUMS
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}

@@ -5,6 +5,8 @@ mod compiler;
 mod editor;
 mod examples;
 mod growth;
+#[cfg(unix)]
+mod hosts;
 mod journal;
 mod peers;
 mod reader;
@@ -66,6 +68,8 @@ fn main() -> ExitCode {
         examples::BENCHES,
         solve::BENCHES,
         serving::BENCHES,
+        #[cfg(unix)]
+        hosts::BENCHES,
     ]
     .concat();
     all.extend(std::env::var_os(peers::PYTHON).map(|_| peers::BENCH));

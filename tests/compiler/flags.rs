@@ -64,13 +64,14 @@ fn flags_that_make_no_sense_are_coded() {
     ] {
         project.refuses(args, 2, "ERR_USAGE");
     }
-    assert!(project.refuses("-i hello.al -o hello.PY", 2, "ERR_USAGE").contains("Rust"));
+    assert!(project.refuses("-i hello.al -o hello.JS", 2, "ERR_USAGE").contains("TypeScript"));
+    project.refuses("-i hello.al -o hello.PY --emit rust", 2, "ERR_USAGE");
 }
 
 #[test]
 fn a_command_line_that_does_not_parse_is_coded() {
     let project = Project::new();
-    project.refuses("-i hello.al --emit python", 2, "ERR_USAGE");
+    project.refuses("-i hello.al --emit cobol", 2, "ERR_USAGE");
     project.refuses("check --no-such-flag", 2, "ERR_USAGE");
     assert!(project.alc("--help", 0).stdout.contains("--check-output-drift"));
 }

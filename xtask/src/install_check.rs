@@ -9,6 +9,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::package::{NPM, PYTHON};
 use crate::process::{cargo, root, run, stdout, target_folder};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -36,14 +37,50 @@ pub(crate) fn check() -> Result<()> {
     check.through_packages(tempfile::tempdir()?.path()).context("alc, installed from its packages")
 }
 
+/// The checkout's URL and its last commit. What is not committed is not there.
+fn git_source() -> Result<(String, String)> {
+    let path = root().to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    let commit = stdout(Command::new("git").args(["rev-parse", "HEAD"]).current_dir(root()))?;
+    Ok((format!("file:///{}", path.trim_start_matches('/')), commit.trim().to_owned()))
+}
+
+/// pip and npm each build the command from a clone of their own, which takes minutes.
+pub(crate) fn hosts() -> Result<()> {
+    let ((url, commit), target) = (git_source()?, target_folder()?);
+    let python = [
+        format!("{PYTHON} -m venv venv"),
+        "venv/bin/pip install --quiet SOURCE".into(),
+        "venv/bin/alc -i support.al -o support.py".into(),
+        "venv/bin/python main.py".into(),
+    ];
+    let typescript = [
+        format!("{NPM} install --no-audit --no-fund typescript@5.9.3 SOURCE"),
+        "node_modules/.bin/alc -i support.al -o support.ts".into(),
+        "node_modules/.bin/tsc".into(),
+        "node main.js".into(),
+    ];
+    for (name, source, lines) in [
+        ("python", format!("git+{url}@{commit}#subdirectory=crates/alc-python"), python),
+        ("typescript", format!("git+{url}#{commit}::path:crates/alc-typescript"), typescript),
+    ] {
+        let (folder, mut printed) = (tempfile::tempdir()?, String::new());
+        crate::package::copy_files(&root().join("examples").join(name), folder.path())?;
+        for line in lines {
+            let words = line.split(' ').map(|word| if word == "SOURCE" { &source } else { word });
+            let mut command = Command::new("env");
+            command.args(words).current_dir(&folder).env_remove("ALC_BINARY");
+            command.env("ALC_CARGO_PROFILE", "dev").env("CARGO_TARGET_DIR", &target);
+            printed = stdout(command.env("CARGO_INCREMENTAL", "0"))?;
+        }
+        expect(&printed, "approving pay of 89.90\nI have refunded 89.90 euros for the kettle.")?;
+    }
+    Ok(())
+}
+
 impl Check {
-    /// This sees what is committed, not the working tree.
     fn through_git(&self, folder: &Path) -> Result<()> {
-        let path = root().to_string_lossy().replace(MAIN_SEPARATOR, "/");
-        let url = format!("file:///{}", path.trim_start_matches('/'));
-        let commit = stdout(Command::new("git").args(["rev-parse", "HEAD"]).current_dir(root()))?;
-        let commit = commit.trim();
-        run(self.install(folder).args(["--git", &url, "--rev", commit, "alc"]))?;
+        let (url, commit) = &git_source()?;
+        run(self.install(folder).args(["--git", url, "--rev", commit, "alc"]))?;
         let source = format!("{{ git = {url:?}, rev = {commit:?} }}");
         self.write_project(folder, &source, "[workspace]")?;
         self.use_it(folder)

@@ -27,6 +27,7 @@ pub(crate) fn all() -> Result<()> {
         .into_iter()
         .try_for_each(python)?;
     python(crate::injection::FOLDER)?;
+    crate::hosts::lint()?;
     crate::interop::lint()?;
     crate::schemas::lint()?;
     crate::editor::lint()?;

@@ -5,6 +5,7 @@ mod deployment;
 mod editor;
 mod fuzz;
 mod injection;
+mod hosts;
 mod install_check;
 mod interop;
 mod lint;
@@ -12,6 +13,7 @@ mod local_model;
 mod mcp_servers;
 mod models;
 mod npm;
+mod package;
 mod peers;
 mod pip;
 mod prerequisites;
@@ -31,6 +33,10 @@ const USAGE: &str = "usage: cargo xtask CHORE
   repair [FLAG…]  run examples/repair; a script plays the model, unless --model PROVIDER/NAME does
   test [FILTER]   install what the tests need, then run the linters and every test, or just some
   install-check   install alc from git and from its packages, and use it outside the checkout
+  install-check --hosts
+                  install the Python and npm packages from git, and run their examples
+  package [python|typescript] [--binary FILE] [--out DIR]
+                  build the wheel and the npm package around a release build, in target/packages
   models          renew stdlib/models.tsv from the newest lists of prices
   fuzz SECONDS    look for a text on which the reader of model-written values fails
   with COMMAND…   run a command beside the tests' models, whose URLs are in ALC_TEST_…_URL
@@ -51,6 +57,8 @@ fn main() -> Result<()> {
         ("fuzz", [seconds]) => fuzz::reader(seconds),
         ("with", [program, args @ ..]) => with_services(Command::new(program).args(args)),
         ("install-check", []) => install_check::check(),
+        ("install-check", [flag]) if flag == "--hosts" => install_check::hosts(),
+        ("package", args) => package::build(args),
         ("bench", [flag]) if flag == "--peers" => peers::bench(),
         ("bench", [name, flags @ ..]) if name == "injection" => injection::bench(flags),
         ("bench", names) => {
@@ -86,6 +94,7 @@ fn with_services(command: &mut Command) -> Result<()> {
     );
     command.envs(mcp_servers::env()?).envs(console::env()?).envs(interop::env()?);
     command.envs(schemas::env()?);
+    command.envs(hosts::env()?);
     let models = local_model::start()?;
     run(command.envs(models.env.clone()))
 }

@@ -27,7 +27,7 @@ impl Build {
         Build { output: Some(path.as_ref().into()), ..self }
     }
 
-    /// By default Rust, or a bundle if the output is named `.alb`.
+    /// By default what the output's extension says, or else Rust.
     pub fn emit(self, emit: Emit) -> Build {
         Build { emit: Some(emit), ..self }
     }
@@ -75,7 +75,7 @@ impl Build {
             )
         })?;
         let name = Path::new(self.source.file_name().unwrap_or_default());
-        let extension = if self.emit == Some(Emit::Bundle) { "alb" } else { "rs" };
+        let extension = self.emit.unwrap_or(Emit::Rust).extension();
         Ok(Path::new(&folder).join(name.with_extension(extension)))
     }
 }

@@ -13,6 +13,34 @@ pub enum Emit {
     Rust,
     /// The checked program alone, as `alc run` takes it.
     Bundle,
+    /// A typed module for the Python package.
+    Python,
+    /// A typed module for the npm package.
+    TypeScript,
+}
+
+/// The first extension of each is its usual one.
+const EXTENSIONS: [(&str, Emit); 5] = [
+    ("rs", Emit::Rust),
+    ("alb", Emit::Bundle),
+    ("py", Emit::Python),
+    ("ts", Emit::TypeScript),
+    ("mts", Emit::TypeScript),
+];
+
+impl Emit {
+    pub(crate) fn extension(self) -> &'static str {
+        EXTENSIONS.iter().find(|(_, emit)| *emit == self).map_or("rs", |found| found.0)
+    }
+
+    fn noun(self) -> &'static str {
+        match self {
+            Emit::Rust => "Rust",
+            Emit::Bundle => "a bundle",
+            Emit::Python => "Python",
+            Emit::TypeScript => "TypeScript",
+        }
+    }
 }
 
 pub struct Target {
@@ -27,15 +55,21 @@ impl Target {
         module_name: Option<&str>,
     ) -> Result<Target, Error> {
         let named = |extension| output.is_some_and(|path| has_extension(path, extension));
-        let emit = emit.unwrap_or(if named("alb") { Emit::Bundle } else { Emit::Rust });
+        let implied = EXTENSIONS.into_iter().find(|(extension, _)| named(extension));
+        let emit = emit.or(implied.map(|it| it.1)).unwrap_or(Emit::Rust);
+        if let Some((extension, held)) = implied.filter(|(_, held)| *held != emit) {
+            let article = if extension.starts_with(['p', 't']) { "a" } else { "an" };
+            let (held, wanted) = (held.noun(), emit.noun());
+            let problem = format!("{article} `.{extension}` file holds {held}, not {wanted}");
+            return Err(Error::new(ErrorKind::Usage, problem));
+        }
+        let choices = "name the output `.rs`, `.py`, `.ts` or `.alb`";
         let problem = match (emit, module_name) {
-            _ if named("py") => "alc generates Rust, not Python: name the output `.rs`".into(),
-            _ if named("al") => "an `.al` file is a source: name the output `.rs` or `.alb`".into(),
-            _ if named("yml") || named("yaml") => {
-                "a YAML file is a source: name the output `.rs` or `.alb`".into()
+            _ if named("al") => format!("an `.al` file is a source: {choices}"),
+            _ if named("yml") || named("yaml") => format!("a YAML file is a source: {choices}"),
+            _ if named("js") || named("mjs") => {
+                format!("alc generates TypeScript, not JavaScript: {choices}")
             }
-            (Emit::Rust, _) if named("alb") => "an `.alb` file holds a bundle, not Rust".into(),
-            (Emit::Bundle, _) if named("rs") => "an `.rs` file holds Rust, not a bundle".into(),
             (Emit::Bundle, Some(_)) => "a bundle has no module to name".into(),
             (_, Some(name)) if !alc_emit::is_module_name(name) => format!(
                 "`{name}` cannot name the module: use lower-case ASCII words with `_` between \
@@ -49,6 +83,8 @@ impl Target {
     pub fn generate(&self, program: &Program) -> String {
         match self.emit {
             Emit::Rust => alc_emit::rust(program, self.module_name.as_deref()),
+            Emit::Python => alc_emit::python(program, self.module_name.as_deref()),
+            Emit::TypeScript => alc_emit::typescript(program, self.module_name.as_deref()),
             Emit::Bundle => alc_emit::bundle(program),
         }
     }

@@ -1,10 +1,9 @@
 //! What the template shows of a program. Every string here is already valid Rust for its place.
 
-use std::collections::BTreeMap;
-
-use alc_ir::{Entry, EntryKind, Program, ToolBody, Type};
+use alc_ir::{Entry, EntryKind, Program, Type};
 use serde::Serialize;
 
+use crate::externals::{External, externals};
 use crate::names::{self, Case, Namespace};
 use crate::shapes::is_empty_record;
 use crate::text::{doc_comment, json_literals, literal, one_line};
@@ -51,33 +50,24 @@ struct Function {
     output: String,
 }
 
-struct External<'a> {
-    description: &'a str,
-    input: &'a Type,
-    output: &'a Type,
+/// The name of the main source, and that without its extension.
+pub(crate) fn source_of(program: &Program) -> (&str, &str) {
+    let source = program.sources.first().map_or("program", String::as_str);
+    (source, source.rsplit_once('.').map_or(source, |(stem, _)| stem))
 }
 
-/// The runtime binds by name, so tools of one name share a method, as loosely typed as they need.
-fn externals(program: &Program) -> BTreeMap<&str, External<'_>> {
-    let mut externals = BTreeMap::new();
-    for tool in program.tools.iter().filter(|tool| tool.body == ToolBody::External) {
-        let (description, input, output) = (&tool.description, &tool.input, &tool.output);
-        let shared =
-            externals.entry(&*tool.name).or_insert(External { description, input, output });
-        if shared.input != input {
-            shared.input = &Type::Dict;
-        }
-        if shared.output != output {
-            shared.output = &Type::Any;
-        }
-    }
-    externals
+/// What the docs of an entry point's function say.
+pub(crate) fn purpose(entry: &Entry) -> String {
+    let kind = match entry.kind {
+        EntryKind::Agent => "agent",
+        EntryKind::Workflow => "workflow",
+    };
+    format!("Runs the {kind} `{}`.\n\n{}", entry.name, entry.description)
 }
 
 impl Facade {
     pub(crate) fn of(program: &Program, module_name: Option<&str>) -> Facade {
-        let source = program.sources.first().map_or("program", String::as_str);
-        let stem = source.rsplit_once('.').map_or(source, |(stem, _)| stem);
+        let (source, stem) = source_of(program);
         let externals = externals(program);
         let of_entries = program.entries.iter().flat_map(|e| [&e.input, &e.output, &e.deps]);
         let of_tools = externals.values().flat_map(|tool| [tool.input, tool.output]);
@@ -129,11 +119,7 @@ fn function(name: String, entry: &Entry, types: &mut Types) -> Function {
     };
     let deps = (!entry.deps.fields().is_empty()).then(|| part(&entry.deps, "deps"));
     let output = part(&entry.output, "output");
-    let kind = match entry.kind {
-        EntryKind::Agent => "agent",
-        EntryKind::Workflow => "workflow",
-    };
-    let docs = doc_comment(&format!("Runs the {kind} `{}`.\n\n{}", entry.name, entry.description));
+    let docs = doc_comment(&purpose(entry));
     Function { name, docs, key: literal(&entry.name), input, deps, output }
 }
 

@@ -1,5 +1,6 @@
 //! The hash by which an output shows that it was edited.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// It comes before any of the user's text, so only its first occurrence counts.
@@ -17,7 +18,7 @@ pub enum Seal {
 pub(crate) fn seal(text: &str) -> String {
     let mut text = normalised(text);
     let blank = value(&text).expect("every output has a fingerprint");
-    let hash = alc_ir::sha256_hex(&text);
+    let hash = hash_of(&text);
     text.replace_range(blank, &hash);
     text
 }
@@ -29,14 +30,24 @@ pub fn inspect(text: &str) -> Seal {
         None => Seal::Absent,
         Some(value) => {
             let claimed: String = text.drain(value).collect();
-            if claimed == alc_ir::sha256_hex(&text) { Seal::Intact } else { Seal::Broken }
+            if claimed == hash_of(&text) { Seal::Intact } else { Seal::Broken }
         }
     }
 }
 
 /// Whether two texts differ only in how an editor or a checkout saved them.
 pub fn same_text(a: &str, b: &str) -> bool {
-    normalised(a) == normalised(b)
+    without_style(&normalised(a)) == without_style(&normalised(b))
+}
+
+fn hash_of(text: &str) -> String {
+    alc_ir::sha256_hex(&*without_style(text))
+}
+
+/// Prettier adds or removes the `;` of a statement even when it is told to ignore that statement.
+fn without_style(text: &str) -> Cow<'_, str> {
+    let is_typescript = text.contains("\n// prettier-ignore\nimport ");
+    if is_typescript { text.replace(";\n", "\n").into() } else { text.into() }
 }
 
 fn normalised(text: &str) -> String {

@@ -1,10 +1,10 @@
-//! Rust identifiers for the program's names, which may be any text.
+//! Identifiers for the program's names, which may be any text.
 //!
 //! They are ASCII, because rustc's lints on confusable characters cannot be allowed for one module.
 
 use std::collections::{HashMap, HashSet};
 
-use heck::{ToSnakeCase, ToUpperCamelCase};
+use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum \
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
@@ -24,6 +24,7 @@ fn lists(words: &str, word: &str) -> bool {
 pub(crate) enum Case {
     Snake,
     Camel,
+    LowerCamel,
 }
 
 impl Case {
@@ -31,16 +32,10 @@ impl Case {
         let ascii = deunicode::deunicode_with_tofu(name, " ");
         let words =
             if ascii.contains(|c: char| c.is_ascii_alphanumeric()) { &ascii } else { "unnamed" };
-        let converted = match self {
+        match self {
             Case::Snake => words.to_snake_case(),
             Case::Camel => words.to_upper_camel_case(),
-        };
-        if converted.starts_with(|c: char| c.is_ascii_digit()) {
-            format!("_{converted}")
-        } else if lists(PATH_KEYWORDS, &converted) {
-            converted + "_"
-        } else {
-            converted
+            Case::LowerCamel => words.to_lower_camel_case(),
         }
     }
 
@@ -48,7 +43,7 @@ impl Case {
         let base = base.trim_end_matches('_');
         match self {
             Case::Snake => format!("{base}_{number}"),
-            Case::Camel => format!("{base}{number}"),
+            Case::Camel | Case::LowerCamel => format!("{base}{number}"),
         }
     }
 }
@@ -58,30 +53,60 @@ pub(crate) struct Namespace {
     case: Case,
     taken: HashSet<String>,
     last_numbers: HashMap<String, u32>,
+    /// For Python or TypeScript, the words that get a `_` at their end. `None` for Rust.
+    avoided: Option<&'static [&'static str]>,
 }
 
 impl Namespace {
     pub(crate) fn new(case: Case, reserved: &str) -> Namespace {
         let taken = reserved.split(' ').map(String::from).collect();
-        Namespace { case, taken, last_numbers: HashMap::new() }
+        Namespace { case, taken, last_numbers: HashMap::new(), avoided: None }
+    }
+
+    /// For Python or TypeScript. Each of `avoided` is a list of words.
+    pub(crate) fn avoiding(case: Case, avoided: &'static [&'static str]) -> Namespace {
+        Namespace { avoided: Some(avoided), ..Namespace::new(case, "") }
+    }
+
+    /// Keeps any identifier from being spelt as another's name is, where both could be keys.
+    pub(crate) fn reserve_changed<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
+        let changed = Vec::from_iter(names.filter(|name| self.convert(name) != *name));
+        self.taken.extend(changed.into_iter().map(String::from));
+    }
+
+    fn convert(&self, name: &str) -> String {
+        let converted = self.case.convert(name);
+        let (prefix, avoided) = match (self.avoided, self.case) {
+            (None, _) => ("_", &[PATH_KEYWORDS][..]),
+            // Pydantic takes no field that starts with `_`.
+            (Some(avoided), Case::Camel) => ("N", avoided),
+            (Some(avoided), _) => ("n", avoided),
+        };
+        if converted.starts_with(|c: char| c.is_ascii_digit()) {
+            format!("{prefix}{converted}")
+        } else if avoided.iter().any(|words| lists(words, &converted)) {
+            converted + "_"
+        } else {
+            converted
+        }
     }
 
     pub(crate) fn claim(&mut self, name: &str) -> String {
-        let base = self.case.convert(name);
+        let base = self.convert(name);
         let mut ident = base.clone();
         while !self.taken.insert(ident.clone()) {
             let number = self.last_numbers.entry(base.clone()).or_insert(1);
             *number += 1;
             ident = self.case.numbered(&base, *number);
         }
-        if lists(KEYWORDS, &ident) { format!("r#{ident}") } else { ident }
+        if self.avoided.is_none() && lists(KEYWORDS, &ident) { format!("r#{ident}") } else { ident }
     }
 
     /// An identifier for each name. One that needs no change has first claim, and the rest go by
     /// spelling, so that reordering a source never swaps two of them.
     pub(crate) fn claim_all<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Vec<String> {
         let mut names: Vec<(usize, &str)> = names.enumerate().collect();
-        names.sort_by_cached_key(|&(_, name)| (self.case.convert(name) != name, name));
+        names.sort_by_cached_key(|&(_, name)| (self.convert(name) != name, name));
         let mut idents = vec![String::new(); names.len()];
         for (index, name) in names {
             idents[index] = self.claim(name);

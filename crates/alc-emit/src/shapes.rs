@@ -1,6 +1,10 @@
 //! What decides a type's form in Rust: its name, its parts, and whether it holds itself.
 
+use std::collections::{HashMap, HashSet};
+
 use alc_ir::{Others, Type};
+
+use crate::names::Namespace;
 
 /// The type, and each that it refines or unfolds to, down to the bare one.
 pub(crate) fn layers(ty: &Type) -> impl Iterator<Item = &Type> {
@@ -25,6 +29,26 @@ pub(crate) fn named_layer(ty: &Type) -> Option<&Type> {
     let needs_a_newtype = is_recursive(ty) && !is_struct_or_enum(ty);
     let fits = |layer: &&Type| !needs_a_newtype || matches!(layer, Type::Recursive(_));
     layers(ty).filter(|layer| layer.name().is_some()).filter(fits).last()
+}
+
+/// An identifier for each type within `roots` that the source names. None is defined yet.
+pub(crate) fn source_names<'a>(
+    roots: impl Iterator<Item = &'a Type>,
+    names: &mut Namespace,
+) -> HashMap<&'a Type, (String, bool)> {
+    let mut pending: Vec<&Type> = roots.collect();
+    let (mut seen, mut found) = (HashSet::new(), Vec::new());
+    while let Some(ty) = pending.pop() {
+        if let Some(layer) = named_layer(ty) {
+            if !seen.insert(layer) {
+                continue;
+            }
+            found.push(layer);
+        }
+        pending.extend(parts(ty));
+    }
+    let idents = names.claim_all(found.iter().map(|layer| layer.name().unwrap_or_default()));
+    found.into_iter().zip(idents).map(|(ty, ident)| (ty, (ident, false))).collect()
 }
 
 /// One with no name, that can hold nothing.

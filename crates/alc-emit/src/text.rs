@@ -3,10 +3,10 @@
 use std::fmt::Write;
 
 /// What fits on a line after the deepest indentation.
-const WIDTH: usize = 84;
+pub(crate) const WIDTH: usize = 84;
 
 /// rustc or clippy refuses these in source, or they would hide what a line says.
-fn is_hidden(c: char) -> bool {
+pub(crate) fn is_hidden(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{ad}' | '\u{61c}' | '\u{feff}')
         || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
@@ -31,19 +31,27 @@ pub(crate) fn literal(text: &str) -> String {
 }
 
 /// Literals of one line each, which `concat!` joins to `json` again.
-pub(crate) fn json_literals(mut json: &str) -> Vec<String> {
-    let mut literals = Vec::new();
+pub(crate) fn json_literals(json: &str) -> Vec<String> {
+    let literals = json_lines(json).into_iter().map(|line| {
+        let fits_raw = !line.contains("\"#") && !line.contains(is_hidden);
+        if fits_raw { format!("r#\"{line}\"#") } else { literal(line) }
+    });
+    literals.collect()
+}
+
+/// `json` in pieces that each fit on a line.
+pub(crate) fn json_lines(mut json: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
     while !json.is_empty() {
         let end = match json.char_indices().nth(WIDTH) {
             Some((limit, _)) => json[..limit].rfind([',', ' ']).map_or(limit, |gap| gap + 1),
             None => json.len(),
         };
         let (line, rest) = json.split_at(end);
-        let fits_raw = !line.contains("\"#") && !line.contains(is_hidden);
-        literals.push(if fits_raw { format!("r#\"{line}\"#") } else { literal(line) });
+        lines.push(line);
         json = rest;
     }
-    literals
+    lines
 }
 
 /// Text for a `//` comment.

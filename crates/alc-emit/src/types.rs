@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::names::{Case, Namespace};
 use crate::rules;
-use crate::shapes::{holds_in_place, is_empty_record, is_recursive, named_layer, parts};
+use crate::shapes::{holds_in_place, is_empty_record, is_recursive, named_layer, source_names};
 use crate::text::{doc_comment, literal};
 
 /// What the template names, and the prelude, which `include!` would otherwise hide from its caller.
@@ -88,20 +88,8 @@ pub(crate) struct Types<'a> {
 impl<'a> Types<'a> {
     /// The types that the source names, within `roots`, get their names before any that we name.
     pub(crate) fn new(roots: impl Iterator<Item = &'a Type>) -> Types<'a> {
-        let mut pending: Vec<&Type> = roots.collect();
-        let (mut named, mut found) = (HashMap::new(), Vec::new());
-        while let Some(ty) = pending.pop() {
-            if let Some(layer) = named_layer(ty) {
-                if named.insert(layer, (String::new(), false)).is_some() {
-                    continue;
-                }
-                found.push((layer, layer.name().unwrap_or_default()));
-            }
-            pending.extend(parts(ty));
-        }
         let mut names = Namespace::new(Case::Camel, RESERVED);
-        let idents = names.claim_all(found.iter().map(|(_, name)| *name));
-        named.extend(found.iter().zip(idents).map(|((ty, _), ident)| (*ty, (ident, false))));
+        let named = source_names(roots, &mut names);
         Types { names, named, definitions: Vec::new() }
     }
 

@@ -29,5 +29,11 @@ pub use mcp::McpServer;
 pub use refusal::Refusal;
 pub use runner::{Job, Rest, Runner};
 pub use service::{Exchange, Listed, Page, Request, Search, Service, Session};
+// `alc-bridge` shares these. They are no part of the stable API.
 #[cfg(feature = "temporal")]
 pub use temporal::Temporal;
+#[doc(hidden)]
+pub use {
+    http::{approval, event_as_json, path_segment},
+    runner::Ticket,
+};

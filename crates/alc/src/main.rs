@@ -91,6 +91,9 @@ enum Command {
     Worker(serving::WorkerArgs),
     /// Offer agents as the tools of an MCP server, on stdin and stdout
     Mcp(serving::McpArgs),
+    /// Be the engine of the Python or the TypeScript package, on stdin and stdout
+    #[command(hide = true)]
+    Bridge(serving::BridgeArgs),
 }
 
 fn main() -> ExitCode {
@@ -136,6 +139,7 @@ fn main() -> ExitCode {
         Some(Command::Serve(args)) => serving::serve(&args),
         Some(Command::Worker(args)) => serving::worker(&args),
         Some(Command::Mcp(args)) => serving::mcp(&args),
+        Some(Command::Bridge(args)) => serving::bridge(&args),
     };
     result.map_or_else(|exit| exit.0, |()| ExitCode::SUCCESS)
 }

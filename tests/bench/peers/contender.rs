@@ -11,13 +11,15 @@ use wait4::Wait4;
 use super::model::{ANSWER, Model, note};
 use crate::support::{Project, repository};
 
+/// The program that runs alc from Python.
+pub(super) const HOSTED: &str = "with_alc.py";
 const STORE: &str = "store";
 const TASK: &str = "Read the notes.";
 
 #[derive(Clone, Copy)]
 pub(super) struct Contender {
     pub(super) name: &'static str,
-    /// A peer's program; alc has none.
+    /// Its program in Python; the command `alc` has none.
     pub(super) script: Option<&'static str>,
     pub(super) is_durable: bool,
 }
@@ -50,6 +52,13 @@ impl Contender {
         };
         // With no variables there is no key, no proxy and no tracing service to be reached.
         command.env_clear().current_dir(project.path("")).stdin(Stdio::null());
+        if self.script == Some(HOSTED) {
+            project.write("hosted.al", include_str!("hosted.al"));
+            project.alc(&["-i", "hosted.al", "-o", "hosted.py"]).exits(0);
+            let folders = [repository().join("crates/alc-python/src"), project.path("")];
+            command.env("PYTHONPATH", std::env::join_paths(folders).unwrap());
+            command.env("ALC_BINARY", env!("CARGO_BIN_EXE_alc"));
+        }
         let [stdout, stderr] = ["stdout", "stderr"].map(|n| File::create(project.path(n)).unwrap());
         command.stdout(stdout).stderr(stderr);
 
@@ -57,7 +66,7 @@ impl Contender {
         let mut child = command.spawn().unwrap();
         let mut peak_mb = 0.0;
         let ended = loop {
-            peak_mb = peak_megabytes(child.id()).unwrap_or(peak_mb);
+            peak_mb = f64::max(peak_mb, peak_megabytes(child.id()).unwrap_or_default());
             match child.try_wait4().unwrap() {
                 Some(ended) => break ended,
                 None => std::thread::sleep(Duration::from_millis(2)),
@@ -116,10 +125,15 @@ fn answers(project: &Project) -> Vec<String> {
 }
 
 /// The peak that `wait4` gives is never below that of the parent, which may have run other benches.
+/// This counts its children too, such as the engine of a Python host.
 fn peak_megabytes(process: u32) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6)
+    let own = line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6;
+    let children = fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
+    let children = children.unwrap_or_default();
+    let peaks = children.split_whitespace().filter_map(|child| peak_megabytes(child.parse().ok()?));
+    Some(own + peaks.sum::<f64>())
 }
 
 fn bytes_in(path: &Path) -> u64 {

@@ -6,14 +6,15 @@ mod model;
 use std::path::Path;
 
 use crate::Report;
-use contender::{Contender, Measured};
+use contender::{Contender, HOSTED, Measured};
 
 /// Names the Python that has the peers. `cargo xtask bench --peers` sets it.
 pub(crate) const PYTHON: &str = "ALC_BENCH_PEERS_PYTHON";
 pub(crate) const BENCH: crate::Bench = ("peers", compare);
 
-const CONTENDERS: [Contender; 6] = [
+const CONTENDERS: [Contender; 7] = [
     Contender { name: "alc", script: None, is_durable: false },
+    Contender { name: "alc from Python", script: Some(HOSTED), is_durable: false },
     Contender { name: "LangGraph", script: Some("with_langgraph.py"), is_durable: false },
     Contender { name: "Pydantic AI", script: Some("with_pydantic_ai.py"), is_durable: false },
     Contender { name: "Agents SDK", script: Some("with_openai_agents.py"), is_durable: false },
@@ -57,9 +58,14 @@ impl Trial {
 impl Figures {
     /// The best peer of the same durability, and how many times alc's figure goes into its figure.
     fn lead(&self, is_durable: bool) -> (&'static str, f64) {
+        self.lead_of(None, is_durable)
+    }
+
+    fn lead_of(&self, script: Option<&str>, is_durable: bool) -> (&'static str, f64) {
         let alike = || self.0.iter().filter(|(contender, _)| contender.is_durable == is_durable);
-        let ours = alike().find(|(contender, _)| contender.script.is_none()).unwrap().1;
-        let peers = alike().filter(|(contender, _)| contender.script.is_some());
+        let ours = alike().find(|(contender, _)| contender.script == script).unwrap().1;
+        let peers =
+            alike().filter(|(contender, _)| contender.script.is_some_and(|it| it != HOSTED));
         let (best, theirs) = peers.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
         (best.name, theirs / ours)
     }
@@ -98,7 +104,10 @@ fn compare(report: &mut Report) {
         report.target(what, measured, &format!("{target} times"), times >= target);
     };
     ratio("start-up", start_up.lead(false), 100.0);
+    ratio("start-up from Python", start_up.lead_of(Some(HOSTED), false), 5.0);
     for (turns, turn, memory, _) in &lengths {
+        let hosted = turn.lead_of(Some(HOSTED), false);
+        ratio(&format!("overhead for each of {turns} turns with a Python tool"), hosted, 10.0);
         ratio(&format!("overhead for each of {turns} turns"), turn.lead(false), 10.0);
         ratio(&format!("peak memory over {turns} turns"), memory.lead(false), 5.0);
         ratio(&format!("overhead for each of {turns} durable turns"), turn.lead(true), 5.0);

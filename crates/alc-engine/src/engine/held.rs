@@ -96,6 +96,16 @@ impl Engine {
         Box::pin(self.open(id, step)).await
     }
 
+    /// Takes hold of a failed run, and puts on record that it is tried again.
+    pub async fn hold_to_retry(&self, id: &str) -> Result<Held, Error> {
+        Box::pin(self.open(id, Step::Retry)).await
+    }
+
+    /// Takes hold of a run, and puts on record that it is rolled back.
+    pub async fn hold_to_roll_back(&self, id: &str) -> Result<Held, Error> {
+        Box::pin(self.open(id, Step::Rollback)).await
+    }
+
     /// Where the run then stands, and its history. The run is let go.
     pub async fn advance_held(&self, mut held: Held) -> Result<(Advanced, Arc<History>), Error> {
         let was_finished = held.run.history(History::status).is_finished();

@@ -148,6 +148,11 @@ impl Fields {
     }
 }
 
+/// What the body of an `approve` says to this question.
+pub fn approval(body: &Value, question: &Question) -> Result<Answer, Refusal> {
+    Fields::of(body, "", Fields::APPROVE)?.approval(question)
+}
+
 /// The arguments that `changes` leaves out stay as they are.
 fn edited(
     question: &Question,

@@ -17,7 +17,9 @@ use axum::serve::ListenerExt;
 use tokio::net::{TcpListener, TcpSocket};
 
 use crate::Service;
+pub use bodies::approval;
 use guard::Guard;
+pub use replies::{event_as_json, segment as path_segment};
 
 /// How long a client that does not read may keep a drained server from ending.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -55,6 +57,23 @@ impl Gateway {
     pub fn operator_token(mut self, token: &str) -> Result<Gateway, Error> {
         self.guard.set_tokens(None, token)?;
         Ok(self)
+    }
+
+    /// Whichever of the two tokens are set.
+    #[doc(hidden)]
+    pub fn any_tokens(
+        self,
+        run: Option<String>,
+        approve: Option<String>,
+    ) -> Result<Gateway, Error> {
+        match (run, approve) {
+            (Some(run), Some(approve)) => self.tokens(&run, &approve),
+            (None, Some(approve)) => self.operator_token(&approve),
+            (None, None) => Ok(self),
+            (Some(_), None) => {
+                Err(Error::new(Code::Usage, "with ALC_RUN_TOKEN, set ALC_APPROVE_TOKEN too"))
+            }
+        }
     }
 
     /// A name by which clients reach the server, other than `localhost` and its IP addresses.

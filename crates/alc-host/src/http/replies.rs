@@ -15,7 +15,7 @@ use crate::{Event, EventKind, Following, Refusal};
 const NOT_IN_A_PATH: &AsciiSet =
     &CONTROLS.add(b' ').add(b'%').add(b'/').add(b'?').add(b'#').add(b'{').add(b'}');
 
-pub(super) fn segment(name: &str) -> impl std::fmt::Display {
+pub fn segment(name: &str) -> impl std::fmt::Display {
     utf8_percent_encode(name, NOT_IN_A_PATH)
 }
 
@@ -37,6 +37,7 @@ fn status_of(code: Code) -> StatusCode {
         }
         Code::NotPending
         | Code::NotCancellable
+        | Code::NotRetryable
         | Code::RunBusy
         | Code::RunExists
         | Code::SessionBusy => StatusCode::CONFLICT,
@@ -73,8 +74,9 @@ struct Paused<'a> {
     pending: &'a [Pending],
 }
 
-fn framed(run_id: &str, Event { id, kind }: Event) -> sse::Event {
-    let (name, data) = match kind {
+/// Its name, and its data.
+pub fn event_as_json(run_id: &str, kind: EventKind) -> (&'static str, String) {
+    match kind {
         EventKind::Start { agent_name, inputs, deps, session_id } => {
             // Not `json!`, which would take many times the memory of a large input.
             let start = [
@@ -96,7 +98,11 @@ fn framed(run_id: &str, Event { id, kind }: Event) -> sse::Event {
         EventKind::Stalled(error) => {
             ("error", text_of(&json!({"run_id": run_id, "status": "pending", "error": error})))
         }
-    };
+    }
+}
+
+fn framed(run_id: &str, Event { id, kind }: Event) -> sse::Event {
+    let (name, data) = event_as_json(run_id, kind);
     let event = sse::Event::default().event(name);
     id.into_iter().fold(event, |event, id| event.id(id.to_string())).data(data)
 }

@@ -37,6 +37,7 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
     let for_approvers = Router::new()
         .route("/v1/runs/{id}/approve", post(approve))
         .route("/v1/runs/{id}/reject", post(reject))
+        .route("/v1/runs/{id}/retry", post(retry))
         .route_layer(from_fn_with_state(Role::Approver, require));
     let for_runners = Router::new()
         .route("/openapi.json", get(describe))
@@ -258,6 +259,16 @@ async fn reject(
     let answer = Answer::Reject(fields.text("reason")?.unwrap_or_default().to_owned());
     let following = service.answer(&id, fields.text("id")?, answer, &fields.by()?).await?;
     Ok(progress(following, &headers).await)
+}
+
+async fn retry(
+    Extension(service): Extension<Service>,
+    id: Name,
+    headers: HeaderMap,
+    body: Body,
+) -> Reply {
+    Fields::read(body, &[]).await?;
+    Ok(progress(service.retry(&named(id)?).await?, &headers).await)
 }
 
 async fn cancel(Extension(service): Extension<Service>, id: Name, body: Body) -> Reply {

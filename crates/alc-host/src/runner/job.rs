@@ -8,7 +8,8 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
-use crate::{Agent, Service};
+use crate::Service;
+use crate::hub::ALL_RECORDS;
 
 /// Where a job left its run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,8 +34,8 @@ impl Rest {
 }
 
 /// All that a job needs, before it has its run.
-pub(crate) struct Ticket {
-    pub(crate) engine: Engine,
+pub struct Ticket {
+    pub engine: Engine,
     service: Service,
     id: String,
     interrupt: CancellationToken,
@@ -43,16 +44,26 @@ pub(crate) struct Ticket {
 }
 
 impl Ticket {
+    /// For a run that its caller advances with an engine of its own, and the service's followers hear.
+    pub fn own(service: &Service, engine: &Engine, id: &str) -> Ticket {
+        Ticket::new(service, engine, id, None, |options| options)
+    }
+
+    /// The job for a run that was just created, or else taken up.
+    pub fn job(self, held: Held, is_new: bool) -> Job {
+        self.holding(held, if is_new { 0 } else { ALL_RECORDS })
+    }
+
     pub(crate) fn new(
         service: &Service,
-        agent: &Agent,
+        engine: &Engine,
         id: &str,
         place: Option<OwnedSemaphorePermit>,
         adjust: impl FnOnce(alc_engine::Options) -> alc_engine::Options,
     ) -> Ticket {
         let shared = &service.0;
         let (hub, drafts, run) = (shared.hub.clone(), shared.drafts, id.to_owned());
-        let own = agent.engine.observer();
+        let own = engine.observer();
         let observer = move |progress: Progress<'_>| {
             match progress {
                 _ if !drafts => {}
@@ -66,8 +77,7 @@ impl Ticket {
             own.iter().for_each(|own| own.notice(progress));
         };
         let interrupt = shared.interrupt.child_token();
-        let engine = agent
-            .engine
+        let engine = engine
             .for_one_run(|options| adjust(options).observer(observer), interrupt.clone())
             .with_journals(shared.journals.clone());
         Ticket {

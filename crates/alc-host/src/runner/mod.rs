@@ -8,8 +8,7 @@ use async_trait::async_trait;
 
 use crate::Service;
 pub(crate) use direct::Direct;
-pub(crate) use job::Ticket;
-pub use job::{Job, Rest};
+pub use job::{Job, Rest, Ticket};
 
 /// The service puts every start, answer and cancellation on record itself. A runner only sees to
 /// it that [`Job::advance`] is called somewhere, for as long as the run has something to do.

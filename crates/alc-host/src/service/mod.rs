@@ -66,9 +66,19 @@ pub(crate) fn draining() -> Error {
 
 impl Service {
     pub(crate) async fn open(host: Host) -> Result<Service, Error> {
-        let Host { agents, max_runs, drafts, runner } = host;
         let nothing = || Error::new(Code::Usage, "there is no agent or workflow to serve");
-        let store = agents.first().ok_or_else(nothing)?.engine.open_store().await?;
+        let store = host.agents.first().ok_or_else(nothing)?.engine.open_store().await?;
+        Service::on(store, host)
+    }
+
+    /// With no agents: it follows, lists and cancels the runs of a [`Ticket::own`].
+    #[doc(hidden)]
+    pub async fn beside(engine: &alc_engine::Engine) -> Result<Service, Error> {
+        Service::on(engine.open_store().await?, Host::new())
+    }
+
+    fn on(store: Arc<dyn Store>, host: Host) -> Result<Service, Error> {
+        let Host { agents, max_runs, drafts, runner } = host;
         let hub = Arc::<Hub>::default();
         let told = hub.clone();
         let journals = Journals::new(store.clone()).telling(move |id, seq, status| {
@@ -172,7 +182,7 @@ impl Service {
     pub async fn take(&self, id: &str) -> Result<Job, Error> {
         let place = self.0.places.clone().acquire_owned().await.map_err(|_| draining())?;
         let agent = self.agent(&self.0.store.summary(id).await?.agent_name)?;
-        let ticket = Ticket::new(self, agent, id, Some(place), |options| options);
+        let ticket = Ticket::new(self, &agent.engine, id, Some(place), |options| options);
         let held = ticket.engine.hold(id, None).await?;
         Ok(ticket.holding(held, ALL_RECORDS))
     }

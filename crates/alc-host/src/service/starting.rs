@@ -108,7 +108,7 @@ impl Service {
             }
             Refusal::new(Code::TooManyRuns, "the server is advancing as many runs as it may")
         })?;
-        let mut ticket = Ticket::new(self, agent, id, Some(place), |options| options);
+        let mut ticket = Ticket::new(self, &agent.engine, id, Some(place), |options| options);
         ticket.engine = ticket.engine.with_deps(request.deps.clone());
         if let Some(claim) = &claim {
             claim.give_to(id).await?;

@@ -10,7 +10,7 @@ use super::report::{Exit, Report, Style};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct CheckArgs {
-    /// Sources, bundles, folders to search for both, and Rust files to check for drift
+    /// Sources, bundles, folders to search for both, and generated modules to check for drift
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
 
@@ -30,7 +30,7 @@ pub(crate) fn check(args: CheckArgs) -> ExitCode {
             report.usage(&format!("`{}` holds no `.al` or `.alb` file", path.display()));
         }
         for file in files {
-            if !has_extension(&file, "rs") {
+            if !["rs", "py", "ts", "mts"].iter().any(|it| has_extension(&file, it)) {
                 load_program(&file, &mut report);
             } else if let Err(error) = alc_build::check_if_generated(&file) {
                 report.output_error(&file, &error, Exit::Failed);

@@ -19,7 +19,7 @@ pub(crate) struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// What to generate [default: rust, or bundle for an .alb output]
+    /// What to generate [default: what the output's extension says, or rust]
     #[arg(long, value_name = "KIND")]
     emit: Option<Kind>,
 
@@ -50,7 +50,7 @@ pub(crate) struct Args {
     #[arg(long)]
     patterns_report: bool,
 
-    /// The name of the generated module [default: the source's name]
+    /// The name of the generated module, or of its class [default: the source's name]
     #[arg(short, long, value_name = "NAME")]
     module_name: Option<String>,
 
@@ -62,6 +62,8 @@ pub(crate) struct Args {
 #[derive(clap::ValueEnum, Clone, Copy, Debug)]
 enum Kind {
     Rust,
+    Python,
+    Typescript,
     Bundle,
 }
 
@@ -116,6 +118,8 @@ impl Args {
     fn run(&self, report: &mut Report) -> Option<()> {
         let emit = self.emit.map(|kind| match kind {
             Kind::Rust => Emit::Rust,
+            Kind::Python => Emit::Python,
+            Kind::Typescript => Emit::TypeScript,
             Kind::Bundle => Emit::Bundle,
         });
         let target = Target::new(emit, self.output.as_deref(), self.module_name.as_deref());

@@ -1,5 +1,6 @@
 //! The commands that serve agents.
 
+mod bridge;
 mod flags;
 mod lifetime;
 mod mcp;
@@ -7,6 +8,7 @@ mod runner;
 mod serve;
 mod worker;
 
+pub(crate) use bridge::{BridgeArgs, bridge};
 pub(crate) use lifetime::allow_many_files;
 pub(crate) use mcp::{McpArgs, mcp};
 pub(crate) use serve::{ServeArgs, serve};

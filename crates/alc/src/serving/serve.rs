@@ -8,7 +8,7 @@ use alc_host::{Agent, Gateway};
 use super::flags::HostFlags;
 use super::lifetime::{on_every_core, until_stopped};
 use super::runner::RunnerFlags;
-use crate::console::{Ended, usage};
+use crate::console::Ended;
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct ServeArgs {
@@ -49,14 +49,7 @@ async fn serve_until_stopped(args: &ServeArgs) -> Ended {
     let mut gateway = Gateway::new(service.clone()).grace(Duration::from_secs(args.grace.into()));
     gateway = args.allow_host.iter().try_fold(gateway, |gateway, name| gateway.allow_host(name))?;
     let token = |name| args.flags.env.get(name);
-    gateway = match (token("ALC_RUN_TOKEN"), token("ALC_APPROVE_TOKEN")) {
-        (Some(run), Some(approve)) => gateway.tokens(&run, &approve)?,
-        (None, Some(approve)) => gateway.operator_token(&approve)?,
-        (None, None) => gateway,
-        (Some(_), None) => {
-            return Err(usage("with ALC_RUN_TOKEN, set ALC_APPROVE_TOKEN too").into());
-        }
-    };
+    gateway = gateway.any_tokens(token("ALC_RUN_TOKEN"), token("ALC_APPROVE_TOKEN"))?;
     let listening = gateway.bind(SocketAddr::new(args.host, args.port)).await?;
     let names: Vec<&str> = service.agents().iter().map(Agent::name).collect();
     let mut greeting = format!("serving {} at http://{}", names.join(", "), listening.address());

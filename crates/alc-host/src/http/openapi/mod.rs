@@ -132,6 +132,7 @@ fn run_paths() -> Value {
         "/v1/runs/{id}/events": {"parameters": id, "get": with(follow, "parameters", json!([last]))},
         "/v1/runs/{id}/approve": {"parameters": id, "post": answering("approve", "Say yes", approval)},
         "/v1/runs/{id}/reject": {"parameters": id, "post": answering("reject", "Say no", rejection)},
+        "/v1/runs/{id}/retry": {"parameters": id, "post": answering("retry", "Go on from the step that failed", request(json!({})))},
         "/v1/runs/{id}/cancel": {"parameters": id, "post": cancel},
     })
 }

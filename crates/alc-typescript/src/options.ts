@@ -1,0 +1,95 @@
+// The options of a client and of its methods.
+
+import type { Status } from './results.js';
+
+/** Most match a flag of `alc run`. */
+export interface Options {
+  model?: string;
+  baseUrl?: string;
+  script?: string;
+  store?: string;
+  workspace?: string;
+  programDir?: string;
+  protect?: string[];
+  hide?: string[];
+  bind?: Record<string, string>;
+  set?: Record<string, string | number | boolean>;
+  policy?: string;
+  budgetUsd?: number;
+  approver?: string;
+  env?: Record<string, string>;
+}
+
+export interface Abortable {
+  /** Stops the work at a safe point. A run can then be resumed. */
+  signal?: AbortSignal;
+}
+
+export interface StepOptions extends Abortable {
+  /** With `false`, the run is given as soon as it is on record, and goes on. */
+  wait?: boolean;
+}
+
+export interface RunOptions extends StepOptions {
+  session?: string;
+  runId?: string;
+  idempotencyKey?: string;
+}
+
+/** Each kind of question takes its own. */
+export interface Approval extends StepOptions {
+  args?: Record<string, unknown>;
+  answer?: unknown;
+  budget?: { usd?: number; tokens?: number; calls?: number };
+  outcome?: 'happened' | 'run_again';
+  result?: unknown;
+  by?: string;
+}
+
+export interface Rejection extends StepOptions {
+  /** The model sees it. */
+  reason?: string;
+  by?: string;
+}
+
+export interface Search {
+  agent?: string;
+  status?: Status;
+  q?: string;
+  limit?: number;
+  cursor?: string;
+}
+
+export interface Pace extends Abortable {
+  deps?: object;
+  concurrency?: number;
+  rpm?: number;
+  tpm?: number;
+  budgetUsd?: number;
+  retryFailed?: boolean;
+}
+
+export interface BatchOptions extends Pace {
+  entry?: string;
+}
+
+export interface EvalOptions extends Pace {
+  name?: string;
+  dataset?: string;
+  threshold?: number;
+  against?: string;
+  againstModel?: string;
+  judgeModel?: string;
+}
+
+export interface ServeOptions extends Abortable {
+  host?: string;
+  port?: number;
+  entries?: string[];
+  runToken?: string;
+  approveToken?: string;
+  allowHosts?: string[];
+  maxRuns?: number;
+  drafts?: boolean;
+  grace?: number;
+}

@@ -1,0 +1,84 @@
+// What comes back from the engine. These have the names that its JSON has everywhere.
+
+export type Status = 'pending' | 'human_required' | 'success' | 'failed';
+
+export interface Failure {
+  code: string;
+  message: string;
+}
+
+/** What a run waits for. */
+export type Question = { id: string; path: string; deadline?: number } & (
+  | { kind: 'approval'; tool: string; args: Record<string, unknown> }
+  | { kind: 'input'; question: string }
+  | { kind: 'stuck'; agent: string; failure: Failure }
+  | { kind: 'budget'; limit: object; spent: object; needed: object }
+  | { kind: 'outcome'; tool: string; args: Record<string, unknown>; key: string; reason: string }
+);
+
+export interface Usage {
+  model_calls: number;
+  retries: number;
+  tool_calls: number;
+  input_tokens: number;
+  cached_tokens: number;
+  output_tokens: number;
+  usd: number | null;
+}
+
+export interface Turn {
+  index: number;
+  path: string;
+  agent: string | null;
+  thought: string | null;
+  calls: { action: string; action_input: unknown; observation: string | null; is_error: boolean }[];
+  answer: unknown;
+  usage: Usage;
+  [more: string]: unknown;
+}
+
+/** What `alc run --json` prints. */
+export interface Trace {
+  run_id: string;
+  agent_name: string;
+  status: Status;
+  error: Failure | null;
+  final_answer: unknown;
+  usage: Usage;
+  turns: Turn[];
+  [more: string]: unknown;
+}
+
+export type Event = { id: number | null } & (
+  | { kind: 'start'; data: { run_id: string; agent_name: string; inputs: unknown } }
+  | { kind: 'delta'; data: { agent: string; path: string; offset: number; text: string } }
+  | { kind: 'partial'; data: { agent: string; path: string; value: unknown } }
+  | { kind: 'turn'; data: Turn }
+  | { kind: 'human_required'; data: { run_id: string; pending: Question[] } }
+  | { kind: 'done'; data: Trace }
+  | { kind: 'error'; data: { run_id: string; status: Status; error: Failure } }
+);
+
+export interface Page {
+  runs: { run_id: string; agent_name: string; status: Status; started_at: string; usage: Usage }[];
+  next_cursor: string | null;
+}
+
+/** Where the rows of a batch stand. */
+export interface Tally {
+  succeeded: number;
+  failed: number;
+  paused: number;
+  open: number;
+  usd: number | null;
+  /** Why some have no result yet. */
+  reason: string | null;
+}
+
+/** What `alc eval --json` prints. */
+export interface Report {
+  name: string;
+  ok: boolean;
+  programs: { label: string; cases: number; passed: number; [more: string]: unknown }[];
+  [more: string]: unknown;
+}
