@@ -22,12 +22,21 @@
 (define-for-syntax (schema-of tool spec)
   (let* ((listed (setting spec :tables))
          (names (if (list? listed) (template (list (splice (map string-append listed)))) listed))
+         (database (setting spec :database))
+         (query (template (if (string-prefix? database "{secret.")
+                              "SELECT 'CREATE TABLE ' || t || ' (' || string_agg(
+                                 quote_ident(attname) || ' ' || format_type(atttypid, atttypmod),
+                                 ', ' ORDER BY attnum) || ')'
+                               FROM unnest({tables}::text[]) t JOIN pg_attribute
+                                 ON attrelid = to_regclass(t) AND attnum > 0 AND NOT attisdropped
+                               GROUP BY t ORDER BY t"
+                              "SELECT sql FROM sqlite_schema
+                                    WHERE lower(name) IN (SELECT lower(value) FROM json_each({tables}))
+                                    ORDER BY name")))
          (reader (lifted-tool (name-append tool "-schema")
                               (template (:input ((tables (list string))) :output (list string)
-                                                                         :database (compute (setting spec :database))
-                                                                         :sql "SELECT sql FROM sqlite_schema
-                                    WHERE lower(name) IN (SELECT lower(value) FROM json_each({tables}))
-                                    ORDER BY name")))))
+                                                                         :database database
+                                                                         :sql query)))))
     (template (format "{};\n\n" (string-join (reader names) ";\n")))))
 
 ;; Models put code in a fence, however they are asked.

@@ -15,6 +15,7 @@ mod hosts;
 mod interop;
 mod journal;
 mod mcp;
+mod openapi;
 mod patterns;
 mod real_model;
 #[cfg(unix)]

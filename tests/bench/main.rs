@@ -8,6 +8,7 @@ mod growth;
 #[cfg(unix)]
 mod hosts;
 mod journal;
+mod openapi;
 mod peers;
 mod reader;
 mod retrieval;
@@ -54,6 +55,7 @@ fn median(times: impl Iterator<Item = Duration>) -> Duration {
 fn main() -> ExitCode {
     let mut all = [
         compiler::BENCHES,
+        openapi::BENCHES,
         workflows::BENCHES,
         journal::BENCHES,
         growth::BENCHES,

@@ -20,7 +20,7 @@ const SHOP: &str = r#"
 (define-agent clerk (:tools price pay) (:harness (:constrain :allow (pay))))"#;
 
 /// Each feature, and the body of an agent that needs it.
-const NEEDS: [(&str, &str); 13] = [
+const NEEDS: [(&str, &str); 14] = [
     ("decimals", ":output decimal"),
     ("patterns", r#":output (string :pattern "^a")"#),
     ("schemas", ":output odd"),
@@ -28,6 +28,7 @@ const NEEDS: [(&str, &str); 13] = [
     ("commands", r#"(:tools bash) (:harness (:constrain :require-human-approval (bash)))"#),
     ("commands", r#"(:harness (:verify :test-runner "true"))"#),
     ("executors", "(:tools calculator)"),
+    ("postgres", r#"(:tools (define-tool t :database "{secret.DB}" :sql "SELECT 1"))"#),
     ("sandbox", "(:harness (:constrain :sandbox strict))"),
     ("docker", "(:harness (:constrain :sandbox (:backend docker)))"),
     ("e2b", "(:harness (:constrain :sandbox (:backend e2b)))"),

@@ -4,6 +4,8 @@ mod attempts;
 mod calculator;
 mod compiling;
 mod lean;
+#[cfg(unix)]
+mod postgres;
 mod python;
 mod smt;
 mod sql;

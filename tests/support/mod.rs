@@ -5,6 +5,8 @@
 
 #[path = "../../crates/alc-providers/tests/api/loopback.rs"]
 pub(crate) mod loopback;
+#[cfg(unix)]
+pub(crate) mod postgres_server;
 mod project;
 #[path = "../../crates/alc-store/tests/stores/redis_server.rs"]
 pub(crate) mod redis_server;

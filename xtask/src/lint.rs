@@ -28,6 +28,7 @@ pub(crate) fn all() -> Result<()> {
         .try_for_each(python)?;
     python(crate::injection::FOLDER)?;
     crate::hosts::lint()?;
+    python(crate::openapi::PYTHON_FOLDER)?;
     crate::interop::lint()?;
     crate::schemas::lint()?;
     crate::editor::lint()?;

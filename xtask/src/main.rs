@@ -14,6 +14,7 @@ mod mcp_servers;
 mod models;
 mod npm;
 mod package;
+mod openapi;
 mod peers;
 mod pip;
 mod prerequisites;
@@ -63,7 +64,8 @@ fn main() -> Result<()> {
         ("bench", [name, flags @ ..]) if name == "injection" => injection::bench(flags),
         ("bench", names) => {
             STRACE.ensure()?;
-            with_services(cargo("bench --package alc --bench bench --").args(names))
+            let mut bench = cargo("bench --package alc --bench bench --");
+            with_services(bench.args(names).envs(openapi::bench_env(names)?))
         }
         _ => bail!(USAGE),
     }
@@ -82,6 +84,7 @@ fn with_services(command: &mut Command) -> Result<()> {
         prerequisites::path_to(&[
             CHROMEDRIVER,
             REDIS,
+            prerequisites::POSTGRES,
             CURL,
             NPM,
             Z3,
@@ -93,8 +96,8 @@ fn with_services(command: &mut Command) -> Result<()> {
         ])?,
     );
     command.envs(mcp_servers::env()?).envs(console::env()?).envs(interop::env()?);
-    command.envs(schemas::env()?);
     command.envs(hosts::env()?);
+    command.envs(schemas::env()?).envs(openapi::env()?);
     let models = local_model::start()?;
     run(command.envs(models.env.clone()))
 }

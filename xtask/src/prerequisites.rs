@@ -18,6 +18,8 @@ pub(crate) struct Program {
 
 pub(crate) const REDIS: Program =
     Program { name: "redis-server", apt: Some("redis-server"), conda: Some("redis-server") };
+pub(crate) const POSTGRES: Program =
+    Program { name: "initdb", apt: Some("postgresql"), conda: Some("postgresql=18.6") };
 pub(crate) const CURL: Program = Program { name: "curl", apt: Some("curl"), conda: Some("curl") };
 pub(crate) const NPM: Program = Program { name: "npm", apt: Some("npm"), conda: Some("nodejs") };
 pub(crate) const Z3: Program = Program { name: "z3", apt: Some("z3"), conda: None };
@@ -62,10 +64,14 @@ impl Program {
         let name = self.name;
         let prefix = target_folder()?.join("programs").join(name);
         let own_copy = prefix.join("bin").join(name);
-        let found =
-            || [PathBuf::from(name), own_copy.clone()].into_iter().find(|path| is_installed(path));
+        let found = || {
+            let places = [PathBuf::from(name)].into_iter().chain(of_debians_postgres(name));
+            places.chain([own_copy.clone()]).find(|path| is_installed(path))
+        };
+        // Under root, Postgres runs as another user, who may be kept out of the target folder.
+        let needs_system = name == POSTGRES.name && is_root()? && is_installed("apt-get");
         if let Some(package) =
-            self.conda.filter(|_| found().is_none() && is_installed("micromamba"))
+            self.conda.filter(|_| !needs_system && found().is_none() && is_installed("micromamba"))
         {
             let create = "create --yes --quiet --override-channels --channel conda-forge --prefix";
             run(Command::new("micromamba").args(create.split(' ')).arg(&prefix).arg(package))
@@ -94,8 +100,18 @@ pub(crate) fn path_to(programs: &[Program]) -> Result<OsString> {
     Ok(env::join_paths(folders)?)
 }
 
+/// Debian keeps them off the `PATH`, in a folder for each version.
+fn of_debians_postgres(program: &str) -> impl Iterator<Item = PathBuf> {
+    let versions = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    versions.map(move |version| version.path().join("bin").join(program))
+}
+
+fn is_root() -> Result<bool> {
+    Ok(Command::new("id").arg("-u").output()?.stdout.trim_ascii() == b"0")
+}
+
 fn install_with_apt(package: &str) -> Result<()> {
-    let is_root = Command::new("id").arg("-u").output()?.stdout.trim_ascii() == b"0";
+    let is_root = is_root()?;
     for args in ["update", &format!("install --yes --no-install-recommends {package}")] {
         let mut command = Command::new(if is_root { "env" } else { "sudo" });
         run(command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get"]).args(args.split(' ')))?;

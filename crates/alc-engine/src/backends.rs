@@ -20,6 +20,7 @@ pub(crate) fn require(feature: Feature, user: &str) -> Result<(), Failure> {
         (Feature::Schemas, cfg!(feature = "schemas")),
         (Feature::Idna, cfg!(feature = "idna")),
         (Feature::Mcp, cfg!(feature = "mcp")),
+        (Feature::Postgres, cfg!(feature = "postgres")),
         (Feature::Retrieval, cfg!(feature = "retrieval")),
         (Feature::Sandbox, cfg!(feature = "sandbox")),
         (Feature::Skills, cfg!(feature = "skills")),

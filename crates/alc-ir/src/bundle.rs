@@ -24,6 +24,8 @@ const FEATURES: &[&str] = &[
     "memory",
     "models",
     "people",
+    "postgres",
+    "requests",
     "rules",
     "solve",
     "sql",
@@ -99,7 +101,9 @@ fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
 }
 
 fn tool_feature(tool: &Tool) -> Option<&'static str> {
-    match tool.body {
+    match &tool.body {
+        _ if tool.postgres_secret().is_some() => Some("postgres"),
+        ToolBody::Http(http) if !http.is_plain() => Some("requests"),
         ToolBody::Executor(_) => Some("solve"),
         ToolBody::Sql { .. } => Some("sql"),
         _ => None,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::is_default;
-use crate::{Effect, Field, Sandbox, Type};
+use crate::{Database, Effect, Field, Sandbox, Type};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Executor {
@@ -21,7 +21,7 @@ pub struct Executor {
 pub enum Language {
     Calculator,
     Sql {
-        database: String,
+        database: Database,
         tables: Vec<String>,
         max_rows: u32,
         max_steps: u64,
@@ -116,9 +116,10 @@ impl Executor {
                     brackets. It has no words, no units and no `=`."
                     .to_owned();
             }
-            Language::Sql { tables, max_rows, .. } => format!(
-                "The artifact is one SQLite SELECT statement. It may read only these tables: {}. \
+            Language::Sql { database, tables, max_rows, .. } => format!(
+                "The artifact is one {} SELECT statement. It may read only these tables: {}. \
                 It may give at most {max_rows} rows.",
+                database.dialect(),
                 tables.join(", ")
             ),
             Language::Smt { prelude } => format!(

@@ -19,6 +19,7 @@ pub enum Feature {
     Idna,
     Mcp,
     Patterns,
+    Postgres,
     Retrieval,
     Sandbox,
     Schemas,
@@ -39,6 +40,7 @@ impl Feature {
             Feature::Files => "files",
             Feature::Idna => "idna",
             Feature::Mcp => "mcp",
+            Feature::Postgres => "postgres",
             Feature::Retrieval => "retrieval",
             Feature::Sandbox => "sandbox",
             Feature::Skills => "skills",
@@ -75,6 +77,7 @@ impl Tool {
     pub fn feature(&self) -> Option<Feature> {
         use Builtin::*;
         match &self.body {
+            _ if self.postgres_secret().is_some() => Some(Feature::Postgres),
             ToolBody::Builtin(ReadFile | WriteFile | EditFile | ApplyPatch | ListFiles | Grep) => {
                 Some(Feature::Files)
             }

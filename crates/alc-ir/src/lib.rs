@@ -7,6 +7,7 @@ mod bound;
 mod builtin;
 mod bundle;
 mod context;
+mod database;
 mod dates;
 mod described;
 mod eval;
@@ -29,6 +30,7 @@ mod prim;
 mod program;
 mod quantity;
 mod reach;
+mod request;
 mod rule;
 mod sandbox;
 
@@ -48,6 +50,7 @@ pub use builtin::Builtin;
 pub use bundle::{BUNDLE_VERSION, BundleError};
 
 pub use context::{Context, ContextTool, Layer, MarkdownMemory, MemoryScope, Skills};
+pub use database::Database;
 pub use described::{Described, described, outside_the_bound};
 pub use eval::Eval;
 pub use executor::{Executor, Language, Status};
@@ -72,11 +75,12 @@ pub use program::{
 };
 pub use quantity::Quantity;
 pub use reach::Reach;
+pub use request::{Format, HttpBody, Parameter, Place, Style};
 pub use rule::{Cap, Condition, Formula, Per, Rule, Source};
 pub use sandbox::{Sandbox, SandboxBackend, SandboxLimits, SandboxPolicy};
 pub use server::{Server, ServerTool};
 pub use text::{decode_text, decode_text_lossy};
-pub use tool::{Effect, HttpBody, Piece, Template, Tool, ToolBody, is_name_of};
+pub use tool::{Effect, Piece, Template, Tool, ToolBody, is_name_of};
 pub use types::{
     Case, Constraint, Definition, FILE_KEY, Field, JsonSchema, Knot, Mismatch, Others, Presence,
     Refined, Type, Union,

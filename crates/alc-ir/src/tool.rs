@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::is_default;
-use crate::{Builtin, ContextTool, Executor, Fixed, FnId, ServerTool, ToolId, Type};
+use crate::{Builtin, ContextTool, Database, Executor, Fixed, FnId, HttpBody, Language};
+use crate::{ServerTool, ToolId, Type};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tool {
@@ -91,6 +92,16 @@ impl Tool {
         }
     }
 
+    /// The environment variable that holds the URL of its database, if that is Postgres.
+    pub fn postgres_secret(&self) -> Option<&str> {
+        let database = match &self.body {
+            ToolBody::Sql { database, .. } => database,
+            ToolBody::Executor(it) if let Language::Sql { database, .. } = &it.language => database,
+            _ => return None,
+        };
+        if let Database::Postgres { secret } = database { Some(secret) } else { None }
+    }
+
     /// The environment variables that it reads as secrets.
     pub fn secrets(&self) -> Vec<&str> {
         let templates: Vec<&Template> = match &self.body {
@@ -102,7 +113,7 @@ impl Tool {
             ToolBody::Mcp(tool) => return tool.server.secrets().collect(),
             _ => vec![],
         };
-        templates.into_iter().flat_map(Template::secrets).collect()
+        templates.into_iter().flat_map(Template::secrets).chain(self.postgres_secret()).collect()
     }
 }
 
@@ -151,9 +162,9 @@ pub enum ToolBody {
     Context(ContextTool),
     /// Runs an artifact that a model wrote.
     Executor(Box<Executor>),
-    /// One statement, whose holes are bound parameters. The path is from the program's folder.
+    /// One statement, whose holes are bound parameters.
     Sql {
-        database: String,
+        database: Database,
         query: Template,
     },
     /// A remote agent. It takes the string `message`, and gives a string. The headers hold only
@@ -162,16 +173,6 @@ pub enum ToolBody {
         url: String,
         headers: Vec<(String, Template)>,
     },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HttpBody {
-    /// In upper case.
-    pub method: String,
-    pub url: Template,
-    pub headers: Vec<(String, Template)>,
-    /// A pure function from the record of arguments to the JSON body.
-    pub body: Option<FnId>,
 }
 
 /// Text with holes. Whoever fills one encodes each value for its place.

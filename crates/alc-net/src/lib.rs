@@ -13,7 +13,7 @@ mod public;
 mod response;
 #[cfg(test)]
 mod tests;
-mod tls;
+pub mod tls;
 mod url;
 
 pub use client::{Client, MAX_REDIRECTS, RequestBuilder};

@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 use rustls::{ClientConfig, ConfigBuilder, WantsVerifier};
 use rustls_platform_verifier::BuilderVerifierExt;
 
-pub(crate) fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, rustls::Error> {
+pub fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, rustls::Error> {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds without cmake")]
     let ring = Arc::new(rustls::crypto::ring::default_provider());
     ClientConfig::builder_with_provider(ring).with_safe_default_protocol_versions()
 }
 
 /// Read at the first use, because plain HTTP must work on a machine with no root certificates.
-pub(crate) fn config() -> Result<Arc<ClientConfig>, rustls::Error> {
+pub fn config() -> Result<Arc<ClientConfig>, rustls::Error> {
     static CONFIG: OnceLock<Arc<ClientConfig>> = OnceLock::new();
     if let Some(config) = CONFIG.get() {
         return Ok(config.clone());

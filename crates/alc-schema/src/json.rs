@@ -8,11 +8,11 @@ use serde_json::value::RawValue;
 /// With the `$defs` around it, a schema must stay within the 128 levels that `serde_json` reads.
 const MOST_LEVELS: usize = 120;
 
-pub(crate) type Object = IndexMap<String, Json>;
+pub type Object = IndexMap<String, Json>;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
-pub(crate) enum Json {
+pub enum Json {
     /// Neither a list nor a record.
     Scalar(Value),
     Array(Vec<Json>),
@@ -20,7 +20,7 @@ pub(crate) enum Json {
 }
 
 impl Json {
-    pub(crate) fn parse(text: &str) -> Result<Json, String> {
+    pub fn parse(text: &str) -> Result<Json, String> {
         Json::of_raw(decode(text.trim_start_matches('\u{feff}'))?, 0)
     }
 
@@ -47,62 +47,75 @@ impl Json {
     }
 
     /// `None` past the range of a double, in which the validator of schemas works.
-    pub(crate) fn number(text: &str) -> Option<Json> {
+    pub fn number(text: &str) -> Option<Json> {
         let number = Value::from(Digits::parse(text)?);
         number.as_number().map(|_| Json::Scalar(number))
     }
 
-    pub(crate) fn object<const N: usize>(entries: [(&str, Json); N]) -> Json {
+    pub fn object<const N: usize>(entries: [(&str, Json); N]) -> Json {
         Json::Object(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
     }
 
-    pub(crate) fn get(&self, key: &str) -> Option<&Json> {
+    pub fn get(&self, key: &str) -> Option<&Json> {
         self.as_object()?.get(key)
     }
 
-    pub(crate) fn has(&self, key: &str) -> bool {
+    pub fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }
 
-    pub(crate) fn as_object(&self) -> Option<&Object> {
+    /// What a JSON pointer leads to.
+    pub fn follow(&self, pointer: &str) -> Option<&Json> {
+        pointer.split('/').skip(1).try_fold(self, Json::step)
+    }
+
+    /// One step of a JSON pointer.
+    pub(crate) fn step(&self, step: &str) -> Option<&Json> {
+        match self {
+            Json::Array(items) => items.get(step.parse::<usize>().ok()?),
+            _ => self.get(&step.replace("~1", "/").replace("~0", "~")),
+        }
+    }
+
+    pub fn as_object(&self) -> Option<&Object> {
         if let Json::Object(object) = self { Some(object) } else { None }
     }
 
-    pub(crate) fn as_scalar(&self) -> Option<&Value> {
+    pub fn as_scalar(&self) -> Option<&Value> {
         if let Json::Scalar(value) = self { Some(value) } else { None }
     }
 
-    pub(crate) fn as_str(&self) -> Option<&str> {
+    pub fn as_str(&self) -> Option<&str> {
         self.as_scalar()?.as_str()
     }
 
-    pub(crate) fn as_bool(&self) -> Option<bool> {
+    pub fn as_bool(&self) -> Option<bool> {
         self.as_scalar()?.as_bool()
     }
 
-    pub(crate) fn text_at(&self, key: &str) -> Option<&str> {
+    pub fn text_at(&self, key: &str) -> Option<&str> {
         self.get(key)?.as_str()
     }
 
-    pub(crate) fn number_at(&self, key: &str) -> Option<&Value> {
+    pub fn number_at(&self, key: &str) -> Option<&Value> {
         self.get(key)?.as_scalar().filter(|it| it.as_number().is_some())
     }
 
-    pub(crate) fn count_at(&self, key: &str) -> Option<u64> {
+    pub fn count_at(&self, key: &str) -> Option<u64> {
         self.number_at(key)?.as_int()?.try_into().ok()
     }
 
     /// The items of the array at `key`, if there is one.
-    pub(crate) fn items_at(&self, key: &str) -> &[Json] {
+    pub fn items_at(&self, key: &str) -> &[Json] {
         if let Some(Json::Array(items)) = self.get(key) { items } else { &[] }
     }
 
     /// An object's entries. Any other JSON has none.
-    pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, &Json)> {
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Json)> {
         self.as_object().into_iter().flatten().map(|(key, value)| (&**key, value))
     }
 
-    pub(crate) fn to_value(&self) -> Value {
+    pub fn to_value(&self) -> Value {
         match self {
             Json::Scalar(value) => value.clone(),
             Json::Array(items) => Value::list(items.iter().map(Json::to_value)),
@@ -110,7 +123,7 @@ impl Json {
         }
     }
 
-    pub(crate) fn to_text(&self) -> String {
+    pub fn to_text(&self) -> String {
         serde_json::to_string(self).expect("JSON has only string keys")
     }
 }

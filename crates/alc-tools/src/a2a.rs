@@ -84,8 +84,12 @@ impl Remote<'_> {
         let mut headers = self.headers.to_vec();
         headers.extend(version.map(|version| ("A2A-Version".to_owned(), Template::text(version))));
         let method = if body.is_some() { "POST" } else { "GET" }.to_owned();
-        let http =
-            ToolBody::Http(HttpBody { method, url: Template::text(url), headers, body: None });
+        let http = ToolBody::Http(HttpBody {
+            method,
+            url: Template::text(url),
+            headers,
+            ..HttpBody::default()
+        });
         let tool = Tool { body: http, output: Type::Dict, ..self.request.tool.clone() };
         self.http.call(&ToolRequest { tool: &tool, body: body.as_ref(), ..*self.request }).await
     }

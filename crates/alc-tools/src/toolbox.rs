@@ -90,7 +90,7 @@ impl Toolbox {
             }
             #[cfg(feature = "executors")]
             ToolBody::Sql { database, query } => {
-                Ok(executors::sql::call(database, query, request, config).await?)
+                executors::sql::call(database, query, request, config).await
             }
             #[cfg(feature = "executors")]
             ToolBody::Builtin(Builtin::Calculator) => {

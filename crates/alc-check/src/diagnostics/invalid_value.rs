@@ -77,7 +77,14 @@ pub(crate) fn read_while_compiling(mut diagnostic: Diagnostic, call: &str) -> Di
 
 /// The address is not repeated in the message, since it may hold a password.
 pub(crate) fn database_is_no_file(address: &str, at: Span) -> Diagnostic {
-    let diagnostic = invalid(at, "`:database` is the path of a SQLite file", "this is no file");
+    let message =
+        "`:database` is the path of a SQLite file, or a secret that holds a URL of Postgres";
+    let diagnostic = invalid(at, message, "this is neither");
+    if address.starts_with("postgres") || address.contains("{secret.") {
+        return diagnostic.hint(
+            "put the whole URL in a variable, and write `:database \"{secret.DATABASE_URL}\"`",
+        );
+    }
     // As in SQLAlchemy's URLs, a third slash comes before the path.
     let path = ["sqlite:///", "sqlite://", "sqlite:", "file://", "file:"]
         .iter()
@@ -86,7 +93,7 @@ pub(crate) fn database_is_no_file(address: &str, at: Span) -> Diagnostic {
         "" | ":memory:" => diagnostic.hint("give a file, as in `:database \"shop.db\"`"),
         path if path != address => diagnostic.hint(format!("write `:database {path:?}`")),
         _ => diagnostic.hint(
-            "for a database server, give a tool its client, as in `:command (\"psql\" …)`, \
+            "for another database server, give a tool its client, as in `:command (\"psql\" …)`, \
              or import the server's tools with `(import-mcp …)`",
         ),
     }
@@ -109,6 +116,10 @@ pub(crate) fn impure(what: &str, effect: Span) -> Diagnostic {
         format!("{what} must be pure"),
         "this calls a model or a tool, or reads the clock or memory",
     )
+}
+
+pub(crate) fn misplaced_parameter(argument: &str, why: &str, at: Span) -> Diagnostic {
+    invalid(at, format!("`{argument}` cannot be sent there"), why)
 }
 
 pub(crate) fn unreadable(path: &str, why: &str, at: Span) -> Diagnostic {

@@ -9,6 +9,7 @@ mod imports;
 mod includes;
 mod macros;
 mod older;
+mod openapi;
 mod patterns;
 mod prefixes;
 mod presets;
@@ -26,6 +27,7 @@ use alc_syntax::{Datum, Diagnostic, FileId, Sources};
 
 use context::Context;
 pub(crate) use dump::dump_expanded;
+pub(crate) use openapi::{Apis, Imported};
 pub use patterns::patterns_report;
 use prefixes::Prefixes;
 
@@ -39,6 +41,7 @@ pub trait Files {
 pub(crate) struct Expanded {
     pub forms: Vec<TopLevel>,
     pub prefixes: Prefixes,
+    pub apis: Apis,
 }
 
 pub(crate) struct TopLevel {
@@ -64,14 +67,18 @@ pub(crate) fn expand(
 ) -> Expanded {
     let mut cx = Context::new(sources, diagnostics);
     let Some(mut data) = imports::read_program(&mut cx, main, bytes, files) else {
-        return Expanded { forms: Vec::new(), prefixes: Prefixes::default() };
+        let (forms, prefixes, apis) = Default::default();
+        return Expanded { forms, prefixes, apis };
     };
     includes::replace(&mut cx, &mut data, files);
+    let mut api_reader = openapi::Reader::new(files);
+    api_reader.declare(&mut cx, &data);
     let data = older::prepare(&mut cx, data);
     let data = top_level::expand(&mut cx, data);
     let data = older::rewrite(&mut cx, data);
-    let mut data = qualify::qualify(&mut cx, data, files);
+    let mut data = qualify::qualify(&mut cx, data, files, &mut api_reader);
     presets::include(&mut cx, &mut data);
+    let apis = api_reader.find(&mut cx, &data);
     let prefixes = cx.prefixes;
     let origin = |datum: &Datum| match sources.user_span(datum.span).file {
         FileId(0) => Origin::Main,
@@ -81,5 +88,6 @@ pub(crate) fn expand(
     Expanded {
         forms: data.into_iter().map(|datum| TopLevel { origin: origin(&datum), datum }).collect(),
         prefixes,
+        apis,
     }
 }

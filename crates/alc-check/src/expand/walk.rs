@@ -149,9 +149,9 @@ fn rest(walker: &mut impl Walker, parts: &mut [Datum]) {
     for part in parts {
         let is_clauses = items(part).first().is_some_and(|first| first.as_list().is_some());
         match key.take().as_deref() {
-            Some("input" | "output" | "deps" | "nodes" | "fields" | "stubs" | "fix")
-                if is_clauses =>
-            {
+            Some(
+                "input" | "output" | "deps" | "nodes" | "fields" | "stubs" | "fix" | "parameters",
+            ) if is_clauses => {
                 *part = edit(part, |clauses| clauses.iter_mut().for_each(|c| clause(walker, c)));
             }
             Some("output") if part.as_list().is_some() => *part = in_type(walker, part),

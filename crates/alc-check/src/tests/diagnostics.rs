@@ -70,7 +70,8 @@ fn what_a_newcomer_tries_first_is_answered_with_the_form_that_does_it() {
             r#"`(include "p.md")`"#,
         ),
         (r#"(define p (read-file :path "p.md"))"#.into(), r#"`(include "prompt.md")`"#),
-        (sql("postgres://host/shop"), "`(import-mcp …)`"),
+        (sql("postgres://host/shop"), r#"`:database "{secret.DATABASE_URL}"`"#),
+        (sql("mysql://host/shop"), "`(import-mcp …)`"),
         (sql("sqlite:///data/shop.db"), r#"`:database "data/shop.db"`"#),
         (
             r#"(define-tool t :executor (sql :database ":memory:" :tables (a)))"#.into(),

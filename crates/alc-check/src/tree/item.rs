@@ -3,9 +3,9 @@
 use alc_syntax::{Datum, Span};
 
 use super::{Expr, ExprRef, Keys, Lambda, Setting, Shaped, TypeExpr};
-use crate::expand::Origin;
+use crate::expand::{Imported, Origin};
 
-/// The heads of top-level forms. Expansion leaves only the first nine.
+/// The heads of top-level forms. Expansion leaves only the first ten.
 pub(crate) const FORMS: &[&str] = &[
     "define-type",
     "define-tool",
@@ -16,6 +16,7 @@ pub(crate) const FORMS: &[&str] = &[
     "define-test",
     "define-eval",
     "import-schema",
+    "import-openapi",
     "define-skill",
     "define-skill-pack",
     "define-macro",
@@ -36,6 +37,8 @@ pub(crate) struct Item<'a> {
 pub(crate) enum ItemKind<'a> {
     Type(Shaped<&'a TypeExpr<'a>>),
     Tool(&'a ToolItem<'a>),
+    /// One of the import's operations.
+    Operation(&'a ApiItem<'a>, &'a Imported),
     Harness(&'a Setting<'a>),
     Agent(&'a Keys<'a>),
     Workflow(Shaped<&'a WorkflowItem<'a>>),
@@ -51,6 +54,14 @@ pub(crate) struct ToolItem<'a> {
     /// Each by its key, or in the short form's order.
     pub input: Option<&'a TypeExpr<'a>>,
     pub output: Option<&'a TypeExpr<'a>>,
+}
+
+/// `(import-openapi …)`
+pub(crate) struct ApiItem<'a> {
+    /// Of its path.
+    pub at: Span,
+    pub keys: &'a Keys<'a>,
+    pub operations: &'a [Imported],
 }
 
 pub(crate) struct WorkflowItem<'a> {

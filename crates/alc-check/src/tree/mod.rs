@@ -21,7 +21,7 @@ pub(crate) use expr::{
     Binder, Case, CatchClause, Clause, Expr, ExprRef, Exprs, Form, Initialiser, Lambda, Let,
     ListWork, Loop,
 };
-pub(crate) use item::{FORMS, Item, ItemKind, ToolItem, WorkflowItem};
+pub(crate) use item::{ApiItem, FORMS, Item, ItemKind, ToolItem, WorkflowItem};
 pub(crate) use keys::{Given, Key, Keys, Table};
 pub(crate) use parse::parse;
 pub(crate) use setting::{Content, Setting, ToolEntry};

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use alc_syntax::Datum;
 
 use super::tables::EXECUTORS;
-use super::{ExprRef, Keys, ShapeErrors, Shaped, ToolItem, TypeExpr};
+use super::{ApiItem, ExprRef, Keys, ShapeErrors, Shaped, ToolItem, TypeExpr};
 
 /// It dereferences to the data that it was read from, for its span and for messages.
 pub(crate) struct Setting<'a> {
@@ -38,6 +38,7 @@ pub(crate) enum ToolEntry<'a> {
     Named(&'a Datum),
     Builtins(&'a [Datum]),
     Defined(&'a ToolItem<'a>),
+    Api(&'a ApiItem<'a>),
     Server(&'a Setting<'a>, &'a Keys<'a>),
     Index(&'a Setting<'a>, &'a Keys<'a>),
     Malformed(ShapeErrors),

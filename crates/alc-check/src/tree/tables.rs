@@ -483,8 +483,8 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),
     key("timeout", "duration", "By default 120 s. With `:body`, it is for each tool called there."),
     key("unused-ok", "bool", "Silences `WARN_UNUSED`."),
-    key("sql", "template", "One SQLite statement, whose holes are [bound parameters](solve.md#tools-with-a-sql-body)."),
-    key("database", "file", "The database of `:sql`."),
+    key("sql", "template", "One SQL statement, whose holes are [bound parameters](solve.md#tools-with-a-sql-body)."),
+    key("database", "file, or `\"{secret.NAME}\"`", "The database of `:sql`: a SQLite file, or the URL of [Postgres](solve.md#postgres)."),
     key("executor", "name, or `(name key …)`", "[Runs an artifact](solve.md#an-executor-as-a-tool), whose value has the type `:output`.").holds(Shape::Executor),
     UNTRUSTED,
     PRIVATE,
@@ -500,7 +500,11 @@ pub(crate) const CALCULATOR: Table = table("the `calculator` executor", &[]);
 pub(crate) const SQL: Table = table(
     "the `sql` executor",
     &[
-        key("database", "file", "A SQLite database, which is opened read-only."),
+        key(
+            "database",
+            "file, or `\"{secret.NAME}\"`",
+            "A SQLite file, or the URL of [Postgres](solve.md#postgres). It is only read.",
+        ),
         key("tables", "`(name …)`", "The tables and views that a query may read.")
             .holds(Shape::Words),
         key("max-rows", "count", "By default 1,000."),
@@ -546,7 +550,60 @@ pub(crate) const HTTP: Table = table(
             "Arguments may fill its path and query, but not its scheme or host.",
         ),
         key("headers", "`((name template) …)`", "Sent with the request.").holds(Shape::Pairs),
-        key("body", "expression", "Pure; sent as JSON."),
+        key("body", "expression", "Pure; written as `:content-type` says."),
+        key(
+            "content-type",
+            "`json`, `form`, `multipart` or a media type",
+            "Of the body. By default `json`.",
+        ),
+        key(
+            "parameters",
+            "`(argument (argument key …) …)`",
+            "[Arguments that are sent in a style](tools.md#parameters-forms-and-files).",
+        )
+        .holds(Shape::List("a list of parameters", &Shape::Headed(&PARAMETER))),
+    ],
+);
+
+pub(crate) const PARAMETER: Table = table(
+    "a parameter",
+    &[
+        key("in", "name", "`query` (the default), `path`, `header`, `cookie`, `field` or `body`."),
+        key("name", "text", "The server's name for it. By default the argument's."),
+        key("style", "name", "How a list or a record is written."),
+        key("explode", "bool", "Whether each item stands by itself. By default only in `form`."),
+        key("content-type", "media type", "Of its part of a multipart body."),
+    ],
+);
+
+const OPERATIONS: Shape = Shape::List("a list of operations", &Shape::Expr);
+
+pub(crate) const OPENAPI: Table = table(
+    "`import-openapi`",
+    &[
+        key("only", "`(operation …)`", "The operations to take. By default all.").holds(OPERATIONS),
+        key("except", "`(operation …)`", "Operations to leave out.").holds(OPERATIONS),
+        key("prefix", "string", "Put before each tool's name."),
+        key("base-url", "template", "In the place of the document's servers."),
+        key("headers", "`((name template) …)`", "Sent with each request.").holds(Shape::Pairs),
+        key("query", "`((name template) …)`", "Added to each URL.").holds(Shape::Pairs),
+        FIX,
+        key(
+            "read-only",
+            "`(operation …)`",
+            "Those besides `GET` and `HEAD` that have no side effect, by your word.",
+        )
+        .holds(OPERATIONS),
+        key(
+            "idempotent",
+            "`(operation …)`",
+            "Those that may be sent again after an unknown outcome.",
+        )
+        .holds(OPERATIONS),
+        key("typed-results", "bool", "With `#f`, a result in JSON is `any`, and is not checked."),
+        key("timeout", "duration", "For one call. By default 120 s."),
+        UNTRUSTED,
+        PRIVATE,
     ],
 );
 
@@ -665,6 +722,8 @@ pub(crate) const ALL: &[&Table] = &[
     &MULTIAGENT,
     &TOOL,
     &HTTP,
+    &PARAMETER,
+    &OPENAPI,
     &SQL,
     &SMT,
     &PYTHON,

@@ -301,6 +301,7 @@ impl Tools for Stubbed {
     async fn call(&self, request: &ToolRequest<'_>) -> Result<Value, ToolError> {
         let tool = request.tool;
         let is_local = match &tool.body {
+            _ if tool.postgres_secret().is_some() => false,
             ToolBody::Builtin(builtin) => builtin.is_file_tool() || *builtin == Builtin::Calculator,
             ToolBody::Command { .. } | ToolBody::Sql { .. } => !tool.effect.is_side_effect(),
             // A test leaves the memory of real runs as it is.

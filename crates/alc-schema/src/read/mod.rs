@@ -23,8 +23,10 @@ pub(crate) fn read(text: &str, name: &str) -> Result<Document, String> {
     if text.len() > MOST_BYTES {
         return Err(format!("it is larger than {} MiB", MOST_BYTES >> 20));
     }
-    let file = Json::parse(text)?;
-    let root = envelope::schema_in(&file)?;
+    read_json(envelope::schema_in(&Json::parse(text)?)?, name)
+}
+
+pub(crate) fn read_json(root: &Json, name: &str) -> Result<Document, String> {
     let mut reader = Reader { root, targets: IndexMap::new(), patterns: IndexMap::new() };
     reader.name_of(String::new(), name);
     let mut definitions = Object::new();
@@ -33,7 +35,7 @@ pub(crate) fn read(text: &str, name: &str) -> Result<Document, String> {
             return Err(format!("it refers to more than {MOST_DEFINITIONS} definitions"));
         }
         let (pointer, name) = (pointer.clone(), name.clone());
-        let schema = reference::follow(root, &pointer).expect("`locate` found it");
+        let schema = root.follow(&pointer).expect("`locate` found it");
         definitions.insert(name, reader.schema(schema, &pointer)?);
     }
     let document = Document { definitions };

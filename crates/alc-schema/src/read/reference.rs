@@ -8,17 +8,6 @@ pub(super) fn child(pointer: &str, key: &str) -> String {
     format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
-fn step<'a>(json: &'a Json, step: &str) -> Option<&'a Json> {
-    match json {
-        Json::Array(items) => items.get(step.parse::<usize>().ok()?),
-        _ => json.get(&step.replace("~1", "/").replace("~0", "~")),
-    }
-}
-
-pub(super) fn follow<'a>(root: &'a Json, pointer: &str) -> Option<&'a Json> {
-    pointer.split('/').skip(1).try_fold(root, step)
-}
-
 /// The JSON pointer of the target of a reference that stands at the pointer `from`.
 pub(super) fn locate(root: &Json, reference: &str, from: &str) -> Result<String, String> {
     let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
@@ -30,7 +19,7 @@ pub(super) fn locate(root: &Json, reference: &str, from: &str) -> Result<String,
         ));
     }
     let mut around = from.split('/').skip(1).scan(root, |json, key| {
-        *json = step(json, key)?;
+        *json = json.step(key)?;
         Some(*json)
     });
     if around.any(|it| it.text_at("$id").is_some_and(|id| !id.starts_with('#'))) {
@@ -41,7 +30,7 @@ pub(super) fn locate(root: &Json, reference: &str, from: &str) -> Result<String,
     }
     let fragment = percent_decode_str(fragment).decode_utf8_lossy();
     let found = match fragment.is_empty() || fragment.starts_with('/') {
-        true => follow(root, &fragment).map(|_| fragment.to_string()),
+        true => root.follow(&fragment).map(|_| fragment.to_string()),
         false => anchored(root, &fragment),
     };
     found.ok_or_else(|| format!("the `$ref` {reference:?} points to nothing in the file"))

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 
 use alc_ir::{Constraint, JsonSchema, Refined, Type};
 
+use crate::Purpose;
 use crate::document::Document;
 use crate::json::Json;
 use crate::keyword::{About, assertions, keyword, listed_values, says_only, type_of, types};
@@ -51,6 +52,7 @@ enum Stop {
 
 struct Translator<'d> {
     document: &'d Document,
+    purpose: Purpose,
     recursion: Recursion<'d>,
     budget: Budget,
     /// By their text, since building one is slow.
@@ -58,13 +60,18 @@ struct Translator<'d> {
 }
 
 /// A type that is too large is made again with fewer levels, and a schema checks what is below.
-pub(crate) fn translate(document: &Document, name: &str) -> Result<Type, String> {
-    let recursion = Recursion::new(document, name);
-    let mut translator =
-        Translator { document, recursion, budget: Budget::default(), schemas: HashMap::new() };
+pub(crate) fn translate(
+    document: &Document,
+    name: &str,
+    purpose: Purpose,
+    work: &mut usize,
+) -> Result<Type, String> {
+    let (recursion, (budget, schemas)) = (Recursion::new(document, name), Default::default());
+    let mut translator = Translator { document, purpose, recursion, budget, schemas };
     for levels in (0..MOST_LEVELS).rev() {
-        translator.budget = Budget::default();
-        match translator.definition(0, Place { mode: Mode::Free, levels }) {
+        let attempt = translator.definition(0, Place { mode: Mode::Free, levels });
+        *work += std::mem::take(&mut translator.budget).spent();
+        match attempt {
             Ok(ty) if size::fits(&ty) => return Ok(ty),
             Ok(_) | Err(Stop::TooLarge) => {}
             Err(Stop::Refused(cause)) => return Err(cause),
@@ -120,7 +127,7 @@ impl Translator<'_> {
             None => self.outline(schema, inner)?,
         };
         let base = if is_nullable && kind.is_some() { Type::optional(base) } else { base };
-        if is_said || place.mode == Mode::AsGiven {
+        if is_said || place.mode == Mode::AsGiven || self.purpose == Purpose::Response {
             return Ok(base);
         }
         Ok(refined(base, vec![self.constraint(schema)?]))

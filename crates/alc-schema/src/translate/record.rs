@@ -4,6 +4,7 @@ use alc_ir::{Field, Others, Presence, Type, Value};
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Mode, Place, Stop, Translator};
+use crate::Purpose;
 use crate::document::Document;
 use crate::json::Json;
 use crate::keyword::{says_only, types};
@@ -82,7 +83,7 @@ impl Translator<'_> {
         let ty = self.ty(schema, place)?;
         let note = |name| schema.get(name).or_else(|| self.document.resolved(schema).get(name));
         let doc = note("description").and_then(Json::as_str).unwrap_or_default();
-        let may_fill = !is_required && place.mode == Mode::Free;
+        let may_fill = !is_required && place.mode == Mode::Free && self.purpose != Purpose::Request;
         let default = note("default").filter(|_| may_fill);
         let default = default.map(Json::to_value).filter(|it| it.depth() <= DEEPEST_DEFAULT);
         let default = default.and_then(|it| ty.conform(&it).ok());

@@ -19,6 +19,11 @@ pub(super) struct Budget {
 }
 
 impl Budget {
+    /// In parts, of which a schema's text makes one for every 16 bytes.
+    pub(super) fn spent(&self) -> usize {
+        self.parts + self.bytes / 16
+    }
+
     pub(super) fn spend_part(&mut self) -> Result<(), Stop> {
         self.parts += 1;
         // A reference is spent too, though it is no part of the type.

@@ -1,9 +1,12 @@
 //! `:http` bodies and `http-get`.
 
+mod content;
+mod parameters;
+mod style;
 pub mod template;
 
-use alc_ir::{Feature, HttpBody, Piece, Tool, Value};
-use alc_net::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
+use alc_ir::{Feature, HttpBody, Piece, Tool, ToolBody, Type, Value};
+use alc_net::header::{CONTENT_TYPE, HeaderMap, LOCATION};
 use alc_net::{Client, MAX_REDIRECTS, Method, NotPublic, Response, StatusCode, Url, UrlError};
 use alc_ports::{Failure, ToolError, ToolRequest};
 use encoding_rs::Encoding;
@@ -11,7 +14,7 @@ use mime::Mime;
 
 use crate::output::{DETAIL_BYTES, cut};
 use crate::request::{self, failed, fill, refused, timed_out};
-use crate::room::Room;
+use crate::room::{Room, is_text};
 use crate::{Config, media};
 
 /// No more of a response is read, however long the server goes on.
@@ -30,9 +33,10 @@ pub(crate) struct Request {
     method: Method,
     url: Url,
     headers: HeaderMap,
-    body: String,
+    body: Vec<u8>,
 }
 
+/// All but the body, whose files have their content only once the call runs.
 pub(crate) fn plan(
     body: &HttpBody,
     request: &ToolRequest<'_>,
@@ -40,7 +44,10 @@ pub(crate) fn plan(
 ) -> Result<Request, Failure> {
     let fill = |piece: &Piece| fill(piece, request, config);
     let is_absent = |piece: &Piece| request::is_absent(piece, request);
-    let url = template::url(&template::without_absent(&body.url, is_absent), &fill)?;
+    let styled = |piece: &Piece| parameters::in_path(body, request.args, piece);
+    let url =
+        template::styled_url(&template::without_absent(&body.url, is_absent), &fill, &styled)?;
+    let url = parameters::with_query(url, body, request.args)?;
     let url = parse(&url, None, Reach::SameOrigin)?;
     let method = Method::try_from(body.method.as_str())
         .map_err(|_| failed(format!("`{}` is not an HTTP method", body.method)))?;
@@ -48,15 +55,13 @@ pub(crate) fn plan(
     let mut headers = body.headers.clone();
     headers.retain(|(_, value)| !value.0.iter().any(is_absent));
     let mut headers = template::headers(&headers, &fill)?;
-    if request.body.is_some() {
-        headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
-    }
-    Ok(Request { method, url, headers, body: request.body.map(Value::to_json).unwrap_or_default() })
+    parameters::add_headers(&mut headers, body, request.args)?;
+    Ok(Request { method, url, headers, body: Vec::new() })
 }
 
 pub(crate) fn plan_get(request: &ToolRequest<'_>, config: &Config) -> Result<Request, Failure> {
     let url = parse(request::text(request.args, "url")?, None, get_reach(config))?;
-    Ok(Request { method: Method::GET, url, headers: HeaderMap::new(), body: String::new() })
+    Ok(Request { method: Method::GET, url, headers: HeaderMap::new(), body: Vec::new() })
 }
 
 fn get_reach(config: &Config) -> Reach {
@@ -87,7 +92,9 @@ pub(crate) async fn call(
     config: &Config,
     client: &Client,
 ) -> Result<Value, ToolError> {
-    exchange(plan(body, request, config)?, Reach::SameOrigin, request, config, client).await
+    let mut planned = plan(body, request, config)?;
+    planned.body = content::write(body, request, &mut planned.headers)?;
+    exchange(planned, Reach::SameOrigin, request, config, client).await
 }
 
 /// It changes nothing, so no outcome of it is unknown.
@@ -120,7 +127,9 @@ async fn exchange(
             {
                 return Ok(shown?);
             }
-            let output = &request.tool.output;
+            let gives_json = matches!(&request.tool.body, ToolBody::Http(it) if it.gives_json);
+            let is_quoted = gives_json && is_text(&request.tool.output) && !content.is_empty();
+            let output = if is_quoted { &Type::Any } else { &request.tool.output };
             return Ok(Room::of(request).value(&content, encoding, output, redactor)?);
         }
         // Half a body may end in half a secret, so it is shown whole or not at all.
@@ -178,7 +187,7 @@ async fn follow(
             _ => return Ok((response, may_have_acted)),
         }
         if !keeps_method && !is_safe {
-            (request.method, request.body) = (Method::GET, String::new());
+            (request.method, request.body) = (Method::GET, Vec::new());
         }
     }
     let failure = failed(format!("the server redirected more than {MAX_REDIRECTS} times"));

@@ -46,6 +46,15 @@ pub fn without_absent(url: &Template, is_absent: impl Fn(&Piece) -> bool) -> Tem
 }
 
 pub fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure> {
+    styled_url(template, fill, &|_| None)
+}
+
+/// `styled` gives the encoded text of each hole after the host that has a style.
+pub(super) fn styled_url(
+    template: &Template,
+    fill: Fill<'_>,
+    styled: &dyn Fn(&Piece) -> Option<String>,
+) -> Result<String, Failure> {
     let mut url = String::new();
     // Where each value in the path starts.
     let mut in_path = Vec::new();
@@ -77,7 +86,8 @@ pub fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure> {
                 if !rest.contains(['?', '#']) {
                     in_path.push((url.len(), piece));
                 }
-                url.extend(utf8_percent_encode(&text, RESERVED));
+                url += &styled(piece)
+                    .unwrap_or_else(|| utf8_percent_encode(&text, RESERVED).to_string());
             }
         }
     }
@@ -97,20 +107,26 @@ pub fn url(template: &Template, fill: Fill<'_>) -> Result<String, Failure> {
 pub fn headers(templates: &[(String, Template)], fill: Fill<'_>) -> Result<HeaderMap, Failure> {
     let mut headers = HeaderMap::new();
     for (name, template) in templates {
-        let name = HeaderName::try_from(name)
-            .map_err(|_| failed(format!("`{name}` is not the name of a header")))?;
+        let is_cookie = name.eq_ignore_ascii_case(COOKIE.as_str());
         let mut value = String::new();
         for piece in &template.0 {
             let text = fill(piece)?;
-            if name == COOKIE && matches!(piece, Piece::Arg(_)) && text.contains(';') {
+            if is_cookie && matches!(piece, Piece::Arg(_)) && text.contains(';') {
                 return Err(refused(format!("the value of {} would add a cookie", hole(piece))));
             }
             value.push_str(&text);
         }
-        let value = HeaderValue::try_from(value).map_err(|_| {
-            refused(format!("the header `{name}` cannot hold a line break or a control character"))
-        })?;
-        headers.append(name, value);
+        append(&mut headers, name, value)?;
     }
     Ok(headers)
+}
+
+pub(super) fn append(headers: &mut HeaderMap, name: &str, value: String) -> Result<(), Failure> {
+    let name = HeaderName::try_from(name)
+        .map_err(|_| failed(format!("`{name}` is not the name of a header")))?;
+    let value = HeaderValue::try_from(value).map_err(|_| {
+        refused(format!("the header `{name}` cannot hold a line break or a control character"))
+    })?;
+    headers.append(name, value);
+    Ok(())
 }

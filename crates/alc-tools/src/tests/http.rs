@@ -62,7 +62,7 @@ fn post(url: &str) -> Tool {
             method: "POST".to_owned(),
             url: template(url),
             headers,
-            body: None,
+            ..HttpBody::default()
         }),
         Type::Any,
     )

@@ -1,6 +1,8 @@
 //! A tool's `:executor`.
 
-use alc_ir::{Executor, Language, Sandbox, SandboxBackend, SandboxPolicy, Tool, ToolBody, Type};
+use alc_ir::{
+    Database, Executor, Language, Sandbox, SandboxBackend, SandboxPolicy, Tool, ToolBody, Type,
+};
 use alc_syntax::Span;
 
 use crate::elaborate::checker::Checker;
@@ -26,6 +28,9 @@ fn sql<'a>(c: &mut Checker<'a>, keys: &Keys<'a>, at: Span) -> Option<Language> {
     });
     let max_rows = c.read(keys, "max-rows", Checker::positive).unwrap_or(DEFAULT_MAX_ROWS);
     let max_steps = c.read(keys, "max-steps", Checker::positive).unwrap_or(DEFAULT_MAX_STEPS);
+    if let Some(Database::Postgres { .. }) = database {
+        c.ignore(keys, &["max-steps"], "Postgres counts no steps; `:timeout` limits a query");
+    }
     Some(Language::Sql { database: database?, tables: tables?, max_rows, max_steps })
 }
 

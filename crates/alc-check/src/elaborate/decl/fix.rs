@@ -49,8 +49,17 @@ impl<'a> Checker<'a> {
             }
             _ => Ty::Any,
         };
+        self.fixed_value(name, value, &ty)
+    }
+
+    pub(super) fn fixed_value(
+        &mut self,
+        name: &str,
+        value: &'a Setting<'a>,
+        ty: &Ty,
+    ) -> Option<Fixed> {
         let (function, _) = self.function(name, 1, |c| Typed {
-            id: c.check(value.expr(), &Env::default(), &ty),
+            id: c.check(value.expr(), &Env::default(), ty),
             ty: ty.clone(),
             from: None,
         });

@@ -13,6 +13,8 @@ mod gates;
 mod harness;
 mod knowledge;
 mod model;
+mod openapi;
+mod parameters;
 mod reviewer;
 mod rules;
 mod sandbox;
@@ -132,6 +134,7 @@ impl<'a> Checker<'a> {
                         c.names.values.decls[index].is_used |= unused_ok;
                         tool
                     }
+                    ItemKind::Operation(api, imported) => c.operation(api, imported),
                     ItemKind::Workflow(workflow) => c.workflow(item, workflow)?,
                     ItemKind::Constant(value) => return c.define_constant(item, value),
                     ItemKind::Function(lambda) => {

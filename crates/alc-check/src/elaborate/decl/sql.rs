@@ -1,18 +1,34 @@
 //! A tool's `:sql`.
 
-use alc_ir::{Piece, Template, ToolBody};
+use alc_ir::{Database, Piece, Template, ToolBody};
 
-use super::tool_body::Holes;
+use super::tool_body::{Holes, is_variable_name};
 use crate::diagnostics::invalid_value;
 use crate::elaborate::checker::Checker;
 use crate::tree::{Keys, Setting};
 
-/// What opens a stretch in which SQLite sees no parameter, and what closes it.
-const QUOTES: [(&str, &str); 6] =
-    [("'", "'"), ("\"", "\""), ("`", "`"), ("[", "]"), ("--", "\n"), ("/*", "*/")];
+struct Dialect {
+    /// What opens a stretch in which the database sees no parameter, and what closes it.
+    quotes: &'static [(&'static str, &'static str)],
+    /// What starts a parameter of the database's own.
+    parameters: &'static [char],
+}
+
+fn dialect(database: Option<&Database>) -> Dialect {
+    match database {
+        Some(Database::Postgres { .. }) => Dialect {
+            quotes: &[("'", "'"), ("\"", "\""), ("$$", "$$"), ("--", "\n"), ("/*", "*/")],
+            parameters: &['$'],
+        },
+        _ => Dialect {
+            quotes: &[("'", "'"), ("\"", "\""), ("`", "`"), ("[", "]"), ("--", "\n"), ("/*", "*/")],
+            parameters: &['?', ':', '@', '$'],
+        },
+    }
+}
 
 /// The statement without its strings, quoted names and comments; `None` if a hole is in one.
-fn bare(query: &Template) -> Option<String> {
+fn bare(query: &Template, dialect: &Dialect) -> Option<String> {
     let (mut bare, mut closer) = (String::new(), None);
     for piece in &query.0 {
         let Piece::Text(text) = piece else {
@@ -21,7 +37,7 @@ fn bare(query: &Template) -> Option<String> {
         };
         let mut rest = text.as_str();
         while let Some(next) = rest.chars().next() {
-            let opened = QUOTES.iter().find(|quote| rest.starts_with(quote.0));
+            let opened = dialect.quotes.iter().find(|quote| rest.starts_with(quote.0));
             let length = match (closer, opened) {
                 (Some(end), _) if rest.starts_with(end) => closer.take().map_or(1, str::len),
                 (Some(_), _) => next.len_utf8(),
@@ -42,8 +58,8 @@ fn bare(query: &Template) -> Option<String> {
 }
 
 /// Whether it is plain from its words that the statement changes nothing. The run enforces that.
-pub(super) fn only_reads(query: &Template) -> bool {
-    let bare = bare(query).unwrap_or_default();
+pub(super) fn only_reads(database: &Database, query: &Template) -> bool {
+    let bare = bare(query, &dialect(Some(database))).unwrap_or_default();
     let mut words =
         bare.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty());
     match words.next() {
@@ -54,14 +70,18 @@ pub(super) fn only_reads(query: &Template) -> bool {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn database(&mut self, datum: &'a Setting<'a>) -> Option<String> {
+    pub(super) fn database(&mut self, datum: &'a Setting<'a>) -> Option<Database> {
         let path = self.text(datum)?;
+        let secret = path.strip_prefix("{secret.").and_then(|rest| rest.strip_suffix('}'));
+        if let Some(secret) = secret.filter(|name| is_variable_name(name)) {
+            return Some(Database::Postgres { secret: secret.to_owned() });
+        }
         let is_address =
             path.contains("://") || path.starts_with("sqlite:") || path.starts_with("file:");
-        if is_address || matches!(&*path, "" | ":memory:") {
+        if is_address || path.contains("{secret.") || matches!(&*path, "" | ":memory:") {
             return self.refuse(invalid_value::database_is_no_file(&path, datum.span));
         }
-        Some(self.seen_from_main(&path, datum))
+        Some(Database::Sqlite(self.seen_from_main(&path, datum)))
     }
 
     pub(super) fn sql(
@@ -73,12 +93,13 @@ impl<'a> Checker<'a> {
         let database =
             self.require(keys, "database", datum.span).and_then(|path| self.database(path));
         let query = self.template(datum, &Holes { secrets: false, ..*holes })?;
-        let Some(bare) = bare(&query) else {
+        let dialect = dialect(database.as_ref());
+        let Some(bare) = bare(&query, &dialect) else {
             let wanted = "holes outside quotes and comments, since each is bound as a value: \
                 `LIKE '%' || {name} || '%'`";
             return self.invalid(datum, wanted);
         };
-        if bare.contains(['?', ':', '@', '$']) {
+        if bare.contains(dialect.parameters) {
             return self.invalid(datum, "each parameter as a hole, such as `{name}`");
         } else if bare.split(';').filter(|statement| !statement.trim().is_empty()).count() != 1 {
             return self.invalid(datum, "one statement");

@@ -22,7 +22,7 @@ impl<'a> Checker<'a> {
     pub(super) fn plain_tool(&self, name: &str, input: &Ty, output: &Ty, body: ToolBody) -> Tool {
         let effect = match &body {
             ToolBody::Executor(executor) => executor.effect(),
-            ToolBody::Sql { query, .. } if sql::only_reads(query) => Effect::Read,
+            ToolBody::Sql { database, query } if sql::only_reads(database, query) => Effect::Read,
             ToolBody::Function(function) if self.has_effect(*function) => Effect::Read,
             ToolBody::Function(_) => Effect::Pure,
             _ => Effect::NonRevertible,

@@ -3,6 +3,7 @@
 use alc_ir::{HttpBody, Piece, Template, ToolBody};
 use alc_syntax::{Datum, Kind};
 
+use super::parameters::has_body;
 use crate::diagnostics::{duplicate_name, invalid_value};
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::Env;
@@ -11,7 +12,6 @@ use crate::template::{Part, hole_span, parts};
 use crate::tree::Setting;
 use crate::types::Ty;
 
-const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish"];
 
 /// What a template may hold.
@@ -31,7 +31,7 @@ pub(super) fn after_scheme(url: &str) -> Option<&str> {
     ["http", "https"].iter().any(|known| scheme.eq_ignore_ascii_case(known)).then_some(rest)
 }
 
-fn is_variable_name(name: &str) -> bool {
+pub(super) fn is_variable_name(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
@@ -107,7 +107,7 @@ impl<'a> Checker<'a> {
         let pairs = self.pairs(datum);
         let header = |(name, value): (&'a Setting<'a>, &'a Setting<'a>)| {
             let (text, template) = (self.name(name)?, self.template(value, holes)?);
-            if !text.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c)) {
+            if !HttpBody::is_token(text) {
                 return self.invalid(name, "a header's name: ASCII, with no space or colon");
             }
             if template
@@ -185,14 +185,27 @@ impl<'a> Checker<'a> {
         env: &Env<'a>,
     ) -> Option<ToolBody> {
         let keys = self.nested(datum)?;
-        let method =
-            self.read(&keys, "method", |c, datum| c.choice(datum, &METHODS.map(|m| (m, m))));
+        let method = self
+            .read(&keys, "method", |c, datum| c.choice(datum, &HttpBody::METHODS.map(|m| (m, m))));
         let headers =
             keys.get("headers").map(|datum| self.headers(datum, holes)).unwrap_or_default();
         let body =
             keys.get("body").map(|body| self.function(name, 1, |c| c.infer(body.expr(), env)).0);
         body.iter().for_each(|body| self.must_be_pure(*body, "the body of a request"));
         let source = self.require(&keys, "url", datum.span)?;
+        let url = self.request_url(source, holes)?;
+        let mut request = HttpBody { url, headers, body, ..HttpBody::default() };
+        self.add_parameters(&mut request, &keys, holes.input?);
+        request.method =
+            method.unwrap_or(if has_body(&request) { "POST" } else { "GET" }).to_owned();
+        Some(ToolBody::Http(request))
+    }
+
+    pub(super) fn request_url(
+        &mut self,
+        source: &'a Setting<'a>,
+        holes: &Holes,
+    ) -> Option<Template> {
         let url = self.template(source, holes)?;
         let start = fixed_start(&url);
         // The caller's deps and the environment may say where the server is; the model may not.
@@ -209,7 +222,6 @@ impl<'a> Checker<'a> {
             return self
                 .invalid(source, "a URL that starts with `http://` or `https://` and a host");
         }
-        let method = method.unwrap_or(if body.is_some() { "POST" } else { "GET" }).to_owned();
-        Some(ToolBody::Http(HttpBody { method, url, headers, body }))
+        Some(url)
     }
 }

@@ -9,7 +9,7 @@ use crate::diagnostics::{context_leakage, duplicate_name, unbound};
 use crate::elaborate::checker::Checker;
 use crate::elaborate::env::Env;
 use crate::hash::HashMap;
-use crate::tree::{Content, ItemKind, Keys, Setting, ToolEntry, ToolItem};
+use crate::tree::{ApiItem, Content, ItemKind, Keys, Setting, ToolEntry, ToolItem};
 use crate::types::{Signature, Ty};
 
 /// What the checking of one tool leaves for another, or for the agents that list it.
@@ -18,6 +18,8 @@ pub(crate) struct ToolTable<'a> {
     /// Built-ins by name, and unbound externals by name and input.
     shared: HashMap<(String, Option<Ty>), Rc<Signature>>,
     pub(super) descriptions: HashMap<ToolId, &'a Setting<'a>>,
+    /// The settings of each `import-openapi`, which its operations share.
+    pub(super) apis: HashMap<*const ApiItem<'a>, Rc<super::openapi::Api<'a>>>,
     /// Of the tools with fixed arguments, whose signatures lack them.
     pub(super) whole_inputs: HashMap<ToolId, Ty>,
     /// Agents and workflows that serve as tools.
@@ -69,6 +71,12 @@ impl<'a> Checker<'a> {
                     let (tool, _) = self.tool(text, item, &siblings);
                     drop(siblings);
                     self.list_tool(&mut toolbox, Some(tool), text, name.span, true);
+                }
+                ToolEntry::Api(api) => {
+                    for imported in api.operations {
+                        let (tool, at) = (self.operation(api, imported), imported.written.span);
+                        self.list_tool(&mut toolbox, Some(tool), imported.name(), at, false);
+                    }
                 }
                 ToolEntry::Server(address, keys) => {
                     let server = self.server(address, keys);
@@ -139,11 +147,9 @@ impl<'a> Checker<'a> {
     /// Only a tool can shadow a built-in that is asked for as one: an agent may be named `grep`.
     fn hides_builtin(&self, name: &str) -> bool {
         Builtin::named(name).is_some()
-            && self
-                .names
-                .values
-                .find(name)
-                .is_some_and(|(_, item)| !matches!(item.kind, ItemKind::Tool(_)))
+            && self.names.values.find(name).is_some_and(|(_, item)| {
+                !matches!(item.kind, ItemKind::Tool(_) | ItemKind::Operation(..))
+            })
     }
 
     pub(super) fn list_tool(

@@ -56,7 +56,9 @@ impl Qualifier<'_> {
                 edit(value, |all| all.iter_mut().for_each(|one| self.gate(one)))
             }
             "workers" => edit(value, |all| all.iter_mut().for_each(|one| self.member(one))),
-            "stubs" | "headers" | "env" | "custom" | "fix" if value.as_list().is_some() => {
+            "stubs" | "headers" | "env" | "custom" | "fix" | "query"
+                if value.as_list().is_some() =>
+            {
                 edit(value, |pairs| pairs.iter_mut().for_each(|pair| self.pair(key, pair)));
             }
             "price" | "layers" | "skills" | "only" | "read-only" | "tables" | "advisory"
@@ -65,6 +67,10 @@ impl Qualifier<'_> {
             {
                 edit(value, |words| words.iter_mut().for_each(|word| self.word(word)));
             }
+            "parameters" => edit(value, |all| {
+                all.iter_mut()
+                    .for_each(|one| edit(one, |parts| self.keys_with_input(parts, &[], |_, _| {})));
+            }),
             "executor" if value.as_list().is_some() => edit(value, |parts| {
                 self.keys_with_input(parts, &[], Self::word);
             }),
@@ -103,6 +109,29 @@ impl Qualifier<'_> {
         let short = || settings::entries(parts).find(|entry| entry.name().is_none());
         let input = settings::value(parts, "input").or_else(|| short().map(|entry| entry.first()));
         input.map(|ty| self.fields_of(ty)).unwrap_or_default()
+    }
+
+    /// The arguments of the tool `name`, which `form` defines or imports.
+    fn arguments_of(&self, name: &str, form: &Datum) -> Vec<Symbol> {
+        let Some(imported) = self.apis.of(form) else {
+            return self.tool_input(items(form).get(2..).unwrap_or_default());
+        };
+        let meant = imported.iter().filter(|it| alc_ir::is_name_of(it.name(), name));
+        let operations = meant.map(|it| &it.operation);
+        let names = operations.flat_map(|it| {
+            it.input.fields().iter().map(|field| &field.name).chain(&it.fields_within_body)
+        });
+        names.map(|name| plain(name)).collect()
+    }
+
+    /// What follows the path of an `import-openapi`. An operation's name is the document's.
+    pub(super) fn api(&mut self, keys: &mut [Datum]) {
+        for pair in keys.chunks_mut(2) {
+            if !matches!(pair[0].as_keyword(), Some("only" | "except" | "read-only" | "idempotent"))
+            {
+                self.keys_with_input(pair, &[], Self::word);
+            }
+        }
     }
 
     /// What follows a workflow's name.
@@ -146,6 +175,7 @@ impl Qualifier<'_> {
         self.rename(Sort::Value, member);
         edit(member, |parts| match (written.as_form().map(|(head, _)| head), parts) {
             (Some("define-tool"), [_, _, rest @ ..]) => self.tool(rest),
+            (Some("import-openapi"), [_, _, rest @ ..]) => self.api(rest),
             (Some("scoped-worker"), [_, _, rest @ ..]) => {
                 let input = settings::value(rest, "input").map(|ty| self.fields_of(ty));
                 self.keys_with_input(rest, &input.unwrap_or(vec![plain("task")]), Self::expr);
@@ -172,8 +202,7 @@ impl Qualifier<'_> {
             let name = tool.as_name().unwrap_or_default();
             let defined = self.find(Sort::Value, tool).map(|found| found.form);
             let defined = self.inner.get(name).copied().or(defined);
-            let input =
-                defined.map(|form| self.tool_input(items(form).get(2..).unwrap_or_default()));
+            let input = defined.map(|form| self.arguments_of(name, form));
             let built_in = Builtin::named(name).map(|builtin| builtin.tool(name).input);
             let mut names: HashSet<&str> =
                 input.iter().flatten().map(|field| &*field.name).collect();

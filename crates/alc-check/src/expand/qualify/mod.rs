@@ -12,6 +12,7 @@ use alc_syntax::{Datum, FileId, Kind, Mark, Sources, Symbol};
 
 use super::code::{Code, any_part, items};
 use super::context::Context;
+use super::openapi::{self, Apis};
 use super::prefixes::Prefixes;
 use crate::elaborate::is_built_in;
 use crate::hash::{HashMap, HashSet};
@@ -37,6 +38,7 @@ struct Defined<'f> {
 struct Qualifier<'q> {
     sources: &'q Sources,
     prefixes: &'q Prefixes,
+    apis: &'q Apis,
     defined: &'q HashMap<(Sort, String), Defined<'q>>,
     /// For a built-in's name, where another file's definition would hide it.
     unhidden: Mark,
@@ -55,16 +57,22 @@ struct Variable {
     is_field: bool,
 }
 
-pub(super) fn qualify(cx: &mut Context, forms: Vec<Datum>, files: &dyn crate::Files) -> Vec<Datum> {
+pub(super) fn qualify(
+    cx: &mut Context,
+    forms: Vec<Datum>,
+    files: &dyn crate::Files,
+    api_reader: &mut openapi::Reader,
+) -> Vec<Datum> {
     if cx.prefixes.is_flat() {
         return forms;
     }
     let (unhidden, mut defined) = (cx.fresh_mark(), HashMap::default());
+    let apis = &api_reader.find(cx, &forms);
     for form in &forms {
         let file = cx.file_of(form);
-        if let Some((sort, name)) = definition(form)
-            && let Some(name) = name.as_name()
-        {
+        let operations = apis.of(form).into_iter().flatten().map(|it| (Sort::Value, &it.written));
+        for (sort, name) in definition(form).into_iter().chain(operations) {
+            let Some(name) = name.as_name() else { continue };
             let full = format!("{}{name}", cx.prefixes.of(file));
             let fields = types::fields_of_schema(form, cx.sources, files).unwrap_or_default();
             defined.entry((sort, full.clone())).or_insert(Defined { full, form, file, fields });
@@ -72,8 +80,8 @@ pub(super) fn qualify(cx: &mut Context, forms: Vec<Datum>, files: &dyn crate::Fi
     }
     let rewrite = |form| {
         let (sources, prefixes, home) = (&*cx.sources, &cx.prefixes, cx.file_of(form));
-        let (inner, scope) = (inner_definitions(form), Vec::new());
-        Qualifier { sources, prefixes, defined: &defined, unhidden, home, inner, scope }
+        let (inner, scope) = (inner_definitions(form, apis), Vec::new());
+        Qualifier { sources, prefixes, apis, defined: &defined, unhidden, home, inner, scope }
             .top_level(form)
     };
     forms.iter().map(rewrite).collect()
@@ -94,12 +102,13 @@ fn definition(form: &Datum) -> Option<(Sort, &Datum)> {
     Some((sort, items(name).first().unwrap_or(name)))
 }
 
-fn inner_definitions(form: &Datum) -> HashMap<&str, &Datum> {
+fn inner_definitions<'f>(form: &'f Datum, apis: &'f Apis) -> HashMap<&'f str, &'f Datum> {
     let (mut found, mut waiting) = (HashMap::default(), Vec::from_iter(items(form)));
     while let Some(part) = waiting.pop() {
         if let Some(("define-tool" | "scoped-worker", [name, ..])) = part.as_form() {
             found.extend(name.as_name().map(|name| (name, part)));
         }
+        found.extend(apis.of(part).into_iter().flatten().map(|it| (it.name(), part)));
         waiting.extend(items(part));
     }
     found
@@ -140,6 +149,14 @@ impl<'q> Qualifier<'q> {
     fn top_level(&mut self, form: &Datum) -> Datum {
         let (mut form, head) = (form.clone(), form.as_form().map_or("", |(head, _)| head));
         let prefix = self.prefixes.of(self.home);
+        if let ("import-openapi", [head, path, keys @ ..]) = (head, items(&form)) {
+            let (code, own) = (Code::at(path), super::settings::value(keys, "prefix"));
+            let full = format!("{prefix}{}", own.and_then(Datum::as_str).unwrap_or_default());
+            let mut keys = super::settings::without(keys, &["prefix"]);
+            self.api(&mut keys);
+            let start = [head.clone(), path.clone(), code.key("prefix"), code.string(&full)];
+            return Code::at(&form).list(start.into_iter().chain(keys));
+        }
         let prefixed = |name: &mut Datum| {
             if let Some(text) = name.as_name().filter(|text| !text.is_empty()) {
                 *name = spelt(name, &format!("{prefix}{text}"));

@@ -3,12 +3,13 @@
 use alc_syntax::{Datum, Kind, Span};
 
 use super::Parser;
-use crate::diagnostics::{duplicate_name, unknown_name};
+use crate::diagnostics::{duplicate_name, import, unknown_name};
+use crate::elaborate::is_built_in;
 use crate::expand::TopLevel;
 use crate::suggest::nearest;
 use crate::tree::keys::Shape;
 use crate::tree::{
-    FORMS, Item, ItemKind, Keys, Setting, Shaped, ToolItem, TypeForm, WorkflowItem, tables,
+    ApiItem, FORMS, Item, ItemKind, Keys, Setting, Shaped, ToolItem, TypeForm, WorkflowItem, tables,
 };
 
 /// The name that a form gives to a tool, an agent, a workflow, a constant or a function.
@@ -28,7 +29,7 @@ impl<'a> Parser<'a> {
             *is_damaged |= matches!(datum.kind, Kind::Error);
             return self.invalid(datum, "a definition, such as `(define-agent name …)`");
         };
-        if !FORMS[..9].contains(&head) {
+        if !FORMS[..10].contains(&head) {
             *is_damaged = true;
             let (at, meant) = (datum.as_list()?[0].span, nearest(head, FORMS.iter().copied()));
             let unknown = unknown_name::unknown("kind of definition", head, at, meant);
@@ -78,6 +79,38 @@ impl<'a> Parser<'a> {
         let (name, path) = (self.name(written)?, self.setting(Shape::Expr, path));
         let kind = ItemKind::Type(Ok(self.part(&form.datum, TypeForm::Schema(path, name))));
         Some(Item { name, written, span, origin: form.origin, kind })
+    }
+
+    /// `None` for an import that expansion has reported.
+    pub(super) fn api(&mut self, form: &'a Datum) -> Option<&'a ApiItem<'a>> {
+        let (operations, [_, path, keys @ ..]) = (self.apis.of(form)?, form.as_list()?) else {
+            return None;
+        };
+        self.size += operations.len();
+        let keys = self.keys(&tables::OPENAPI, keys);
+        Some(self.alloc(ApiItem { at: path.span, keys, operations }))
+    }
+
+    /// The definitions that an `import-openapi` makes at the top level.
+    pub(super) fn operations(
+        &mut self,
+        form: &'a TopLevel,
+        is_damaged: &mut bool,
+    ) -> Vec<Item<'a>> {
+        let (api, mut items) = (self.api(&form.datum), Vec::new());
+        *is_damaged |= api.is_none();
+        for (api, imported) in
+            api.iter().flat_map(|api| api.operations.iter().map(move |it| (api, it)))
+        {
+            let (name, written) = (imported.name(), &imported.written);
+            if is_built_in(name) {
+                self.pending.push(import::operation_hides(name, written.span));
+            } else {
+                let (span, kind) = (form.datum.span, ItemKind::Operation(api, imported));
+                items.push(Item { name, written, span, origin: form.origin, kind });
+            }
+        }
+        items
     }
 
     pub(super) fn tool(&mut self, written: &'a Datum, parts: &'a [Datum]) -> &'a ToolItem<'a> {

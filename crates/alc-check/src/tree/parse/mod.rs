@@ -12,11 +12,12 @@ use bumpalo::Bump;
 
 use super::{Expr, ShapeErrors, Shaped, Tree, constructs};
 use crate::diagnostics::{duplicate_name, invalid_value, syntax};
-use crate::expand::Expanded;
+use crate::expand::{Apis, Expanded};
 use crate::hash::{HashMap, HashSet};
 
 pub(super) struct Parser<'a> {
     arena: &'a Bump,
+    apis: &'a Apis,
     /// The errors of the nodes that are being read, the innermost node's last.
     pending: Vec<Diagnostic>,
     errors: Vec<Vec<Diagnostic>>,
@@ -34,14 +35,21 @@ pub(crate) fn parse<'a>(expanded: &'a Expanded, arena: &'a Bump) -> Tree<'a> {
     let (pending, errors, shared) = Default::default();
     let names = expanded.forms.iter().filter_map(|form| items::defined_value(&form.datum));
     let redefined = names.filter(|name| constructs::named(name).is_some()).collect();
-    let mut parser = Parser { arena, pending, errors, redefined, may_hide: false, shared, size: 0 };
+    let apis = &expanded.apis;
+    let mut parser =
+        Parser { arena, apis, pending, errors, redefined, may_hide: false, shared, size: 0 };
     let (mut items, mut is_damaged) = (Vec::with_capacity(expanded.forms.len()), false);
     let ((), stray) = parser.node(|parser| {
         for form in &expanded.forms {
             if std::mem::take(&mut parser.may_hide) {
                 parser.shared = HashMap::default();
             }
-            items.extend(parser.item(form, &mut is_damaged));
+            match form.datum.as_form() {
+                Some(("import-openapi", _)) => {
+                    items.extend(parser.operations(form, &mut is_damaged))
+                }
+                _ => items.extend(parser.item(form, &mut is_damaged)),
+            }
         }
     });
     Tree { items, stray, is_damaged, size: parser.size, errors: parser.errors }

@@ -8,7 +8,7 @@ use crate::diagnostics::{duplicate_name, invalid_value, unknown_key};
 use crate::tree::keys::Shape;
 use crate::tree::{Content, Given, Key, Keys, Setting, ShapeErrors, Table, ToolEntry, tables};
 
-const TOOL_ENTRY: &str = "a tool's name, `(import-builtin …)`, `(define-tool …)`, `(import-mcp …)` or `(import-index …)`";
+const TOOL_ENTRY: &str = "a tool's name, `(import-builtin …)`, `(define-tool …)`, `(import-openapi …)`, `(import-mcp …)` or `(import-index …)`";
 const COMMAND: &str = "a program and its arguments, each in quotes: `(\"ls\" \"-l\" \"{path}\")`";
 
 fn head_and_rest(datum: &Datum) -> (&Datum, &[Datum]) {
@@ -180,6 +180,10 @@ impl<'a> Parser<'a> {
                     // Its body sees the tools before it, whatever their names.
                     p.may_hide = true;
                     ToolEntry::Defined(p.tool(name, parts))
+                }
+                Some(("import-openapi", _)) => {
+                    p.may_hide = true;
+                    ToolEntry::Api(p.api(datum)?)
                 }
                 Some(("import-mcp", [address, rest @ ..])) => {
                     ToolEntry::Server(p.setting(Shape::Expr, address), p.keys(&tables::MCP, rest))

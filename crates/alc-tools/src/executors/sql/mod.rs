@@ -1,55 +1,97 @@
-//! SQLite: a query that a model wrote, and a statement that is a tool's body.
+//! SQL: a query that a model wrote, and a statement that is a tool's body.
 
-mod database;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod rows;
+mod sqlite;
 mod statement;
-mod vet;
 
-use alc_ir::Status;
-use alc_ports::Failure;
-use database::{Database, Meter};
-pub(crate) use statement::{call, check_query};
-use vet::StandIn;
+use std::time::Duration;
 
-use super::{Job, Outcome, fault};
+use alc_ir::{Database, Status, Template, Value};
+use alc_ports::{Failure, ToolError, ToolRequest};
+
+use super::{Fault, Job, Outcome, fault};
 use crate::Config;
-use crate::request::{self, blocking};
-use crate::room::Room;
 
-pub(super) fn check_tables(path: &str, tables: &[String], config: &Config) -> Result<(), Failure> {
-    StandIn::of(&Database::open(path, config, false)?, tables).map(drop)
+const WAIT_FOR_LOCK: Duration = Duration::from_secs(5);
+
+#[cfg(not(feature = "postgres"))]
+fn no_postgres<T>() -> Result<T, Failure> {
+    Err(alc_ir::Feature::Postgres.missing("a database on Postgres"))
+}
+
+fn outside(table: &str, tables: &[String]) -> Fault {
+    let why = format!("`{table}` is not one of the tables: {}", tables.join(", "));
+    fault(Status::PolicyViolation, why)
+}
+
+fn not_a_query() -> Fault {
+    fault(Status::PolicyViolation, "only one SELECT statement may run")
+}
+
+fn has_parameter() -> Fault {
+    fault(Status::ParseError, "the query has a parameter; write the value out")
+}
+
+/// A server is not asked: this runs each time that a run goes on.
+fn check(
+    database: &Database,
+    #[cfg_attr(not(feature = "postgres"), allow(unused_variables))] config: &Config,
+    file: impl FnOnce(&str) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    match database {
+        Database::Sqlite(path) => file(path),
+        #[cfg(feature = "postgres")]
+        Database::Postgres { secret } => postgres::check_url(secret, config),
+        #[cfg(not(feature = "postgres"))]
+        Database::Postgres { .. } => no_postgres(),
+    }
+}
+
+pub(super) fn check_tables(
+    database: &Database,
+    tables: &[String],
+    config: &Config,
+) -> Result<(), Failure> {
+    check(database, config, |path| sqlite::check_tables(path, tables, config))
+}
+
+pub(super) fn check_query(
+    database: &Database,
+    query: &Template,
+    config: &Config,
+) -> Result<(), Failure> {
+    check(database, config, |path| sqlite::check_query(path, query, config))
 }
 
 pub(super) async fn run(
     job: &Job<'_>,
-    path: &str,
+    database: &Database,
     tables: &[String],
     max_rows: u32,
     max_steps: u64,
 ) -> Result<Outcome, Failure> {
-    let (path, tables, config) = (path.to_owned(), tables.to_vec(), job.config.clone());
-    let (query, output, cap) =
-        (job.artifact.to_owned(), job.output.clone(), Room::of(job.request).bytes);
-    let meter = Meter::new(request::timeout(job.request), max_steps);
-    let _stop = meter.stop_on_drop();
-    blocking(move || {
-        let mut database = Database::open(&path, &config, false)?;
-        let executor = format!("SQLite {}", rusqlite::version());
-        let data_sha256 = Some(database.begin_snapshot()?);
-        if let Err(fault) = StandIn::of(&database, &tables)?.vet(&query) {
-            return Ok(Outcome { data_sha256, ..Outcome::new(executor, Err(fault)) });
-        }
-        let trace = database.plan(&query);
-        meter.watch(&mut database)?;
-        let table = database
-            .connection
-            .prepare(&query)
-            .map_err(|error| fault(Status::RuntimeError, database::message(&error)))
-            .and_then(|mut statement| rows::read(&mut statement, max_rows as usize, cap, &meter));
-        let rows = table.as_ref().map_or(0, rows::Table::len) as u64;
-        let counts = vec![("rows", rows), ("steps", meter.steps())];
-        let value = table.and_then(|table| table.shaped(&output));
-        Ok(Outcome { value, executor, trace, counts, data_sha256 })
-    })
-    .await
+    match database {
+        Database::Sqlite(path) => sqlite::run(job, path, tables, max_rows, max_steps).await,
+        #[cfg(feature = "postgres")]
+        Database::Postgres { secret } => postgres::run(job, secret, tables, max_rows).await,
+        #[cfg(not(feature = "postgres"))]
+        Database::Postgres { .. } => no_postgres(),
+    }
+}
+
+pub(crate) async fn call(
+    database: &Database,
+    query: &Template,
+    request: &ToolRequest<'_>,
+    config: &Config,
+) -> Result<Value, ToolError> {
+    match database {
+        Database::Sqlite(path) => Ok(sqlite::call(path, query, request, config).await?),
+        #[cfg(feature = "postgres")]
+        Database::Postgres { secret } => postgres::call(secret, query, request, config).await,
+        #[cfg(not(feature = "postgres"))]
+        Database::Postgres { .. } => Ok(no_postgres()?),
+    }
 }

@@ -3,54 +3,24 @@
 use alc_ir::{Status, Type, Value};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rusqlite::Statement;
-use rusqlite::types::ValueRef;
 
-use super::database::Meter;
 use crate::executors::{Fault, fault};
 
+/// A result past a cap is a fault, since a part of the rows would pass for all of them.
 pub(super) struct Table {
     columns: Vec<String>,
     rows: Vec<Vec<Value>>,
-}
-
-/// A result past a cap is a fault, since a part of the rows would pass for all of them.
-pub(super) fn read(
-    statement: &mut Statement<'_>,
+    bytes: usize,
     max_rows: usize,
     max_bytes: usize,
-    meter: &Meter,
-) -> Result<Table, Fault> {
-    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
-    let over = |cap: String| fault(Status::PolicyViolation, format!("the query gives over {cap}"));
-    let (mut cursor, mut rows, mut bytes) = (statement.raw_query(), Vec::new(), 0);
-    while let Some(row) = cursor.next().map_err(|error| meter.explain(&error))? {
-        if rows.len() == max_rows {
-            return Err(over(format!("{max_rows} rows")));
-        }
-        let mut cells = Vec::with_capacity(columns.len());
-        for (index, name) in columns.iter().enumerate() {
-            let value = cell(row.get_ref(index).map_err(|error| meter.explain(&error))?)?;
-            bytes += name.len() + value.bytes();
-            if bytes > max_bytes {
-                return Err(over(format!("{max_bytes} bytes")));
-            }
-            cells.push(value);
-        }
-        rows.push(cells);
-    }
-    Ok(Table { columns, rows })
 }
 
-fn cell(cell: ValueRef<'_>) -> Result<Value, Fault> {
-    Ok(match cell {
-        ValueRef::Null => Value::Null,
-        ValueRef::Integer(int) => Value::Int(int),
-        ValueRef::Real(real) => Value::number(real)
-            .ok_or_else(|| fault(Status::RuntimeError, "a number in the result is infinite"))?,
-        ValueRef::Text(text) => String::from_utf8_lossy(text).as_ref().into(),
-        ValueRef::Blob(bytes) => STANDARD.encode(bytes).into(),
-    })
+pub(super) fn over(cap: usize, unit: &str) -> Fault {
+    fault(Status::PolicyViolation, format!("the query gives over {cap} {unit}"))
+}
+
+pub(super) fn blob(bytes: &[u8]) -> Value {
+    STANDARD.encode(bytes).into()
 }
 
 fn is_record(ty: &Type) -> bool {
@@ -69,6 +39,35 @@ fn as_type(value: Value, ty: &Type) -> Value {
 }
 
 impl Table {
+    pub(super) fn new(columns: Vec<String>, max_rows: usize, max_bytes: usize) -> Table {
+        Table { columns, rows: Vec::new(), bytes: 0, max_rows, max_bytes }
+    }
+
+    /// Adds a row of nulls, and gives its index.
+    pub(super) fn add_row(&mut self) -> Result<usize, Fault> {
+        if self.rows.len() == self.max_rows {
+            return Err(over(self.max_rows, "rows"));
+        }
+        self.count(self.columns.iter().map(String::len).sum::<usize>().max(1))?;
+        self.rows.push(vec![Value::Null; self.columns.len()]);
+        Ok(self.rows.len() - 1)
+    }
+
+    pub(super) fn set(&mut self, row: usize, column: usize, value: Value) -> Result<(), Fault> {
+        self.count(value.bytes())?;
+        self.rows[row][column] = value;
+        Ok(())
+    }
+
+    fn count(&mut self, bytes: usize) -> Result<(), Fault> {
+        self.bytes += bytes;
+        if self.bytes > self.max_bytes { Err(over(self.max_bytes, "bytes")) } else { Ok(()) }
+    }
+
+    pub(super) fn has_columns(&self) -> bool {
+        !self.columns.is_empty()
+    }
+
     pub(super) fn len(&self) -> usize {
         self.rows.len()
     }

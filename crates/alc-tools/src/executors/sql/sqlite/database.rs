@@ -15,11 +15,11 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::Config;
 use crate::executors::digest::Digest;
+use crate::executors::sql::WAIT_FOR_LOCK;
 use crate::executors::{Fault, fault};
 
 const MAX_CELL_BYTES: i32 = 1 << 20;
 const STEPS_BETWEEN_LOOKS: u64 = 100;
-const WAIT_FOR_LOCK: Duration = Duration::from_secs(5);
 
 pub(super) struct Database {
     pub connection: Connection,

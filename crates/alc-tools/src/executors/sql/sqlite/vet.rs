@@ -13,6 +13,7 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, ErrorCode, OptionalExtension};
 
 use super::database::{Database, message};
+use crate::executors::sql::{has_parameter, not_a_query, outside};
 use crate::executors::{Fault, fault};
 
 /// What every database has, the empty one too. SQL has no way to escape a letter in a name.
@@ -74,11 +75,7 @@ impl StandIn<'_> {
     }
 
     pub(super) fn vet(&self, query: &str) -> Result<(), Fault> {
-        let outside = |table: &str| {
-            let why = format!("`{table}` is not one of the tables: {}", self.tables.join(", "));
-            fault(Status::PolicyViolation, why)
-        };
-        let not_a_query = || fault(Status::PolicyViolation, "only one SELECT statement may run");
+        let outside = |table: &str| outside(table, self.tables);
         if let Some(own) = OWN_TABLES.find(query) {
             return Err(outside(own.as_str()));
         }
@@ -103,7 +100,7 @@ impl StandIn<'_> {
         if !statement.readonly() || statement.column_count() == 0 || statement.is_explain() != 0 {
             Err(not_a_query())
         } else if statement.parameter_count() > 0 {
-            Err(fault(Status::ParseError, "the query has a parameter; write the value out"))
+            Err(has_parameter())
         } else {
             Ok(())
         }
