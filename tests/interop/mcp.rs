@@ -2,19 +2,19 @@
 
 use super::*;
 
-const REVISIONS: [&str; 2] = ["2025-11-25", "2026-07-28"];
+pub(super) const REVISIONS: [&str; 2] = ["2025-11-25", "2026-07-28"];
 
 fn client(project: &Project, revision: &str, flags: &[&str]) -> Client {
     let server = [revision, env!("CARGO_BIN_EXE_alc"), "mcp", "agent.al"];
     Client::of(node("mcp-client.mjs").args(server).args(flags).current_dir(project.path("")))
 }
 
-fn call(name: &str, arguments: Value) -> Value {
+pub(super) fn call(name: &str, arguments: Value) -> Value {
     json!({"name": name, "arguments": arguments})
 }
 
 #[track_caller]
-fn error_text(result: &Value) -> &str {
+pub(super) fn error_text(result: &Value) -> &str {
     assert_eq!(result["isError"], true, "{result}");
     result["content"][0]["text"].as_str().unwrap()
 }

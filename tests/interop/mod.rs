@@ -1,7 +1,9 @@
 //! Other people's software at the far end: the official MCP and A2A SDKs, and an OTLP receiver.
 
 mod a2a;
+mod conformance;
 mod mcp;
+mod mcp_http;
 mod phoenix;
 mod telemetry;
 

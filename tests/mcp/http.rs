@@ -1,18 +1,17 @@
 //! Headers, secrets and the faults of streamable HTTP.
 
 use super::*;
-use crate::support::loopback::{Request, Response};
 
-fn answer(request: &Request, result: Value) -> Response {
+pub(super) fn answer(request: &Request, result: Value) -> Response {
     Response::json(200, &json!({"jsonrpc": "2.0", "id": request.json()["id"], "result": result}))
 }
 
-fn text(request: &Request, text: &str) -> Response {
+pub(super) fn text(request: &Request, text: &str) -> Response {
     answer(request, json!({"content": [{"type": "text", "text": text}]}))
 }
 
 /// A server whose one tool, `act`, is `on_call`.
-fn serve(request: &Request, on_call: impl Fn(&Request) -> Response) -> Response {
+pub(super) fn serve(request: &Request, on_call: impl Fn(&Request) -> Response) -> Response {
     if request.body.is_empty() {
         return Response::raw(405, "text/plain", "");
     }
@@ -36,7 +35,7 @@ fn act(server: &Server, keys: &str) -> Output {
     Output::of(project.command(&args).env("BOX_PIN", "739154"))
 }
 
-fn count(server: &Server, method: &str) -> usize {
+pub(super) fn count(server: &Server, method: &str) -> usize {
     server.requests().iter().filter(|request| request.body.contains(method)).count()
 }
 

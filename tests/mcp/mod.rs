@@ -1,22 +1,31 @@
 //! Tools from MCP servers: the reference servers, and a fake for what they never do.
 
 mod catalog;
+mod customers;
 mod faults;
 mod gates;
 mod http;
+mod login;
+mod questions;
 mod reference;
+mod typed;
 
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::loopback::{Server, openai};
+use crate::serving::server::{Gateway, path_of};
+use crate::support::loopback::{Request, Response, Server, openai};
 use crate::support::{Output, Project, repository};
+
+/// The fake's address, as it is written in a program.
+fn fake_address() -> Value {
+    format!("stdio://{}", repository().join("tests/mcp/fake-server").display()).into()
+}
 
 /// `(import-mcp …)` for the fake, with these keys.
 fn fake(keys: &str) -> String {
-    let address = format!("stdio://{}", repository().join("tests/mcp/fake-server").display());
-    format!("(import-mcp {} {keys})", Value::from(address))
+    format!("(import-mcp {} {keys})", fake_address())
 }
 
 /// An agent that may call any of `tools` unattended.

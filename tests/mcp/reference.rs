@@ -9,13 +9,13 @@ use std::thread;
 
 use super::*;
 
-fn program(name: &str) -> PathBuf {
+pub(super) fn program(name: &str) -> PathBuf {
     let folder = std::env::var_os("ALC_TEST_MCP_BIN")
         .expect("ALC_TEST_MCP_BIN is not set: use `cargo xtask test`, which installs the servers");
     PathBuf::from(folder).join(format!("mcp-server-{name}"))
 }
 
-fn over_stdio(name: &str, keys: &str) -> String {
+pub(super) fn over_stdio(name: &str, keys: &str) -> String {
     format!("(import-mcp {} {keys})", Value::from(format!("stdio://{}", program(name).display())))
 }
 

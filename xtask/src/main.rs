@@ -1,11 +1,12 @@
 //! The project's chores: `cargo xtask CHORE`.
 
+mod conformance;
 mod console;
 mod deployment;
 mod editor;
 mod fuzz;
-mod injection;
 mod hosts;
+mod injection;
 mod install_check;
 mod interop;
 mod lint;
@@ -13,8 +14,8 @@ mod local_model;
 mod mcp_servers;
 mod models;
 mod npm;
-mod package;
 mod openapi;
+mod package;
 mod peers;
 mod pip;
 mod prerequisites;
@@ -98,6 +99,7 @@ fn with_services(command: &mut Command) -> Result<()> {
     command.envs(mcp_servers::env()?).envs(console::env()?).envs(interop::env()?);
     command.envs(hosts::env()?);
     command.envs(schemas::env()?).envs(openapi::env()?);
+    command.envs(conformance::env()?);
     let models = local_model::start()?;
     run(command.envs(models.env.clone()))
 }

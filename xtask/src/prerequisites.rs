@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
@@ -22,6 +22,8 @@ pub(crate) const POSTGRES: Program =
     Program { name: "initdb", apt: Some("postgresql"), conda: Some("postgresql=18.6") };
 pub(crate) const CURL: Program = Program { name: "curl", apt: Some("curl"), conda: Some("curl") };
 pub(crate) const NPM: Program = Program { name: "npm", apt: Some("npm"), conda: Some("nodejs") };
+pub(crate) const NODE_22: Program =
+    Program { name: "node", apt: None, conda: Some("nodejs=22.22.3") };
 pub(crate) const Z3: Program = Program { name: "z3", apt: Some("z3"), conda: None };
 pub(crate) const LEAN: Program = Program { name: "lean", apt: None, conda: Some("lean4=4.33.0") };
 pub(crate) const PYTHON: Program = Program { name: "python3", apt: Some("python3"), conda: None };
@@ -61,12 +63,17 @@ fn is_installed(program: impl AsRef<OsStr>) -> bool {
 impl Program {
     /// Its name if it is on the `PATH`, or else the path of a copy in the target folder.
     pub(crate) fn ensure(&self) -> Result<PathBuf> {
+        self.ensure_that(|path| is_installed(path))
+    }
+
+    /// The same, where not every version will do.
+    pub(crate) fn ensure_that(&self, serves: fn(&Path) -> bool) -> Result<PathBuf> {
         let name = self.name;
         let prefix = target_folder()?.join("programs").join(name);
         let own_copy = prefix.join("bin").join(name);
         let found = || {
             let places = [PathBuf::from(name)].into_iter().chain(of_debians_postgres(name));
-            places.chain([own_copy.clone()]).find(|path| is_installed(path))
+            places.chain([own_copy.clone()]).find(|path| serves(path))
         };
         // Under root, Postgres runs as another user, who may be kept out of the target folder.
         let needs_system = name == POSTGRES.name && is_root()? && is_installed("apt-get");

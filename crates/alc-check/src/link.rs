@@ -147,8 +147,8 @@ impl Linker<'_> {
             agent.model.iter_mut().for_each(|model| self.model(model));
             agent.tools.retain(|tool| {
                 !matches!(
-                    self.tools.waiting[tool.index()],
-                    Some(Tool { body: ToolBody::Mcp(_), .. })
+                    &self.tools.waiting[tool.index()],
+                    Some(Tool { body: ToolBody::Mcp(remote), .. }) if remote.is_stand_in()
                 )
             });
             agent.tools.iter_mut().for_each(|tool| self.tool(tool));

@@ -3,8 +3,19 @@
 use std::sync::Arc;
 
 use alc_ir::{Feature, Sandbox, Server, Tool, Value};
-use alc_ports::{Confinement, Failure, Spawner, ToolError, ToolRequest, Tools};
+#[cfg(feature = "mcp")]
+pub(crate) use alc_mcp::Pool;
+use alc_ports::{Confinement, Failure, Reached, Response, Spawner, ToolError, ToolRequest, Tools};
 use alc_tools::{Config, Toolbox};
+
+#[cfg(not(feature = "mcp"))]
+#[derive(Default)]
+pub(crate) struct Pool;
+
+#[cfg(not(feature = "mcp"))]
+impl Pool {
+    pub(crate) async fn close(&self) {}
+}
 
 /// Fails unless this build has the feature, which `user` needs.
 pub(crate) fn require(feature: Feature, user: &str) -> Result<(), Failure> {
@@ -38,7 +49,8 @@ pub(crate) struct Backends {
 }
 
 impl Backends {
-    pub(crate) fn new(config: Config) -> Backends {
+    #[cfg_attr(not(feature = "mcp"), expect(unused_variables))]
+    pub(crate) fn new(config: Config, pool: &Arc<Pool>) -> Backends {
         let config = Arc::new(config);
         #[cfg(feature = "sandbox")]
         let spawner = Arc::new(alc_sandbox::SandboxSpawner::new(config.clone()));
@@ -50,7 +62,7 @@ impl Backends {
             #[cfg(feature = "sandbox")]
             sandboxes: spawner.clone(),
             #[cfg(feature = "mcp")]
-            servers: alc_mcp::Servers::new(config.clone(), spawner.clone()),
+            servers: alc_mcp::Servers::new(config.clone(), spawner.clone(), pool.clone()),
             tools: Toolbox::new(config, spawner),
         }
     }
@@ -76,8 +88,9 @@ impl Backends {
         &self,
         server: &Server,
         confinement: &Confinement,
+        deps: &Value,
     ) -> Result<Vec<Tool>, Failure> {
-        self.servers.list(server, confinement).await
+        self.servers.list(server, confinement, deps).await
     }
 
     #[cfg(not(feature = "mcp"))]
@@ -85,6 +98,7 @@ impl Backends {
         &self,
         _: &Server,
         _: &Confinement,
+        _: &Value,
     ) -> Result<Vec<Tool>, Failure> {
         Err(Feature::Mcp.missing("`import-mcp`"))
     }
@@ -98,12 +112,24 @@ impl Backends {
         Ok(())
     }
 
-    pub(crate) async fn call(&self, request: &ToolRequest<'_>) -> Result<Value, ToolError> {
+    /// `None` unless the tool is an MCP server's, which alone may have a question.
+    #[cfg_attr(not(feature = "mcp"), expect(unused_variables))]
+    pub(crate) async fn call_server(
+        &self,
+        request: &ToolRequest<'_>,
+        response: Option<&Response>,
+    ) -> Option<Result<Reached, ToolError>> {
         #[cfg(feature = "mcp")]
         if let alc_ir::ToolBody::Mcp(tool) = &request.tool.body {
-            return self.servers.call(tool, request).await;
+            return Some(Box::pin(self.servers.call(tool, request, response)).await);
         }
-        self.tools.call(request).await
+        None
+    }
+
+    /// A process with no sandbox can read the tokens of `alc login`, and print them.
+    pub(crate) fn mask_logins(&self) {
+        #[cfg(feature = "mcp")]
+        self.servers.mask_logins();
     }
 
     pub(crate) async fn reap(&self, key: &str) {

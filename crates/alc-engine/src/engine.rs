@@ -58,7 +58,8 @@ fn stored_settings(history: &History) -> Result<Settings, Error> {
 }
 
 impl Engine {
-    pub fn new(options: Options) -> Engine {
+    pub fn new(mut options: Options) -> Engine {
+        options.servers = Arc::default();
         Engine {
             options,
             externals: Externals::new(),
@@ -218,6 +219,12 @@ impl Engine {
     /// waited for. Another engine can resume them.
     pub fn interrupt(&self) {
         self.interrupt.cancel();
+    }
+
+    /// Lets the MCP servers that outlive a run end in good order. Dropping the engine ends them
+    /// at once.
+    pub async fn close_servers(&self) {
+        self.options.servers.close().await;
     }
 
     pub fn has_script(&self) -> bool {

@@ -28,6 +28,8 @@ pub struct Options {
     pub(crate) budget_usd: Option<f64>,
     pub(crate) approver: Option<String>,
     pub(crate) observer: Option<Arc<dyn Observer>>,
+    /// An engine gives itself a new one.
+    pub(crate) servers: Arc<crate::backends::Pool>,
     env: BTreeMap<String, String>,
 }
 

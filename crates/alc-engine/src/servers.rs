@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use alc_ir::{AgentId, Builtin, Expr, FnId, Program, Server, Source, Test, Tool, ToolBody};
+use alc_ir::{AgentId, Builtin, Expr, FnId, Program, Server, Source, Test, Tool, ToolBody, Value};
 use alc_ports::Code;
 
 use crate::Error;
@@ -19,6 +19,11 @@ pub(crate) fn importers(program: &Program, function: FnId) -> Vec<AgentId> {
         .collect::<BTreeSet<_>>()
         .into_iter()
         .collect()
+}
+
+/// Whether what the servers list may differ from one run to the next.
+pub(crate) fn depend_on_deps(program: &Program) -> bool {
+    program.agents.iter().flat_map(|agent| &agent.servers).any(Server::has_deps)
 }
 
 fn add(program: &mut Program, agent: AgentId, tools: Vec<Tool>) -> Result<(), Error> {
@@ -42,11 +47,15 @@ pub(crate) async fn link(
     function: FnId,
     sandboxes: &Sandboxes,
     backends: &Backends,
+    deps: &Value,
 ) -> Result<Program, Error> {
     for agent in importers(&program, function) {
         let confinement = sandboxes.around(agent);
         let listed = futures_util::future::try_join_all(
-            program[agent].servers.iter().map(|server| backends.list_tools(server, &confinement)),
+            program[agent]
+                .servers
+                .iter()
+                .map(|server| backends.list_tools(server, &confinement, deps)),
         )
         .await?;
         add(&mut program, agent, listed.concat())?;
@@ -62,7 +71,7 @@ fn check_approvals(program: &Program) -> Result<(), Error> {
     let approvals = program.harnesses.iter().flat_map(|harness| &harness.constrain.approvals);
     for name in approvals.map(|approval| &approval.tool) {
         let is_meant = |tool: &&Tool| match &tool.body {
-            ToolBody::Mcp(remote) => {
+            ToolBody::Mcp(remote) if !remote.is_typed() => {
                 [letters(&tool.name), letters(&remote.name)].contains(&letters(name))
             }
             _ => false,
@@ -155,7 +164,7 @@ pub(crate) fn relink(program: &mut Program, stored: &Program) -> Result<(), Erro
             .iter()
             .find(|before| before.name == program[id].name && before.servers.is_empty())
         {
-            let is_imported = |tool: &&Tool| matches!(&tool.body, ToolBody::Mcp(remote) if program[id].servers.contains(&remote.server));
+            let is_imported = |tool: &&Tool| matches!(&tool.body, ToolBody::Mcp(remote) if !remote.is_typed() && program[id].servers.contains(&remote.server));
             let tools = before
                 .tools
                 .iter()

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use alc_context::Sources;
 use alc_ir::{Program, ToolBody, Value};
 use alc_ports::{CheckRequest, ToolError, ToolRequest, Tools, Verdict};
-use alc_ports::{Code, Redactor};
+use alc_ports::{Code, Reached, Redactor, Response};
 use alc_providers::Mock;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -134,17 +134,19 @@ impl Settings {
         protected.extend(sources.private_folders(program));
         let bindings = crate::bindings::in_full(program, &self.bindings);
         let bound = bindings.keys().cloned().collect();
-        let toolbox = Backends::new(alc_tools::Config {
+        let hidden = self.hidden.iter().chain(&options.hidden).cloned();
+        let config = alc_tools::Config {
             workspace: self.workspace.clone(),
             program_dir: self.program_dir.clone(),
             protected,
-            hidden: self.hidden.iter().chain(&options.hidden).cloned().collect(),
+            hidden: hidden.chain(alc_tools::logins_folder(&*env)).collect(),
             state_dir: self.state_dir.clone(),
             bindings,
             hidden_variables: secret_variables(program).into_iter().collect(),
             redactor: redactor.clone(),
             env,
-        });
+        };
+        let toolbox = Backends::new(config, &options.servers);
         HostTools { toolbox, sources, externals: externals.clone(), bound, redactor }
     }
 }
@@ -167,6 +169,7 @@ fn secret_variables(program: &Program) -> BTreeSet<String> {
     // With the gateway's token, a tool could approve its own run.
     let named = keys
         .chain(["ALC_RUN_TOKEN", "ALC_APPROVE_TOKEN"])
+        .chain(["ALC_CLIENT_SECRET", "ALC_ID_TOKEN", "ALC_IDP_CLIENT_SECRET"])
         .chain(["TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"])
         .chain(["OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"])
         .chain(of_servers)
@@ -215,7 +218,21 @@ impl Tools for HostTools {
             ToolBody::Context(tool) => {
                 Ok(self.redactor.value(&self.sources.call(tool, request).await?))
             }
-            _ => self.toolbox.call(request).await,
+            _ => {
+                self.toolbox.mask_logins();
+                self.toolbox.tools.call(request).await
+            }
+        }
+    }
+
+    async fn converse(
+        &self,
+        request: &ToolRequest<'_>,
+        response: Option<&Response>,
+    ) -> Result<Reached, ToolError> {
+        match self.toolbox.call_server(request, response).await {
+            Some(reached) => reached,
+            None => self.call(request).await.map(Reached::Result),
         }
     }
 
@@ -228,6 +245,7 @@ impl Tools for HostTools {
     }
 
     async fn check(&self, request: &CheckRequest<'_>) -> Verdict {
+        self.toolbox.mask_logins();
         self.toolbox.tools.check(request).await
     }
 }

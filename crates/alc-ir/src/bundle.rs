@@ -27,6 +27,7 @@ const FEATURES: &[&str] = &[
     "postgres",
     "requests",
     "rules",
+    "servers",
     "solve",
     "sql",
     "time",
@@ -76,7 +77,12 @@ struct Envelope<'a> {
 
 fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
     match expr {
-        Expr::Agent { agent, .. } if !program[*agent].servers.is_empty() => Some("mcp"),
+        Expr::Agent { agent, .. } if let servers @ [_, ..] = &program[*agent].servers[..] => {
+            let is_plain = |it: &crate::Server| {
+                it.fixed.is_empty() && !(it.shared || it.stateless || it.has_deps())
+            };
+            Some(if servers.iter().all(is_plain) { "mcp" } else { "servers" })
+        }
         Expr::Agent { agent, .. } if program[*agent].context != Default::default() => {
             Some("context")
         }
@@ -105,6 +111,7 @@ fn tool_feature(tool: &Tool) -> Option<&'static str> {
         _ if tool.postgres_secret().is_some() => Some("postgres"),
         ToolBody::Http(http) if !http.is_plain() => Some("requests"),
         ToolBody::Executor(_) => Some("solve"),
+        ToolBody::Mcp(ref it) if it.is_typed() || it.server.has_deps() => Some("servers"),
         ToolBody::Sql { .. } => Some("sql"),
         _ => None,
     }

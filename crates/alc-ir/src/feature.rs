@@ -175,6 +175,10 @@ impl Program {
             let (name, skills) = (&agent.name, &agent.context.skills);
             let has_skills = skills.folder.is_some() || !skills.named.is_empty();
             need(has_skills.then_some(Feature::Skills), format_args!("the agent `{name}`"));
+            let fixed = agent.servers.iter().flat_map(|server| &server.fixed);
+            for feature in fixed.flat_map(|fixed| fixed.value.features().into_keys()) {
+                need(Some(feature), format_args!("a `:fix` of `{name}`"));
+            }
             let has_servers = !agent.servers.is_empty();
             need(has_servers.then_some(Feature::Mcp), format_args!("the agent `{name}`"));
         }

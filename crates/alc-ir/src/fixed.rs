@@ -101,6 +101,7 @@ impl Tool {
     /// The JSON Schema of the arguments that a model chooses.
     pub fn offered_schema(&self) -> Cow<'_, str> {
         match &self.body {
+            ToolBody::Mcp(remote) if remote.is_typed() => self.offered_input().json_schema().into(),
             ToolBody::Mcp(remote) if self.fixed.is_empty() => Cow::Borrowed(&remote.schema),
             ToolBody::Mcp(remote) => {
                 let schema = Value::from_json(&remote.schema).unwrap_or_default();

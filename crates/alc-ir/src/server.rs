@@ -5,13 +5,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Effect, Template, Tool, ToolBody, Type};
+use crate::agent::is_default;
+use crate::{Effect, Fixed, Piece, Template, Tool, ToolBody, Type};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Server {
     /// `stdio://PROGRAM`, `http://…`, `https://…` or `http+unix://SOCKET/PATH`.
-    /// Its templates hold only text and secrets.
+    /// Its templates hold only text and secrets, and those of its headers deps too.
     pub url: Template,
     /// For a `stdio://` program.
     pub args: Vec<String>,
@@ -27,9 +28,23 @@ pub struct Server {
     /// The author's word that no stranger writes what its tools give.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub trusted: bool,
+    /// Each is set for every tool that has an argument of its name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fixed: Vec<Fixed>,
+    /// It outlives a run, and serves others.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shared: bool,
+    /// It is spoken to only in protocol 2026-07-28, which has no sessions.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stateless: bool,
 }
 
 impl Server {
+    /// Whether each run has headers of its own, and so may be offered other tools.
+    pub fn has_deps(&self) -> bool {
+        self.headers.iter().flat_map(|pair| &pair.1.0).any(|piece| matches!(piece, Piece::Dep(_)))
+    }
+
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         let values = self.env.iter().chain(&self.headers).map(|pair| &pair.1);
         values.chain([&self.url]).flat_map(Template::secrets)
@@ -46,7 +61,7 @@ impl Server {
             output: Type::Any,
             effect: if only_reads { Effect::Read } else { Effect::NonRevertible },
             body: ToolBody::Mcp(Box::new(remote)),
-            fixed: Vec::new(),
+            fixed: self.fixed.clone(),
             idempotent: false,
             compensate: None,
             timeout_millis: self.timeout_millis,
@@ -62,6 +77,18 @@ pub struct ServerTool {
     pub server: Server,
     /// The server's own name for it.
     pub name: String,
-    /// The JSON Schema of its arguments. The tool's `input` is `dict`.
+    /// The JSON Schema of its arguments, with `dict` as the tool's `input`. It is empty if the
+    /// program gives the tool its types.
     pub schema: String,
+}
+
+impl ServerTool {
+    pub fn is_typed(&self) -> bool {
+        self.schema.is_empty()
+    }
+
+    /// The compiler's rules look at these in the place of the tools that only a run can list.
+    pub fn is_stand_in(&self) -> bool {
+        self.server.url.0.is_empty()
+    }
 }

@@ -157,7 +157,7 @@ pub enum ToolBody {
     Function(FnId),
     /// Supplied by generated Rust's trait, or by `--bind`.
     External,
-    /// Only a run adds these, as it begins.
+    /// Written with `:mcp`, or else added by a run as it begins.
     Mcp(Box<ServerTool>),
     Context(ContextTool),
     /// Runs an artifact that a model wrote.

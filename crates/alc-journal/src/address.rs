@@ -33,7 +33,7 @@ steps! {
     Approval "approval", AskHuman "ask-human", Attempt "attempt", Body "body", Branch "branch",
     BranchName "branch-name", Budget "budget", Channel "channel", Count "count", Earlier "earlier",
     Emit "emit", Foldl "foldl", Forget "forget", Guard "guard", History "history", Hook "hook",
-    Loop "loop", Update "update",
+    Inquiry "inquiry", Loop "loop", Update "update",
     Map "map", Memory "memory", Model "model", Now "now", Outcome "outcome", Parallel "parallel",
     Path "path", Race "race", Recall "recall", Receive "receive", Remember "remember",
     Rollback "rollback", Round "round", Rules "rules", Send "send", SharedMemory "shared-memory", Sleep "sleep",

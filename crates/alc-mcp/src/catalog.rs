@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use alc_ir::{Server, Tool, Value};
+use alc_ir::{Fixed, Server, Tool, Value};
 use alc_ports::{Code, Failure, Redactor};
 use rmcp::model;
 
@@ -25,7 +25,17 @@ pub(crate) fn tools(
     let is_taken = |tool: &&model::Tool| {
         server.only.as_ref().is_none_or(|only| only.iter().any(|name| *name == tool.name))
     };
-    by_name.into_values().filter(is_taken).map(|listed| tool(server, listed, redactor)).collect()
+    let tools = by_name.into_values().filter(is_taken).map(|listed| tool(server, listed, redactor));
+    let tools: Vec<Tool> = tools.collect::<Result<_, _>>()?;
+    // A misspelt name would leave the real argument to the model.
+    match server.fixed.iter().find(|fixed| !tools.iter().any(|tool| tool.is_fixed(&fixed.name))) {
+        Some(Fixed { name, .. }) => {
+            let server = super::name(server);
+            let message = format!("`:fix` names `{name}`, which no tool taken from {server} has");
+            Err(Failure::new(Code::Usage, message))
+        }
+        None => Ok(tools),
+    }
 }
 
 fn tool(server: &Server, listed: &model::Tool, redactor: &Redactor) -> Result<Tool, Failure> {
@@ -35,7 +45,10 @@ fn tool(server: &Server, listed: &model::Tool, redactor: &Redactor) -> Result<To
     })?;
     let description = listed.description.as_deref().or(listed.title.as_deref());
     let description = redactor.text(description.unwrap_or_default()).into_owned();
-    Ok(server.tool(name, description, redactor.value(&schema).to_json()))
+    let is_argument =
+        |it: &&Fixed| schema.get("properties").is_some_and(|all| all.get(&it.name).is_some());
+    let fixed = server.fixed.iter().filter(is_argument).cloned().collect();
+    Ok(Tool { fixed, ..server.tool(name, description, redactor.value(&schema).to_json()) })
 }
 
 /// A [`Value`] sorts its keys.

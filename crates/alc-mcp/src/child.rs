@@ -1,6 +1,7 @@
 //! A `stdio://` server's process.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
@@ -8,6 +9,7 @@ use std::{fs, io};
 use alc_ir::{SandboxLimits, Server, sha256_hex};
 use alc_ports::{Confinement, Exit, Launch, Process, ProcessGroup, Spawner};
 use alc_ports::{Failure, Redactor};
+use alc_verbatim::{BUFFER_BYTES, relay, with_wrapped_data};
 use rmcp::RoleClient;
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -29,10 +31,12 @@ pub(crate) struct Child {
     limits: Option<SandboxLimits>,
     group: Mutex<Box<dyn ProcessGroup>>,
     stderr: watch::Receiver<Capture>,
+    /// A shared server outlives the run that started it.
+    _spawner: Arc<dyn Spawner>,
 }
 
 /// Unlike a call's key it is never used again, so reaping it cannot end another run's server.
-fn fresh_key() -> String {
+pub(crate) fn fresh_key() -> String {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let count = COUNT.fetch_add(1, Ordering::Relaxed);
     sha256_hex(format!("{} {:?} {count}", std::process::id(), SystemTime::now()))
@@ -44,7 +48,7 @@ impl Child {
         server: &Server,
         confinement: &Confinement,
         config: &Config,
-        spawner: &dyn Spawner,
+        spawner: &Arc<dyn Spawner>,
     ) -> Result<(Child, impl Transport<RoleClient> + use<>), Failure> {
         if server.url.secrets().next().is_some() {
             let problem = "would show its secret in the list of processes; pass it in `:env`";
@@ -75,9 +79,12 @@ impl Child {
                 log.send_modify(|capture| capture.push(&buffer[..read]));
             }
         });
-        let transport = AsyncRwTransport::new(stdout, stdin).with_max_line_length(MAX_MESSAGE);
+        let (relayed, replies) = tokio::io::duplex(BUFFER_BYTES);
+        tokio::spawn(relay(stdout, relayed, MAX_MESSAGE as u64, with_wrapped_data));
+        let transport = AsyncRwTransport::new(replies, stdin).with_max_line_length(MAX_MESSAGE);
         let limits = launch.enclosure.map(|enclosure| enclosure.sandbox.limits);
-        Ok((Child { key, limits, group: Mutex::new(group), stderr: logged }, transport))
+        let (group, _spawner) = (Mutex::new(group), spawner.clone());
+        Ok((Child { key, limits, group, stderr: logged, _spawner }, transport))
     }
 
     /// How it exited, if it does so soon. Its last words are then whole.

@@ -1,11 +1,12 @@
 //! One session with a server, from its handshake to its end.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use alc_ir::Server;
 use alc_ports::Failure;
 use alc_ports::{Confinement, Spawner};
-use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
+use rmcp::model::ProtocolVersion;
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, RunningService, serve_client_with_lifecycle,
 };
@@ -14,19 +15,19 @@ use rmcp::{Peer, RoleClient, ServiceError};
 
 use super::child::Child;
 use super::fault::{self, Fault};
-use super::statuses::Statuses;
+use super::inbox::Inbox;
 use super::{fill, patience, remote};
 use alc_tools::Config;
 
 /// How long a server may take to hear that the session is over.
 const FAREWELL: Duration = Duration::from_secs(2);
 
-type Client = RunningService<RoleClient, ClientConfig>;
+type Client = RunningService<RoleClient, Inbox>;
 
 pub(crate) struct Connection {
     client: Client,
     child: Option<Child>,
-    pub(crate) statuses: Statuses,
+    pub(crate) inbox: Inbox,
 }
 
 impl Connection {
@@ -34,15 +35,18 @@ impl Connection {
         server: &Server,
         confinement: &Confinement,
         config: &Config,
-        spawner: &dyn Spawner,
+        spawner: &Arc<dyn Spawner>,
     ) -> Result<Connection, Failure> {
         let url: String =
             server.url.0.iter().map(|piece| fill(piece, config)).collect::<Result<_, _>>()?;
         // The older handshake comes first, because some older servers die of the newer.
         let newer = vec![ProtocolVersion::LATEST];
-        let mut fallback = Some(ClientLifecycleMode::Discover { preferred_versions: newer });
-        let (mut mode, mut first_failure) = (ClientLifecycleMode::Initialize, None);
-        let statuses = Statuses::default();
+        let newer = ClientLifecycleMode::Discover { preferred_versions: newer };
+        let (mut mode, mut fallback) = match server.stateless {
+            true => (newer, None),
+            false => (ClientLifecycleMode::Initialize, Some(newer)),
+        };
+        let mut first_failure = None;
         loop {
             let (child, greeted) = match url.strip_prefix("stdio://") {
                 Some(program) => {
@@ -51,12 +55,14 @@ impl Connection {
                     (Some(child), greet(transport, mode, server).await)
                 }
                 None => {
-                    let transport = remote::transport(server, config, &statuses)?;
+                    let transport = remote::transport(server, config)?;
                     (None, greet(transport, mode, server).await)
                 }
             };
             let fault = match greeted {
-                Ok(client) => return Ok(Connection { client, child, statuses }),
+                Ok(client) => {
+                    return Ok(Connection { inbox: client.service().clone(), client, child });
+                }
                 Err(fault) => fault,
             };
             let was_declined = matches!(fault, Fault::Declined(_));
@@ -86,17 +92,13 @@ impl Connection {
     }
 }
 
-/// It offers no capability, so a server cannot ask for a model, a person or a folder.
 async fn greet(
     transport: impl Transport<RoleClient> + 'static,
     mode: ClientLifecycleMode,
     server: &Server,
 ) -> Result<Client, Fault> {
-    let alc = Implementation::new("alc", env!("CARGO_PKG_VERSION"));
-    let client = ClientConfig::new(ClientCapabilities::default(), alc)
-        .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
     let timeout = patience(server);
-    let greeting = Box::pin(serve_client_with_lifecycle(client, transport, mode));
+    let greeting = Box::pin(serve_client_with_lifecycle(Inbox::default(), transport, mode));
     let greeted: Result<_, ClientInitializeError> =
         tokio::time::timeout(timeout, greeting)
             .await

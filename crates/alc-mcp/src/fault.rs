@@ -2,23 +2,27 @@
 
 use std::time::Duration;
 
-use alc_ir::Server;
+use alc_ir::{Server, Tool};
 use alc_ports::{Code, Failure, Redactor};
 use alc_ports::{Exit, ToolError};
 use rmcp::ServiceError;
 use rmcp::model::{ErrorCode, ErrorData};
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::DynamicTransportError;
+use rmcp::transport::auth::AuthError;
 use rmcp::transport::streamable_http_client::StreamableHttpError;
 
 use super::child::Child;
-use super::{MAX_MESSAGE, name};
+use super::{MAX_MESSAGE, address, login, name};
 
 pub(crate) enum Fault {
     /// The server answered with an error.
     Declined(String),
     /// The request did not get as far as the tool.
     TurnedAway(String),
+    Unauthorized,
+    /// With the scopes that the server wants, if it names any.
+    OutOfScope(Option<String>),
     Closed,
     Silent(Duration),
     TooLarge,
@@ -68,11 +72,12 @@ fn of_transport(error: DynamicTransportError) -> Fault {
     match *error {
         Client(error) if error.is_connect() => Fault::TurnedAway(explain(error)),
         Client(error) => Fault::Garbled(explain(error)),
-        AuthRequired(_) => {
-            Fault::TurnedAway("HTTP 401 Unauthorized; give it a token in `:headers`".to_owned())
+        AuthRequired(_) => Fault::Unauthorized,
+        InsufficientScope(error) => Fault::OutOfScope(error.required_scope),
+        Auth(AuthError::OAuthError(why)) => Fault::TurnedAway(why),
+        HttpStatus(error) if !Tool::leaves_in_doubt(error.status) => {
+            Fault::TurnedAway(error.to_string())
         }
-        InsufficientScope(_) => Fault::TurnedAway("HTTP 403 Forbidden".to_owned()),
-        HttpStatus(error) if error.status < 500 => Fault::TurnedAway(error.to_string()),
         UnexpectedServerResponse(said)
             if said.starts_with("HTTP 4") && !said.starts_with("HTTP 408") =>
         {
@@ -103,6 +108,20 @@ impl Fault {
         let mut what = match &self {
             Fault::Declined(why) => format!("answered with an error: {why}"),
             Fault::TurnedAway(why) => format!("did not take the request: {why}"),
+            Fault::Unauthorized | Fault::OutOfScope(_) => {
+                let (status, scopes) = match &self {
+                    Fault::OutOfScope(scopes) => ("403 Forbidden", scopes.as_deref()),
+                    _ => ("401 Unauthorized", None),
+                };
+                let mut names = server.headers.iter().map(|header| &header.0);
+                let advice = if names.any(|name| name.eq_ignore_ascii_case("authorization")) {
+                    "check the token in its `:headers`".to_owned()
+                } else {
+                    let command = login::command(&address(server), scopes.unwrap_or_default());
+                    format!("run `{command}`, or give it a token in `:headers`")
+                };
+                format!("did not take the request: HTTP {status}; {advice}")
+            }
             Fault::Closed => {
                 match if let Some(child) = child { child.exit().await } else { None } {
                     Some(Exit::Code(code)) => format!("exited with {code} before it answered"),
@@ -127,7 +146,10 @@ impl Fault {
         }
         let failure = Failure::new(code, format!("{} {what}", name(server)));
         match self {
-            Fault::Declined(_) | Fault::TurnedAway(_) => ToolError::Failed(failure),
+            Fault::Declined(_)
+            | Fault::TurnedAway(_)
+            | Fault::Unauthorized
+            | Fault::OutOfScope(_) => ToolError::Failed(failure),
             _ => ToolError::Unknown(failure),
         }
     }

@@ -1,50 +1,59 @@
 //! The MCP client. A server is connected when first needed, and again after it fails.
 
 mod arguments;
+mod call;
 mod catalog;
 mod child;
 mod connection;
+mod elicitation;
 mod fault;
+mod http;
+mod inbox;
+pub mod login;
+mod pool;
 mod remote;
 mod result;
-mod statuses;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use alc_ir::{Piece, Server, ServerTool, Tool, Value};
-use alc_ports::{Code, Failure};
+use alc_ir::{Piece, Server, ServerTool, Template, Tool, Value};
+use alc_ports::{Code, Failure, Reached, Response};
 use alc_ports::{Confinement, Spawner, ToolError, ToolRequest};
-
-use connection::Connection;
-use rmcp::ServiceError;
-use rmcp::model::{CallToolRequestParams, CallToolResponse};
-use tokio::time::timeout;
-
 use alc_tools::Config;
 use alc_tools::request::{failed, hole};
-use alc_tools::room::Room;
+use rmcp::ServiceError;
+use tokio::time::timeout;
+
+use connection::Connection;
+pub use pool::Pool;
+use pool::{Identity, Slot, Slots};
 
 /// The largest message: a file of 20 MiB fits, in base64.
 const MAX_MESSAGE: usize = 32 << 20;
 /// A server's cursors may never end.
 const MAX_PAGES: usize = 1000;
 
-/// A server, and what confines its process.
-type Identity = (Server, Confinement);
-type Slot = tokio::sync::Mutex<Option<Arc<Connection>>>;
-
-/// Dropping it ends every server that it started.
+/// The servers of one run. Dropping it ends those that are the run's own.
 pub struct Servers {
     config: Arc<Config>,
     spawner: Arc<dyn Spawner>,
-    slots: Mutex<Vec<(Identity, Arc<Slot>)>>,
+    own: Slots,
+    pool: Arc<Pool>,
+}
+
+/// A server as one run reaches it.
+struct Route<'a> {
+    /// With the run's deps in its headers.
+    server: Server,
+    confinement: &'a Confinement,
+    slot: Arc<Slot>,
 }
 
 impl Servers {
     /// It starts no server.
-    pub fn new(config: Arc<Config>, spawner: Arc<dyn Spawner>) -> Servers {
-        Servers { config, spawner, slots: Mutex::default() }
+    pub fn new(config: Arc<Config>, spawner: Arc<dyn Spawner>, pool: Arc<Pool>) -> Servers {
+        Servers { config, spawner, own: Slots::default(), pool }
     }
 
     /// Refuses arguments that do not fit the tool's schema.
@@ -57,18 +66,32 @@ impl Servers {
         &self,
         server: &Server,
         confinement: &Confinement,
+        deps: &Value,
     ) -> Result<Vec<Tool>, Failure> {
-        self.ask_for_tools(server, confinement)
-            .await
-            .map_err(|failure| self.config.cleaned(failure))
+        let listing = async {
+            let route = self.route(server, confinement, deps)?;
+            let connection = self.connect(&route).await?;
+            let listing = connection.peer().list_all_tools_with_max_pages(MAX_PAGES);
+            let listed = self.ask(&route, &connection, patience(server), listing).await?;
+            catalog::tools(server, listed.items, &self.config.redactor)
+        };
+        listing.await.map_err(|failure| self.config.cleaned(failure))
     }
 
+    /// As [`alc_ports::Tools::converse`].
     pub async fn call(
         &self,
         tool: &ServerTool,
         request: &ToolRequest<'_>,
-    ) -> Result<Value, ToolError> {
-        self.ask_to_run(tool, request).await.map_err(|error| self.config.cleaned_error(error))
+        response: Option<&Response>,
+    ) -> Result<Reached, ToolError> {
+        let reached = call::advance(self, tool, request, response).await;
+        reached.map_err(|error| self.config.cleaned_error(error))
+    }
+
+    /// From now on, the run's redactor masks the tokens that `alc login` holds at this moment.
+    pub fn mask_logins(&self) {
+        login::mask(&self.config);
     }
 
     /// Ends the server that was working on this call when its run crashed.
@@ -76,128 +99,88 @@ impl Servers {
         child::reap(call_key, &self.config, &*self.spawner).await;
     }
 
-    /// Imports that differ only in which tools they take share one server, and so its state.
-    /// Those in different sandboxes do not.
-    fn slot(&self, server: &Server, confinement: &Confinement) -> Arc<Slot> {
-        let Server { url, args, env, headers, .. } = server.clone();
-        let mut confined = Confinement::default();
-        if confinement.sandbox.is_some() {
-            confined.sandbox.clone_from(&confinement.sandbox);
-            confined.roots.clone_from(&confinement.roots);
-            confined.roots.sort();
-            confined.roots.dedup();
-        }
-        let identity = (Server { url, args, env, headers, ..Server::default() }, confined);
-        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, slot)) = slots.iter().find(|known| known.0 == identity) {
-            return slot.clone();
-        }
-        let slot = Arc::<Slot>::default();
-        slots.push((identity, slot.clone()));
-        slot
+    /// Lets the run's own servers end in good order.
+    pub async fn close(&self) {
+        self.own.close().await;
     }
 
-    async fn connect(
+    fn route<'a>(
         &self,
         server: &Server,
-        confinement: &Confinement,
-    ) -> Result<Arc<Connection>, Failure> {
-        let slot = self.slot(server, confinement);
-        let mut slot = slot.lock().await;
+        confinement: &'a Confinement,
+        deps: &Value,
+    ) -> Result<Route<'a>, Failure> {
+        let server = with_deps(server, deps)?;
+        let slots = if server.shared { &self.pool.shared } else { &self.own };
+        let slot = slots.slot(Identity::of(&server, confinement, &self.config));
+        Ok(Route { server, confinement, slot })
+    }
+
+    async fn connect(&self, route: &Route<'_>) -> Result<Arc<Connection>, Failure> {
+        let mut slot = route.slot.lock().await;
         if let Some(open) = slot.take().filter(|known| !known.peer().is_transport_closed()) {
             return Ok(slot.insert(open).clone());
         }
-        let opened = Connection::open(server, confinement, &self.config, &*self.spawner).await?;
-        Ok(slot.insert(Arc::new(opened)).clone())
-    }
-
-    /// No new call will use the connection. It ends with the last call in flight on it.
-    async fn retire(&self, slot: &Slot, connection: &Arc<Connection>) {
-        slot.lock().await.take_if(|current| Arc::ptr_eq(current, connection));
+        let opened =
+            Connection::open(&route.server, route.confinement, &self.config, &self.spawner).await;
+        self.mask_logins();
+        Ok(slot.insert(Arc::new(opened?)).clone())
     }
 
     async fn ask<T>(
         &self,
-        server: &Server,
-        confinement: &Confinement,
+        route: &Route<'_>,
         connection: &Arc<Connection>,
+        patience: Duration,
         question: impl Future<Output = Result<T, ServiceError>>,
     ) -> Result<T, ToolError> {
-        let redactor = &self.config.redactor;
-        let answered = tokio::select! {
-            biased;
-            fault = connection.statuses.next_fault() => {
-                self.retire(&self.slot(server, confinement), connection).await;
-                return Err(fault.explain(server, None, redactor).await);
-            }
-            answered = timeout(patience(server), question) => answered,
-        };
+        let answered = timeout(patience, question).await;
+        self.mask_logins();
         let error = match answered {
             Ok(Ok(answer)) => return Ok(answer),
             Ok(Err(error)) => error,
-            Err(_) => ServiceError::Timeout { timeout: patience(server) },
+            Err(_) => ServiceError::Timeout { timeout: patience },
         };
         if !fault::is_reply(&error) {
-            self.retire(&self.slot(server, confinement), connection).await;
+            // No new call will use the connection. It ends with the last call in flight on it.
+            route.slot.lock().await.take_if(|current| Arc::ptr_eq(current, connection));
         }
-        let fault = fault::of_request(error);
-        Err(fault.explain(server, connection.child(), redactor).await)
+        // What a shared server has logged may be about another run.
+        let child = connection.child().filter(|_| !route.server.shared);
+        Err(fault::of_request(error).explain(&route.server, child, &self.config.redactor).await)
     }
+}
 
-    async fn ask_for_tools(
-        &self,
-        server: &Server,
-        confinement: &Confinement,
-    ) -> Result<Vec<Tool>, Failure> {
-        let connection = self.connect(server, confinement).await?;
-        let listing = connection.peer().list_all_tools_with_max_pages(MAX_PAGES);
-        let listed = self.ask(server, confinement, &connection, listing).await?;
-        catalog::tools(server, listed.items, &self.config.redactor)
-    }
-
-    async fn ask_to_run(
-        &self,
-        tool: &ServerTool,
-        request: &ToolRequest<'_>,
-    ) -> Result<Value, ToolError> {
-        let mut params = CallToolRequestParams::new(tool.name.clone());
-        params.arguments = arguments::json(request.args).as_object().cloned();
-        let connection = self.connect(&tool.server, request.confinement).await?;
-        let _note = match connection.child() {
-            Some(child) if request.tool.effect.is_side_effect() => {
-                child.note_call(request.key, &self.config)?
-            }
-            _ => None,
-        };
-        let asking = connection.peer().call_tool_once(params);
-        let CallToolResponse::Complete(reply) =
-            self.ask(&tool.server, request.confinement, &connection, asking).await?
-        else {
-            // Such a reply comes in place of the work, so nothing has been done.
-            let why = "wants input from a person or a model first, which alc does not give";
-            return Err(failed(format!("{} {why}", name(&tool.server))).into());
-        };
-        Ok(result::value(reply, &tool.name, Room::of(request), &self.config.redactor)?)
-    }
-
-    /// Lets the servers end in good order.
-    pub async fn close(&self) {
-        let slots = std::mem::take(&mut *self.slots.lock().unwrap_or_else(PoisonError::into_inner));
-        for (_, slot) in slots {
-            if let Some(connection) = slot.lock().await.take().and_then(Arc::into_inner) {
-                connection.close().await;
-            }
+/// A header is never sent without its dep, since the server might then answer for every customer.
+fn with_deps(server: &Server, deps: &Value) -> Result<Server, Failure> {
+    let fill = |piece: &Piece| match piece {
+        Piece::Dep(dep) => {
+            let text = deps.get(dep).filter(|it| !it.is_null()).map(Value::to_text);
+            text.filter(|it| !it.trim().is_empty()).map(Piece::Text).ok_or_else(|| {
+                let message = format!("{} needs the dep `{dep}`, which is empty", name(server));
+                Failure::new(Code::InvalidInput, message)
+            })
         }
+        other => Ok(other.clone()),
+    };
+    let mut filled = server.clone();
+    for (_, value) in &mut filled.headers {
+        *value = Template(value.0.iter().map(fill).collect::<Result<_, _>>()?);
     }
+    Ok(filled)
 }
 
 fn patience(server: &Server) -> Duration {
     Duration::from_millis(server.timeout_millis.unwrap_or(Tool::DEFAULT_TIMEOUT_MILLIS))
 }
 
-/// The server as its author wrote it, which shows no secret.
+/// As its author wrote it, which shows no secret.
+fn address(server: &Server) -> String {
+    server.url.0.iter().map(hole).collect()
+}
+
 fn name(server: &Server) -> String {
-    format!("the MCP server `{}`", server.url.0.iter().map(hole).collect::<String>())
+    format!("the MCP server `{}`", address(server))
 }
 
 fn fill(piece: &Piece, config: &Config) -> Result<String, Failure> {

@@ -1,7 +1,7 @@
-//! A server's reply to a call, as text and files.
+//! A server's reply to a call, as text and files, or as a value of the tool's type.
 
-use alc_ir::Value;
-use alc_ports::{Failure, Redactor};
+use alc_ir::{ServerTool, Type, Value};
+use alc_ports::{Code, Failure, Redactor, ToolRequest};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
@@ -9,28 +9,85 @@ use serde_json::Value as Json;
 
 use alc_tools::media;
 use alc_tools::request::failed;
-use alc_tools::room::Room;
+use alc_tools::room::{Room, is_text};
 
-/// Text; or one file; or a list of the text and then the files.
+/// Where FastMCP puts a value that is no object.
+const WRAPPER: &str = "result";
+
 pub(crate) fn value(
     reply: CallToolResult,
-    tool: &str,
-    room: Room,
+    tool: &ServerTool,
+    request: &ToolRequest<'_>,
     redactor: &Redactor,
 ) -> Result<Value, Failure> {
+    let (room, ty, is_error) =
+        (Room::of(request), &request.tool.output, reply.is_error == Some(true));
     let (mut texts, mut files) = (Vec::new(), Vec::new());
     for block in reply.content {
-        match part(block, tool, redactor) {
+        match part(block, &tool.name, redactor) {
             Part::Text(text) => texts.push(text),
             Part::File(file) => files.push(file),
         }
     }
+    let data = reply.structured_content.as_ref().map(written);
+    if tool.is_typed() && !is_error {
+        let is_for_files = ty.has(&mut |it| matches!(it, Type::Image | Type::File));
+        match &data {
+            _ if is_for_files && !files.is_empty() => {
+                let is_list = matches!(ty.present(), Type::List(_));
+                return Ok(if is_list { Value::list(files) } else { files.swap_remove(0) });
+            }
+            Some(json) if let Some(value) = typed(json, ty, room)? => {
+                return Ok(redactor.value(&value));
+            }
+            None if files.is_empty() || *ty != Type::Any => {
+                return room.value(texts.join("\n").as_bytes(), encoding_rs::UTF_8, ty, redactor);
+            }
+            _ => {}
+        }
+    }
     // A server should repeat its data as text, but some give only a summary there.
-    texts.extend(
-        reply.structured_content.filter(|data| !is_among(data, &texts)).map(|it| it.to_string()),
-    );
+    texts.extend(data.and_then(|json| match Value::from_json(&json) {
+        Ok(data) => (!is_among(&data, &texts)).then(|| compact(&json)),
+        Err(_) => Some(json),
+    }));
+    untyped(texts, files, is_error, &tool.name, room, redactor)
+}
+
+/// The `structuredContent`, as the server wrote it.
+fn written(data: &Json) -> String {
+    data.as_object().and_then(alc_verbatim::inside).map_or_else(|| data.to_string(), str::to_owned)
+}
+
+/// JSON without its layout, and with every digit.
+fn compact(json: &str) -> String {
+    alc_ir::from_stored_json::<Value>(json).map_or_else(|_| json.to_owned(), |it| it.to_json())
+}
+
+/// `None` if a string is wanted, and the data is none.
+fn typed(json: &str, ty: &Type, room: Room) -> Result<Option<Value>, Failure> {
+    room.admit(json.len())?;
+    let data = Value::from_json(json).map_err(|error| {
+        Failure::new(Code::ValueTooLarge, format!("the result cannot be read: {error}"))
+    })?;
+    let has_the_key =
+        matches!(ty.present(), Type::Any | Type::Dict) || ty.present().field(WRAPPER).is_some();
+    let inner = data.get(WRAPPER).filter(|_| !has_the_key && data.fields().count() == 1);
+    let value = inner.unwrap_or(&data);
+    Ok((!is_text(ty) || ty.conform(value).is_ok()).then(|| value.clone()))
+}
+
+/// Text; or one file; or a list of the text and then the files.
+fn untyped(
+    texts: Vec<String>,
+    files: Vec<Value>,
+    is_error: bool,
+    tool: &str,
+    room: Room,
+    redactor: &Redactor,
+) -> Result<Value, Failure> {
     let text = room.fit(&redactor.text(&texts.join("\n")), "")?;
-    if reply.is_error == Some(true) {
+    if is_error {
         return Err(failed(if text.is_empty() { format!("`{tool}` failed") } else { text }));
     }
     Ok(match (text.is_empty(), files.as_slice()) {
@@ -42,19 +99,17 @@ pub(crate) fn value(
 }
 
 /// FastMCP puts a value that is no object under one key, and gives a text for each item of a list.
-fn is_among(data: &Json, texts: &[String]) -> bool {
-    let said: Vec<Json> = texts.iter().filter_map(|text| serde_json::from_str(text).ok()).collect();
-    let is_said = |data: &Json| {
-        said.contains(data) || data.as_str().is_some_and(|data| texts.iter().any(|it| it == data))
+fn is_among(data: &Value, texts: &[String]) -> bool {
+    let says = |(text, data): (&String, &Value)| {
+        data.as_str() == Some(text) || Value::from_json(text).is_ok_and(|said| said == *data)
     };
-    let inner = data.as_object().filter(|it| it.len() == 1).and_then(|it| it.values().next());
-    let is_itemised = |items: &Vec<Json>| {
-        let is_same = |(item, text): (&Json, &String)| {
-            item == text || serde_json::from_str::<Json>(text).is_ok_and(|said| said == *item)
-        };
-        !items.is_empty() && items.len() == texts.len() && items.iter().zip(texts).all(is_same)
+    let is_said = |data: &Value| texts.iter().any(|text| says((text, data)));
+    let inner = data.as_record().filter(|it| it.len() == 1).and_then(|it| it.values().next());
+    let is_itemised = |list: &Value| {
+        list.as_list().is_some_and(|items| !items.is_empty() && items.len() == texts.len())
+            && texts.iter().zip(list.items()).all(says)
     };
-    is_said(data) || inner.is_some_and(|it| is_said(it) || it.as_array().is_some_and(is_itemised))
+    is_said(data) || inner.is_some_and(|it| is_said(it) || is_itemised(it))
 }
 
 enum Part {

@@ -3,6 +3,7 @@
 mod amount;
 mod counts;
 mod environment;
+mod inquiry;
 mod model;
 mod policy;
 mod redact;
@@ -14,6 +15,7 @@ pub use alc_ir::{Code, Failure};
 pub use amount::{Amount, is_within, tighter};
 pub use counts::{CountLimit, Counted, Counting};
 pub use environment::{Clock, SystemClock, Throttle};
+pub use inquiry::{Inquiry, Reached, Response};
 pub use model::{
     Attachment, Finish, Message, Model, ModelError, ModelRequest, Opaque, Remedy, Reply, ToolCall,
     ToolResult, ToolSpec,

@@ -1,6 +1,7 @@
 //! Takes secrets out of text before it reaches a model, a journal or a screen.
 
 use std::borrow::Cow;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use alc_ir::Value;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -28,14 +29,24 @@ const RESERVED_IN_URLS: &AsciiSet =
 /// Finds each secret as it is, URL-encoded and JSON-escaped. It cannot find other encodings.
 #[derive(Clone, Default)]
 pub struct Redactor {
-    /// A secret's form and what stands for it, longest first.
-    forms: Vec<(String, String)>,
+    /// Its clones share them.
+    forms: Arc<RwLock<Forms>>,
 }
+
+/// A secret's form and what stands for it, longest first.
+type Forms = Vec<(String, String)>;
 
 impl Redactor {
     /// From each secret's name and value.
     pub fn new(secrets: impl IntoIterator<Item = (String, String)>) -> Redactor {
-        let mut forms = Vec::new();
+        let redactor = Redactor::default();
+        redactor.learn(secrets);
+        redactor
+    }
+
+    /// Adds secrets that appear during a run, such as a renewed token.
+    pub fn learn(&self, secrets: impl IntoIterator<Item = (String, String)>) {
+        let mut forms = self.forms.write().unwrap_or_else(PoisonError::into_inner);
         for (name, value) in secrets {
             let value = value.trim();
             if !is_placeholder(value) {
@@ -48,21 +59,24 @@ impl Redactor {
         }
         forms.sort_by(|a, b| b.0.len().cmp(&a.0.len()).then_with(|| a.cmp(b)));
         forms.dedup_by(|a, b| a.0 == b.0);
-        Redactor { forms }
+    }
+
+    fn with_forms<T>(&self, read: impl FnOnce(&Forms) -> T) -> T {
+        read(&self.forms.read().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The most bytes that one secret spans: how far past a cut to look before cutting.
     pub fn longest(&self) -> usize {
-        self.forms.first().map_or(0, |form| form.0.len())
+        self.with_forms(|forms| forms.first().map_or(0, |form| form.0.len()))
     }
 
     /// What stands for a secret somewhere in the value, if anything does.
-    pub fn mask_in(&self, value: &Value) -> Option<&str> {
+    pub fn mask_in(&self, value: &Value) -> Option<String> {
         let in_text = |text: &str| {
-            self.forms.iter().map(|form| form.1.as_str()).find(|mask| text.contains(mask))
+            self.with_forms(|forms| Some(forms.iter().find(|it| text.contains(&it.1))?.1.clone()))
         };
         match value {
-            _ if self.forms.is_empty() => None,
+            _ if self.longest() == 0 => None,
             Value::Str(text) => in_text(text),
             Value::List(items) => items.iter().find_map(|item| self.mask_in(item)),
             Value::Record(fields) => {
@@ -73,14 +87,16 @@ impl Redactor {
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.forms.iter().fold(Cow::Borrowed(text), |text, (form, mask)| {
-            if text.contains(form) { Cow::Owned(text.replace(form, mask)) } else { text }
+        self.with_forms(|forms| {
+            forms.iter().fold(Cow::Borrowed(text), |text, (form, mask)| {
+                if text.contains(form) { Cow::Owned(text.replace(form, mask)) } else { text }
+            })
         })
     }
 
     pub fn value(&self, value: &Value) -> Value {
         match value {
-            _ if self.forms.is_empty() => value.clone(),
+            _ if self.longest() == 0 => value.clone(),
             Value::Str(text) => match self.text(text) {
                 Cow::Owned(masked) => masked.into(),
                 Cow::Borrowed(_) => value.clone(),

@@ -4,7 +4,7 @@ use alc_ir::{Constraints, Sandbox, Tool, Value};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, Policy};
+use crate::{Failure, Policy, Reached, Response};
 
 /// Dropping one of these futures ends every process that it started.
 #[async_trait]
@@ -25,6 +25,16 @@ pub trait Tools: Send + Sync {
     /// Runs a tool, within its timeout. The runtime itself handles `terminate` and a body that is
     /// a function, and checks the result's type.
     async fn call(&self, request: &ToolRequest<'_>) -> Result<Value, ToolError>;
+
+    /// As [`Tools::call`], for a caller that can ask a person. With a response it goes on with the
+    /// call that asked. It never begins that call again: one that is lost is [`ToolError::Unknown`].
+    async fn converse(
+        &self,
+        request: &ToolRequest<'_>,
+        _: Option<&Response>,
+    ) -> Result<Reached, ToolError> {
+        self.call(request).await.map(Reached::Result)
+    }
 
     /// Undoes a call. Doing so twice is harmless.
     async fn restore(&self, request: &ToolRequest<'_>, snapshot: &Value) -> Result<(), Failure>;

@@ -11,6 +11,16 @@ use crate::output::{DETAIL_BYTES, cut};
 /// Reads an environment variable.
 pub type Env = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
+/// Where `alc login` keeps its tokens.
+pub fn logins_folder(env: &dyn Fn(&str) -> Option<String>) -> Option<PathBuf> {
+    let under = |name, rest| Some(Path::new(&env(name)?).join(rest)).filter(|it| it.is_absolute());
+    let named = env("ALC_LOGINS").and_then(|folder| std::path::absolute(folder).ok());
+    named
+        .or_else(|| under("XDG_CONFIG_HOME", "alc/logins"))
+        .or_else(|| under("APPDATA", "alc/logins").filter(|_| cfg!(windows)))
+        .or_else(|| under("HOME", ".config/alc/logins"))
+}
+
 #[derive(Clone)]
 pub struct Config {
     pub workspace: PathBuf,

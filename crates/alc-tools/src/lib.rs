@@ -30,7 +30,7 @@ mod toolbox;
 
 #[cfg(feature = "commands")]
 pub use alc_shell::check_forbidden_command;
-pub use config::{Config, Env};
+pub use config::{Config, Env, logins_folder};
 #[cfg(feature = "files")]
 pub use files::{env_files, protected};
 pub use http::template;

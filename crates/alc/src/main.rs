@@ -77,6 +77,10 @@ enum Command {
     Trace(running::TraceArgs),
     /// List, prune, export and import runs
     Runs(running::RunsArgs),
+    /// Log in to an MCP server with OAuth
+    Login(running::LoginArgs),
+    /// Forget the login for an MCP server
+    Logout(running::LogoutArgs),
     /// Serve an editor, over stdin and stdout
     Lsp {
         /// Some editors pass this; it is the only transport
@@ -136,6 +140,8 @@ fn main() -> ExitCode {
         Some(Command::Replay(args)) => alc_engine::block_on(running::replay(args)),
         Some(Command::Trace(args)) => alc_engine::block_on(running::trace(args)),
         Some(Command::Runs(args)) => alc_engine::block_on(running::runs(args)),
+        Some(Command::Login(args)) => alc_engine::block_on(running::login(args)),
+        Some(Command::Logout(args)) => alc_engine::block_on(running::logout(args)),
         Some(Command::Serve(args)) => serving::serve(&args),
         Some(Command::Worker(args)) => serving::worker(&args),
         Some(Command::Mcp(args)) => serving::mcp(&args),

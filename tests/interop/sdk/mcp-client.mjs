@@ -1,14 +1,21 @@
-// The official MCP client. It takes a protocol revision and a server's command, then one
-// `[method, params]` on each line of its input, and prints what the SDK made of each reply.
+// The official MCP client. It takes a protocol revision, and a server's command or else its URL and
+// the headers for it. Then it takes one `[method, params]` on each line of its input, and prints
+// what the SDK made of each reply.
 import { createInterface } from 'node:readline';
 
-import { Client } from '@modelcontextprotocol/client';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
 const [revision, command, ...args] = process.argv.slice(2);
 const mode = revision < '2026' ? 'legacy' : { pin: revision };
 const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode } });
-await client.connect(new StdioClientTransport({ command, args }));
+await client.connect(
+  command.startsWith('http://')
+    ? new StreamableHTTPClientTransport(new URL(command), {
+        requestInit: { headers: JSON.parse(args[0]) },
+      })
+    : new StdioClientTransport({ command, args }),
+);
 
 const abandoned = new AbortController();
 

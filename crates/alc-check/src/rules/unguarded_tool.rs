@@ -49,8 +49,8 @@ pub(super) fn check(checked: &Checked, found: &mut Vec<Diagnostic>) {
 
 fn ungated(site: &HarnessSite, tool: &Tool, at: Span) -> Diagnostic {
     let (owner, name) = (&*site.owner, &tool.name);
-    let diagnostic = if site.is_bare && !matches!(tool.body, ToolBody::External | ToolBody::Mcp(_))
-    {
+    let is_imported = matches!(&tool.body, ToolBody::Mcp(remote) if remote.is_stand_in());
+    let diagnostic = if site.is_bare && tool.body != ToolBody::External && !is_imported {
         let message = format!("`{owner}` can run `{name}`, and nothing checks it");
         Diagnostic::new(Code::UnguardedToolExecution, at, message)
     } else {

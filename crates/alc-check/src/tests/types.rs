@@ -192,6 +192,16 @@ fn a_lists_greatest_length_bounds_the_work_over_it() {
 }
 
 #[test]
+fn an_imported_schema_may_hold_itself_in_a_field_that_can_be_left_out() {
+    let files =
+        Folder(&[("link.json", r##"{"type":"object","properties":{"next":{"$ref":"#"}}}"##)]);
+    let source = r#"(import-schema "link.json" :as link) (define-workflow main ((it link)) it)"#;
+    let program = crate::compile("main.al", source.as_bytes(), &files).program.unwrap();
+    let fits = |json| program.entries[0].input.conform(&Value::from_json(json).unwrap()).is_ok();
+    assert!(fits(r#"{"it": {"next": {"next": {}}}}"#) && !fits(r#"{"it": {"next": null}}"#));
+}
+
+#[test]
 fn an_imported_schema_is_a_type_also_under_a_prefix() {
     let files = Folder(&[
         (

@@ -52,6 +52,8 @@ pub(crate) enum Shape {
     Command,
     Examples,
     Executor,
+    /// `(address "tool" key …)`
+    ServerTool,
     Harness,
     Tools,
     Worker,

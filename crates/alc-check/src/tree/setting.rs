@@ -27,6 +27,8 @@ pub(crate) enum Content<'a> {
     Harness(Option<&'a Datum>, &'a Keys<'a>),
     /// Its kind may be a constant, so it has its keys as each of [`super::tables::EXECUTORS`] takes them.
     Executor(&'a Setting<'a>, &'a [Keys<'a>; EXECUTORS.len()]),
+    /// A server's address, its name for the tool, and the keys for reaching it.
+    ServerTool(&'a Setting<'a>, &'a Setting<'a>, &'a Keys<'a>),
     Tools(&'a [ToolEntry<'a>]),
     /// `(scoped-worker name key …)`
     Worker(&'a Datum, &'a Keys<'a>),

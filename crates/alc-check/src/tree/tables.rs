@@ -432,6 +432,27 @@ pub(crate) const MULTIAGENT: Table = table(
     ],
 );
 
+const SERVER_ARGS: Key =
+    key("args", "`(\"argument\" …)`", "For a `stdio://` program.").holds(Shape::Words);
+const SERVER_ENV: Key =
+    key("env", "`((NAME template) …)`", "For a `stdio://` program. They may hold `{secret.NAME}`.")
+        .holds(Shape::Pairs);
+const SERVER_HEADERS: Key = key(
+    "headers",
+    "`((name template) …)`",
+    "For a server on HTTP. They may hold `{secret.NAME}` and `{deps.name}`.",
+)
+.holds(Shape::Pairs);
+const SHARED: Key = key("shared", "bool", "[One server for all runs](mcp.md#a-servers-life).");
+const STATELESS: Key = key(
+    "stateless",
+    "bool",
+    "Speak only protocol 2026-07-28, in which [a question](mcp.md#questions-for-a-person) outlasts the process.",
+);
+
+pub(crate) const MCP_TOOL: Table =
+    table("`:mcp`", &[SERVER_ARGS, SERVER_ENV, SERVER_HEADERS, SHARED, STATELESS]);
+
 pub(crate) const MCP: Table = table(
     "`import-mcp`",
     &[
@@ -439,19 +460,12 @@ pub(crate) const MCP: Table = table(
         key("read-only", "names", "Those that have no side effect, by your word.")
             .holds(Shape::Words),
         key("prefix", "text", "Put before each tool's name."),
-        key("args", "`(\"argument\" …)`", "For a `stdio://` program.").holds(Shape::Words),
-        key(
-            "env",
-            "`((NAME template) …)`",
-            "For a `stdio://` program. They may hold `{secret.NAME}`.",
-        )
-        .holds(Shape::Pairs),
-        key(
-            "headers",
-            "`((name template) …)`",
-            "For a server on HTTP. They may hold `{secret.NAME}`.",
-        )
-        .holds(Shape::Pairs),
+        SERVER_ARGS,
+        SERVER_ENV,
+        SERVER_HEADERS,
+        FIX,
+        SHARED,
+        STATELESS,
         key("timeout", "duration", "For one call. By default 120 s."),
         key("untrusted", "bool", "`#f` is your word that no stranger writes what its tools give."),
     ],
@@ -475,6 +489,7 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("env", "`((NAME template) …)`", "Environment variables for `:command`.").holds(Shape::Pairs),
     key("http", "keys", "A request. A status outside 2xx is the call's error.").holds(Shape::Keys(&HTTP)),
     key("body", "expression", "Sees the arguments by name, and `deps`."),
+    key("mcp", "`(address \"tool\" key …)`", "[A tool of an MCP server](mcp.md#a-tool-with-a-type).").holds(Shape::ServerTool),
     key("a2a", "URL", "A remote agent, which takes the string `message`."),
     key("headers", "`((name template) …)`", "Sent to that agent.").holds(Shape::Pairs),
     FIX,
@@ -729,6 +744,7 @@ pub(crate) const ALL: &[&Table] = &[
     &PYTHON,
     &LEAN,
     &MCP,
+    &MCP_TOOL,
     &INDEX,
     &FIELD,
     &NUMBER_TYPE,

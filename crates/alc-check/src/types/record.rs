@@ -92,7 +92,11 @@ impl Field {
 
     /// The type of what may be given for it.
     pub(crate) fn takes(&self) -> &Ty {
-        if self.refuses_null { self.ty.present() } else { &self.ty }
+        // Not `present`, which would unfold a type that holds itself while it is being unfolded.
+        match &self.ty {
+            Ty::Optional(given) if self.refuses_null => given,
+            ty => ty,
+        }
     }
 
     /// Whether a value of its record may lack it.

@@ -23,7 +23,8 @@ pub struct Prepared {
     pub entry: Entry,
     pub policy: Policy,
     pub(super) settings: Settings,
-    /// With the tools of its MCP servers, which are listed when the first run starts.
+    /// With the tools of its MCP servers, which are listed when the first run starts. If their
+    /// headers hold deps, each run lists its own.
     linked: Arc<OnceCell<Arc<Loaded>>>,
 }
 
@@ -170,8 +171,8 @@ impl Engine {
             if servers::importers(loaded.program(), entry.function).is_empty() {
                 return Ok(loaded.clone());
             }
-            let linking =
-                servers::link(loaded.program().clone(), entry.function, &sandboxes, &tools.toolbox);
+            let (program, deps) = (loaded.program().clone(), start.fitted_deps(entry)?);
+            let linking = servers::link(program, entry.function, &sandboxes, &tools.toolbox, &deps);
             let program =
                 self.interrupt.run_until_cancelled(linking).await.ok_or_else(|| {
                     Error::new(Code::Paused, "interrupted while MCP servers started; no run began")
@@ -179,6 +180,8 @@ impl Engine {
             preflight::check_rules(&program, policy)?;
             Loaded::new(program).map(Arc::new)
         };
+        let own = OnceCell::new();
+        let linked = if servers::depend_on_deps(loaded.program()) { &own } else { linked };
         let loaded = linked.get_or_try_init(link).await?;
         let history = History::open(loaded, start, SystemClock.now())?;
         let run =

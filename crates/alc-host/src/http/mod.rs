@@ -4,6 +4,7 @@ mod a2a;
 mod bodies;
 mod console;
 mod guard;
+mod mcp;
 mod openapi;
 mod replies;
 mod routes;

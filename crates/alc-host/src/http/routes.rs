@@ -19,12 +19,14 @@ use serde_json::value::RawValue;
 use super::bodies::Fields;
 use super::guard::{Guard, Role};
 use super::replies::{json, progress, stream};
-use super::{a2a, console, openapi};
+use super::{a2a, console, mcp, openapi};
 use crate::{Agent, Refusal, Search, Service};
 
 pub(super) type Reply = Result<Response, Refusal>;
 pub(super) type Name = Result<Path<String>, PathRejection>;
 
+/// The header that says whose view of the service a response is.
+pub(super) const VIEW: &str = "alc-view";
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
@@ -51,6 +53,7 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         .route("/v1/runs/{id}/events", get(events))
         .route("/v1/runs/{id}/cancel", post(cancel))
         .merge(a2a::routes(has_tokens))
+        .merge(mcp::routes(&service))
         .route_layer(from_fn_with_state(Role::Guest, require));
     Router::new()
         .route("/health", get(health))
@@ -78,7 +81,9 @@ async fn admit(
             };
             request.extensions_mut().insert(role);
             request.extensions_mut().insert(seen);
-            ([("alc-view", view)], next.run(request).await).into_response()
+            let mut response = next.run(request).await;
+            response.headers_mut().entry(VIEW).or_insert(HeaderValue::from_static(view));
+            response
         }
         Err(error) => Refusal::from(error).into_response(),
     };

@@ -1,5 +1,8 @@
 //! The service's agents as the tools of an MCP server.
 
+mod content;
+mod log;
+mod streamable;
 mod verbatim;
 
 use std::sync::Arc;
@@ -7,6 +10,8 @@ use std::time::Duration;
 
 use alc_engine::{Code, Error, Status, Trace, Value};
 use alc_ir::{Field, Type};
+use alc_verbatim::wrap;
+use axum::http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
@@ -18,11 +23,16 @@ use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::asking::in_words;
 use crate::{Agent, EventKind, Refusal, Request, Service};
+use log::Log;
+pub(crate) use streamable::Streamable;
 
 /// What the strictest clients take, which is less than MCP allows.
 const MAX_NAME_CHARS: usize = 64;
 /// MCP's arguments are an object, so any other input is this field of one.
 const INPUT: &str = "input";
+/// Over HTTP, it has the deps. A person sets a client's headers, and its model never sees them.
+const DEPS_HEADER: &str = "alc-deps";
+const DIALECT: &str = r#""$schema":"https://json-schema.org/draft/2020-12/schema","#;
 /// The TypeScript SDK gives up on a call after 60 s without progress.
 const SIGN_OF_LIFE: Duration = Duration::from_secs(10);
 
@@ -54,7 +64,7 @@ fn has_arguments(ty: &Type) -> bool {
     matches!(ty.bare(), Type::Record { .. } | Type::Dict | Type::Map(_))
 }
 
-fn schema(ty: &Type) -> Arc<JsonObject> {
+fn schema(ty: &Type) -> String {
     let mut schema = ty.json_schema();
     // MCP wants this said at the root, where a union has only its cases.
     if Value::from_json(&schema)
@@ -62,7 +72,7 @@ fn schema(ty: &Type) -> Arc<JsonObject> {
     {
         schema.insert_str(1, r#""type":"object","#);
     }
-    Arc::new(verbatim::wrap(schema))
+    schema
 }
 
 fn tool(agent: &Agent) -> Tool {
@@ -73,9 +83,12 @@ fn tool(agent: &Agent) -> Tool {
         input => Type::record([Field::new(INPUT, input.clone(), "")]),
     };
     let description = Some(agent.description()).filter(|it| !it.is_empty()).unwrap_or(agent.name());
-    let tool = Tool::new(tool_name(agent), description.to_owned(), schema(&input));
-    let tool = tool.with_title(agent.name());
-    if is_object(&entry.output) { tool.with_raw_output_schema(schema(&entry.output)) } else { tool }
+    // Older clients check a result by draft 7, and refuse an output schema that names another.
+    let mut arguments = schema(&input);
+    arguments.insert_str(1, DIALECT);
+    let tool = Tool::new(tool_name(agent), description.to_owned(), Arc::new(wrap(arguments)));
+    let (tool, output) = (tool.with_title(agent.name()), &entry.output);
+    if is_object(output) { tool.with_raw_output_schema(wrap(schema(output)).into()) } else { tool }
 }
 
 fn failure(text: String) -> CallToolResult {
@@ -112,7 +125,7 @@ impl McpServer {
             Refusal::unless_fits("deps", &agent.entry().deps, &self.deps)?;
         }
         verbatim::between(input, output, |streams| async move {
-            match Handler(self).serve(streams).await {
+            match Handler::new(self).serve(streams).await {
                 Ok(running) => drop(running.waiting().await),
                 Err(ServerInitializeError::ConnectionClosed(_)) => {}
                 Err(error) => {
@@ -124,8 +137,16 @@ impl McpServer {
         .await
     }
 
+    fn deps_of(&self, call: &RequestContext<RoleServer>) -> Result<Value, Error> {
+        let header = call.extensions.get::<Parts>().and_then(|it| it.headers.get(DEPS_HEADER));
+        let Some(header) = header else { return Ok(self.deps.clone()) };
+        let deps = str::from_utf8(header.as_bytes()).ok().and_then(|it| Value::from_json(it).ok());
+        deps.ok_or_else(|| Error::new(Code::InvalidInput, "the header `Alc-Deps` is not JSON"))
+    }
+
     async fn run(
         &self,
+        log: &Log,
         agent: &Agent,
         arguments: JsonObject,
         call: &RequestContext<RoleServer>,
@@ -138,7 +159,7 @@ impl McpServer {
             None if agent.entry().input.is_optional() => Value::Null,
             None => return Err(Refusal::of_field(INPUT, "it is missing").into()),
         };
-        let request = Request::new(agent.name(), input).deps(self.deps.clone());
+        let request = Request::new(agent.name(), input).deps(self.deps_of(call)?);
         let mut following = self.service.start(request).await?;
         let (id, mut steps) = (following.run_id().to_owned(), 0);
         loop {
@@ -150,7 +171,9 @@ impl McpServer {
                 Ok(None) => return self.service.trace(&id).await,
                 Ok(Some(EventKind::Stalled(error))) => return Err(error),
                 Ok(Some(EventKind::Turn(turn))) => {
-                    turn.action.map(|tool| format!("Called {tool}."))
+                    let message = turn.action.map(|tool| format!("Called {tool}."));
+                    log.write(call, message.as_deref()).await;
+                    message
                 }
                 Ok(Some(_)) => continue,
                 Err(_) => Some("Still working.".to_owned()),
@@ -169,13 +192,13 @@ impl McpServer {
         let Trace { run_id, final_answer, .. } = trace;
         match (trace.status, &trace.error) {
             (Status::Success, _) => {
-                let mut content = vec![ContentBlock::text(final_answer.to_text())];
+                let mut content = content::of(final_answer);
                 if trace.unverified {
                     content.push(ContentBlock::text("A check failed, or could not judge this."));
                 }
                 let mut result = CallToolResult::success(content);
                 if is_object(&agent.entry().output) {
-                    result.structured_content = Some(verbatim::wrap(final_answer.to_json()).into());
+                    result.structured_content = Some(wrap(final_answer.to_json()).into());
                 }
                 result
             }
@@ -195,12 +218,28 @@ impl McpServer {
 }
 
 /// Keeps `rmcp` out of the public API.
-struct Handler(McpServer);
+struct Handler(McpServer, Log);
 
+impl Handler {
+    fn new(server: McpServer) -> Handler {
+        Handler(server, Log::default())
+    }
+}
+
+#[allow(deprecated, reason = "the revisions with `initialize` have logging")]
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_logging().enable_tools().build())
             .with_server_info(Implementation::new("alc", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn set_level(
+        &self,
+        request: rmcp::model::SetLevelRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.1.set_level(request.level);
+        Ok(())
     }
 
     async fn list_tools(
@@ -216,11 +255,11 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         call: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Handler(server) = self;
+        let Handler(server, log) = self;
         let agent = server.service.agents().iter().find(|it| tool_name(it) == request.name);
         let unknown = || format!("there is no tool `{}`", request.name);
         let agent = agent.ok_or_else(|| ErrorData::invalid_params(unknown(), None))?;
-        let ran = server.run(agent, request.arguments.unwrap_or_default(), &call).await;
+        let ran = server.run(log, agent, request.arguments.unwrap_or_default(), &call).await;
         Ok(CallToolResponse::Complete(match ran {
             Ok(trace) => server.result(agent, &trace),
             Err(error) => failure(format!("{}: {}", error.code, error.message)),

@@ -200,6 +200,9 @@ impl Service {
         let _ = tokio::time::timeout(grace, self.0.jobs.wait()).await;
         self.0.interrupt.cancel();
         self.0.jobs.wait().await;
+        for agent in self.agents() {
+            agent.engine.close_servers().await;
+        }
         self.0.closed.cancel();
     }
 

@@ -2,24 +2,31 @@
 
 use std::sync::Arc;
 
-use alc_ir::{Bound, Code, Endpoint, Failure, Loaded};
+use alc_ir::{Bound, Code, Endpoint, Entry, Failure, Loaded, Value};
 use alc_ports::tighter;
 
 use crate::{Address, Event, History, JOURNAL_VERSION, Record, Retry, Start};
+
+fn invalid(entry: &Entry, what: &str, problem: impl std::fmt::Display) -> Failure {
+    Failure::new(Code::InvalidInput, format!("the {what} of `{}`: {problem}", entry.name))
+}
+
+impl Start {
+    /// As the run will have them, with their defaults.
+    pub fn fitted_deps(&self, entry: &Entry) -> Result<Value, Failure> {
+        entry.deps.conform(&self.deps).map_err(|mismatch| invalid(entry, "deps", mismatch))
+    }
+}
 
 impl History {
     /// The journal of a new run. It fills in the version, the seed and the hashes of `start`.
     pub fn open(loaded: &Loaded, mut start: Start, now: u64) -> Result<History, Failure> {
         let entry = loaded.entry(&start.entry)?;
-        let invalid = |what: &str, problem: String| {
-            Failure::new(Code::InvalidInput, format!("the {what} of `{}`: {problem}", entry.name))
-        };
         if !(start.input.within_limits() && start.deps.within_limits()) {
-            return Err(invalid("input", "it passes 64 MiB, or 100 levels of nesting".to_owned()));
+            return Err(invalid(entry, "input", "it passes 64 MiB, or 100 levels of nesting"));
         }
-        let input =
-            entry.input.conform(&start.input).map_err(|m| invalid("input", m.to_string()))?;
-        start.deps = entry.deps.conform(&start.deps).map_err(|m| invalid("deps", m.to_string()))?;
+        let input = entry.input.conform(&start.input).map_err(|m| invalid(entry, "input", m))?;
+        start.deps = start.fitted_deps(entry)?;
         let files;
         (start.input, files) = History::default().without_content(&input);
         start.version = JOURNAL_VERSION;

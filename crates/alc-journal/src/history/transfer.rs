@@ -74,6 +74,13 @@ impl History {
         kept.into_iter().for_each(|record| history.push(record.clone()));
         let mut later_effects = self.side_effects(cut);
         later_effects.retain(|effect| !in_flight.contains(&Address::from(&*effect.path)));
+        // Whatever a tool's own question is answered with, its call goes on, and so may act again.
+        let asking = self.question(&self.records[cut].path).filter(|_| asks_outcome);
+        if asking.is_some_and(|asked| matches!(asked.question, crate::Question::Input { .. })) {
+            let call = self.records[cut].path.parent();
+            let own = self.side_effects(0).into_iter().filter(|effect| *effect.path == *call);
+            later_effects.splice(..0, own);
+        }
         Ok(Fork { history, later_effects })
     }
 

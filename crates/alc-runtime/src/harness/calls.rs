@@ -98,7 +98,7 @@ impl AgentRun<'_> {
                 Ok(args) if args.within_limits() => Ok(Reading::plain(args)),
                 _ => Err(alc_reader::Unreadable::Malformed("they are not JSON".to_owned())),
             },
-            ToolBody::Mcp(_) => {
+            ToolBody::Mcp(remote) if !remote.is_typed() => {
                 alc_reader::arguments_by_schema(&call.arguments, &callee.offered_schema())
             }
             _ => alc_reader::arguments(&call.arguments, &callee.offered_input()),

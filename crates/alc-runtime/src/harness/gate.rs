@@ -4,6 +4,7 @@ use alc_ir::{HookPoint, Tool, ToolBody, ToolId, Value};
 
 use super::admission::{Decision, Leave};
 
+use super::inquiry::Attempt;
 use super::intent::fit_result;
 use crate::Progress;
 use crate::context::Context;
@@ -378,24 +379,11 @@ impl Machine<'_> {
             if !is_admitted {
                 self.note_intent(&request, &call).await?;
             }
-            return self.commit(&request, &call, ports, false).await;
+            return self.commit(&request, &call, Attempt::First, false, ports).await;
         }
-        self.notice(Progress::ToolStarted { tool: &tool.name, args: &args });
         let began = ports.clock.now();
-
-        let result = cx
-            .cancel
-            .run_until_cancelled(self.perform(&call, ports))
-            .await
-            .ok_or(Stop::Cancelled)?;
-        self.conclude(
-            &request,
-            &call,
-            result.map_err(Failure::from),
-            ports.clock.now().saturating_sub(began),
-            false,
-        )
-        .await?
-        .map_err(Stop::Failed)
+        let result = self.read(&path, &call, ports, cx).await?;
+        let millis = ports.clock.now().saturating_sub(began);
+        self.conclude(&request, &call, result, millis, false).await?.map_err(Stop::Failed)
     }
 }

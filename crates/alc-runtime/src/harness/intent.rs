@@ -3,6 +3,7 @@
 use alc_ir::{Tool, Type, Value};
 
 use super::gate::describe;
+use super::inquiry::{Attempt, exchange};
 use crate::context::Context;
 use crate::eval::rejection;
 use crate::machine::{Flow, Machine, Request, Stop};
@@ -10,7 +11,7 @@ use crate::{Code, Failure};
 use crate::{Ports, Progress};
 use alc_journal::Address;
 use alc_journal::{Answer, Event, Intent, Question, ToolOutcome};
-use alc_ports::{Counting, Durability, ToolError, ToolRequest};
+use alc_ports::{Counting, Durability, Reached, Response, ToolError, ToolRequest};
 
 const CONFIRMED: &str = "A person confirmed that this call took effect. Its result was lost.";
 
@@ -50,7 +51,12 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) async fn perform(&self, call: &Intent, ports: &Ports) -> Result<Value, ToolError> {
+    pub(super) async fn perform(
+        &self,
+        call: &Intent,
+        response: Option<&Response>,
+        ports: &Ports,
+    ) -> Result<Reached, ToolError> {
         let (args, body) = {
             let history = self.journal.history();
             (
@@ -62,7 +68,8 @@ impl Machine<'_> {
         let timed = (call.timeout_millis)
             .map(|millis| alc_ir::Tool { timeout_millis: Some(millis), ..request.tool.clone() });
         let tool = timed.as_ref().unwrap_or(request.tool);
-        ports.tools.call(&ToolRequest { tool, args: &args, body: body.as_ref(), ..request }).await
+        let request = ToolRequest { tool, args: &args, body: body.as_ref(), ..request };
+        ports.tools.converse(&request, response).await
     }
 
     pub(super) async fn note_intent(&self, request: &Request<'_>, call: &Intent) -> Flow<()> {
@@ -75,22 +82,30 @@ impl Machine<'_> {
         &self,
         request: &Request<'_>,
         call: &Intent,
-        ports: &Ports,
+        attempt: Attempt,
         mut is_in_doubt: bool,
+        ports: &Ports,
     ) -> Flow {
         self.notice(Progress::ToolStarted { tool: &call.name, args: &call.args });
         let began = ports.clock.now();
-        let mut result = self.perform(call, ports).await;
-        if matches!(result, Err(ToolError::Unknown(_))) && self.program[call.tool].idempotent {
-            (result, is_in_doubt) = (self.perform(call, ports).await, true);
+        let mut reached = self.attempt(request.path, call, attempt, ports).await;
+        if matches!(reached, Err(ToolError::Unknown(_))) && self.program[call.tool].idempotent {
+            reached = self.attempt(request.path, call, Attempt::Again, ports).await;
+            is_in_doubt = true;
         }
-        if let Err(ToolError::Unknown(failure)) = result {
-            return Err(self.ask_outcome(request.path, call, failure.message).await);
-        }
+        let result = match reached {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(inquiry)) => {
+                let asking = self.journal.history().outcome_path(request.path);
+                return Err(Box::pin(self.inquire(&asking, inquiry, &self.unwithdrawn())).await);
+            }
+            Err(ToolError::Failed(failure)) => Err(failure),
+            Err(ToolError::Unknown(failure)) => {
+                return Err(self.ask_outcome(request.path, call, failure.message).await);
+            }
+        };
         let millis = ports.clock.now().saturating_sub(began);
-        self.conclude(request, call, result.map_err(Failure::from), millis, !is_in_doubt)
-            .await?
-            .map_err(Stop::Failed)
+        self.conclude(request, call, result, millis, !is_in_doubt).await?.map_err(Stop::Failed)
     }
 
     /// Checks a result against the tool's type, and journals it. With `may_give_back`, a call that
@@ -152,9 +167,12 @@ impl Machine<'_> {
     async fn ask_outcome(&self, path: &Address, call: &Intent, reason: String) -> Stop {
         let question = Question::outcome(call, self.program[call.tool].output.clone(), reason);
         let asking = self.journal.history().outcome_path(path);
-        // No timeout or cancellation withdraws this question.
-        let cx = Context { cancel: Default::default(), ..Context::outermost(self) };
-        self.ask(&asking, question, &cx).await.err().unwrap_or(Stop::Cancelled)
+        self.ask(&asking, question, &self.unwithdrawn()).await.err().unwrap_or(Stop::Cancelled)
+    }
+
+    /// No timeout or cancellation withdraws a question about an open intent.
+    fn unwithdrawn(&self) -> Context {
+        Context { cancel: Default::default(), ..Context::outermost(self) }
     }
 
     /// Settles the intents that a crash or a lost connection left open, as far as it can. This
@@ -178,16 +196,22 @@ impl Machine<'_> {
     async fn settle(&self, path: &Address, call: &Intent, ports: &Ports) -> Flow<()> {
         let describe = || describe(&call.name, &call.args);
         let request = Request::new(path, &describe);
-        let (asked, answer) = {
+        let (asked, answer, exchange) = {
             let history = self.journal.history();
             let asking = history.outcome_path(path);
-            (history.is_asked(&asking), history.answer(&asking).map(|answer| answer.0.clone()))
+            let answer = history.answer(&asking).map(|answer| answer.0.clone());
+            (history.is_asked(&asking), answer, exchange(&history, &asking))
         };
-        ports.tools.reap(&call.key).await;
+        let continued = exchange.map(|(_, response)| response);
+        // What a person told the tool says nothing of the call's outcome.
+        let answer = answer.filter(|_| continued.is_none());
+        if continued.is_none() {
+            ports.tools.reap(&call.key).await;
+        }
         let tool = &self.program[call.tool];
         let (ran, result) = match answer {
-            None if asked => return Ok(()),
-            None if !tool.idempotent => {
+            None if continued.is_none() && asked => return Ok(()),
+            None if continued.is_none() && !tool.idempotent => {
                 return Err(self
                     .ask_outcome(path, call, "the process stopped while it ran".to_owned())
                     .await);
@@ -195,7 +219,11 @@ impl Machine<'_> {
             None | Some(Answer::RunAgain) => {
                 let is_in_doubt = answer.is_none();
                 if let Some(call) = self.readmit(&request, call, ports.clock.now()).await? {
-                    return self.commit(&request, &call, ports, is_in_doubt).await.map(drop);
+                    let attempt = continued.map_or(Attempt::Again, Attempt::Continued);
+                    return self
+                        .commit(&request, &call, attempt, is_in_doubt, ports)
+                        .await
+                        .map(drop);
                 }
                 let why = format!("to run `{}` again would pass a rule's limit", call.name);
                 if is_in_doubt {

@@ -7,6 +7,7 @@ mod calls;
 mod control;
 
 mod gate;
+mod inquiry;
 mod intent;
 mod model;
 

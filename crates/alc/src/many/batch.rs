@@ -34,8 +34,9 @@ pub(crate) async fn batch(args: BatchArgs) -> Ended {
     )
     .await?;
     let (engine, rows) = (batch.engine(), batch.rows());
-    let Tally { succeeded, failed, paused, open, usd, left, .. } =
-        interruptible(&engine, batch.run(progress(rows, "rows"))).await??;
+    let tally = interruptible(&engine, batch.run(progress(rows, "rows"))).await?;
+    engine.close_servers().await;
+    let Tally { succeeded, failed, paused, open, usd, left, .. } = tally?;
     let (all, usd) = (count(rows as u64, "row"), dollars(usd));
     note(format!(
         "{all}: {succeeded} succeeded, {failed} failed, {paused} paused, {open} left; {usd}"

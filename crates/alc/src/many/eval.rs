@@ -63,7 +63,10 @@ pub(crate) async fn eval(args: EvalArgs) -> Ended {
     if done > 0 {
         note(format!("going on with an unfinished evaluation: {done} of {all} are done"));
     }
-    match interruptible(&evaluation.engine(), evaluation.run(progress(all, "cases"))).await?? {
+    let engine = evaluation.engine();
+    let ended = interruptible(&engine, evaluation.run(progress(all, "cases"))).await?;
+    engine.close_servers().await;
+    match ended? {
         Ok(report) => args.publish(&report),
         Err((open, left)) => Err(unfinished(open, "case", &left)),
     }

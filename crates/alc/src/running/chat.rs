@@ -49,7 +49,7 @@ pub(crate) async fn chat(args: ChatArgs) -> Ended {
             continue;
         }
         let ended = driver
-            .drive(
+            .drive_one_of_many(
                 &id,
                 driver.engine.start(
                     &prepared,
@@ -63,5 +63,6 @@ pub(crate) async fn chat(args: ChatArgs) -> Ended {
             ended?;
         }
     }
+    driver.engine.close_servers().await;
     Ok(())
 }

@@ -32,7 +32,18 @@ impl<'a> Driver<'a> {
         format!("alc {verb} {}{}", quoted(id), self.store.suffix())
     }
 
+    /// For a command that has one run.
     pub(super) async fn drive(
+        &self,
+        id: &str,
+        first: impl Future<Output = Result<Run<Value>, Error>>,
+    ) -> Ended {
+        let ended = self.drive_one_of_many(id, first).await;
+        self.engine.close_servers().await;
+        ended
+    }
+
+    pub(super) async fn drive_one_of_many(
         &self,
         id: &str,
         first: impl Future<Output = Result<Run<Value>, Error>>,

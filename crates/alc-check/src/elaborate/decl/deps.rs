@@ -15,10 +15,15 @@ fn templates(tool: &Tool) -> Vec<&Template> {
         ToolBody::Command { argv, env } => (&argv[..], env),
         ToolBody::Http(http) => (std::slice::from_ref(&http.url), &http.headers),
         ToolBody::A2a { headers, .. } => (&[][..], headers),
+        ToolBody::Mcp(remote) => (&[][..], &remote.server.headers),
         ToolBody::Sql { query, .. } => return vec![query],
         _ => return Vec::new(),
     };
     plain.iter().chain(named.iter().map(|pair| &pair.1)).collect()
+}
+
+fn dep_of(piece: &Piece) -> Option<&str> {
+    if let Piece::Dep(name) = piece { Some(name) } else { None }
 }
 
 impl<'a> Checker<'a> {
@@ -97,17 +102,22 @@ impl<'a> Checker<'a> {
                 if let Some(alc_ir::MemoryScope::Dep(name)) = scope {
                     own.extend(self.dep_index(name));
                 }
+                // Not every import has a stand-in.
+                for server in &program[*agent].servers {
+                    let pieces = server.headers.iter().flat_map(|header| &header.1.0);
+                    let names = pieces
+                        .filter_map(dep_of)
+                        .chain(server.fixed.iter().flat_map(alc_ir::Fixed::deps));
+                    own.extend(names.filter_map(|name| self.dep_index(name)));
+                }
                 &program[*agent].tools
             }
             _ => &[],
         };
         for tool in tools.iter().flat_map(|tool| [Some(*tool), program[*tool].compensate]).flatten()
         {
-            for piece in templates(&program[tool]).into_iter().flat_map(|template| &template.0) {
-                if let Piece::Dep(name) = piece {
-                    own.extend(self.dep_index(name));
-                }
-            }
+            let pieces = templates(&program[tool]).into_iter().flat_map(|template| &template.0);
+            own.extend(pieces.filter_map(dep_of).filter_map(|name| self.dep_index(name)));
             let fixed = program[tool].fixed.iter().flat_map(alc_ir::Fixed::deps);
             own.extend(fixed.filter_map(|name| self.dep_index(name)));
             let body = program[tool].function().map(|function| program[function].body);

@@ -1,4 +1,4 @@
-//! `(import-mcp …)`.
+//! `(import-mcp …)`, and a tool's `:mcp`.
 //!
 //! Compiling starts no server, so the rules look at stand-ins for its tools, which linking drops.
 
@@ -13,7 +13,7 @@ use super::toolbox::{Listed, Toolbox};
 use crate::checked::UNNAMED;
 use crate::diagnostics::duplicate_name;
 use crate::elaborate::checker::Checker;
-use crate::tree::{Keys, Setting};
+use crate::tree::{Content, Keys, Setting};
 use crate::types::Ty;
 
 const WANTED: &str = "a server: `stdio://PROGRAM`, `https://…`, `http://…` or `http+unix://…`";
@@ -25,8 +25,8 @@ pub(crate) struct Import {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn server(&mut self, address: &'a Setting<'a>, keys: &Keys<'a>) -> Option<Import> {
-        let keys = self.open(keys);
+    /// Where a server is, and what it is given.
+    fn connection(&mut self, address: &'a Setting<'a>, keys: &Keys<'a>) -> Option<Server> {
         let mut url = self.template(address, &Holes::SECRETS_ONLY)?;
         if let [Piece::Text(text)] = &mut url.0[..] {
             if let Some(program) = text.strip_prefix("stdio://").filter(|it| it.contains('/')) {
@@ -51,11 +51,47 @@ impl<'a> Checker<'a> {
         } else if is_local {
             // Any user of the machine can read a process's arguments.
             self.template(address, &Holes { input: None, secrets: false })?;
-            self.ignore(&keys, &["headers"], "only a server on HTTP gets headers");
+            self.ignore(keys, &["headers"], "only a server on HTTP gets headers");
         } else {
-            self.ignore(&keys, &["args", "env"], "only a `stdio://` server is started");
+            self.ignore(keys, &["args", "env"], "only a `stdio://` server is started");
         }
-        let headers = keys.get("headers").map(|datum| self.headers(datum, &Holes::SECRETS_ONLY));
+        let headers = keys.get("headers").filter(|_| !is_local).and_then(|datum| {
+            let headers =
+                self.headers(datum, &Holes { input: Some(&Ty::record([])), secrets: true });
+            if headers.iter().any(|header| header.1.0.contains(&Piece::CallKey)) {
+                return self
+                    .invalid(datum, "headers without `{call.key}`: a session has many calls");
+            }
+            Some(headers)
+        });
+        Some(Server {
+            args: self.read(keys, "args", Self::words).unwrap_or_default(),
+            env: self.environment(keys.get("env"), &Holes::SECRETS_ONLY),
+            headers: headers.unwrap_or_default(),
+            shared: self.read(keys, "shared", Self::flag) == Some(true),
+            stateless: self.read(keys, "stateless", Self::flag) == Some(true),
+            url,
+            ..Server::default()
+        })
+    }
+
+    pub(super) fn server_tool(&mut self, datum: &'a Setting<'a>) -> Option<ToolBody> {
+        let (address, written, keys) = self.shaped(match datum.content {
+            Content::ServerTool(address, name, keys) => Ok((address, name, keys)),
+            Content::Malformed(errors) => Err(errors),
+            _ => datum.is_not("a server's tool"),
+        })?;
+        let keys = self.open(keys);
+        let (server, name) = (self.connection(address, &keys), self.word(written)?);
+        if name.trim().is_empty() {
+            return self.invalid(written, "the server's name for the tool");
+        }
+        Some(ToolBody::Mcp(Box::new(ServerTool { server: server?, name, schema: String::new() })))
+    }
+
+    pub(super) fn server(&mut self, address: &'a Setting<'a>, keys: &Keys<'a>) -> Option<Import> {
+        let keys = self.open(keys);
+        let connection = self.connection(address, &keys)?;
         let only = self.read(&keys, "only", Self::words);
         let read_only = self.read(&keys, "read-only", Self::words).unwrap_or_default();
         if let (Some(only), Some(datum)) = (&only, keys.get("read-only")) {
@@ -65,15 +101,13 @@ impl<'a> Checker<'a> {
             }
         }
         let server = Server {
-            args: self.read(&keys, "args", Self::words).unwrap_or_default(),
-            env: self.environment(keys.get("env"), &Holes::SECRETS_ONLY),
-            headers: headers.unwrap_or_default(),
             prefix: self.read(&keys, "prefix", Self::word).unwrap_or_default(),
             timeout_millis: self.read(&keys, "timeout", Self::millis),
             trusted: self.read(&keys, "untrusted", Self::flag) == Some(false),
-            url,
+            fixed: self.fixed_arguments(&keys, &Ty::Dict),
             only,
             read_only,
+            ..connection
         };
         Some(Import { server, at: address.span })
     }
@@ -113,7 +147,7 @@ impl<'a> Checker<'a> {
         let (server, schema) = Default::default();
         let body = ToolBody::Mcp(Box::new(ServerTool { server, name: name.to_owned(), schema }));
         let mut tool = self.plain_tool(name, &Ty::Dict, &Ty::Any, body);
-        tool.untrusted = !from.server.trusted;
+        (tool.untrusted, tool.fixed) = (!from.server.trusted, from.server.fixed.clone());
         if only_reads {
             tool.effect = Effect::Read;
         }

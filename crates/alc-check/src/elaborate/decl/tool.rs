@@ -13,7 +13,7 @@ use crate::elaborate::env::Env;
 use crate::tree::{Keys, Setting, ToolItem};
 use crate::types::{Signature, Target, Ty, Typed, Want};
 
-const BODIES: [&str; 6] = ["command", "http", "body", "sql", "executor", "a2a"];
+const BODIES: [&str; 7] = ["command", "http", "body", "sql", "executor", "a2a", "mcp"];
 const EFFECTS: [Effect; 4] =
     [Effect::Pure, Effect::Read, Effect::Revertible, Effect::NonRevertible];
 
@@ -106,7 +106,11 @@ impl<'a> Checker<'a> {
             self.ignore(&keys, &["env"], "only a `:command` has an environment");
         }
         if !is_remote {
-            self.ignore(&keys, &["headers"], "they are for `:a2a`; a request's go inside `:http`");
+            self.ignore(
+                &keys,
+                &["headers"],
+                "they are for `:a2a`; others go inside `:http` or `:mcp`",
+            );
         }
         if keys.get("sql").is_none() {
             self.ignore(&keys, &["database"], "it is for `:sql`; an executor's goes inside it");
@@ -118,6 +122,7 @@ impl<'a> Checker<'a> {
             Some(("command", datum)) => self.command(datum, keys.get("env"), &holes),
             Some(("http", datum)) => self.http(name, datum, &holes, &env),
             Some(("sql", datum)) => self.sql(datum, &keys, &holes),
+            Some(("mcp", datum)) => self.server_tool(datum),
             Some(("executor", datum)) => {
                 self.ignore(&keys, &["input", "effect"], "an executor has its own");
                 let found = self.executor(datum, output.lower());
@@ -157,7 +162,11 @@ impl<'a> Checker<'a> {
         tool.description = description.unwrap_or_default();
         tool.fixed = self.fixed_arguments(&keys, &input);
         tool.timeout_millis = self.read(&keys, "timeout", Self::millis);
-        tool.untrusted = self.read(&keys, "untrusted", Self::flag).unwrap_or(is_remote);
+        let is_foreign = is_remote || keys.get("mcp").is_some();
+        tool.untrusted = self.read(&keys, "untrusted", Self::flag).unwrap_or(is_foreign);
+        if let ToolBody::Mcp(remote) = &mut tool.body {
+            remote.server.timeout_millis = tool.timeout_millis;
+        }
         tool.private = self.read(&keys, "private", Self::flag);
         tool.idempotent = self.read(&keys, "idempotent", Self::flag) == Some(true);
         executor::complete(&mut tool, executor_timeout);

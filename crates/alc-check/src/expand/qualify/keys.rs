@@ -71,7 +71,7 @@ impl Qualifier<'_> {
                 all.iter_mut()
                     .for_each(|one| edit(one, |parts| self.keys_with_input(parts, &[], |_, _| {})));
             }),
-            "executor" if value.as_list().is_some() => edit(value, |parts| {
+            "executor" | "mcp" if value.as_list().is_some() => edit(value, |parts| {
                 self.keys_with_input(parts, &[], Self::word);
             }),
             _ => self.word(value),

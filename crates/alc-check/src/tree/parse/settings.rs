@@ -144,6 +144,13 @@ impl<'a> Parser<'a> {
                     let keys = tables::EXECUTORS.map(|(_, table)| *p.keys(table, rest));
                     Content::Executor(p.setting(Shape::Expr, head), p.alloc(keys))
                 }
+                (Shape::ServerTool, _) => match datum.as_list() {
+                    Some([address, name, rest @ ..]) if name.as_keyword().is_none() => {
+                        let [address, name] = [address, name].map(|it| p.setting(Shape::Expr, it));
+                        Content::ServerTool(address, name, p.keys(&tables::MCP_TOOL, rest))
+                    }
+                    _ => return p.invalid(datum, "a server and its tool: `(ADDRESS \"tool\")`"),
+                },
                 (Shape::Worker, _)
                     if let Some(("scoped-worker", [name, rest @ ..])) = datum.as_form() =>
                 {
