@@ -35,7 +35,7 @@ async fn sixteen_tasks_get_exactly_the_limit_in_memory() {
             ledger.lock().unwrap().push(args.get("order").unwrap().to_text());
             async { Ok("paid") }
         });
-        let options = Options::new().store("memory").deps(&json!({"customer": "Dana"}));
+        let options = Options::new().store("memory").deps(json!({"customer": "Dana"}));
         let engine = Arc::new(Engine::new(options).with_externals(bank));
         let (bundle, mut runs) = (compile(&program("", limit)).to_bundle(), Vec::new());
         for run in 0..RUNS {

@@ -111,7 +111,7 @@ fn tool_feature(tool: &Tool) -> Option<&'static str> {
         _ if tool.postgres_secret().is_some() => Some("postgres"),
         ToolBody::Http(http) if !http.is_plain() => Some("requests"),
         ToolBody::Executor(_) => Some("solve"),
-        ToolBody::Mcp(ref it) if it.is_typed() || it.server.has_deps() => Some("servers"),
+        ToolBody::Mcp(it) if it.is_typed() || it.server.has_deps() => Some("servers"),
         ToolBody::Sql { .. } => Some("sql"),
         _ => None,
     }
