@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use alc_agent::{Code, Error, RunSummary, Value};
 use alc_ir::Quantity;
 use alc_ports::{
-    CountLimit, Counted, Counting, Durability, Lease, Listing, Memory, MemoryLimits, NewRun,
-    RunQuery, Standing, Store, StoredRecord, StoredRun,
+    CountLimit, Counted, Counting, Durability, Grouping, Lease, Listing, Memory, MemoryEntry,
+    MemoryLimits, NewRun, RunQuery, Span, Standing, Store, StoredRecord, StoredRun, Sums,
 };
 use async_trait::async_trait;
 use tokio::sync::Notify;
@@ -130,6 +130,10 @@ impl Store for FaultyStore {
         self.inner.list(query).await
     }
 
+    async fn sums(&self, query: &RunQuery, by: Grouping) -> Result<Sums, Error> {
+        self.inner.sums(query, by).await
+    }
+
     async fn delete(&self, id: &str) -> Result<(), Error> {
         self.inner.delete(id).await
     }
@@ -157,6 +161,18 @@ impl Memory for FaultyStore {
 
     async fn forget(&self, space: &str, key: &str) -> Result<(), Error> {
         self.write(self.inner.forget(space, key)).await
+    }
+
+    async fn spaces(&self, names: Span<'_>) -> Result<Vec<String>, Error> {
+        self.inner.spaces(names).await
+    }
+
+    async fn entries(&self, space: &str, keys: Span<'_>, now: u64) -> Result<Vec<MemoryEntry>, Error> {
+        self.inner.entries(space, keys, now).await
+    }
+
+    async fn forget_all(&self, space: &str, prefix: &str) -> Result<u64, Error> {
+        self.write(self.inner.forget_all(space, prefix)).await
     }
 }
 

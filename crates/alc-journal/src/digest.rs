@@ -115,12 +115,21 @@ impl History {
         self.digest_with(self.result(), last.at)
     }
 
+    /// What a store finds the run by. A dep counts if it is a text, a number or a truth.
+    pub fn labels(&self) -> Vec<String> {
+        let start = self.start();
+        let is_simple = |it: &Value| !matches!(it, Value::Null | Value::List(_) | Value::Record(_));
+        let deps = start.deps.fields().filter(|(_, value)| is_simple(value));
+        let deps = Vec::from_iter(deps.map(|(name, value)| (name.to_string(), value.to_text())));
+        alc_ports::labels(start.user(), start.session(), &deps)
+    }
+
     /// Where `next` would leave the run, unless it changes nothing of that.
     pub(crate) fn standing_after(&self, next: &Record) -> Option<Standing> {
         let status = self.status_after(&next.event)?;
         let result =
             if let Event::Finished(result) = &next.event { Some(result) } else { self.result() };
         let digest = (status != Status::Pending).then(|| self.digest_with(result, next.at));
-        Some(Standing { status, digest: digest.flatten() })
+        Some(Standing { status, digest: digest.flatten(), costs: self.costs().clone() })
     }
 }

@@ -138,6 +138,8 @@ impl Journals {
         let new = NewRun {
             summary: &summary,
             digest: digest.as_ref(),
+            labels: &history.labels(),
+            costs: history.costs(),
             bundle: SharedText { hash: loaded.hash(), text: loaded.bundle() },
             texts: &texts,
             records: &records,

@@ -165,7 +165,7 @@ pub struct Start {
     pub policy_hash: String,
     /// Makes this run's idempotency keys its own.
     pub seed: String,
-    /// The host's own, but for [`Start::session`] and [`Start::request`].
+    /// The host's own, but for [`Start::user`], [`Start::session`] and [`Start::request`].
     pub settings: Value,
     /// By agent: its memory, and the index of its skills, as they stood when the run began.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -186,6 +186,11 @@ impl Start {
     /// The session that the run is part of.
     pub fn session(&self) -> Option<&str> {
         self.settings.get("session")?.as_str()
+    }
+
+    /// Whose run it is.
+    pub fn user(&self) -> Option<&str> {
+        self.settings.get("user")?.as_str()
     }
 
     /// What a server was asked, for a run that a server began.

@@ -3,6 +3,7 @@
 mod amount;
 mod counts;
 mod environment;
+mod index;
 mod inquiry;
 mod model;
 mod policy;
@@ -15,6 +16,7 @@ pub use alc_ir::{Code, Failure};
 pub use amount::{Amount, is_within, tighter};
 pub use counts::{CountLimit, Counted, Counting};
 pub use environment::{Clock, SystemClock, Throttle};
+pub use index::{Costs, Grouping, Listing, Order, RunQuery, Sum, Sums, labels, total};
 pub use inquiry::{Inquiry, Reached, Response};
 pub use model::{
     Attachment, Finish, Message, Model, ModelError, ModelRequest, Opaque, Remedy, Reply, ToolCall,
@@ -24,8 +26,8 @@ pub use policy::Policy;
 pub use redact::Redactor;
 pub use spawner::*;
 pub use store::{
-    Digest, Durability, Lease, Listing, Memory, MemoryLimits, NewRun, Replacement, RunQuery,
-    RunSummary, SharedText, Standing, Status, Store, StoredRecord, StoredRun,
+    Digest, Durability, Lease, Memory, MemoryEntry, MemoryLimits, NewRun, Replacement, RunSummary,
+    SharedText, Span, Standing, Status, Store, StoredRecord, StoredRun,
 };
 pub use tools::{
     CheckKind, CheckRequest, Confinement, ToolError, ToolRequest, Tools, Truth, Verdict,

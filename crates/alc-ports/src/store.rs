@@ -6,7 +6,7 @@ use alc_ir::{Quantity, Value};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::{CountLimit, Counted, Counting, Failure};
+use crate::{Costs, CountLimit, Counted, Counting, Failure, Grouping, Listing, RunQuery, Sums};
 
 #[async_trait]
 pub trait Store: Memory {
@@ -26,14 +26,21 @@ pub trait Store: Memory {
     /// A run's records from the one numbered `first` on. Fails with `UnknownRun`.
     async fn records(&self, id: &str, first: u64) -> Result<Vec<StoredRecord>, Failure>;
 
-    /// The newest first, by start and then by id.
     async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure>;
+
+    /// Of all the runs that the query finds, whatever its words, its order and its page.
+    async fn sums(&self, query: &RunQuery, by: Grouping) -> Result<Sums, Failure>;
 
     /// Fails if a record could not be added now.
     async fn probe(&self) -> Result<(), Failure>;
 
     /// Fails with `RunBusy` or `UnknownRun`.
     async fn delete(&self, id: &str) -> Result<(), Failure>;
+
+    /// Leaves nothing that was deleted in any file that alc writes. A server's files are its own.
+    async fn scrub(&self) -> Result<(), Failure> {
+        Ok(())
+    }
 }
 
 /// The right to append to one run. Dropping it frees the run too, though perhaps not at once.
@@ -86,6 +93,9 @@ pub struct NewRun<'a> {
     pub summary: &'a RunSummary,
     /// For a run that is at rest.
     pub digest: Option<&'a Digest>,
+    /// See [`labels`](crate::labels). They never change.
+    pub labels: &'a [String],
+    pub costs: &'a Costs,
     pub bundle: SharedText<'a>,
     /// What its first record leaves out.
     pub texts: &'a [SharedText<'a>],
@@ -104,6 +114,8 @@ pub struct Standing {
     pub status: Status,
     /// It takes the place of the last, also if there is none.
     pub digest: Option<Digest>,
+    /// They take the place of the last.
+    pub costs: Costs,
 }
 
 /// What a list needs of a run, so that it reads no journal.
@@ -112,32 +124,6 @@ pub struct Digest {
     pub row: String,
     /// What a search looks in. `None` if that is too long to keep.
     pub words: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct RunQuery {
-    pub agent: Option<String>,
-    pub status: Option<Status>,
-    /// Only runs that come after this start and this id in the list.
-    pub after: Option<(u64, String)>,
-    /// Leaves out the runs whose digest has words, and lacks any of these among them.
-    pub words: Vec<String>,
-    pub limit: usize,
-    pub with_rows: bool,
-}
-
-impl Default for RunQuery {
-    fn default() -> RunQuery {
-        let (agent, status, after, words) = Default::default();
-        RunQuery { agent, status, after, words, limit: usize::MAX, with_rows: false }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Listing {
-    pub summary: RunSummary,
-    /// From its digest, if it has one and the query asks for it.
-    pub row: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -166,11 +152,18 @@ pub struct RunSummary {
     pub status: Status,
     /// Milliseconds since 1970.
     pub started_at: u64,
+    pub user: Option<String>,
+    pub session: Option<String>,
 }
 
 impl RunSummary {
     pub fn new(id: String, agent_name: String, status: Status, started_at: u64) -> RunSummary {
-        RunSummary { id, agent_name, status, started_at }
+        RunSummary { id, agent_name, status, started_at, user: None, session: None }
+    }
+
+    #[must_use]
+    pub fn owned(self, user: Option<String>, session: Option<String>) -> RunSummary {
+        RunSummary { user, session, ..self }
     }
 }
 
@@ -229,6 +222,53 @@ pub trait Memory: Send + Sync {
     async fn replace(&self, replacement: Replacement<'_>) -> Result<bool, Failure>;
 
     async fn forget(&self, space: &str, key: &str) -> Result<(), Failure>;
+
+    /// The names of spaces that hold an entry, if only one that has expired.
+    async fn spaces(&self, names: Span<'_>) -> Result<Vec<String>, Failure>;
+
+    /// The entries that have not expired by `now_millis`. With 0, all that are still stored.
+    async fn entries(
+        &self,
+        space: &str,
+        keys: Span<'_>,
+        now_millis: u64,
+    ) -> Result<Vec<MemoryEntry>, Failure>;
+
+    /// Forgets each entry whose key starts with `prefix`, and gives how many those were.
+    async fn forget_all(&self, space: &str, prefix: &str) -> Result<u64, Failure>;
+}
+
+/// A page of names, in the order of their bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Span<'a> {
+    pub prefix: &'a str,
+    /// The last name of the page before.
+    pub after: Option<&'a str>,
+    pub limit: usize,
+}
+
+impl<'a> Span<'a> {
+    pub fn starting(prefix: &'a str) -> Span<'a> {
+        Span { prefix, after: None, limit: usize::MAX }
+    }
+
+    /// The least name that it may hold.
+    pub fn first(&self) -> String {
+        let after = self.after.filter(|after| *after >= self.prefix);
+        after.map_or_else(|| self.prefix.to_owned(), |after| format!("{after}\0"))
+    }
+
+    /// Bytes that come after every name with the prefix, and before any later one. No text has 255.
+    pub fn end(&self) -> Vec<u8> {
+        [self.prefix.as_bytes(), &[255]].concat()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MemoryEntry {
+    pub key: String,
+    pub value: Value,
+    pub expires_at: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug)]

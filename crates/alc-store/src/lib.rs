@@ -1,6 +1,7 @@
 //! The stores that keep journals and key-value memory: SQLite, Redis, and the process's memory.
 
 mod counts;
+mod index;
 mod location;
 mod memory;
 #[cfg(feature = "redis")]
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use alc_ports::Failure;
-use alc_ports::{Digest, Listing, Store, StoredRun};
+use alc_ports::Store;
 
 use location::Location;
 pub use memory::MemoryStore;
@@ -60,18 +61,4 @@ async fn open_location(location: &str, create: bool) -> Result<Option<Arc<dyn St
             "this build lacks the Cargo feature `redis`: add it to the features of `alc-agent`",
         )),
     }
-}
-
-/// The first `limit` of them.
-fn newest_first(mut runs: Vec<Listing>, limit: usize) -> Vec<Listing> {
-    runs.sort_by(|a, b| {
-        (b.summary.started_at, &b.summary.id).cmp(&(a.summary.started_at, &a.summary.id))
-    });
-    runs.truncate(limit);
-    runs
-}
-
-/// For a migration. A run that cannot be read gets none, and a list then says what is wrong with it.
-fn digest_of(run: &StoredRun) -> Option<Digest> {
-    alc_journal::History::decode(run).ok()?.digest()
 }

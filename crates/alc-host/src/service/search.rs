@@ -66,6 +66,7 @@ impl Service {
             words: words.split_whitespace().map(str::to_owned).collect(),
             limit: limit + 1,
             with_rows: true,
+            ..RunQuery::default()
         };
         let mut page = Page { runs: Vec::new(), next_cursor: None };
         loop {
@@ -86,7 +87,7 @@ impl Service {
 
     /// The store has only ruled runs out, so a search reads the journals of the rest.
     async fn listed(&self, run: &Listing, words: &[String]) -> Result<Option<Listed>, Error> {
-        let Listing { summary: run, row } = run;
+        let Listing { summary: run, row, .. } = run;
         let error_of = |row: &Row| row.error(self.is_for_clients()).cloned();
         let (status, row, error, text) = match row.as_deref().and_then(Row::parse) {
             Some(row) if words.is_empty() => {

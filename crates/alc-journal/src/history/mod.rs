@@ -79,7 +79,8 @@ impl History {
         }
         self.by_path.entry(record.path.clone()).or_default().push(record.clone());
         self.course.add(&record);
-        self.spending.add(&record);
+        let taken_over = self.start.forked_from.as_ref().map_or(0, |(_, records)| *records);
+        self.spending.add(&record, self.records.len() >= taken_over);
         self.add_to_questions(&record);
         self.records.push(record);
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use alc_ir::{Budget, Usd};
-use alc_ports::Amount;
+use alc_ports::{Amount, Costs};
 
 use crate::trace::Usage;
 use crate::{Address, Event, History, Record};
@@ -14,6 +14,10 @@ pub(crate) struct Spending {
     charges: BTreeMap<Address, Amount>,
     reserved: HashMap<Address, Amount>,
     total: Amount,
+    /// Without the calls that a fork took over.
+    own: Costs,
+    /// The model of each of those calls that is not settled.
+    models: HashMap<Address, String>,
     counts: Usage,
     pub(crate) has_reply: bool,
     pub(super) served: Vec<String>,
@@ -21,7 +25,9 @@ pub(crate) struct Spending {
 
 impl Spending {
     fn charge(&mut self, path: &Address, charge: Amount, refund: Amount) {
-        for sum in [self.charges.entry(path.clone()).or_default(), &mut self.total] {
+        let own = self.models.get(path).and_then(|model| self.own.get_mut(model));
+        let sums = [self.charges.entry(path.clone()).or_default(), &mut self.total];
+        for sum in sums.into_iter().chain(own) {
             *sum = *sum - refund + charge;
         }
     }
@@ -29,12 +35,17 @@ impl Spending {
     fn settle(&mut self, path: &Address, spent: Amount, id: &Option<String>) {
         let refund = self.reserved.remove(path).unwrap_or_default();
         self.charge(path, spent, refund);
+        self.models.remove(path);
         self.served.extend(id.clone());
     }
 
-    pub(super) fn add(&mut self, Record { path, event, .. }: &Record) {
+    pub(super) fn add(&mut self, Record { path, event, .. }: &Record, is_own: bool) {
         match event {
-            Event::Reserved { worst, retry, .. } => {
+            Event::Reserved { worst, retry, model, .. } => {
+                if is_own {
+                    self.own.entry(model.clone()).or_default();
+                    self.models.insert(path.clone(), model.clone());
+                }
                 self.reserved.insert(path.clone(), *worst);
                 self.charge(path, *worst, Amount::default());
                 *if *retry { &mut self.counts.retries } else { &mut self.counts.model_calls } += 1;
@@ -70,6 +81,10 @@ fn raised(limit: Budget, grant: Budget) -> Budget {
 impl History {
     pub fn spent(&self) -> Amount {
         self.spending.total
+    }
+
+    pub fn costs(&self) -> &Costs {
+        &self.spending.own
     }
 
     pub fn usage(&self) -> Usage {

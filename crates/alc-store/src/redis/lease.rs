@@ -108,7 +108,7 @@ impl RedisLease {
         if durability == Durability::BeforeEffect {
             self.claim.server.check_durability().await?;
         }
-        let standing = standing.map(|it| standing_fields(it.status, it.digest.as_ref()));
+        let standing = standing.map(|it| standing_fields(it.status, it.digest.as_ref(), &it.costs));
         let arguments = (record.seq, encode(record), own, standing);
         let refusal: Option<Vec<u128>> = self.claim.run(operation, arguments).await?;
         Ok(refusal.map(quantities).map_or(Counted::Appended, Counted::Refused))

@@ -6,23 +6,26 @@
 use alc_ports::{Code, Failure, Store};
 
 use super::server::NO_ARGUMENTS;
-use super::{RedisStore, digest_fields};
+use super::{RedisStore, owner_fields, standing_fields};
+use crate::index::Indexed;
 
 impl RedisStore {
     pub(super) async fn migrate(&self) -> Result<(), Failure> {
-        // Where the scan of the runs stands, while there is one.
+        // Where the scan of the runs stands, and then that of memory, while there is one.
         let mut cursor: Option<String> = self.server.run("open", "", "", NO_ARGUMENTS).await?;
         while let Some(at) = cursor {
             let (next, ids): (String, Vec<String>) = self.server.run("scan", "", "", &at).await?;
             for id in ids {
-                let (length, digest) = match self.read(&id).await {
-                    Ok(run) => (run.records.len(), crate::digest_of(&run)),
+                let found = match self.read(&id).await {
+                    Ok(run) => Some((run.records.len(), Indexed::of(&run))),
                     Err(failure) if failure.code == Code::Store => return Err(failure),
-                    Err(_) => (0, None),
+                    Err(_) => None,
                 };
-                self.server
-                    .run::<()>("enlist", &id, "", (length, digest_fields(digest.as_ref())))
-                    .await?;
+                let fields = found.as_ref().map(|(length, it)| {
+                    let standing = standing_fields(it.summary.status, it.digest.as_ref(), &it.costs);
+                    (length, owner_fields(&it.summary, &it.labels), standing)
+                });
+                self.server.run::<()>("enlist", &id, "", fields).await?;
             }
             cursor = self.server.run("scanned", "", "", (&at, &next)).await?;
         }

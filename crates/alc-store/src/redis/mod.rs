@@ -3,6 +3,8 @@
 mod counts;
 mod durability;
 mod lease;
+mod listing;
+mod memory;
 mod migration;
 mod server;
 mod settings;
@@ -12,8 +14,8 @@ use std::sync::Arc;
 use alc_ir::Value;
 use alc_ports::Failure;
 use alc_ports::{
-    Digest, Lease, Listing, Memory, MemoryLimits, NewRun, Replacement, RunQuery, RunSummary,
-    Status, Store, StoredRecord, StoredRun,
+    Costs, Digest, Grouping, Lease, Listing, NewRun, RunQuery, RunSummary, Status, Store,
+    StoredRecord, StoredRun, Sums,
 };
 use async_trait::async_trait;
 
@@ -28,19 +30,28 @@ pub(crate) struct RedisStore {
     holder: Arc<Holder>,
 }
 
-/// The agent's name, the status, and when the run started.
-type Summary = (String, String, u64);
+/// The agent's name, the status, when the run started, its user and its session.
+type Summary = (String, String, u64, Option<String>, Option<String>);
 
 /// The most runs that one script looks at, so that it holds the server up for a millisecond or two.
 const MOST_AT_ONCE: usize = 250;
 
+/// The status, whether it is an end, the digest's row and words, the dollars, and the costs.
 /// What is missing is empty.
-fn digest_fields(digest: Option<&Digest>) -> (&str, &str) {
-    digest.map_or(("", ""), |digest| (&digest.row, digest.words.as_deref().unwrap_or_default()))
+fn standing_fields<'a>(
+    status: Status,
+    digest: Option<&'a Digest>,
+    costs: &Costs,
+) -> (&'static str, bool, (&'a str, &'a str), u64, String) {
+    let digest = digest.map_or(("", ""), |it| (&it.row, it.words.as_deref().unwrap_or_default()));
+    let json = Value::of(costs).unwrap_or_default().to_json();
+    (status.name(), status.is_finished(), digest, alc_ports::total(costs).usd.0, json)
 }
 
-fn standing_fields(status: Status, digest: Option<&Digest>) -> (&'static str, bool, (&str, &str)) {
-    (status.name(), status.is_finished(), digest_fields(digest))
+/// The user, the session and the labels. A name that is there has `=` before it.
+fn owner_fields(run: &RunSummary, labels: &[String]) -> (String, String, String) {
+    let marked = |name: &Option<String>| name.as_ref().map(|it| format!("={it}")).unwrap_or_default();
+    (marked(&run.user), marked(&run.session), labels.join(","))
 }
 
 fn encode(record: &StoredRecord) -> String {
@@ -76,10 +87,11 @@ impl RedisStore {
     fn summary_of(
         &self,
         id: String,
-        (agent, status, start): Summary,
+        (agent, status, start, user, session): Summary,
     ) -> Result<RunSummary, Failure> {
         let status = Status::named(&status).ok_or_else(|| self.incomplete(&id))?;
-        Ok(RunSummary::new(id, agent, status, start))
+        let unmarked = |name: Option<String>| Some(name?.strip_prefix('=')?.to_owned());
+        Ok(RunSummary::new(id, agent, status, start).owned(unmarked(user), unmarked(session)))
     }
 }
 
@@ -90,8 +102,9 @@ impl Store for RedisStore {
         let lease = self.holder.claim(&self.server, id).ok_or_else(|| refusal::exists(id))?;
         let records: Vec<String> = run.records.iter().map(encode).collect();
         let texts = [&run.bundle].into_iter().chain(run.texts).map(|it| (it.hash, it.text));
-        let (standing, texts) = (standing_fields(*status, run.digest), Vec::from_iter(texts));
-        let arguments = (agent_name, started_at, standing, texts.len(), texts, records);
+        let (owner, texts) = (owner_fields(run.summary, run.labels), Vec::from_iter(texts));
+        let standing = standing_fields(*status, run.digest, run.costs);
+        let arguments = (agent_name, started_at, owner, standing, texts.len(), texts, records);
         let fence = lease.claim.run("create", arguments).await?;
         Ok(lease.granted(fence))
     }
@@ -122,21 +135,11 @@ impl Store for RedisStore {
     }
 
     async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure> {
-        let status = query.status.map_or("", Status::name);
-        let agent = query.agent.as_ref().map(|name| format!("={name}")).unwrap_or_default();
-        let first = query.after.as_ref().map(|(at, id)| format!("({at:020}{id}"));
-        let (mut next, mut runs) = (first.or(Some("+".to_owned())), Vec::new());
-        while let Some(from) = next.filter(|_| runs.len() < query.limit) {
-            let wanted = (query.limit - runs.len()).min(MOST_AT_ONCE);
-            let looked_at = if query.words.is_empty() { wanted } else { MOST_AT_ONCE };
-            let asked = (status, &agent, from, looked_at, wanted, query.with_rows, &query.words);
-            let found: Vec<(String, Summary, Option<String>)>;
-            (next, found) = self.server.run("list", "", "", asked).await?;
-            for (id, summary, row) in found {
-                runs.push(Listing { summary: self.summary_of(id, summary)?, row });
-            }
-        }
-        Ok(runs)
+        self.listed(query).await
+    }
+
+    async fn sums(&self, query: &RunQuery, by: Grouping) -> Result<Sums, Failure> {
+        self.summed(query, by).await
     }
 
     async fn probe(&self) -> Result<(), Failure> {
@@ -147,40 +150,4 @@ impl Store for RedisStore {
         let lease = self.holder.claim(&self.server, id).ok_or_else(|| refusal::busy(id))?;
         lease.claim.run("delete", NO_ARGUMENTS).await
     }
-}
-
-#[async_trait]
-impl Memory for RedisStore {
-    async fn recall(&self, space: &str, key: &str, now: u64) -> Result<Option<Value>, Failure> {
-        let json: Option<String> = self.server.run("recall", space, "", (key, now)).await?;
-        let value = json.as_deref().map(alc_ir::from_stored_json).transpose();
-        value.map_err(|error| refusal::damaged(&self.server.settings.name, error))
-    }
-
-    async fn remember(
-        &self,
-        space: &str,
-        key: &str,
-        value: &Value,
-        limits: MemoryLimits,
-    ) -> Result<(), Failure> {
-        self.server.run("remember", space, "", entry(key, value, limits)).await
-    }
-
-    async fn replace(&self, replacement: Replacement<'_>) -> Result<bool, Failure> {
-        let Replacement { space, key, expected, value, limits, receipt } = replacement;
-        let expected = expected.map(Value::to_json).unwrap_or_default();
-        let receipt = (Replacement::RECEIPTS, receipt.unwrap_or_default());
-        self.server.run("replace", space, "", (entry(key, value, limits), expected, receipt)).await
-    }
-
-    async fn forget(&self, space: &str, key: &str) -> Result<(), Failure> {
-        self.server.run("forget", space, "", key).await
-    }
-}
-
-fn entry<'k>(key: &'k str, value: &Value, limits: MemoryLimits) -> (&'k str, String, u64, u64) {
-    let [expires_at, capacity] =
-        [limits.expires_at, limits.capacity].map(|limit| limit.unwrap_or(u64::MAX));
-    (key, value.to_json(), expires_at, capacity)
 }

@@ -13,10 +13,13 @@ use tokio::sync::Mutex;
 use super::settings::Settings;
 use crate::refusal;
 
-/// A script cannot load another, so `counts.lua` becomes a function of this one.
+/// A script cannot load another, so `counts.lua` and `memory.lua` become functions of this one.
 static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
-    let (counts, store) = (include_str!("counts.lua"), include_str!("store.lua"));
-    Script::new(&format!("local function load_counts(...)\n{counts}end\n{store}"))
+    let (counts, memory) = (include_str!("counts.lua"), include_str!("memory.lua"));
+    Script::new(&format!(
+        "local function load_counts(...)\n{counts}end\nlocal function load_memory(...)\n{memory}end\n{}",
+        include_str!("store.lua")
+    ))
 });
 
 pub(super) const NO_ARGUMENTS: Option<u8> = None;

@@ -7,12 +7,14 @@
 --   migration               Where the scan of an unfinished migration stands
 --   runs, users:HASH        The ids of all runs, and of those with one text, scored by expiry
 --   index:STATUS:=AGENT     Each run's start and id, in order. Either filter may be left out
+--   index:#LABEL            The same, of the runs with one label
+--   index:$                 Each run's cost and id, in order
 --   places                  By id, where a run is in those. It outlasts a run that expires
---   run:ID                  The summary, the digest, its texts' hashes, the fence, its holder
+--   run:ID                  The summary, labels, costs, digest, texts' hashes, fence and holder
 --   records:ID              A list of `FENCE BODY`
 --   lease:ID                The holder's token, while it keeps renewing
 --   bundle:HASH             A bundle or another shared text, until its last run goes
---   memory:SPACE, ages:SPACE, expiries:SPACE      Key-value memory
+--   spaces, memory:SPACE…   Key-value memory: see `memory.lua`
 --   counts:…                What rules count: see `counts.lua`
 
 ---@class Redis
@@ -33,8 +35,6 @@ local operation, format_version, prefix, lease_ms, expiry_ms, id, token = unpack
 local FIRST_OWN = 8
 
 local run, records, lease = prefix..'run:'..id, prefix..'records:'..id, prefix..'lease:'..id
--- For the operations on memory, the id is that of a space.
-local memory, ages, expiries = prefix..'memory:'..id, prefix..'ages:'..id, prefix..'expiries:'..id
 
 ---@return number milliseconds
 local function now()
@@ -48,18 +48,25 @@ local function keep(key, deadline)
     if deadline == 'inf' then call('PERSIST', key) else call('PEXPIREAT', key, deadline) end
 end
 
--- Adds a run to the four indexes that list it, or takes it out of them.
+-- Adds a run to the indexes that list it, or takes it out of them.
 ---@param each string
----@param place string|false START STATUS AGENT
+---@param place string|false START USD LABELS STATUS AGENT
 ---@param command 'ZADD'|'ZREM'
 local function index(each, place, command)
     if not place then return end
-    local start, status, agent = place:match('^(%d+) (%S+) (.*)$')
-    for _, filter in ipairs({':', status..':', ':='..agent, status..':='..agent}) do
-        local key = prefix..'index:'..filter
-        local entry = start..each
+    local start, usd, labels, status, agent = place:match('^(%d+) (%d+) (%S*) (%S+) (.*)$')
+    local names = {'$', ':', status..':', ':='..agent, status..':='..agent}
+    for label in labels:gmatch('[^,]+') do names[#names + 1] = '#'..label end
+    for _, name in ipairs(names) do
+        local key, entry = prefix..'index:'..name, (name == '$' and usd or start)..each
         if command == 'ZADD' then call(command, key, 0, entry) else call(command, key, entry) end
     end
+end
+
+---@param digits string
+---@return string
+local function padded(digits)
+    return string.rep('0', 20 - #digits)..digits
 end
 
 ---@param each string
@@ -69,8 +76,9 @@ local function unlist(each)
 end
 
 local function enlist()
-    local start, status, agent = unpack(call('HMGET', run, 'started_at', 'status', 'agent_name'))
-    local place = string.rep('0', 20 - #start)..start..' '..status..' '..agent
+    local start, usd, labels, status, agent =
+        unpack(call('HMGET', run, 'started_at', 'usd', 'labels', 'status', 'agent_name'))
+    local place = table.concat({padded(start), padded(usd or ''), labels or '', status, agent}, ' ')
     unlist(id)
     call('HSET', prefix..'places', id, place)
     index(id, place, 'ZADD')
@@ -114,10 +122,17 @@ local function hold(status_changed)
     sweep(texts)
 end
 
----@param first integer The place among the arguments of the status, which the digest follows
+---@param first integer The place among the arguments of the user
+local function own(first)
+    local user, session, labels = unpack(arguments, first, first + 2)
+    call('HSET', run, 'user', user, 'session', session, 'labels', labels)
+end
+
+---@param first integer The place among the arguments of the status
 local function stand(first)
-    local status, finished, row, words = unpack(arguments, first, first + 3)
-    call('HSET', run, 'status', status, 'finished', finished, 'row', row, 'words', words)
+    local status, finished, row, words, usd, costs = unpack(arguments, first, first + 5)
+    call('HSET', run, 'status', status, 'finished', finished, 'row', row, 'words', words,
+        'usd', usd, 'costs', costs)
     enlist()
 end
 
@@ -135,6 +150,13 @@ local function obstacle()
     end
 end
 
+-- For the operations on memory, the id is that of a space.
+---@param name? string
+---@return Space
+local function space(name)
+    return load_memory(call, prefix, name or id)
+end
+
 local operations = {}
 
 -- The check at the end of this file refuses any version but ours and the first.
@@ -146,20 +168,37 @@ function operations.open()
     return call('GET', prefix..'migration')
 end
 
+---@param from string
+---@return string cursor
+local function enlist_spaces(from)
+    local cursor, keys = unpack(call('SCAN', from, 'COUNT', 500, 'TYPE', 'hash'))
+    local start = prefix..'memory:'
+    for _, key in ipairs(keys) do
+        if key:sub(1, #start) == start then space(key:sub(#start + 1)).enlist() end
+    end
+    return cursor
+end
+
+-- Gives the next cursor, which is empty at the end, and the ids of some runs.
 ---@return [string, string[]]
 function operations.scan()
+    local in_memory = arguments[FIRST_OWN]:match('^memory (%d+)$')
+    if in_memory then
+        local cursor = enlist_spaces(in_memory)
+        return {cursor == '0' and '' or 'memory '..cursor, {}}
+    end
     local cursor, pairs = unpack(call('ZSCAN', prefix..'runs', arguments[FIRST_OWN], 'COUNT', 200))
     local ids = {}
     for i = 1, #pairs, 2 do ids[#ids + 1] = pairs[i] end
-    return {cursor, ids}
+    return {cursor == '0' and 'memory 0' or cursor, ids}
 end
 
 -- Another process may have finished the migration, and taken the run further.
 function operations.enlist()
-    local length, row, words = unpack(arguments, FIRST_OWN, FIRST_OWN + 2)
+    local length = arguments[FIRST_OWN]
     if not call('HGET', run, 'status') then return end
-    if call('HGET', run, 'length') == length then call('HSET', run, 'row', row, 'words', words) end
-    enlist()
+    if length then own(FIRST_OWN + 1) end
+    if call('HGET', run, 'length') == length then stand(FIRST_OWN + 4) else enlist() end
 end
 
 ---@return string|false cursor
@@ -167,7 +206,7 @@ function operations.scanned()
     local from, to = unpack(arguments, FIRST_OWN, FIRST_OWN + 1)
     if call('GET', prefix..'migration') == from then
         local bookmark = prefix..'migration'
-        if to == '0' then call('DEL', bookmark) else call('SET', bookmark, to) end
+        if to == '' then call('DEL', bookmark) else call('SET', bookmark, to) end
     end
     return call('GET', prefix..'migration')
 end
@@ -179,7 +218,7 @@ end
 ---@return integer|Refusal fence
 function operations.create()
     local agent_name, started_at = unpack(arguments, FIRST_OWN, FIRST_OWN + 1)
-    local first_text = FIRST_OWN + 7
+    local first_text = FIRST_OWN + 12
     local first_record = first_text + 2 * tonumber(arguments[first_text - 1])
     if is_mine() then return 1 end
     if call('EXISTS', run) == 1 then return refuse('EXISTS run') end
@@ -194,7 +233,8 @@ function operations.create()
     call('HSET', run, 'agent_name', agent_name, 'started_at', started_at, 'bundle', texts[1],
         'texts', table.concat(texts, ' ', 2), 'fence', 1, 'holder', token,
         'length', #arguments - first_record + 1)
-    stand(FIRST_OWN + 2)
+    own(FIRST_OWN + 2)
+    stand(FIRST_OWN + 5)
     hold(true)
     return 1
 end
@@ -286,7 +326,7 @@ end
 ---@return string[]|Refusal
 function operations.summary()
     if call('EXISTS', run) == 0 then return refuse('UNKNOWN run') end
-    return call('HMGET', run, 'agent_name', 'status', 'started_at')
+    return call('HMGET', run, 'agent_name', 'status', 'started_at', 'user', 'session')
 end
 
 ---@return string[]|Refusal
@@ -310,31 +350,50 @@ function operations.read()
     return {operations.summary(), bundle, texts, journal}
 end
 
----@param key string
----@return boolean
-local function may_have_words(key)
-    local words = #arguments > FIRST_OWN + 5 and call('HGET', key, 'words') or ''
-    for i = FIRST_OWN + 6, words == '' and 0 or #arguments do
-        if not words:find(arguments[i], 1, true) then return false end
+-- How many entries each index has, from one on.
+---@return integer[]
+function operations.sizes()
+    local sizes = {}
+    for i = FIRST_OWN + 1, #arguments do
+        local key = prefix..'index:'..arguments[i]
+        sizes[#sizes + 1] = call('ZLEXCOUNT', key, arguments[FIRST_OWN], '+')
     end
-    return true
+    return sizes
 end
 
--- Gives where to go on from, unless the index has ended, and the runs.
----@return [string|false, [string, string[], string|false][]]
+---@param key string
+---@return string[]? summary If the run is there, and passes the filters of a list
+local function passing(key)
+    local status, agent, since, labels = unpack(arguments, FIRST_OWN + 5, FIRST_OWN + 8)
+    local found =
+        call('HMGET', key, 'agent_name', 'status', 'started_at', 'user', 'session', 'labels')
+    local has = table.remove(found) or ''
+    if not found[1] or tonumber(found[3]) < tonumber(since) then return nil end
+    if status ~= '' and status ~= found[2] then return nil end
+    if agent ~= '' and agent ~= '='..found[1] then return nil end
+    for label in labels:gmatch('[^,]+') do
+        if not has:find(label, 1, true) then return nil end
+    end
+    local words = #arguments >= FIRST_OWN + 10 and call('HGET', key, 'words') or ''
+    for i = FIRST_OWN + 10, words == '' and 0 or #arguments do
+        if not words:find(arguments[i], 1, true) then return nil end
+    end
+    return found
+end
+
+-- Gives where to go on from, unless the index has ended, and each run with its row and its costs.
+---@return [string|false, [string, string[], string|false, string|false][]]
 function operations.list()
-    local status, agent, from, most, wanted, with_rows = unpack(arguments, FIRST_OWN, FIRST_OWN + 5)
-    local listing = prefix..'index:'..status..':'..agent
-    local entries = call('ZREVRANGEBYLEX', listing, from, '-', 'LIMIT', 0, most)
+    local name, from, to, most, wanted = unpack(arguments, FIRST_OWN, FIRST_OWN + 4)
+    local entries = call('ZREVRANGEBYLEX', prefix..'index:'..name, from, to, 'LIMIT', 0, most)
     local runs = {}
     for _, entry in ipairs(entries) do
         local each = entry:sub(21)
         local key = prefix..'run:'..each
-        local found = may_have_words(key)
-            and call('HMGET', key, 'agent_name', 'status', 'started_at', 'row')
-        if found and found[1] then
-            local row = with_rows == '1' and found[4] ~= '' and found[4]
-            runs[#runs + 1] = {each, {found[1], found[2], found[3]}, row}
+        local summary = passing(key)
+        if summary then
+            local row = arguments[FIRST_OWN + 9] == '1' and call('HGET', key, 'row')
+            runs[#runs + 1] = {each, summary, row ~= '' and row, call('HGET', key, 'costs')}
             if #runs == tonumber(wanted) then return {'('..entry, runs} end
         end
     end
@@ -353,45 +412,53 @@ function operations.delete()
     sweep(texts)
 end
 
----@param key string
-local function forget(key)
-    call('HDEL', memory, key)
-    call('ZREM', ages, key)
-    call('ZREM', expiries, key)
+function operations.forget()
+    space().forget(arguments[FIRST_OWN])
 end
 
-function operations.forget()
-    forget(arguments[FIRST_OWN])
+---@return integer forgotten
+function operations.forget_all()
+    local own_space = space()
+    local keys = own_space.keys(unpack(arguments, FIRST_OWN, FIRST_OWN + 2))
+    for _, key in ipairs(keys) do own_space.forget(key) end
+    return #keys
+end
+
+---@return string[]
+function operations.spaces()
+    local first, beyond, most = unpack(arguments, FIRST_OWN, FIRST_OWN + 2)
+    return call('ZRANGEBYLEX', prefix..'spaces', '['..first, '('..beyond, 'LIMIT', 0, most)
+end
+
+---@return [string, string|false, string|false][]
+function operations.entries()
+    local own_space, entries = space(), {}
+    for i, key in ipairs(own_space.keys(unpack(arguments, FIRST_OWN, FIRST_OWN + 2))) do
+        entries[i] = own_space.entry(key)
+    end
+    return entries
 end
 
 ---@return string|false
 function operations.recall()
-    local key, time = unpack(arguments, FIRST_OWN, FIRST_OWN + 1)
-    for _, expired in ipairs(call('ZRANGEBYSCORE', expiries, '-inf', time)) do forget(expired) end
-    return call('HGET', memory, key)
+    local own_space = space()
+    own_space.expire(arguments[FIRST_OWN + 1])
+    return own_space.get(arguments[FIRST_OWN])
 end
 
 function operations.remember()
     local key, value, expires_at, capacity = unpack(arguments, FIRST_OWN, FIRST_OWN + 3)
     call('SET', prefix..'version', format_version)
-    call('HSET', memory, key, value)
-    call('ZADD', ages, (call('ZRANGE', ages, -1, -1, 'WITHSCORES')[2] or 0) + 1, key)
-    call('ZADD', expiries, expires_at, key)
-    while call('ZCARD', ages) > tonumber(capacity) do
-        local oldest = call('ZPOPMIN', ages)[1]
-        call('HDEL', memory, oldest)
-        call('ZREM', expiries, oldest)
-    end
+    space().put(key, value, expires_at, tonumber(capacity) or math.huge)
 end
 
 ---@return 0|1 replaced
 function operations.replace()
-    local held = call('HGET', memory, arguments[FIRST_OWN]) or ''
-    if held ~= arguments[FIRST_OWN + 4] then return 0 end
+    if (space().get(arguments[FIRST_OWN]) or '') ~= arguments[FIRST_OWN + 4] then return 0 end
     operations.remember()
     local receipts, receipt = unpack(arguments, FIRST_OWN + 5, FIRST_OWN + 6)
     if receipt ~= '' then
-        call('HSET', prefix..'memory:'..receipts, receipt, arguments[FIRST_OWN + 1])
+        space(receipts).put(receipt, arguments[FIRST_OWN + 1], 'inf', math.huge)
     end
     return 1
 end

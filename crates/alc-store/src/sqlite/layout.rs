@@ -3,7 +3,7 @@
 use rusqlite::{Connection, TransactionBehavior};
 
 use super::fault::Fault;
-use super::{counts, tables};
+use super::{counts, index};
 use crate::FORMAT_VERSION;
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"alcj");
@@ -33,13 +33,26 @@ const VERSION_1: &str = "
     CREATE INDEX memory_by_age ON memory (space, written);
     CREATE INDEX memory_by_expiry ON memory (space, expires_at) WHERE expires_at IS NOT NULL;";
 
-/// `uses` names the rows of `bundles` that hold what a run's first record leaves out.
+/// `uses` names the rows of `bundles` that hold what a run's first record leaves out. Only a run
+/// with a label is in `owners`.
 const TABLES_OF_VERSION_2: &str = "
 CREATE TABLE digests (run INTEGER PRIMARY KEY, row TEXT NOT NULL, words TEXT);
+CREATE TABLE owners (run INTEGER PRIMARY KEY, user TEXT, session TEXT, labels TEXT NOT NULL);
+CREATE TABLE labelled (
+    label TEXT, started_at INTEGER, run INTEGER, PRIMARY KEY (label, started_at, run)
+) WITHOUT ROWID;
+CREATE TABLE costs (
+    run INTEGER, model TEXT, calls INTEGER NOT NULL, input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL, usd INTEGER NOT NULL, unpriced INTEGER NOT NULL,
+    PRIMARY KEY (run, model)
+) WITHOUT ROWID;
 CREATE TABLE uses (run INTEGER, place INTEGER, text INTEGER NOT NULL, PRIMARY KEY (run, place))
     WITHOUT ROWID;";
 
+const COLUMNS_OF_VERSION_2: &str = "ALTER TABLE runs ADD usd INTEGER NOT NULL DEFAULT 0;";
+
 const INDEXES_OF_VERSION_2: &str = "
+CREATE INDEX runs_by_cost ON runs (agent_name, status, usd, id, started_at);
 CREATE INDEX uses_by_text ON uses (text);
 CREATE INDEX runs_by_status ON runs (status, started_at, id);
 CREATE INDEX runs_by_agent ON runs (agent_name, status, started_at, id);";
@@ -73,9 +86,9 @@ pub(super) fn bring_up_to_date(connection: &mut Connection) -> Result<(), Fault>
         tables.pragma_update(None, "application_id", APPLICATION_ID)?;
     }
     if found < 2 {
-        let additions = [TABLES_OF_VERSION_2, INDEXES_OF_VERSION_2, counts::TABLES];
-        tables.execute_batch(&additions.concat())?;
-        tables::digest_all(&tables)?;
+        tables.execute_batch(&[TABLES_OF_VERSION_2, COLUMNS_OF_VERSION_2, counts::TABLES].concat())?;
+        index::add_all(&tables)?;
+        tables.execute_batch(INDEXES_OF_VERSION_2)?;
         tables.pragma_update(None, "user_version", 2)?;
     }
     Ok(tables.commit()?)
@@ -85,4 +98,18 @@ pub(super) fn bring_up_to_date(connection: &mut Connection) -> Result<(), Fault>
 pub(super) fn stand_in_for_new_tables(connection: &Connection) -> rusqlite::Result<()> {
     connection.execute_batch("PRAGMA temp_store = MEMORY")?;
     connection.execute_batch(&TABLES_OF_VERSION_2.replace("TABLE", "TEMP TABLE"))
+}
+
+/// Version 1 has no index, so one is made in memory, for as long as the transaction lasts.
+pub(super) fn stand_in_for_index(tables: &Connection) -> Result<(), Fault> {
+    if tables.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get::<_, i64>(0))? > 1 {
+        return Ok(());
+    }
+    tables.execute_batch(
+        "CREATE TEMP TABLE runs (key INTEGER PRIMARY KEY, id TEXT UNIQUE, agent_name TEXT,
+            status TEXT, started_at INTEGER, fence INTEGER, bundle INTEGER, usd INTEGER);
+         INSERT INTO temp.runs SELECT *, 0 FROM main.runs",
+    )?;
+    index::add_all(tables)?;
+    Ok(tables.execute_batch(INDEXES_OF_VERSION_2)?)
 }

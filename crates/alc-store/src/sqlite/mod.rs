@@ -3,8 +3,10 @@
 pub(crate) mod counts;
 mod database;
 mod fault;
+mod index;
 mod layout;
 mod link;
+mod listing;
 mod memory;
 mod queue;
 mod reserve;
@@ -19,8 +21,9 @@ use std::sync::Arc;
 use alc_ir::{Quantity, Value};
 use alc_ports::Failure;
 use alc_ports::{
-    CountLimit, Counted, Counting, Durability, Lease, Listing, Memory, MemoryLimits, NewRun,
-    Replacement, RunQuery, RunSummary, Standing, Store, StoredRecord, StoredRun,
+    CountLimit, Counted, Counting, Durability, Grouping, Lease, Listing, Memory, MemoryEntry,
+    MemoryLimits, NewRun, Replacement, RunQuery, RunSummary, Span, Standing, Store, StoredRecord,
+    StoredRun, Sums,
 };
 use async_trait::async_trait;
 
@@ -98,7 +101,14 @@ impl Store for SqliteStore {
 
     async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure> {
         let query = query.clone();
-        self.database.read(move |tables| tables::list(tables, &query)).await
+        let list = move |it: &_| layout::stand_in_for_index(it).and_then(|()| listing::list(it, &query));
+        self.database.read(list).await
+    }
+
+    async fn sums(&self, query: &RunQuery, by: Grouping) -> Result<Sums, Failure> {
+        let query = query.clone();
+        let sums = move |it: &_| layout::stand_in_for_index(it).and_then(|()| listing::sums(it, &query, by));
+        self.database.read(sums).await
     }
 
     async fn probe(&self) -> Result<(), Failure> {
@@ -108,6 +118,10 @@ impl Store for SqliteStore {
     async fn delete(&self, id: &str) -> Result<(), Failure> {
         let lock = self.lock_existing(id).await?;
         self.database.with_writer(move |writer| writer.delete(lock.id())).await
+    }
+
+    async fn scrub(&self) -> Result<(), Failure> {
+        self.database.with_writer(writer::Writer::scrub).await
     }
 }
 
@@ -157,6 +171,27 @@ impl Memory for SqliteStore {
     async fn forget(&self, space: &str, key: &str) -> Result<(), Failure> {
         let (space, key) = (space.to_owned(), key.to_owned());
         let forget = move |tables: &_| memory::forget(tables, &space, &key);
+        self.database.write(Durability::Written, forget).await
+    }
+
+    async fn spaces(&self, names: Span<'_>) -> Result<Vec<String>, Failure> {
+        let names = memory::Names::from(names);
+        self.database.read(move |tables| memory::spaces(tables, &names)).await
+    }
+
+    async fn entries(
+        &self,
+        space: &str,
+        keys: Span<'_>,
+        now: u64,
+    ) -> Result<Vec<MemoryEntry>, Failure> {
+        let (space, keys) = (space.to_owned(), memory::Names::from(keys));
+        self.database.read(move |tables| memory::entries(tables, &space, &keys, now)).await
+    }
+
+    async fn forget_all(&self, space: &str, prefix: &str) -> Result<u64, Failure> {
+        let (space, keys) = (space.to_owned(), memory::Names::from(Span::starting(prefix)));
+        let forget = move |tables: &_| memory::forget_all(tables, &space, &keys);
         self.database.write(Durability::Written, forget).await
     }
 }

@@ -10,7 +10,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
 use super::fault::{Fault, patiently};
-use super::{layout, tables};
+use super::{layout, listing};
 use crate::location::Local;
 
 /// A connection as those of other processes are, with the database's version. The file must exist.
@@ -61,8 +61,8 @@ fn open(local: &Local, access: OpenFlags, options: &str) -> Result<Connection, F
     let flags = access | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_URI;
     let connection = Connection::open_with_flags(format!("file:{path}?{options}"), flags)?;
     connection.busy_timeout(Duration::ZERO)?;
-    connection.set_prepared_statement_cache_capacity(48);
-    tables::add_functions(&connection)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    listing::add_functions(&connection)?;
     Ok(connection)
 }
 

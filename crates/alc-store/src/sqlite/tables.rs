@@ -3,26 +3,28 @@
 use std::sync::Arc;
 
 use alc_ports::{
-    Counted, Digest, Listing, NewRun, RunQuery, RunSummary, SharedText, Standing, Status,
-    StoredRecord, StoredRun,
+    Counted, NewRun, RunQuery, RunSummary, SharedText, Standing, Status, StoredRecord, StoredRun,
 };
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 use super::counts::{self, Change};
 use super::fault::Fault;
-use crate::{digest_of, newest_first, refusal};
+use super::{index, listing};
+use crate::index::Indexed;
+use crate::refusal;
 
 /// A new run, as a thread can take it.
 pub(super) struct Created {
     run: StoredRun,
-    digest: Option<Digest>,
+    indexed: Indexed,
     /// That of the bundle, and then of each text.
     hashes: Vec<String>,
 }
 
 impl From<NewRun<'_>> for Created {
-    fn from(NewRun { summary, digest, bundle, texts, records }: NewRun<'_>) -> Created {
+    fn from(new: NewRun<'_>) -> Created {
+        let NewRun { summary, digest, labels, costs, bundle, texts, records } = new;
         let run = StoredRun {
             summary: summary.clone(),
             bundle: bundle.text.into(),
@@ -30,7 +32,8 @@ impl From<NewRun<'_>> for Created {
             records: records.to_vec(),
         };
         let hashes = [&bundle].into_iter().chain(texts).map(|it| it.hash.to_owned()).collect();
-        Created { run, digest: digest.cloned(), hashes }
+        let (summary, digest, labels) = (summary.clone(), digest.cloned(), labels.to_vec());
+        Created { run, indexed: Indexed { summary, digest, labels, costs: costs.clone() }, hashes }
     }
 }
 
@@ -70,9 +73,34 @@ pub(super) fn signed(number: u64) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
 }
 
-fn summary(row: &Row) -> rusqlite::Result<RunSummary> {
+/// The names from `least` on, while `is_wanted`. `next` gives the first that is no less than its
+/// parameter, so each costs one look into an index, however many rows have it.
+pub(super) fn distinct(
+    tables: &Connection,
+    next: &str,
+    mut least: String,
+    is_wanted: impl Fn(&str) -> bool,
+    limit: usize,
+) -> rusqlite::Result<Vec<String>> {
+    let mut names = Vec::new();
+    while names.len() < limit
+        && let Some(name) = first(tables, next, [&least], |row| row.get::<_, String>(0))?
+        && is_wanted(&name)
+    {
+        least = format!("{name}\0");
+        names.push(name);
+    }
+    Ok(names)
+}
+
+/// The rows that [`summary`] reads.
+pub(super) const SUMMARIES: &str =
+    "SELECT id, agent_name, status, started_at, user, session FROM runs LEFT JOIN owners ON run = key";
+
+pub(super) fn summary(row: &Row) -> rusqlite::Result<RunSummary> {
     let status = Status::named(row.get_ref(2)?.as_str()?).ok_or(FromSqlError::InvalidType)?;
-    Ok(RunSummary::new(row.get(0)?, row.get(1)?, status, row.get::<_, i64>(3)? as u64))
+    let summary = RunSummary::new(row.get(0)?, row.get(1)?, status, row.get::<_, i64>(3)? as u64);
+    Ok(summary.owned(row.get(4)?, row.get(5)?))
 }
 
 fn record(row: &Row) -> rusqlite::Result<StoredRecord> {
@@ -104,18 +132,9 @@ fn share(tables: &Connection, SharedText { hash, text }: SharedText<'_>) -> rusq
     Ok(tables.last_insert_rowid())
 }
 
-fn set_digest(tables: &Connection, run: i64, digest: Option<&Digest>) -> rusqlite::Result<usize> {
-    match digest {
-        Some(Digest { row, words }) => {
-            execute(tables, "INSERT OR REPLACE INTO digests VALUES (?, ?, ?)", (run, row, words))
-        }
-        None => execute(tables, "DELETE FROM digests WHERE run = ?", [run]),
-    }
-}
-
 pub(super) fn create(
     tables: &Connection,
-    Created { run, digest, hashes }: &Created,
+    Created { run, indexed, hashes }: &Created,
 ) -> Result<Hold, Fault> {
     let RunSummary { id, agent_name, status, started_at, .. } = &run.summary;
     let texts = [&run.bundle].into_iter().chain(&run.texts).zip(hashes);
@@ -123,9 +142,9 @@ pub(super) fn create(
     let keys = keys.collect::<Result<Vec<_>, _>>()?;
     let added = execute(
         tables,
-        "INSERT OR IGNORE INTO runs (id, agent_name, status, started_at, fence, bundle)
-         VALUES (?, ?, ?, ?, 1, ?)",
-        (id, agent_name, status.name(), *started_at as i64, keys[0]),
+        "INSERT OR IGNORE INTO runs (id, agent_name, status, started_at, fence, bundle, usd)
+         VALUES (?, ?, ?, ?, 1, ?, ?)",
+        (id, agent_name, status.name(), *started_at as i64, keys[0], index::usd(&indexed.costs)),
     )?;
     if added == 0 {
         return Err(refusal::exists(id).into());
@@ -137,7 +156,7 @@ pub(super) fn create(
     for record in &run.records {
         put(tables, hold, record)?;
     }
-    set_digest(tables, hold.run, digest.as_ref())?;
+    index::add(tables, hold.run, indexed)?;
     Ok(hold)
 }
 
@@ -173,9 +192,8 @@ pub(super) fn append(
         return Ok(refused);
     }
     put(tables, hold, next)?;
-    if let Some(Standing { status, digest }) = standing {
-        execute(tables, "UPDATE runs SET status = ? WHERE key = ?", (status.name(), hold.run))?;
-        set_digest(tables, hold.run, digest.as_ref())?;
+    if let Some(standing) = standing {
+        index::stand(tables, hold.run, standing)?;
     }
     Ok(Counted::Appended)
 }
@@ -198,8 +216,8 @@ pub(super) fn records(
 }
 
 pub(super) fn summary_of(tables: &Connection, id: &str) -> Result<RunSummary, Fault> {
-    let run = "SELECT id, agent_name, status, started_at FROM runs WHERE id = ?";
-    Ok(first(tables, run, [id], summary)?.ok_or_else(|| refusal::unknown(id))?)
+    let run = format!("{SUMMARIES} WHERE id = ?");
+    Ok(first(tables, &run, [id], summary)?.ok_or_else(|| refusal::unknown(id))?)
 }
 
 pub(super) fn read(tables: &Connection, id: &str) -> Result<StoredRun, Fault> {
@@ -215,60 +233,6 @@ pub(super) fn read(tables: &Connection, id: &str) -> Result<StoredRun, Fault> {
         }
         _ => Err(Fault::Incomplete(id.into())),
     }
-}
-
-/// Both indexes go by status, so the statuses are read apart and then merged.
-pub(super) fn list(tables: &Connection, query: &RunQuery) -> Result<Vec<Listing>, Fault> {
-    let of_agent = if query.agent.is_some() { "agent_name = ?2" } else { "?2 IS NULL" };
-    let mut runs = tables.prepare_cached(&format!(
-        "SELECT id, agent_name, status, started_at,
-            CASE WHEN ?5 THEN (SELECT row FROM digests WHERE run = runs.key) END
-         FROM runs WHERE status = ?1 AND {of_agent} AND (started_at, id) < (?3, ?4)
-            AND (NOT ?6 OR coalesce((SELECT has_words(words, ?7) FROM digests WHERE run = runs.key), 1))
-         ORDER BY started_at DESC, id DESC LIMIT ?8"
-    ))?;
-    let (at, id) = query.after.as_ref().map_or((i64::MAX, ""), |(at, id)| (signed(*at), id));
-    let (words, limit) = (query.words.join(" "), signed(query.limit as u64));
-    let mut found = Vec::new();
-    for status in Status::ALL.into_iter().filter(|it| query.status.is_none_or(|own| own == *it)) {
-        let asked = (
-            status.name(),
-            &query.agent,
-            at,
-            id,
-            query.with_rows,
-            !words.is_empty(),
-            &words,
-            limit,
-        );
-        for run in
-            runs.query_map(asked, |it| Ok(Listing { summary: summary(it)?, row: it.get(4)? }))?
-        {
-            found.push(run?);
-        }
-    }
-    Ok(newest_first(found, query.limit))
-}
-
-/// Adds `has_words(text, words)`, which is null where `text` is.
-pub(super) fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
-    connection.create_scalar_function("has_words", 2, Default::default(), |call| {
-        let (text, words) = (call.get_raw(0).as_str_or_null()?, call.get_raw(1).as_str()?);
-        Ok(text.map(|text| words.split(' ').all(|word| text.contains(word))))
-    })
-}
-
-pub(super) fn digest_all(tables: &Connection) -> Result<(), Fault> {
-    let mut runs = tables.prepare("SELECT key, id FROM runs WHERE status != 'pending'")?;
-    for run in runs.query_map([], |row| row.try_into())? {
-        let (key, id): (i64, String) = run?;
-        match read(tables, &id) {
-            Ok(run) => drop(set_digest(tables, key, digest_of(&run).as_ref())?),
-            Err(fault) if fault.is_of_the_disk() => return Err(fault),
-            Err(_) => {}
-        }
-    }
-    Ok(())
 }
 
 /// Gives how many went. They are the first, so that what is left can never pass for a journal.
@@ -287,8 +251,8 @@ pub(super) fn delete(tables: &Connection, id: &str) -> Result<(), Fault> {
         texts.query_map([hold.run], |row| row.get(0))?.collect::<Result<_, _>>()?;
     execute(tables, "DELETE FROM records WHERE key BETWEEN ? AND ?", hold.keys())?;
     execute(tables, "DELETE FROM uses WHERE run = ?", [hold.run])?;
+    index::remove(tables, hold.run)?;
     execute(tables, "DELETE FROM runs WHERE key = ?", [hold.run])?;
-    set_digest(tables, hold.run, None)?;
     for text in texts {
         execute(
             tables,
@@ -302,7 +266,7 @@ pub(super) fn delete(tables: &Connection, id: &str) -> Result<(), Fault> {
 
 /// Adds the runs and the memory that `into` lacks, and the records that it lacks of a run.
 pub(super) fn copy_missing(from: &Connection, into: &Connection) -> Result<(), Fault> {
-    for id in list(from, &RunQuery::default())?.into_iter().map(|run| run.summary.id) {
+    for id in listing::list(from, &RunQuery::default())?.into_iter().map(|run| run.summary.id) {
         let (run, fence) = (read(from, &id)?, find(from, &id)?.fence);
         match read(into, &id) {
             Ok(there) if there.records.len() >= run.records.len() => continue,
@@ -315,7 +279,7 @@ pub(super) fn copy_missing(from: &Connection, into: &Connection) -> Result<(), F
             .chain(&run.texts)
             .map(|it| alc_ir::sha256_hex(&**it))
             .collect();
-        let hold = create(into, &Created { digest: digest_of(&run), hashes, run })?;
+        let hold = create(into, &Created { indexed: Indexed::of(&run), hashes, run })?;
         execute(into, "UPDATE runs SET fence = ? WHERE key = ?", (fence, hold.run))?;
     }
     let mut memory =

@@ -95,6 +95,19 @@ impl Writer {
         }
     }
 
+    /// A deleted row is zeroed, but a copy of it stays in the log, and in the unused part of any
+    /// page that it was ever moved within or from. Only a database that is written anew has none.
+    pub(super) fn scrub(&mut self) -> Result<(), Fault> {
+        let (link, _) = self.connect()?;
+        link.set_syncing(true)?;
+        patiently(Instant::now(), || Ok(link.connection.execute_batch("VACUUM")?))?;
+        patiently(Instant::now(), || {
+            let is_busy = number(&link.connection, "PRAGMA wal_checkpoint(TRUNCATE)")? > 0;
+            let busy = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY);
+            if is_busy { Err(rusqlite::Error::SqliteFailure(busy, None).into()) } else { Ok(()) }
+        })
+    }
+
     /// In many small transactions, each of which is folded into the database at once.
     fn delete_in_little_room(&mut self, id: &str) -> Result<(), Fault> {
         // There may be no room to migrate, so this connection does without.

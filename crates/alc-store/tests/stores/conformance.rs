@@ -11,7 +11,7 @@ use alc_ports::{
 };
 use tokio::task::JoinSet;
 
-use crate::{BUNDLE, append, bodies, code, create, create_at, ids};
+use crate::{BUNDLE, append, bodies, code, create, create_at, ids, new_run};
 
 pub(crate) type Handle = Arc<dyn Store>;
 
@@ -166,16 +166,12 @@ async fn a_list_is_filtered_paged_and_searched(a: Handle, b: Handle) {
         let (agent, status) = (["a", "a:b"][n as usize % 2], Status::ALL[n as usize % 7 % 4]);
         let mut summary =
             RunSummary::new(format!("r{n}"), agent.into(), Status::Pending, n * 7 % 90);
-        let bundle = SharedText { hash: "h", text: BUNDLE };
-        let new = NewRun { summary: &summary, digest: None, bundle, texts: &[], records: &[] };
-        let mut lease = a.create(new).await.unwrap();
+        let mut lease = a.create(new_run(&summary)).await.unwrap();
         let words = (n % 100 != 1).then(|| format!("w{n}. 字%"));
         let digest = Some(Digest { row: format!("row {n}"), words: words.clone() });
         let record = StoredRecord { seq: 0, fence: lease.fence(), body: "x".into() };
-        lease
-            .append(&record, Some(&Standing { status, digest }), Durability::Written)
-            .await
-            .unwrap();
+        let standing = Standing { status, digest, costs: Default::default() };
+        lease.append(&record, Some(&standing), Durability::Written).await.unwrap();
         summary.status = status;
         all.push((summary, words, format!("row {n}")));
     }
@@ -198,7 +194,7 @@ async fn a_list_is_filtered_paged_and_searched(a: Handle, b: Handle) {
         let expected =
             Vec::from_iter(expected.map(|(run, _, row)| (run.clone(), Some(row.clone()))));
         let agent = agent.map(str::to_owned);
-        let mut query = RunQuery { agent, status, after: None, words, limit: 37, with_rows: true };
+        let mut query = RunQuery { agent, status, words, limit: 37, with_rows: true, ..Default::default() };
         let mut found = Vec::new();
         while let page @ [.., last] = &b.list(&query).await.unwrap()[..] {
             assert_eq!(page.len(), 37.min(expected.len() - found.len()));
@@ -214,13 +210,7 @@ async fn shared_texts_last_as_long_as_any_of_their_runs(a: Handle, b: Handle) {
     let runs = [("one", ["x", "y", "x"]), ("two", ["y", "z", "b"])];
     for (id, texts) in runs {
         let summary = &RunSummary::new(id.into(), "a".into(), Status::Pending, 1);
-        let new = NewRun {
-            summary,
-            digest: None,
-            bundle: hashed("b"),
-            texts: &texts.map(hashed),
-            records: &[],
-        };
+        let new = NewRun { bundle: hashed("b"), texts: &texts.map(hashed), ..new_run(summary) };
         a.create(new).await.unwrap().release().await;
     }
     for (id, texts) in runs {

@@ -3,6 +3,7 @@
 #[macro_use]
 mod conformance;
 mod counts;
+mod index;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "redis")]
@@ -13,11 +14,18 @@ mod sqlite_version_1;
 
 use alc_ports::{Code, Failure};
 use alc_ports::{
-    Durability, Lease, NewRun, RunSummary, SharedText, Standing, Status, Store, StoredRecord,
+    Costs, Durability, Lease, NewRun, RunSummary, SharedText, Standing, Status, Store, StoredRecord,
     StoredRun,
 };
 
 const BUNDLE: &str = r#"{"format":"alc-bundle"}"#;
+
+/// With no records, labels or costs.
+fn new_run(summary: &RunSummary) -> NewRun<'_> {
+    static NONE: Costs = Costs::new();
+    let bundle = SharedText { hash: "h", text: BUNDLE };
+    NewRun { summary, digest: None, labels: &[], costs: &NONE, bundle, texts: &[], records: &[] }
+}
 
 async fn create(store: &dyn Store, id: &str) -> Result<Box<dyn Lease>, Failure> {
     create_at(store, id, 7, BUNDLE).await
@@ -32,7 +40,7 @@ async fn create_at(
     let summary = &RunSummary::new(id.into(), "修复".into(), Status::Pending, started_at);
     let records = &[StoredRecord { seq: 0, fence: 0, body: "start".into() }];
     let bundle = SharedText { hash: &alc_ir::sha256_hex(bundle), text: bundle };
-    store.create(NewRun { summary, digest: None, bundle, texts: &[], records }).await
+    store.create(NewRun { bundle, records, ..new_run(summary) }).await
 }
 
 async fn append(
@@ -43,7 +51,7 @@ async fn append(
 ) -> Result<(), Failure> {
     let durability = if seq.is_multiple_of(2) { Durability::Synced } else { Durability::Written };
     let record = StoredRecord { seq, fence: lease.fence(), body: body.into() };
-    let standing = status.map(|status| Standing { status, digest: None });
+    let standing = status.map(|status| Standing { status, digest: None, costs: Costs::new() });
     lease.append(&record, standing.as_ref(), durability).await
 }
 

@@ -315,4 +315,11 @@ async fn a_migration_that_was_killed_is_finished_by_whoever_comes_next() {
     assert_eq!(listed.len(), runs);
     assert!(listed.iter().all(|run| run.row.is_some() || run.summary.status == Status::Pending));
     assert!(keys(&server, "alc:migration").is_empty());
+    let store = open(&server, "").await;
+    let spaces = store.spaces(alc_ports::Span::starting("")).await.unwrap();
+    assert!(!spaces.is_empty() && spaces.len() == keys(&server, "alc:memory:*").len());
+    for run in listed.into_iter().filter(|run| run.summary.session.is_some()) {
+        let query = alc_ports::RunQuery { session: run.summary.session.clone(), ..query.clone() };
+        assert!(store.list(&query).await.unwrap().contains(&run));
+    }
 }

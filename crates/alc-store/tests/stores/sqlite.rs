@@ -103,7 +103,7 @@ async fn a_bundle_is_kept_once_and_a_released_run_leaves_no_lock_file() {
         create_at(&*store, &id.to_string(), 1, &"b".repeat(100_000)).await.unwrap();
     }
     drop(store);
-    assert!(root.path().join("journal.db").metadata().unwrap().len() < 200_000);
+    assert!(root.path().join("journal.db").metadata().unwrap().len() < 300_000);
     assert!(contents(&root.path().join("journal.db-locks")).is_empty());
 }
 

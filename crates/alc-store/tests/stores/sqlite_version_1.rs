@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use alc_ports::{RunQuery, Store};
+use alc_ports::{Order, RunQuery, Store};
 use rusqlite::Connection;
 use tempfile::{TempDir, tempdir};
 
@@ -46,10 +46,13 @@ async fn looking_changes_nothing_and_the_first_write_migrates() {
     let before = contents(root.path());
     let store = alc_store::open_existing(root.path().to_str().unwrap()).await.unwrap().unwrap();
     let records = store.read("paused").await.unwrap().records;
-    assert_eq!(digested(&*store).await, (0, 4));
+    let dearest = RunQuery { order: Order::Cost, with_rows: true, ..RunQuery::default() };
+    let listed = store.list(&dearest).await.unwrap();
+    assert!(listed.len() == 4 && listed.iter().all(|run| run.cost.calls > 0), "{listed:?}");
     assert!(contents(root.path()) == before);
     store.acquire("paused").await.unwrap();
-    assert_eq!(digested(&*store).await, (4, 4));
+    assert_eq!(number(root.path(), "SELECT count(*) FROM digests"), 4);
+    assert_eq!(store.list(&dearest).await.unwrap(), listed);
     assert_eq!(store.read("paused").await.unwrap().records, records);
     Caller::new(&*store, "new").await.admit("call", &[limit("k", None, 1, 1)], NOW).await;
 }

@@ -1,20 +1,23 @@
 //! A store that lasts as long as the process.
 
+mod spaces;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alc_ir::{Quantity, Value};
+use alc_ir::Quantity;
 use alc_ports::Failure;
 use alc_ports::{
-    CountLimit, Counted, Counting, Digest, Durability, Lease, Listing, Memory, MemoryLimits,
-    NewRun, Replacement, RunQuery, RunSummary, SharedText, Standing, Store, StoredRecord,
-    StoredRun,
+    Costs, CountLimit, Counted, Counting, Digest, Durability, Grouping, Lease, Listing, NewRun,
+    Order, RunQuery, RunSummary, SharedText, Standing, Store, StoredRecord, StoredRun, Sums,
 };
 use async_trait::async_trait;
 use rusqlite::Connection;
 
+use crate::index::{add_to_sums, in_order};
 use crate::refusal;
 use crate::sqlite::counts;
+use spaces::Space;
 
 /// Keeps everything in memory. Its clones share what they keep.
 #[derive(Clone, Default)]
@@ -27,7 +30,7 @@ struct Contents {
     order: BTreeSet<(u64, String)>,
     /// By hash, each with how many runs have it.
     texts: HashMap<String, (Arc<str>, usize)>,
-    spaces: HashMap<String, Space>,
+    spaces: BTreeMap<String, Space>,
     /// SQLite's tables of counts, in memory. They are made when a rule first needs them.
     counts: Option<Connection>,
 }
@@ -35,22 +38,11 @@ struct Contents {
 struct Run {
     stored: StoredRun,
     digest: Option<Digest>,
+    labels: Vec<String>,
+    costs: Costs,
     hashes: Vec<String>,
     fence: u64,
     held: bool,
-}
-
-#[derive(Default)]
-struct Space {
-    entries: HashMap<String, Entry>,
-    /// The keys, in the order in which they were written.
-    keys: BTreeMap<u64, String>,
-}
-
-struct Entry {
-    value: Value,
-    expires_at: Option<u64>,
-    written: u64,
 }
 
 impl MemoryStore {
@@ -67,16 +59,30 @@ impl MemoryStore {
 }
 
 impl Run {
-    fn answers(&self, query: &RunQuery) -> bool {
-        let (run, words) =
-            (&self.stored.summary, self.digest.as_ref().and_then(|it| it.words.as_ref()));
-        query.agent.as_ref().is_none_or(|agent| *agent == run.agent_name)
-            && query.status.is_none_or(|status| status == run.status)
-            && words.is_none_or(|words| query.words.iter().all(|word| words.contains(word)))
+    fn may_have(&self, wanted: &[String]) -> bool {
+        let words = self.digest.as_ref().and_then(|digest| digest.words.as_ref());
+        words.is_none_or(|words| wanted.iter().all(|word| words.contains(word)))
     }
 }
 
 impl Contents {
+    /// The newest first, whatever the query's words, its order and its page.
+    fn found<'a>(
+        &'a self,
+        query: &'a RunQuery,
+        before: Option<&(u64, String)>,
+    ) -> impl Iterator<Item = &'a Run> + use<'a> {
+        let (labels, last) = (query.labels(), (u64::MAX, String::new()));
+        let places = self.order.range(..before.unwrap_or(&last)).rev();
+        let ids = places.take_while(|(started_at, _)| *started_at >= query.since);
+        ids.filter_map(|(_, id)| self.runs.get(id)).filter(move |run| {
+            let summary = &run.stored.summary;
+            query.agent.as_ref().is_none_or(|agent| *agent == summary.agent_name)
+                && query.status.is_none_or(|status| status == summary.status)
+                && labels.iter().all(|label| run.labels.contains(label))
+        })
+    }
+
     fn share(&mut self, SharedText { hash, text }: &SharedText<'_>) -> Arc<str> {
         let (text, users) = self.texts.entry((*hash).into()).or_insert_with(|| ((*text).into(), 0));
         *users += 1;
@@ -130,7 +136,8 @@ impl Store for MemoryStore {
         };
         contents.order.insert((run.summary.started_at, id.clone()));
         let hashes = run.texts.iter().chain([&run.bundle]).map(|it| it.hash.to_owned()).collect();
-        let run = Run { stored, digest: run.digest.cloned(), hashes, fence: 0, held: false };
+        let (digest, labels, costs) = (run.digest.cloned(), run.labels.to_vec(), run.costs.clone());
+        let run = Run { stored, digest, labels, costs, hashes, fence: 0, held: false };
         Ok(self.hold(contents.runs.entry(id.clone()).or_insert(run)))
     }
 
@@ -158,14 +165,26 @@ impl Store for MemoryStore {
     }
 
     async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure> {
-        let (contents, last) = (self.contents(), (u64::MAX, String::new()));
-        let ids = contents.order.range(..query.after.as_ref().unwrap_or(&last)).rev();
-        let runs = ids.filter_map(|(_, id)| contents.runs.get(id)).filter(|run| run.answers(query));
-        let listing = |run: &Run| Listing {
+        let (contents, after) = (self.contents(), query.after.as_ref());
+        let runs = contents.found(query, after.filter(|_| query.order == Order::Start));
+        let runs = runs.filter(|run| run.may_have(&query.words)).map(|run| Listing {
             summary: run.stored.summary.clone(),
+            cost: alc_ports::total(&run.costs),
             row: run.digest.as_ref().filter(|_| query.with_rows).map(|it| it.row.clone()),
-        };
-        Ok(runs.take(query.limit).map(listing).collect())
+        });
+        if query.order == Order::Start {
+            return Ok(runs.take(query.limit).collect());
+        }
+        let runs = runs.filter(|run| after.is_none_or(|after| run.place(query.order) < *after));
+        Ok(in_order(runs.collect(), query.order, query.limit))
+    }
+
+    async fn sums(&self, query: &RunQuery, by: Grouping) -> Result<Sums, Failure> {
+        let mut sums = Sums::new();
+        for run in self.contents().found(query, None) {
+            add_to_sums(&mut sums, by, &run.stored.summary, &run.costs);
+        }
+        Ok(sums)
     }
 
     async fn probe(&self) -> Result<(), Failure> {
@@ -183,68 +202,6 @@ impl Store for MemoryStore {
             }
         }
         Ok(())
-    }
-}
-
-#[async_trait]
-impl Memory for MemoryStore {
-    async fn recall(&self, space: &str, key: &str, now: u64) -> Result<Option<Value>, Failure> {
-        let mut contents = self.contents();
-        let Some(Space { entries, keys }) = contents.spaces.get_mut(space) else { return Ok(None) };
-        if entries.get(key).is_some_and(|entry| entry.expires_at.is_some_and(|end| end <= now)) {
-            entries.remove(key).and_then(|expired| keys.remove(&expired.written));
-        }
-        Ok(entries.get(key).map(|entry| entry.value.clone()))
-    }
-
-    async fn remember(
-        &self,
-        space: &str,
-        key: &str,
-        value: &Value,
-        limits: MemoryLimits,
-    ) -> Result<(), Failure> {
-        self.contents().spaces.entry(space.into()).or_default().put(key, value, limits);
-        Ok(())
-    }
-
-    async fn replace(&self, replacement: Replacement<'_>) -> Result<bool, Failure> {
-        let Replacement { space, key, expected, value, limits, receipt } = replacement;
-        let mut contents = self.contents();
-        let space = contents.spaces.entry(space.into()).or_default();
-        if space.entries.get(key).map(|entry| &entry.value) != expected {
-            return Ok(false);
-        }
-        space.put(key, value, limits);
-        if let Some(receipt) = receipt {
-            let receipts = contents.spaces.entry(Replacement::RECEIPTS.into()).or_default();
-            receipts.put(receipt, value, MemoryLimits::default());
-        }
-        Ok(true)
-    }
-
-    async fn forget(&self, space: &str, key: &str) -> Result<(), Failure> {
-        if let Some(Space { entries, keys }) = self.contents().spaces.get_mut(space) {
-            entries.remove(key).and_then(|forgotten| keys.remove(&forgotten.written));
-        }
-        Ok(())
-    }
-}
-
-impl Space {
-    fn put(&mut self, key: &str, value: &Value, limits: MemoryLimits) {
-        let Space { entries, keys } = self;
-        let written = keys.last_key_value().map_or(0, |(last, _)| last + 1);
-        let entry = Entry { value: value.clone(), expires_at: limits.expires_at, written };
-        if let Some(replaced) = entries.insert(key.into(), entry) {
-            keys.remove(&replaced.written);
-        }
-        keys.insert(written, key.into());
-        while limits.capacity.is_some_and(|capacity| keys.len() as u64 > capacity)
-            && let Some((_, oldest)) = keys.pop_first()
-        {
-            entries.remove(&oldest);
-        }
     }
 }
 
@@ -277,6 +234,7 @@ impl MemoryLease {
         if let Some(standing) = standing {
             let run = contents.run(&self.id)?;
             (run.stored.summary.status, run.digest) = (standing.status, standing.digest.clone());
+            run.costs = standing.costs.clone();
         }
         Ok(Counted::Appended)
     }
