@@ -5,8 +5,9 @@ use alc_ports::{Costs, Failure, Grouping, Listing, Order, RunQuery, Status, Sums
 use super::{MOST_AT_ONCE, RedisStore, Summary};
 use crate::index::{add_to_sums, in_order};
 
-/// To sort so many by cost, it is quicker to read them all than to walk the index of costs.
-const FEW: u64 = 2000;
+/// For each run of a page, it is quicker to read and sort so many than to walk past the others in
+/// the index of costs.
+const SORTED_FOR_EACH: u64 = 40;
 
 /// The filters, as `operations.list` takes them. What is missing is empty.
 fn filters(query: &RunQuery) -> (&'static str, String, u64, String) {
@@ -40,7 +41,8 @@ impl RedisStore {
     ) -> Result<(), Failure> {
         let first = query.after.as_ref().map(|(figure, id)| format!("({figure:020}{id}"));
         let last = if query.order == Order::Start { earliest(query) } else { "-".to_owned() };
-        let (mut next, mut left, filters) = (first.or(Some("+".into())), query.limit, filters(query));
+        let (mut next, mut left, filters) =
+            (first.or(Some("+".into())), query.limit, filters(query));
         while let Some(from) = next.filter(|_| left > 0) {
             let range = (index, from, &last, MOST_AT_ONCE, left.min(MOST_AT_ONCE));
             let asked = (range, &filters, query.with_rows, &query.words);
@@ -58,7 +60,7 @@ impl RedisStore {
 
     pub(super) async fn listed(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure> {
         let ((size, index), mut runs) = (self.narrowest(query).await?, Vec::new());
-        if query.order == Order::Start || size > FEW {
+        if query.order == Order::Start || size / SORTED_FOR_EACH > query.limit as u64 {
             let index = if query.order == Order::Start { &index } else { "$" };
             return self.walk(index, query, |run, _| runs.push(run)).await.map(|()| runs);
         }

@@ -21,7 +21,8 @@ fn part(span: Span<'_>, found: usize, last: Option<&str>) -> (String, Vec<u8>, u
 
 impl RedisStore {
     fn value(&self, json: &str) -> Result<Value, Failure> {
-        alc_ir::from_stored_json(json).map_err(|it| refusal::damaged(&self.server.settings.name, it))
+        alc_ir::from_stored_json(json)
+            .map_err(|it| refusal::damaged(&self.server.settings.name, it))
     }
 }
 

@@ -22,7 +22,8 @@ impl RedisStore {
                     Err(_) => None,
                 };
                 let fields = found.as_ref().map(|(length, it)| {
-                    let standing = standing_fields(it.summary.status, it.digest.as_ref(), &it.costs);
+                    let standing =
+                        standing_fields(it.summary.status, it.digest.as_ref(), &it.costs);
                     (length, owner_fields(&it.summary, &it.labels), standing)
                 });
                 self.server.run::<()>("enlist", &id, "", fields).await?;

@@ -50,7 +50,8 @@ fn standing_fields<'a>(
 
 /// The user, the session and the labels. A name that is there has `=` before it.
 fn owner_fields(run: &RunSummary, labels: &[String]) -> (String, String, String) {
-    let marked = |name: &Option<String>| name.as_ref().map(|it| format!("={it}")).unwrap_or_default();
+    let marked =
+        |name: &Option<String>| name.as_ref().map(|it| format!("={it}")).unwrap_or_default();
     (marked(&run.user), marked(&run.session), labels.join(","))
 }
 

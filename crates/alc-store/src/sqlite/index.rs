@@ -14,7 +14,8 @@ pub(super) const AMOUNT: &str = "c.calls, c.input_tokens, c.output_tokens, c.usd
 pub(super) fn amount(row: &Row, first: usize) -> Result<Amount> {
     let mut amount = Amount::default();
     let Amount { calls, input_tokens, output_tokens, usd, unpriced, .. } = &mut amount;
-    for (column, figure) in (first..).zip([calls, input_tokens, output_tokens, &mut usd.0, unpriced])
+    for (column, figure) in
+        (first..).zip([calls, input_tokens, output_tokens, &mut usd.0, unpriced])
     {
         *figure = row.get::<_, Option<i64>>(column)?.unwrap_or(0) as u64;
     }
@@ -93,7 +94,11 @@ pub(super) fn add_all(tables: &Connection) -> std::result::Result<(), Fault> {
         match tables::read(tables, &id) {
             Ok(run) => {
                 let indexed = Indexed::of(&run);
-                execute(tables, "UPDATE runs SET usd = ? WHERE key = ?", (usd(&indexed.costs), key))?;
+                execute(
+                    tables,
+                    "UPDATE runs SET usd = ? WHERE key = ?",
+                    (usd(&indexed.costs), key),
+                )?;
                 add(tables, key, &indexed)?;
             }
             Err(fault) if fault.is_of_the_disk() => return Err(fault),

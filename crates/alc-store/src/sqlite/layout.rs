@@ -86,7 +86,8 @@ pub(super) fn bring_up_to_date(connection: &mut Connection) -> Result<(), Fault>
         tables.pragma_update(None, "application_id", APPLICATION_ID)?;
     }
     if found < 2 {
-        tables.execute_batch(&[TABLES_OF_VERSION_2, COLUMNS_OF_VERSION_2, counts::TABLES].concat())?;
+        tables
+            .execute_batch(&[TABLES_OF_VERSION_2, COLUMNS_OF_VERSION_2, counts::TABLES].concat())?;
         index::add_all(&tables)?;
         tables.execute_batch(INDEXES_OF_VERSION_2)?;
         tables.pragma_update(None, "user_version", 2)?;
@@ -102,7 +103,8 @@ pub(super) fn stand_in_for_new_tables(connection: &Connection) -> rusqlite::Resu
 
 /// Version 1 has no index, so one is made in memory, for as long as the transaction lasts.
 pub(super) fn stand_in_for_index(tables: &Connection) -> Result<(), Fault> {
-    if tables.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get::<_, i64>(0))? > 1 {
+    if tables.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get::<_, i64>(0))? > 1
+    {
         return Ok(());
     }
     tables.execute_batch(

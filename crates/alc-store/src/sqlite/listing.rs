@@ -9,8 +9,12 @@ use super::fault::Fault;
 use super::index::{AMOUNT, amount};
 use super::tables::{SUMMARIES, distinct, first, signed, summary};
 
-/// So many runs can be looked up and sorted in a few milliseconds.
-const FEW: i64 = 8000;
+/// So many entries of an index can be counted in a millisecond or two.
+const MANY: i64 = 32_000;
+
+/// For each run of a page, it is quicker to look up and sort so many than to walk past the others
+/// in the index of costs.
+const SORTED_FOR_EACH: i64 = 160;
 
 /// One range of one index.
 enum Range {
@@ -65,9 +69,11 @@ impl Range {
             Range::Status(status) => {
                 ("runs r INDEXED BY runs_by_status", "r.status = ?", vec![text(status.name())])
             }
-            Range::Agent(agent, status) => {
-                ("runs r INDEXED BY runs_by_agent", of_agent, vec![text(agent), text(status.name())])
-            }
+            Range::Agent(agent, status) => (
+                "runs r INDEXED BY runs_by_agent",
+                of_agent,
+                vec![text(agent), text(status.name())],
+            ),
             Range::Dearest(agent, status) => {
                 ("runs r INDEXED BY runs_by_cost", of_agent, vec![text(agent), text(status.name())])
             }
@@ -117,7 +123,8 @@ fn statuses(query: &RunQuery) -> impl Iterator<Item = Status> {
 
 /// The ranges, in the order of time, that hold the query's runs among the fewest others.
 fn narrowest(tables: &Connection, query: &RunQuery) -> Result<Vec<Range>> {
-    let of = |status| query.agent.clone().map_or(Range::Status(status), |it| Range::Agent(it, status));
+    let of =
+        |status| query.agent.clone().map_or(Range::Status(status), |it| Range::Agent(it, status));
     let mut best = Vec::from_iter(statuses(query).map(of));
     let labels = query.labels();
     let is_filtered = query.agent.is_some() || query.status.is_some();
@@ -127,9 +134,9 @@ fn narrowest(tables: &Connection, query: &RunQuery) -> Result<Vec<Range>> {
     // Where the first count is cut short, so may the next be, and a label is then the better guess.
     let mut fewest = None;
     for label in labels {
-        let most = fewest.map_or_else(|| count(tables, &best, query.since, 4 * FEW), Ok)?;
+        let most = fewest.map_or_else(|| count(tables, &best, query.since, MANY), Ok)?;
         let labelled = vec![Range::Label(label)];
-        let found = count(tables, &labelled, query.since, (most + 1).min(4 * FEW))?;
+        let found = count(tables, &labelled, query.since, (most + 1).min(MANY))?;
         if found <= most {
             best = labelled;
         }
@@ -145,7 +152,8 @@ fn agents(tables: &Connection) -> Result<Vec<String>> {
 
 fn ranges(tables: &Connection, query: &RunQuery) -> Result<Vec<Range>> {
     let narrowest = narrowest(tables, query)?;
-    if query.order == Order::Start || count(tables, &narrowest, query.since, FEW)? < FEW {
+    let few = signed(query.limit as u64).saturating_mul(SORTED_FOR_EACH);
+    if query.order == Order::Start || count(tables, &narrowest, query.since, few)? < few {
         return Ok(narrowest);
     }
     let mut ranges = Vec::new();
@@ -153,9 +161,9 @@ fn ranges(tables: &Connection, query: &RunQuery) -> Result<Vec<Range>> {
         for status in statuses(query) {
             // Where few are recent, the dearest of all time would be read nearly to their end.
             let recent = [Range::Agent(agent.clone(), status)];
-            match count(tables, &recent, query.since, FEW / 16)? {
+            match count(tables, &recent, query.since, few / 16)? {
                 0 => {}
-                found if found < FEW / 16 => ranges.extend(recent),
+                found if found < few / 16 => ranges.extend(recent),
                 _ => ranges.push(Range::Dearest(agent.clone(), status)),
             }
         }
@@ -165,7 +173,8 @@ fn ranges(tables: &Connection, query: &RunQuery) -> Result<Vec<Range>> {
 
 fn listing(tables: &Connection, key: i64, with_row: bool) -> Result<Option<Listing>> {
     let summary = first(tables, &format!("{SUMMARIES} WHERE key = ?"), [key], summary)?;
-    let mut costs = tables.prepare_cached(&format!("SELECT {AMOUNT} FROM costs c WHERE run = ?"))?;
+    let mut costs =
+        tables.prepare_cached(&format!("SELECT {AMOUNT} FROM costs c WHERE run = ?"))?;
     let mut costs = costs.query_map([key], |row| amount(row, 0))?;
     let cost = costs.try_fold(Amount::default(), |sum, cost| cost.map(|cost| sum + cost))?;
     let row = || first(tables, "SELECT row FROM digests WHERE run = ?", [key], |row| row.get(0));
@@ -192,7 +201,8 @@ pub(super) fn list(
             statement.add(&format!("AND {figure} >= ?"), [Value::Integer(*least)]);
         }
         if !query.words.is_empty() {
-            let has = "AND coalesce((SELECT has_words(words, ?) FROM digests WHERE run = r.key), 1)";
+            let has =
+                "AND coalesce((SELECT has_words(words, ?) FROM digests WHERE run = r.key), 1)";
             statement.add(has, [text(&query.words.join(" "))]);
         }
         let order = format!("ORDER BY {figure} DESC, r.id DESC LIMIT ?");

@@ -101,13 +101,16 @@ impl Store for SqliteStore {
 
     async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure> {
         let query = query.clone();
-        let list = move |it: &_| layout::stand_in_for_index(it).and_then(|()| listing::list(it, &query));
+        let list =
+            move |it: &_| layout::stand_in_for_index(it).and_then(|()| listing::list(it, &query));
         self.database.read(list).await
     }
 
     async fn sums(&self, query: &RunQuery, by: Grouping) -> Result<Sums, Failure> {
         let query = query.clone();
-        let sums = move |it: &_| layout::stand_in_for_index(it).and_then(|()| listing::sums(it, &query, by));
+        let sums = move |it: &_| {
+            layout::stand_in_for_index(it).and_then(|()| listing::sums(it, &query, by))
+        };
         self.database.read(sums).await
     }
 

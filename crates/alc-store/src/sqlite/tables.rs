@@ -94,8 +94,7 @@ pub(super) fn distinct(
 }
 
 /// The rows that [`summary`] reads.
-pub(super) const SUMMARIES: &str =
-    "SELECT id, agent_name, status, started_at, user, session FROM runs LEFT JOIN owners ON run = key";
+pub(super) const SUMMARIES: &str = "SELECT id, agent_name, status, started_at, user, session FROM runs LEFT JOIN owners ON run = key";
 
 pub(super) fn summary(row: &Row) -> rusqlite::Result<RunSummary> {
     let status = Status::named(row.get_ref(2)?.as_str()?).ok_or(FromSqlError::InvalidType)?;

@@ -194,7 +194,8 @@ async fn a_list_is_filtered_paged_and_searched(a: Handle, b: Handle) {
         let expected =
             Vec::from_iter(expected.map(|(run, _, row)| (run.clone(), Some(row.clone()))));
         let agent = agent.map(str::to_owned);
-        let mut query = RunQuery { agent, status, words, limit: 37, with_rows: true, ..Default::default() };
+        let mut query =
+            RunQuery { agent, status, words, limit: 37, with_rows: true, ..Default::default() };
         let mut found = Vec::new();
         while let page @ [.., last] = &b.list(&query).await.unwrap()[..] {
             assert_eq!(page.len(), 37.min(expected.len() - found.len()));

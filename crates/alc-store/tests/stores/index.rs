@@ -14,7 +14,6 @@ use crate::new_run;
 
 every_store! {
     runs_are_found_by_any_filters_in_either_order_and_summed
-    the_dearest_are_found_among_more_runs_than_a_store_would_sort
     a_deleted_run_leaves_the_index
     memory_is_listed_in_order_and_forgotten_by_prefix
 }
@@ -46,7 +45,8 @@ fn run(n: u64) -> Run {
     let summary = RunSummary::new(format!("r{n}"), agent.into(), status, started_at);
     let deps = vec![dep("a", ["b=c", "1"][random.usize(..2)]), dep("all", "x")];
     let called = ["small", "large"].into_iter().take(random.usize(..3));
-    let mut cost = || Amount::of_call(7, 3, random.u64(..30).checked_sub(1).map(|it| Usd(it << 28)));
+    let mut cost =
+        || Amount::of_call(7, 3, random.u64(..30).checked_sub(1).map(|it| Usd(it << 28)));
     let costs = called.map(|model| (model.to_owned(), cost())).collect();
     Run { summary: summary.owned(user, session), deps, costs }
 }
@@ -61,7 +61,8 @@ async fn add(store: &dyn Store, Run { summary, deps, costs }: &Run, n: u64) {
     let mut first = summary.clone();
     first.status = Status::Pending;
     let earlier = &Costs::from([("gone".into(), Amount::of_call(1, 1, Some(Usd(1 << 50))))]);
-    let mut lease = store.create(NewRun { labels, costs: earlier, ..new_run(&first) }).await.unwrap();
+    let mut lease =
+        store.create(NewRun { labels, costs: earlier, ..new_run(&first) }).await.unwrap();
     let record = StoredRecord { seq: 0, fence: lease.fence(), body: "x".into() };
     let standing = Standing { status: summary.status, digest: None, costs: costs.clone() };
     lease.append(&record, Some(&standing), Durability::Written).await.unwrap();
@@ -94,7 +95,8 @@ fn passing<'a>(all: &'a [Run], query: &'a RunQuery) -> impl Iterator<Item = &'a 
 }
 
 async fn assert_pages(store: &dyn Store, all: &[Run], mut query: RunQuery, pages: usize) {
-    let listing = |run: &Run| Listing { summary: run.summary.clone(), cost: total(&run.costs), row: None };
+    let listing =
+        |run: &Run| Listing { summary: run.summary.clone(), cost: total(&run.costs), row: None };
     let mut expected = Vec::from_iter(passing(all, &query).map(listing));
     expected.sort_by_cached_key(|run| Reverse(run.place(query.order)));
     for page in expected.chunks(query.limit).chain([&[][..]]).take(pages) {
@@ -141,6 +143,8 @@ async fn runs_are_found_by_any_filters_in_either_order_and_summed(a: Handle, b: 
         for order in [Order::Start, Order::Cost] {
             assert_pages(&*b, &all, RunQuery { order, ..query.clone() }, usize::MAX).await;
         }
+        // For so short a page, a store walks its index of costs, and does not sort.
+        assert_pages(&*b, &all, RunQuery { order: Order::Cost, limit: 2, ..query.clone() }, 8).await;
         for by in [Grouping::Agent, Grouping::User, Grouping::Model, Grouping::Day] {
             let mut expected = Sums::new();
             for (key, cost) in passing(&all, &query).flat_map(|run| groups(run, by)) {
@@ -149,13 +153,6 @@ async fn runs_are_found_by_any_filters_in_either_order_and_summed(a: Handle, b: 
             }
             assert_eq!(b.sums(&query, by).await.unwrap(), expected, "{by:?} {query:?}");
         }
-    }
-}
-
-async fn the_dearest_are_found_among_more_runs_than_a_store_would_sort(a: Handle, b: Handle) {
-    let all = fill(&a, 8400).await;
-    for query in queries() {
-        assert_pages(&*b, &all, RunQuery { order: Order::Cost, ..query }, 2).await;
     }
 }
 
@@ -206,7 +203,8 @@ async fn memory_is_listed_in_order_and_forgotten_by_prefix(a: Handle, b: Handle)
     let (value, limits) = (&Value::Null, MemoryLimits::default());
     for n in 0..300 {
         let key = &n.to_string();
-        let new = Replacement { space: "many", key, expected: None, value, limits, receipt: Some(key) };
+        let new =
+            Replacement { space: "many", key, expected: None, value, limits, receipt: Some(key) };
         assert!(a.replace(new).await.unwrap());
     }
     assert_eq!(b.entries(Replacement::RECEIPTS, all, 0).await.unwrap().len(), 300);

@@ -14,8 +14,8 @@ mod sqlite_version_1;
 
 use alc_ports::{Code, Failure};
 use alc_ports::{
-    Costs, Durability, Lease, NewRun, RunSummary, SharedText, Standing, Status, Store, StoredRecord,
-    StoredRun,
+    Costs, Durability, Lease, NewRun, RunSummary, SharedText, Standing, Status, Store,
+    StoredRecord, StoredRun,
 };
 
 const BUNDLE: &str = r#"{"format":"alc-bundle"}"#;
