@@ -8,6 +8,7 @@ mod growth;
 #[cfg(unix)]
 mod hosts;
 mod journal;
+mod million;
 mod openapi;
 mod peers;
 mod reader;
@@ -20,6 +21,7 @@ mod solve;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;
+mod throughput;
 mod workflows;
 
 use std::process::ExitCode;
@@ -61,6 +63,8 @@ fn main() -> ExitCode {
         growth::BENCHES,
         rules::BENCHES,
         stores::BENCHES,
+        million::BENCHES,
+        throughput::BENCHES,
         shared_limit::BENCHES,
         retrieval::BENCHES,
         sandbox::BENCHES,

@@ -167,7 +167,12 @@ impl Memory for FaultyStore {
         self.inner.spaces(names).await
     }
 
-    async fn entries(&self, space: &str, keys: Span<'_>, now: u64) -> Result<Vec<MemoryEntry>, Error> {
+    async fn entries(
+        &self,
+        space: &str,
+        keys: Span<'_>,
+        now: u64,
+    ) -> Result<Vec<MemoryEntry>, Error> {
         self.inner.entries(space, keys, now).await
     }
 

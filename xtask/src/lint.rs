@@ -35,7 +35,8 @@ pub(crate) fn all() -> Result<()> {
     run(Command::new(SHELLCHECK.ensure()?).args(SHELL_SCRIPTS).current_dir(root()))?;
 
     let (lua, scratch) = (root().join("crates/alc-store/src/redis"), target_folder()?.join("lua"));
-    let flags = "--std lua51 --read-globals redis ARGV load_counts load_memory --max-line-length 100 --";
+    let flags =
+        "--std lua51 --read-globals redis ARGV load_counts load_memory --max-line-length 100 --";
     let scripts = ["store.lua", "counts.lua", "memory.lua"].map(|name| lua.join(name));
     run(Command::new(LUACHECK.ensure()?).args(flags.split(' ')).args(scripts))?;
     let mut types = Command::new(LUA_TYPES.ensure()?);

@@ -105,6 +105,20 @@ impl Engine {
         self.0.runs(None).await
     }
 
+    /// The runs that pass the filter, with their costs. It reads only the store's index.
+    pub async fn find(&self, filter: &crate::Filter) -> Result<Vec<crate::Found>, Error> {
+        self.0.find(filter).await
+    }
+
+    /// What those runs cost: the latest day first, or else the dearest group.
+    pub async fn sums(
+        &self,
+        filter: &crate::Filter,
+        by: crate::Grouping,
+    ) -> Result<Vec<crate::Group>, Error> {
+        self.0.sums(filter, by).await
+    }
+
     /// Removes a run for good, whatever its status, unless a process holds it.
     pub async fn delete(&self, id: &str) -> Result<(), Error> {
         self.0.delete(id).await

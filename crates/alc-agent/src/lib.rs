@@ -15,6 +15,7 @@ pub use alc_engine::{
     ForkPoint, Forked, Observer, Options, Outcome, Pending, Progress, Question, Replay, Rollback,
     Run, RunSummary, SideEffect, Status, ToolError, Trace, Usd, Value, block_on, flush_telemetry,
 };
+pub use alc_engine::{Cost, Filter, Found, Group, Grouping};
 pub use client::Client;
 pub use datetime::Datetime;
 pub use engine::Engine;

@@ -166,6 +166,10 @@ impl Local {
         Ok(())
     }
 
+    pub(crate) async fn sums(&self, search: &Value) -> Result<Value, Error> {
+        to_value(&self.service.sums(&parse(search)?).await?)
+    }
+
     pub(crate) async fn runs(&self, search: &Value) -> Result<Value, Error> {
         to_value(&self.service.runs(&parse(search)?).await?)
     }

@@ -99,7 +99,13 @@ impl Opened {
                 .map(|()| Value::Null)
             }
             (Request::Runs(search), Local(local)) => local.runs(&search).await.map(plain),
-            (Request::Runs(search), Remote(remote)) => remote.runs(&search).await.map(plain),
+            (Request::Runs(search), Remote(remote)) => {
+                remote.search("/v1/runs", &search, "runs").await.map(plain)
+            }
+            (Request::Sums(search), Local(local)) => local.sums(&search).await.map(plain),
+            (Request::Sums(search), Remote(remote)) => {
+                remote.search("/v1/sums", &search, "groups").await.map(plain)
+            }
             (Request::Batch(batch), Local(local)) => local.batch(batch, asked).await,
             (Request::Evaluate(eval), Local(local)) => local.evaluate(eval, asked).await.map(plain),
             (Request::Serve(serve), Local(local)) => local.serve(serve, asked).await,

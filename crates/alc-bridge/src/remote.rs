@@ -179,12 +179,17 @@ impl Remote {
         self.fetch(&of_run(id, "/cancel"), Some(&body), HeaderMap::new(), "turns").await
     }
 
-    pub(crate) async fn runs(&self, search: &Value) -> Result<Value, Error> {
+    pub(crate) async fn search(
+        &self,
+        path: &str,
+        search: &Value,
+        field: &str,
+    ) -> Result<Value, Error> {
         let encoded = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
         let given = search.fields().filter(|(_, value)| !value.is_null());
         let pairs = given.map(|(name, it)| format!("{}={}", encoded(name), encoded(&it.to_text())));
-        let path = format!("/v1/runs?{}", Vec::from_iter(pairs).join("&"));
-        self.fetch(&path, None, HeaderMap::new(), "runs").await
+        let path = format!("{path}?{}", Vec::from_iter(pairs).join("&"));
+        self.fetch(&path, None, HeaderMap::new(), field).await
     }
 
     /// The gateway writes each field of an event on one line, and ends the event with an empty one.

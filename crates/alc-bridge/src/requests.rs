@@ -42,6 +42,8 @@ pub(crate) enum Request {
     },
     /// Takes the parameters of `GET /v1/runs`.
     Runs(Value),
+    /// Takes the parameters of `GET /v1/sums`.
+    Sums(Value),
     Batch(Batch),
     Evaluate(Evaluate),
     /// A note gives `url` and `token`. The reply comes once it has been stopped, and has drained.

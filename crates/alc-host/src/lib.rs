@@ -21,6 +21,7 @@ mod service;
 mod temporal;
 
 pub use agent::Agent;
+pub use alc_ports::Order;
 pub use event::{Draft, Event, EventKind, Partial};
 pub use following::Following;
 pub use host::Host;
@@ -28,7 +29,7 @@ pub use http::{Gateway, Listening};
 pub use mcp::McpServer;
 pub use refusal::Refusal;
 pub use runner::{Job, Rest, Runner};
-pub use service::{Exchange, Listed, Page, Request, Search, Service, Session};
+pub use service::{Exchange, Listed, Page, Request, Search, Service, Session, Sums};
 // `alc-bridge` shares these. They are no part of the stable API.
 #[cfg(feature = "temporal")]
 pub use temporal::Temporal;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::Deserialize;
+
 use crate::{Amount, RunSummary, Status};
 
 /// What a run's own calls have used, by model. A fork leaves out the calls that it took over.
@@ -45,7 +47,19 @@ impl Default for RunQuery {
     fn default() -> RunQuery {
         let (agent, status, user, session, deps, since, words, order, after) = Default::default();
         let (limit, with_rows) = (usize::MAX, false);
-        RunQuery { agent, status, user, session, deps, since, words, order, after, limit, with_rows }
+        RunQuery {
+            agent,
+            status,
+            user,
+            session,
+            deps,
+            since,
+            words,
+            order,
+            after,
+            limit,
+            with_rows,
+        }
     }
 }
 
@@ -57,7 +71,8 @@ impl RunQuery {
 }
 
 /// The greatest first. Among equals, so is the id, compared by its bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Order {
     #[default]
     Start,
@@ -81,7 +96,8 @@ impl Listing {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Grouping {
     Agent,
     User,

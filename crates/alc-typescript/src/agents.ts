@@ -8,7 +8,7 @@ import type { Exchange } from './exchange.js';
 import { Link } from './link.js';
 import type * as options from './options.js';
 import type { Program } from './program.js';
-import type { Event, Page, Report, Tally } from './results.js';
+import type { Event, Group, Page, Report, Tally } from './results.js';
 import { type Driver, Run, type RunReply } from './run.js';
 import { findTools, type Tools } from './tools.js';
 import { forEngine } from './values.js';
@@ -156,6 +156,12 @@ export class Agents {
   /** A page of the store's runs, the newest first. */
   async runs(search: options.Search = {}): Promise<Page> {
     return this.#ask('runs', search).reply();
+  }
+
+  /** What runs cost: the latest day first, or else the dearest group. */
+  async sums(groupBy: options.Grouping, filter: options.Filter = {}): Promise<Group[]> {
+    const asked = this.#ask('sums', { ...filter, group_by: groupBy });
+    return (await asked.reply<{ groups: Group[] }>()).groups;
   }
 
   /** Makes one run for each row of a file. The same call goes on where it stopped. */

@@ -52,11 +52,22 @@ export interface Rejection extends StepOptions {
   by?: string;
 }
 
-export interface Search {
+export type Grouping = 'agent' | 'user' | 'model' | 'day';
+
+export interface Filter {
   agent?: string;
   status?: Status;
-  q?: string;
+  user?: string;
+  session?: string;
+  deps?: Record<string, string | number | boolean>;
+  /** An age such as `7d`, a day such as `2027-01-31`, or a timestamp. */
+  since?: string;
   limit?: number;
+}
+
+export interface Search extends Filter {
+  q?: string;
+  sort?: 'start' | 'cost';
   cursor?: string;
 }
 

@@ -59,8 +59,32 @@ export type Event = { id: number | null } & (
   | { kind: 'error'; data: { run_id: string; status: Status; error: Failure } }
 );
 
+/** What model calls used. `usd` leaves out those whose price is unknown. */
+export interface Cost {
+  calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  usd: number;
+  unpriced_calls: number;
+}
+
+export interface Group {
+  key: string | null;
+  runs: number;
+  cost: Cost;
+}
+
 export interface Page {
-  runs: { run_id: string; agent_name: string; status: Status; started_at: string; usage: Usage }[];
+  runs: {
+    run_id: string;
+    agent_name: string;
+    status: Status;
+    started_at: string;
+    user: string | null;
+    session_id: string | null;
+    cost: Cost | null;
+    usage: Usage;
+  }[];
   next_cursor: string | null;
 }
 

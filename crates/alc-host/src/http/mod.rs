@@ -8,6 +8,7 @@ mod mcp;
 mod openapi;
 mod replies;
 mod routes;
+mod upkeep;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

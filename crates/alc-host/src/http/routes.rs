@@ -40,6 +40,7 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         .route("/v1/runs/{id}/approve", post(approve))
         .route("/v1/runs/{id}/reject", post(reject))
         .route("/v1/runs/{id}/retry", post(retry))
+        .merge(super::upkeep::routes())
         .route_layer(from_fn_with_state(Role::Approver, require));
     let for_runners = Router::new()
         .route("/openapi.json", get(describe))

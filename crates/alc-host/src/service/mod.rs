@@ -2,6 +2,7 @@
 //! advanced or followed, only a few long ones stay in memory.
 
 mod answering;
+mod filters;
 mod health;
 mod search;
 mod sessions;
@@ -25,6 +26,7 @@ use crate::metrics::Metrics;
 use crate::runner::Ticket;
 
 use crate::{Agent, Following, Host, Job, Rest, Runner};
+pub use filters::Sums;
 pub use search::{Listed, Page, Search};
 pub use sessions::{Exchange, Session};
 pub use starting::Request;

@@ -1,9 +1,9 @@
 //! Lists and searches the store's runs, a page at a time.
 
 use alc_engine::trace::{Usage, timestamp};
-use alc_engine::{Code, Error, Status};
+use alc_engine::{Code, Cost, Error, Grouping, Status, Value};
 use alc_journal::Row;
-use alc_ports::{Listing, RunQuery};
+use alc_ports::{Listing, Order, RunQuery};
 use serde::{Deserialize, Serialize};
 
 use super::Service;
@@ -17,6 +17,15 @@ const MAX_LIMIT: usize = 200;
 pub struct Search {
     pub agent: Option<String>,
     pub status: Option<Status>,
+    pub user: Option<String>,
+    pub session: Option<String>,
+    /// A record of fields that a run's deps must have, or its JSON. It is for the operator.
+    pub deps: Option<Value>,
+    /// An age such as `7d`, a day in UTC, or a timestamp.
+    pub since: Option<String>,
+    pub sort: Option<Order>,
+    /// For [`Service::sums`].
+    pub group_by: Option<Grouping>,
     /// Words that must all be in the run's id, agent, input, answer or error, in any letter case.
     pub q: Option<String>,
     /// By default, 50.
@@ -40,6 +49,10 @@ pub struct Listed {
     pub agent_name: String,
     pub status: Status,
     pub started_at: String,
+    pub user: Option<String>,
+    pub session_id: Option<String>,
+    /// Of its own calls, as of when it last paused or ended.
+    pub cost: Option<Cost>,
     pub duration_ms: u64,
     /// The start of the input, for people: of a record, its texts come first.
     pub preview: String,
@@ -53,6 +66,12 @@ impl Service {
         if !(1..=MAX_LIMIT).contains(&limit) {
             return Err(Refusal::of_field("limit", format!("expected 1 to {MAX_LIMIT}")));
         }
+        if search.group_by.is_some() {
+            return Err(Refusal::of_field(
+                "group_by",
+                "it is for sums, and not for a list of runs",
+            ));
+        }
         let before = search.cursor.as_deref().map(|cursor| {
             let parts = cursor.split_once('_').and_then(|(at, id)| Some((at.parse().ok()?, id)));
             parts.ok_or_else(|| Refusal::of_field("cursor", "expected a page's `next_cursor`"))
@@ -60,13 +79,11 @@ impl Service {
         let before: Option<(u64, &str)> = before.transpose()?;
         let words = search.q.as_deref().unwrap_or_default().to_lowercase();
         let mut query = RunQuery {
-            agent: search.agent.clone(),
-            status: search.status,
             after: before.map(|(at, id)| (at, id.to_owned())),
             words: words.split_whitespace().map(str::to_owned).collect(),
             limit: limit + 1,
             with_rows: true,
-            ..RunQuery::default()
+            ..self.filters(search)?
         };
         let mut page = Page { runs: Vec::new(), next_cursor: None };
         loop {
@@ -77,7 +94,7 @@ impl Service {
                     return Ok(page);
                 }
                 page.runs.extend(self.listed(run, &query.words).await?);
-                query.after = Some((run.summary.started_at, run.summary.id.clone()));
+                query.after = Some(run.place(query.order));
             }
             if runs.len() < query.limit {
                 return Ok(page);
@@ -87,7 +104,7 @@ impl Service {
 
     /// The store has only ruled runs out, so a search reads the journals of the rest.
     async fn listed(&self, run: &Listing, words: &[String]) -> Result<Option<Listed>, Error> {
-        let Listing { summary: run, row, .. } = run;
+        let Listing { summary: run, cost, row } = run;
         let error_of = |row: &Row| row.error(self.is_for_clients()).cloned();
         let (status, row, error, text) = match row.as_deref().and_then(Row::parse) {
             Some(row) if words.is_empty() => {
@@ -114,6 +131,9 @@ impl Service {
             agent_name: run.agent_name.clone(),
             status,
             started_at: timestamp(run.started_at),
+            user: run.user.clone(),
+            session_id: run.session.clone(),
+            cost: Some((*cost).into()),
             duration_ms: row.duration_ms,
             preview: row.preview,
             usage: row.usage,

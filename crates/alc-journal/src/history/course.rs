@@ -92,7 +92,8 @@ impl History {
 
     pub fn summary(&self) -> RunSummary {
         let (id, agent) = (self.start.run_id.clone(), self.start.entry.clone());
-        let [user, session] = [self.start.user(), self.start.session()].map(|it| it.map(Into::into));
+        let [user, session] =
+            [self.start.user(), self.start.session()].map(|it| it.map(Into::into));
         RunSummary::new(id, agent, self.status(), self.started_at()).owned(user, session)
     }
 

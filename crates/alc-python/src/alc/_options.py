@@ -52,11 +52,24 @@ class Approval(TypedDict, total=False):
     by: str | None
 
 
-class Search(TypedDict, total=False):
+Grouping: TypeAlias = Literal["agent", "user", "model", "day"]
+
+
+class Filter(TypedDict, total=False):
+    """`since` is an age such as `7d`, a day such as `2027-01-31`, or a timestamp."""
+
     agent: str | None
     status: Status | None
-    q: str | None
+    user: str | None
+    session: str | None
+    deps: Mapping[str, str | float | bool] | None
+    since: str | None
     limit: int
+
+
+class Search(Filter, total=False):
+    q: str | None
+    sort: Literal["start", "cost"] | None
     cursor: str | None
 
 

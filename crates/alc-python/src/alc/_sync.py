@@ -5,7 +5,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 from ._client import Client, starting, with_paths
 from ._exchange import Exchange
-from ._options import Approval, BatchOptions, EvalOptions, RunOptions, Search, ServeOptions, StrPath
+from ._options import Approval, BatchOptions, EvalOptions, Filter, Grouping, RunOptions, Search, ServeOptions, StrPath
 from ._results import Event, Question, Snapshot, Tally
 
 T = TypeVar("T")
@@ -80,6 +80,10 @@ class AgentsSync(Client):
     def runs(self, **search: Unpack[Search]) -> dict[str, Any]:
         """A page of the store's `runs`, the newest first, and its `next_cursor`."""
         return dict(self._ask("runs", search).block())
+
+    def sums(self, group_by: Grouping, **filters: Unpack[Filter]) -> list[dict[str, Any]]:
+        """What runs cost: a `key`, `runs` and a `cost` for each group."""
+        return list(self._ask("sums", {"group_by": group_by, **filters}).block()["groups"])
 
     def batch(self, inputs: StrPath, out: StrPath, **options: Unpack[BatchOptions]) -> Tally:
         """Makes one run for each row of a file. The same call goes on where it stopped."""

@@ -144,7 +144,8 @@ async fn runs_are_found_by_any_filters_in_either_order_and_summed(a: Handle, b: 
             assert_pages(&*b, &all, RunQuery { order, ..query.clone() }, usize::MAX).await;
         }
         // For so short a page, a store walks its index of costs, and does not sort.
-        assert_pages(&*b, &all, RunQuery { order: Order::Cost, limit: 2, ..query.clone() }, 8).await;
+        assert_pages(&*b, &all, RunQuery { order: Order::Cost, limit: 2, ..query.clone() }, 8)
+            .await;
         for by in [Grouping::Agent, Grouping::User, Grouping::Model, Grouping::Day] {
             let mut expected = Sums::new();
             for (key, cost) in passing(&all, &query).flat_map(|run| groups(run, by)) {

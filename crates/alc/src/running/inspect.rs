@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use alc_engine::trace::timestamp;
-use alc_engine::{Engine, RunSummary, Status};
+use alc_engine::Engine;
 use alc_ports::{Clock, SystemClock};
 
 use super::flags::StoreFlag;
+use super::listing::{ListArgs, list};
 use super::tree;
-use crate::console::{Ended, count, inert, io_error, note, print, print_json, usage, write_whole};
+use crate::console::{Ended, count, io_error, print, print_json, usage, write_whole};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct TraceArgs {
@@ -27,12 +27,8 @@ pub(crate) struct RunsArgs {
     action: Option<Action>,
     #[command(flatten)]
     store: StoreFlag,
-    /// Only the runs that are pending, success, failed or human_required
-    #[arg(long, value_parser = status)]
-    status: Option<Status>,
-    /// Print a JSON array
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    list: ListArgs,
 }
 
 #[derive(clap::Subcommand, Debug)]
@@ -60,17 +56,8 @@ enum Action {
     Import { file: PathBuf },
 }
 
-fn status(text: &str) -> Result<Status, &'static str> {
-    Status::named(&text.to_lowercase().replace('-', "_"))
-        .ok_or("expected pending, success, failed or human_required")
-}
-
 pub(super) fn age(text: &str) -> Result<Duration, &'static str> {
-    let units = [("ms", 1), ("s", 1000), ("min", 60_000), ("h", 3_600_000), ("d", 86_400_000)];
-    let millis = units
-        .iter()
-        .find_map(|(unit, size)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(*size));
-    millis.map(Duration::from_millis).ok_or("expected a duration such as 90d, 12h, 5min or 30s")
+    alc_engine::listing::age(text).map(Duration::from_millis)
 }
 
 pub(crate) async fn trace(args: TraceArgs) -> Ended {
@@ -81,7 +68,12 @@ pub(crate) async fn trace(args: TraceArgs) -> Ended {
 pub(crate) async fn runs(args: RunsArgs) -> Ended {
     let engine = Engine::new(args.store.options());
     match args.action {
-        None => list(&engine.runs(args.status).await?, args.json),
+        None => list(&engine, &args.list).await,
+        // To ignore them would be to prune more than was meant.
+        Some(_) if args.list != ListArgs::default() => {
+            Err(usage("the filters of `alc runs` are for its list, and not for a subcommand")
+                .into())
+        }
         Some(Action::Prune { run_ids, older_than, .. }) => {
             prune(&engine, run_ids, older_than.unwrap_or_default()).await
         }
@@ -105,28 +97,6 @@ pub(crate) async fn runs(args: RunsArgs) -> Ended {
                 .await?,
         ),
     }
-}
-
-fn list(runs: &[RunSummary], json: bool) -> Ended {
-    if json {
-        let row = |run: &RunSummary| serde_json::json!({"run_id": run.id, "agent_name": run.agent_name, "status": run.status, "started_at": timestamp(run.started_at)});
-        return print_json(&runs.iter().map(row).collect::<Vec<_>>());
-    }
-    if runs.is_empty() {
-        note("no runs");
-        return Ok(());
-    }
-    let width = runs.iter().map(|run| run.id.chars().count()).max().unwrap_or(0);
-    let row = |run: &RunSummary| {
-        format!(
-            "{:width$}  {:14}  {}  {}",
-            run.id,
-            run.status.name(),
-            timestamp(run.started_at / 1000 * 1000),
-            run.agent_name
-        )
-    };
-    print(inert(&runs.iter().map(row).collect::<Vec<_>>().join("\n")))
 }
 
 async fn prune(engine: &Engine, named: Vec<String>, age: Duration) -> Ended {

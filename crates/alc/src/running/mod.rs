@@ -8,6 +8,7 @@ mod env_file;
 mod flags;
 mod input;
 mod inspect;
+mod listing;
 mod login;
 mod progress;
 mod retry;

@@ -2,6 +2,7 @@
 
 mod embedded;
 mod schemas;
+mod upkeep;
 
 use serde_json::{Map, Value, json};
 
@@ -111,13 +112,14 @@ fn run_paths() -> Value {
         advancing(id, summary, request, named("Trace"), &[404, 409, 413, 422])
     };
     let limit = json!({"type": "integer", "minimum": 1, "maximum": 200, "default": 50});
-    let search = json!([
+    let sort = json!({"type": "string", "enum": ["start", "cost"], "default": "start"});
+    let mut search = vec![
         parameter("query", "q", text(), "Words in the id, the agent, the input or the outcome."),
-        parameter("query", "agent", text(), "Only this agent's runs."),
-        parameter("query", "status", named("Status"), "Only runs with this status."),
+        parameter("query", "sort", sort, "The newest first, or the dearest."),
         parameter("query", "limit", limit, "The most runs on a page."),
         parameter("query", "cursor", text(), "The `next_cursor` of the page before."),
-    ]);
+    ];
+    search.extend(upkeep::filters());
     let stream = json!({
         "200": {"description": "The run's events.", "content": {"text/event-stream": events()}},
         "204": {"description": "The run has finished, and no event follows that one."},
@@ -163,7 +165,7 @@ fn other_paths() -> Value {
 
 pub(super) fn document(agents: &[Agent], has_tokens: bool) -> alc_ir::Value {
     let (mut paths, mut embedded) = (Map::new(), Embedded::default());
-    for group in [other_paths(), run_paths()] {
+    for group in [other_paths(), run_paths(), upkeep::paths()] {
         paths.extend(group.as_object().cloned().unwrap_or_default());
     }
     for agent in agents {

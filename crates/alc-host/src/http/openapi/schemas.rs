@@ -44,6 +44,7 @@ pub(super) fn all() -> Value {
     }));
     let listed = object(json!({
         "run_id": text, "agent_name": text, "status": named("Status"), "started_at": time,
+        "user": maybe_text, "session_id": maybe_text, "cost": or_null(named("Cost")),
         "duration_ms": count, "preview": text, "usage": named("Usage"),
         "error": or_null(named("Error")),
     }));
@@ -60,6 +61,7 @@ pub(super) fn all() -> Value {
             "model_calls": count, "retries": count, "tool_calls": count, "input_tokens": count,
             "cached_tokens": count, "output_tokens": count, "usd": usd,
         })),
+        "Cost": super::upkeep::cost(),
         "Bound": object(json!({
             "model_calls": count, "tool_calls": count, "input_tokens": count,
             "output_tokens": count, "usd": usd,

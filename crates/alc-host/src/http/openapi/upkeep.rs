@@ -1,0 +1,43 @@
+//! The filters of runs, and the operator's routes about many runs at once.
+
+use serde_json::{Value, json};
+
+use super::schemas::{named, object};
+use super::{body, operation, parameter, text};
+
+pub(super) fn filters() -> Vec<Value> {
+    let only = |name, what| parameter("query", name, text(), what);
+    vec![
+        only("agent", "Only this agent's runs."),
+        parameter("query", "status", named("Status"), "Only runs with this status."),
+        only("user", "Only this user's runs."),
+        only("session", "Only the runs of this session."),
+        only("deps", "A JSON object of fields that the deps must have. It is for the operator."),
+        only("since", "An age such as `7d`, a day in UTC, or a timestamp."),
+    ]
+}
+
+pub(super) fn cost() -> Value {
+    let count = json!({"type": "integer", "minimum": 0});
+    object(json!({
+        "calls": count, "input_tokens": count, "output_tokens": count, "usd": {"type": "number"},
+        "unpriced_calls": count,
+    }))
+}
+
+pub(super) fn paths() -> Value {
+    let by = json!({"type": "string", "enum": ["agent", "user", "model", "day"]});
+    let mut by = parameter("query", "group_by", by, "What the runs of a group share.");
+    by["required"] = true.into();
+    let limit =
+        parameter("query", "limit", json!({"type": "integer", "minimum": 0}), "The most groups.");
+    let group = object(json!({
+        "key": {"type": ["string", "null"]}, "runs": {"type": "integer"}, "cost": named("Cost"),
+    }));
+    let sums = object(json!({"groups": {"type": "array", "items": group}}));
+    let sums = json!({"200": body("The latest day first, or else the dearest group.", sums)});
+    let parameters = [vec![by, limit], filters()].concat();
+    json!({
+        "/v1/sums": {"parameters": parameters, "get": operation("sum_runs", "What runs cost", sums, &[422])},
+    })
+}
