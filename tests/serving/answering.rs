@@ -63,11 +63,25 @@ fn each_kind_of_question_takes_its_own_answer_and_names_a_wrong_field() {
     let wrong = [(json!({}), "answer"), (json!({"answer": "ten"}), "answer")];
     assert_eq!(settle("quote", basket(), &wrong, json!({"answer": 10}))["price"], 10);
 
-    let wrong = [(json!({}), "budget"), (json!({"budget": {"calls": -1}}), "budget.calls")];
+    let calls = |calls: i64| (json!({"budget": {"calls": calls}}), "budget.calls");
+    let wrong = [(json!({}), "budget"), calls(-1), calls(0), calls(1)];
     assert_eq!(
         settle("thrifty", json!("A-1?"), &wrong, json!({"budget": {"calls": 2}})),
         "Settled."
     );
+}
+
+#[test]
+fn an_edit_that_changes_nothing_is_a_plain_approval() {
+    let (project, model) = (shop(), Puppet::new());
+    let gateway = serve(&project, &model, &[]);
+    let run = gateway.begin("clerk", json!({"inputs": complaint()}));
+    model.call().use_tool("pay", json!({"order": "A-1", "amount": 1}));
+    gateway.once(&run, "human_required");
+    let same = json!({"args": {"amount": 1.0}});
+    gateway.ask(&format!("POST {run}/approve"), &[("prefer", "respond-async")], &same).is(202);
+    assert!(!model.call().request.contains("A person changed"));
+    assert_eq!(gateway.get(&run).is(200)["events"][1]["value"]["answer"], "approve");
 }
 
 #[test]

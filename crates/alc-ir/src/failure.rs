@@ -99,7 +99,7 @@ codes! {
     UnknownRoute "ERR_UNKNOWN_ROUTE" Irrecoverable "The server has no such path, or the path takes another method. `/openapi.json` lists them.",
     SessionBusy "ERR_SESSION_BUSY" Irrecoverable "A session runs one run at a time, and its last is running or paused. Wait for it, answer it or cancel it.",
     KeyReused "ERR_IDEMPOTENCY_KEY_REUSED" Irrecoverable "That `Idempotency-Key` came before with another request. Give each request a key of its own.",
-    BodyTooLarge "ERR_BODY_TOO_LARGE" Irrecoverable "A request's body is at most 8 MiB.",
+    BodyTooLarge "ERR_BODY_TOO_LARGE" Irrecoverable "A request's body is at most 8 MiB, or 28 MiB for a run whose input holds files.",
     TooManyRuns "ERR_TOO_MANY_RUNS" Irrecoverable "The server is advancing as many runs as `--max-runs` allows. Nothing was started; send the request again.",
     Draining "ERR_DRAINING" Irrecoverable "The server is stopping. An unfinished run goes on when it starts again.",
     Unauthorized "ERR_UNAUTHORIZED" Irrecoverable "The server wants `Authorization: Bearer TOKEN`, and got no token that it knows.",

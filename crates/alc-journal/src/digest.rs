@@ -58,6 +58,19 @@ fn preview(input: &Value) -> String {
     }
 }
 
+/// Its texts and numbers as a person wrote them, with no escapes and no names of fields.
+fn add_texts(value: &Value, texts: &mut Vec<String>) {
+    match value {
+        Value::Null | Value::Bool(_) => {}
+        Value::List(_) => value.items().for_each(|item| add_texts(item, texts)),
+        Value::Record(_) => match value.get(alc_ir::FILE_KEY).and_then(|file| file.get("name")) {
+            Some(name) => add_texts(name, texts),
+            None => value.fields().for_each(|(_, part)| add_texts(part, texts)),
+        },
+        _ => texts.push(value.to_text()),
+    }
+}
+
 type Ending<'a> = Option<&'a Result<Value, Failure>>;
 
 impl History {
@@ -91,9 +104,13 @@ impl History {
         errors: impl Iterator<Item = &'a Failure>,
     ) -> String {
         let start = self.start();
-        let mut parts = vec![start.run_id.clone(), start.entry.clone(), start.input.to_text()];
-        let answer = result.and_then(|result| result.as_ref().ok()).filter(|it| !it.is_null());
-        parts.extend(answer.map(Value::to_text).into_iter().chain(errors.map(Failure::to_string)));
+        let mut parts = vec![start.run_id.clone(), start.entry.clone()];
+        parts.extend(start.session().map(str::to_owned));
+        add_texts(&start.input, &mut parts);
+        if let Some(Ok(answer)) = result {
+            add_texts(answer, &mut parts);
+        }
+        parts.extend(errors.map(Failure::to_string));
         parts.join("\n").to_lowercase()
     }
 

@@ -154,14 +154,17 @@ impl Question {
             ty.conform(value).map_err(|mismatch| invalid(mismatch.to_string()))
         };
         match (self, answer) {
-            (Question::Approval { input, .. }, Answer::Edit(args)) => {
+            (Question::Approval { input, args: asked, .. }, Answer::Edit(args)) => {
                 if let Some(name) = self.unknown_argument(&args) {
                     return Err(Failure::new(
                         Code::InvalidInput,
                         format!("the tool has no argument `{name}`"),
                     ));
                 }
-                fit(input, &args, "the edited arguments").map(Answer::Edit)
+                let edited = fit(input, &args, "the edited arguments")?;
+                // Or the model would be told of a change that nobody made.
+                let is_same = input.conform(asked).is_ok_and(|it| it.to_json() == edited.to_json());
+                Ok(if is_same { Answer::Approve } else { Answer::Edit(edited) })
             }
             (Question::Input { output, .. }, Answer::Reply(value)) => {
                 fit(output, &value, "the answer").map(Answer::Reply)

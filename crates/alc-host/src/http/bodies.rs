@@ -1,6 +1,9 @@
 //! Reads the JSON of a request, naming the field that is at fault.
 
+use std::cmp::Ordering;
+
 use alc_engine::{Answer, Budget, Code, Question, Usd, Value};
+use alc_ir::Type;
 use axum::body::Body;
 use axum::http::HeaderMap;
 use futures_util::StreamExt;
@@ -8,6 +11,8 @@ use futures_util::StreamExt;
 use crate::{Agent, Refusal, Request};
 
 const MAX_BODY_BYTES: usize = 8 << 20;
+/// Room for the largest file, of 20 MiB, in base64.
+const MAX_BODY_BYTES_WITH_FILES: usize = 28 << 20;
 /// A client that is still sending cannot read a refusal, so this much is read and thrown away.
 const MAX_DISCARDED_BYTES: usize = 64 << 20;
 const MAX_NAME_BYTES: usize = 255;
@@ -16,6 +21,10 @@ const MAX_NAME_BYTES: usize = 255;
 pub(super) struct Fields(Value);
 
 pub(super) async fn bytes_of(body: Body) -> Result<Vec<u8>, Refusal> {
+    bytes_within(body, MAX_BODY_BYTES).await
+}
+
+async fn bytes_within(body: Body, most: usize) -> Result<Vec<u8>, Refusal> {
     let (mut chunks, mut bytes, mut length) = (body.into_data_stream(), Vec::new(), 0);
     while length <= MAX_DISCARDED_BYTES
         && let Some(chunk) = chunks.next().await
@@ -23,12 +32,13 @@ pub(super) async fn bytes_of(body: Body) -> Result<Vec<u8>, Refusal> {
         let chunk = chunk
             .map_err(|error| Refusal::new(Code::Usage, format!("the body broke off: {error}")))?;
         length += chunk.len();
-        if length <= MAX_BODY_BYTES {
+        if length <= most {
             bytes.extend_from_slice(&chunk);
         }
     }
-    if length > MAX_BODY_BYTES {
-        return Err(Refusal::new(Code::BodyTooLarge, "the body is over 8 MiB"));
+    if length > most {
+        let message = format!("the body is over {} MiB", most >> 20);
+        return Err(Refusal::new(Code::BodyTooLarge, message));
     }
     Ok(bytes)
 }
@@ -51,8 +61,20 @@ pub(super) fn name(field: &str, text: &str) -> Result<String, Refusal> {
 
 impl Fields {
     pub(super) async fn read(body: Body, known: &[&str]) -> Result<Fields, Refusal> {
+        Fields::parse(&bytes_of(body).await?, known)
+    }
+
+    /// The body of a request to run `agent`.
+    pub(super) async fn read_run(body: Body, agent: Option<&Agent>) -> Result<Fields, Refusal> {
+        let mut is_file = |ty: &Type| matches!(ty, Type::Image | Type::File);
+        let takes_files = agent.is_some_and(|agent| agent.entry().input.has(&mut is_file));
+        let most = if takes_files { MAX_BODY_BYTES_WITH_FILES } else { MAX_BODY_BYTES };
+        Fields::parse(&bytes_within(body, most).await?, Fields::RUN)
+    }
+
+    fn parse(bytes: &[u8], known: &[&str]) -> Result<Fields, Refusal> {
         let malformed = |why| Refusal::new(Code::Usage, format!("the body is not JSON: {why}"));
-        Fields::of(&value_of(&bytes_of(body).await?).map_err(malformed)?, "", known)
+        Fields::of(&value_of(bytes).map_err(malformed)?, "", known)
     }
 
     pub(super) fn of(value: &Value, within: &str, known: &[&str]) -> Result<Fields, Refusal> {
@@ -89,7 +111,7 @@ impl Fields {
     pub(super) const RUN: &[&str] = &["inputs", "deps", "session_id"];
 
     pub(super) fn request(&self, agent: &Agent, headers: &HeaderMap) -> Result<Request, Refusal> {
-        let is_record = matches!(agent.entry().input.bare(), alc_ir::Type::Record { .. });
+        let is_record = matches!(agent.entry().input.bare(), Type::Record { .. });
         let none = || if is_record { Value::empty_record() } else { Value::Null };
         let inputs = self.get("inputs").cloned().unwrap_or_else(none);
         let mut request = Request::new(agent.name(), inputs);
@@ -124,8 +146,8 @@ impl Fields {
             (Question::Approval { args, input, .. }, Some(changes)) => {
                 Answer::Edit(edited(question, args, input, changes)?)
             }
-            (Question::Budget { .. }, budget) => {
-                Answer::Grant(grant(budget.unwrap_or(&Value::Null))?)
+            (Question::Budget { limit, .. }, budget) => {
+                Answer::Grant(raising(*limit, grant(budget.unwrap_or(&Value::Null))?)?)
             }
             (Question::Outcome { .. }, _) => match self.text("outcome")? {
                 Some("happened") => Answer::Happened(self.get("result").cloned()),
@@ -135,7 +157,7 @@ impl Fields {
                     return Err(Refusal::of_field("outcome", problem));
                 }
             },
-            (Question::Input { output, .. }, None) if *output.bare() == alc_ir::Type::Bool => {
+            (Question::Input { output, .. }, None) if *output.bare() == Type::Bool => {
                 Answer::Approve
             }
             (Question::Input { output, .. }, answer) => {
@@ -157,7 +179,7 @@ pub fn approval(body: &Value, question: &Question) -> Result<Answer, Refusal> {
 fn edited(
     question: &Question,
     args: &Value,
-    input: &alc_ir::Type,
+    input: &Type,
     changes: &Value,
 ) -> Result<Value, Refusal> {
     changes.as_record().ok_or_else(|| Refusal::of_field("args", "expected an object"))?;
@@ -167,6 +189,33 @@ fn edited(
     let fields = args.fields().chain(changes.fields());
     let args = Value::record(fields.map(|(name, value)| (name, value.clone())));
     Refusal::unless_fits("args", input, &args)
+}
+
+/// A run takes no notice of a lower limit, and would only ask again.
+fn raising(limit: Budget, grant: Budget) -> Result<Budget, Refusal> {
+    fn compare<T: Ord + ToString>(now: Option<T>, new: Option<T>) -> Option<(Ordering, String)> {
+        // It may be for a budget around this one.
+        let Some(now) = now else { return new.map(|_| (Ordering::Greater, String::new())) };
+        Some((new?.cmp(&now), now.to_string()))
+    }
+    let figures = [
+        ("usd", compare(limit.usd, grant.usd)),
+        ("tokens", compare(limit.tokens, grant.tokens)),
+        ("calls", compare(limit.calls, grant.calls)),
+    ];
+    let first = |order| {
+        figures
+            .iter()
+            .find_map(|(name, it)| Some((name, &it.as_ref().filter(|it| it.0 == order)?.1)))
+    };
+    let unraised = first(Ordering::Equal).filter(|_| first(Ordering::Greater).is_none());
+    match first(Ordering::Less).or(unraised) {
+        Some((name, now)) => Err(Refusal::of_field(
+            format!("budget.{name}"),
+            format!("expected the new limit in all, above the present {now}"),
+        )),
+        None => Ok(grant),
+    }
 }
 
 fn grant(budget: &Value) -> Result<Budget, Refusal> {

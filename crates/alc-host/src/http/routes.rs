@@ -201,8 +201,9 @@ async fn start(
     body: Body,
 ) -> Reply {
     let request = {
-        let fields = Fields::read(body, Fields::RUN).await;
-        let agent = service.agent(&named(name)?)?;
+        let agent = named(name).and_then(|name| Ok(service.agent(&name)?));
+        let fields = Fields::read_run(body, agent.as_ref().ok().copied()).await;
+        let agent = agent?;
         fields?.request(agent, &headers)?
     };
     Ok(progress(service.start(request).await?, &headers).await)

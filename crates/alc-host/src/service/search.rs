@@ -26,7 +26,8 @@ pub struct Search {
     pub sort: Option<Order>,
     /// For [`Service::sums`].
     pub group_by: Option<Grouping>,
-    /// Words that must all be in the run's id, agent, input, answer or error, in any letter case.
+    /// Words that must all be in the run's id, agent, session, input, answer or error, in any
+    /// letter case. Quotes around a word are no part of it.
     pub q: Option<String>,
     /// By default, 50.
     pub limit: Option<usize>,
@@ -60,6 +61,11 @@ pub struct Listed {
     pub error: Option<Error>,
 }
 
+fn unquoted(word: &str) -> String {
+    let inner = word.trim_matches(['"', '“', '”']);
+    if inner.is_empty() { word } else { inner }.to_owned()
+}
+
 impl Service {
     pub async fn runs(&self, search: &Search) -> Result<Page, Refusal> {
         let limit = search.limit.unwrap_or(50);
@@ -80,7 +86,7 @@ impl Service {
         let words = search.q.as_deref().unwrap_or_default().to_lowercase();
         let mut query = RunQuery {
             after: before.map(|(at, id)| (at, id.to_owned())),
-            words: words.split_whitespace().map(str::to_owned).collect(),
+            words: words.split_whitespace().map(unquoted).collect(),
             limit: limit + 1,
             with_rows: true,
             ..self.filters(search)?

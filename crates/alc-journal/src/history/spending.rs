@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use alc_ir::{Budget, Usd};
-use alc_ports::{Amount, Costs};
+use alc_ports::{Amount, Costs, Status};
 
 use crate::trace::Usage;
 use crate::{Address, Event, History, Record};
@@ -89,6 +89,13 @@ impl History {
 
     pub fn usage(&self) -> Usage {
         self.spending.counts.priced(self.spent())
+    }
+
+    /// `None` for a run at rest, whose calls with no reply stay charged in full.
+    pub(crate) fn reserved(&self) -> Option<Usage> {
+        let open = self.spending.reserved.values().copied().reduce(|sum, worst| sum + worst)?;
+        let usage = Usage { model_calls: open.calls, ..Usage::default() }.priced(open);
+        (self.status() == Status::Pending).then_some(usage)
     }
 
     pub fn spent_under(&self, scope: &Address) -> Amount {

@@ -1,6 +1,7 @@
 //! Folds a journal into its trace.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use alc_ir::Value;
 
@@ -29,16 +30,28 @@ fn observation(result: &Result<Value, Failure>) -> String {
 }
 
 #[derive(Default)]
-pub(super) struct Drafts(HashMap<Address, Draft>);
+pub(super) struct Drafts {
+    turns: HashMap<Address, Draft>,
+    /// When the first turn within each scope began. Nothing else times a worker or a `:body`.
+    entered: HashMap<Address, u64>,
+}
 
 impl Drafts {
+    fn enter_around(&mut self, path: &Address, at: u64) {
+        for scope in path.outwards().skip(1) {
+            let Entry::Vacant(first) = self.entered.entry(scope) else { break };
+            first.insert(at);
+        }
+    }
+
     fn turn(&mut self, path: &Address, at: u64) -> &mut Draft {
+        self.enter_around(path, at);
         let begin = || Draft {
             turn: Turn { path: path.to_string(), ..Turn::default() },
             began: at,
             ..Draft::default()
         };
-        let draft = self.0.entry(path.clone()).or_insert_with(begin);
+        let draft = self.turns.entry(path.clone()).or_insert_with(begin);
         draft.turn.duration_ms = at.saturating_sub(draft.began);
         draft
     }
@@ -52,7 +65,7 @@ impl Drafts {
         args: &Value,
     ) -> (&mut Call, &mut Usage) {
         let around = path.parent();
-        let by_model = self.0.get(&around).is_some_and(|draft| draft.turn.agent.is_some());
+        let by_model = self.turns.get(&around).is_some_and(|draft| draft.turn.agent.is_some());
         let turn = &mut self.turn(if by_model { &around } else { path }, at).turn;
         let position =
             turn.calls.iter().position(|call| call.path == **path).unwrap_or_else(|| {
@@ -63,6 +76,7 @@ impl Drafts {
                     action_input: Value::Null,
                     observation: None,
                     is_error: false,
+                    refused: false,
                     error_at: None,
                     duration_ms: 0,
                 });
@@ -76,7 +90,7 @@ impl Drafts {
     }
 
     pub(super) fn as_it_stands(&self, path: &Address, index: usize) -> Option<Turn> {
-        Some(self.0.get(path)?.clone().finish(index))
+        Some(self.turns.get(path)?.clone().finish(index))
     }
 
     pub(super) fn add(&mut self, Record { path, at, event, .. }: &Record) {
@@ -117,9 +131,15 @@ impl Drafts {
             }
             Event::Intent(intent) => drop(self.call(path, *at, &intent.name, &intent.args)),
             Event::Tool(outcome) => {
+                let millis = match self.entered.get(path) {
+                    Some(began) if outcome.ran && outcome.millis == 0 => at.saturating_sub(*began),
+                    _ => outcome.millis,
+                };
+                self.enter_around(path, at.saturating_sub(millis));
                 let (call, usage) = self.call(path, *at, &outcome.name, &outcome.args);
                 call.observation = Some(observation(&outcome.result));
-                (call.is_error, call.duration_ms) = (outcome.result.is_err(), outcome.millis);
+                (call.is_error, call.refused) = (outcome.result.is_err(), !outcome.ran);
+                call.duration_ms = millis;
                 call.error_at = outcome.result.as_ref().err().and_then(|it| it.at.clone());
                 usage.tool_calls += u64::from(outcome.ran);
             }
@@ -175,7 +195,7 @@ impl History {
     pub fn trace(&self) -> Trace {
         let mut drafts = Drafts::default();
         self.records.iter().for_each(|record| drafts.add(record));
-        let mut drafts: Vec<Draft> = drafts.0.into_values().collect();
+        let mut drafts: Vec<Draft> = drafts.turns.into_values().collect();
         drafts.sort_by_cached_key(|draft| (order_of(&draft.turn.path), draft.turn.path.clone()));
         let turns: Vec<Turn> =
             drafts.into_iter().enumerate().map(|(index, draft)| draft.finish(index)).collect();
@@ -202,6 +222,7 @@ impl History {
             final_answer: self.result().and_then(|result| result.clone().ok()).unwrap_or_default(),
             unverified: events.iter().any(|event| event.kind == "unverified"),
             usage: self.usage(),
+            reserved: self.reserved(),
             bound: self.bounds().map(|bounds| bounds.0.into()),
             bound_with_retries: self.bounds().map(|bounds| bounds.1.into()),
             events,

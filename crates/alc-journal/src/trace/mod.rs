@@ -28,6 +28,9 @@ pub struct Trace {
     /// An answer was let through that a check had failed, or could not judge.
     pub unverified: bool,
     pub usage: Usage,
+    /// The part of `usage` that is the worst case of model calls under way, and not yet spent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reserved: Option<Usage>,
     pub bound: Option<Limit>,
     pub bound_with_retries: Option<Limit>,
     /// In source order, whatever ran first; so are the turns.
@@ -116,6 +119,9 @@ pub struct Call {
     /// `None` until it has a result.
     pub observation: Option<String>,
     pub is_error: bool,
+    /// A gate, a rule or a person turned it down, so it did not run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
     /// `file:line:column`, where the code of its `:body` failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_at: Option<String>,

@@ -34,7 +34,7 @@ fn operation(id: &str, summary: &str, mut responses: Value, refusals: &[u16]) ->
         let meaning = match code {
             404 => "There is no such thing.",
             409 => "The run or the session is in no state for that.",
-            413 => "The body is over 8 MiB.",
+            413 => "The body is over 8 MiB, or 28 MiB for a run whose input holds files.",
             422 => "A value does not fit its type; `field` names it.",
             _ => "The server is full; try again after `Retry-After` seconds.",
         };

@@ -33,6 +33,7 @@ pub(super) fn all() -> Value {
         "is_error": flag, "duration_ms": count,
     }));
     call["properties"]["error_at"] = text.clone();
+    call["properties"]["refused"] = flag.clone();
     let agent = object(json!({
         "name": text, "kind": {"enum": ["agent", "workflow"]}, "description": text,
         "input_schema": schema, "output_schema": schema, "deps_schema": schema,
@@ -48,7 +49,7 @@ pub(super) fn all() -> Value {
         "duration_ms": count, "preview": text, "usage": named("Usage"),
         "error": or_null(named("Error")),
     }));
-    json!({
+    let mut all = json!({
         "Status": {"type": "string", "enum": ["pending", "success", "failed", "human_required"]},
         "Error": {
             "type": "object",
@@ -100,5 +101,7 @@ pub(super) fn all() -> Value {
             "session_id": text, "active_run": maybe_text, "dropped": count, "summary": maybe_text,
             "exchanges": list(object(json!({"message": text, "answer": text}))),
         })),
-    })
+    });
+    all["Trace"]["properties"]["reserved"] = named("Usage");
+    all
 }
