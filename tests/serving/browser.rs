@@ -141,6 +141,20 @@ impl Browser {
         self.act(&field, "value", json!({"text": text}));
     }
 
+    #[track_caller]
+    pub(super) fn click_on(&self, xpath: &str) {
+        self.act(xpath, "click", json!({}));
+    }
+
+    #[track_caller]
+    pub(super) fn attach(&self, name: &str, file: &std::path::Path) {
+        self.act(&format!("//*[@name = '{name}']"), "value", json!({"text": file}));
+    }
+
+    pub(super) fn back(&self) {
+        self.post("/back", json!({}));
+    }
+
     /// Types into whatever has the focus.
     pub(super) fn press(&self, keys: &str) {
         let strokes = keys.chars().flat_map(|key| {
@@ -165,6 +179,24 @@ impl Browser {
     pub(super) fn sees(&self, selector: &str, text: &str) {
         eventually(&format!("{selector} showed `{text}`"), || {
             self.text(selector).contains(text).then_some(())
+        });
+    }
+
+    /// Waits until the elements that match have these texts, with their white space made plain.
+    #[track_caller]
+    pub(super) fn sees_all(&self, selector: &str, texts: &[&str]) {
+        let all = format!("[...document.querySelectorAll({})]", json!(selector));
+        self.waits_for(
+            &format!(r"{all}.map(it => it.innerText.trim().replace(/\s+/g, ' '))"),
+            texts,
+        );
+    }
+
+    #[track_caller]
+    pub(super) fn waits_for(&self, expression: &str, value: impl serde::Serialize) {
+        let value = json!(value);
+        eventually(&format!("{expression} was {value}"), || {
+            (self.value_of(expression) == value).then_some(())
         });
     }
 

@@ -1,5 +1,10 @@
 //! The console, in real Chromium.
 
+mod forms;
+mod lists;
+mod questions;
+mod watching;
+
 use serde_json::json;
 
 use super::browser::{Browser, ENTER, TAB};

@@ -14,7 +14,20 @@ export class Refused extends Error {
   }
 }
 
-let view = '';
+let [view, skew] = ['', 0];
+
+/** The time by the server's clock, which dates the runs. */
+export function now() {
+  return Date.now() + skew;
+}
+
+/** Its `Date` is in whole seconds, so only a clock that is well off is corrected. @param {Headers} headers */
+function note(headers) {
+  view = headers.get('alc-view') ?? view;
+  document.body.classList.toggle('operator', isOperator());
+  const off = Date.parse(headers.get('date') ?? '') + 500 - Date.now();
+  if (Math.abs(off - skew) > 2000) skew = Math.abs(off) > 2000 ? off : 0;
+}
 
 /** Whether the server's last reply was one for its operator. */
 export function isOperator() {
@@ -45,7 +58,7 @@ async function send(path, init) {
     throw new Error('The server is out of reach.');
   });
   byId('offline').textContent = '';
-  view = response.headers.get('alc-view') ?? view;
+  note(response.headers);
   if (response.ok) return response;
   /** @type {{error: Problem}} */
   const { error } = await response.json().catch(() => ({

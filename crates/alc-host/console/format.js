@@ -18,11 +18,21 @@ export function statusPill({ status, error }) {
     : h('span', `pill ${status}`, STATUS_NAMES[status]);
 }
 
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+/** @param {{status: Status}} run */
+export function isOver({ status }) {
+  return status === 'success' || status === 'failed';
+}
+
+/** It rounds up, so that a bound stays one. */
+const compact = new Intl.NumberFormat('en', {
+  notation: 'compact',
+  maximumFractionDigits: 1,
+  roundingMode: 'ceil',
+});
 
 /** @param {number} number */
 export function count(number) {
-  return number < 10_000 ? number.toLocaleString('en') : compact.format(number);
+  return number < 1e6 ? number.toLocaleString('en') : compact.format(number);
 }
 
 /** @param {number} number @param {string} noun */
@@ -30,11 +40,14 @@ export function counted(number, noun) {
   return `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
 }
 
-/** @param {number | null} usd */
+/** A journal counts money in billionths of a dollar. */
+export const BILLION = 1e9;
+
+/** As `alc trace` writes it: rounded up to a hundredth of a cent. @param {number | null} usd */
 export function dollars(usd) {
   if (usd === null) return 'no price';
-  if (usd > 0 && usd < 0.0001) return '<$0.0001';
-  return `$${Number(usd).toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+  const units = Math.ceil(Math.round(usd * BILLION) / 1e5);
+  return `$${(units / 1e4).toFixed(units % 100 ? 4 : 2)}`;
 }
 
 /** @param {number} millis */

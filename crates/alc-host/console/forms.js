@@ -3,9 +3,9 @@
 /** @import { Schema } from './types.js' */
 import { Refused, messageOf } from './api.js';
 import { button, h } from './dom.js';
-import { choice, file, typed } from './inputs.js';
+import { anything, choice, describeFile, file, typed } from './inputs.js';
 import { isRecord } from './json.js';
-import { casesOf, hintOf, present } from './schemas.js';
+import { casesOf, hintOf, isAny, present } from './schemas.js';
 
 /**
  * `read` gives undefined for an optional value that is left blank.
@@ -192,10 +192,13 @@ export function field(label, schema, path, initial, omissible = false) {
         ]
       : own.enum?.map((name) => [`${name}`, name]);
   const isFile = own.required?.[0] === '$file';
-  const plain = () => (isFile ? file(optional, initial) : typed(own, optional, initial));
-  const { element, read } = options ? choice(options, optional, initial) : plain();
+  const written = () => (isAny(own) ? anything(optional, initial) : typed(own, optional, initial));
+  const plain = () => (isFile ? file(optional, initial) : written());
+  /** @type {{element: Input, below?: HTMLElement, read: () => unknown}} */
+  const { element, below, read } = options ? choice(options, optional, initial) : plain();
   element.name = path;
-  return { element: h('label', 'field', h('span', 'label', ...caption), hint, element), read };
+  const labelled = h('label', 'field', h('span', 'label', ...caption), hint, element);
+  return { element: below ? h('div', 'field', labelled, below) : labelled, read };
 }
 
 /** A record's fields need no frame. @param {string} label @param {Schema} schema @param {string} path @param {unknown} [initial] @returns {Control} */
@@ -206,6 +209,14 @@ export function fields(label, schema, path, initial) {
 /** @param {HTMLElement} element */
 export function focusFirst(element) {
   /** @type {HTMLElement | null} */ (element.querySelector('input, textarea, select'))?.focus();
+}
+
+/** The server knows only that the body was too large. @param {unknown} error @param {HTMLFormElement} form */
+function explained(error, form) {
+  const files = [...form.querySelectorAll('input')].flatMap((input) => [...(input.files ?? [])]);
+  return error instanceof Refused && error.code === 'ERR_BODY_TOO_LARGE' && files.length > 0
+    ? `Too large to send: ${files.map(describeFile).join(', ')}. In base64, ${error.message}.`
+    : messageOf(error);
 }
 
 /**
@@ -233,7 +244,7 @@ export function onSubmit(form, send) {
     } catch (error) {
       const name = (error instanceof Refused && error.field) || '';
       const input = /** @type {Input | null} */ (form.elements.namedItem(name));
-      const message = messageOf(error);
+      const message = explained(error, form);
       problem.textContent = input ? message.replace(`\`${name}\`: `, '') : message;
       (input ?? form.lastElementChild)?.after(problem);
       input?.setAttribute('aria-invalid', 'true');

@@ -10,6 +10,13 @@ const TIMES = new Map([
   ['date-time', { placeholder: '2027-02-28T09:30:00+01:00' }],
 ]);
 
+const LARGEST_FILE = 20 << 20;
+
+/** @param {File} chosen */
+export function describeFile({ name, size }) {
+  return `${name} (${(Math.ceil((size / 2 ** 20) * 10) / 10).toFixed(1)} MiB)`;
+}
+
 /** @param {[string, unknown][]} options @param {boolean} optional @param {unknown} initial */
 export function choice(options, optional, initial) {
   const items = options.map(([label, value]) =>
@@ -27,10 +34,16 @@ export function file(optional, initial) {
   const element = h('input', { type: 'file', accept, required: !optional && !kept });
   /** @type {unknown} */
   let value = kept;
+  const below = h('span', { class: 'problem', role: 'alert' });
+  const refuse = (/** @type {string} */ why) =>
+    element.setCustomValidity((below.textContent = why));
   element.addEventListener('change', () => {
     const [chosen, reader] = [element.files?.[0], new FileReader()];
     value = kept;
+    refuse('');
     if (!chosen) return;
+    if (chosen.size > LARGEST_FILE) return refuse(`${describeFile(chosen)} is larger than 20 MiB.`);
+    reader.addEventListener('error', () => refuse(`${chosen.name} cannot be read.`));
     element.setCustomValidity('The file is still being read.');
     reader.addEventListener('load', () => {
       const base64 = `${reader.result}`.split(',').pop();
@@ -39,7 +52,38 @@ export function file(optional, initial) {
     });
     reader.readAsDataURL(chosen);
   });
-  return { element, read: () => value };
+  return { element, below, read: () => value };
+}
+
+/** @param {string} text */
+function isJson(text) {
+  try {
+    parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * For a value of any type. What is typed is text, unless the person says that it is JSON.
+ * @param {boolean} optional @param {unknown} initial
+ */
+export function anything(optional, initial) {
+  const wasJson = initial !== undefined && typeof initial !== 'string';
+  const shown = wasJson && (initial !== null || !optional) ? stringify(initial, 2) : initial;
+  const { element, read } = typed({ type: 'string' }, optional, shown ?? undefined);
+  const asJson = h('input', { type: 'checkbox', checked: shown !== initial });
+  const below = h('label', 'hint', asJson, ' Send it as JSON, and not as text');
+  const update = () => {
+    const fits = isJson(element.value);
+    below.hidden = !fits && !asJson.checked;
+    element.classList.toggle('code', asJson.checked);
+    element.setCustomValidity(asJson.checked && !fits ? 'This is not JSON.' : '');
+  };
+  [element, asJson].forEach((input) => input.addEventListener('input', update));
+  update();
+  return { element, below, read: () => (asJson.checked ? parse(element.value) : read()) };
 }
 
 /** @param {Schema} schema @param {boolean} optional @param {unknown} initial */

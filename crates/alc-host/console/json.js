@@ -26,6 +26,8 @@ export function parse(text) {
   /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
   const revive = (_, value, context) => {
     const source = typeof value === 'number' ? context?.source : undefined;
+    // With no digits to keep, an infinity would be sent as null.
+    if (!source && typeof value === 'number' && !Number.isFinite(value)) return `${value}`;
     return source && source !== `${value}` ? new Digits(source) : value;
   };
   return JSON.parse(text, revive);

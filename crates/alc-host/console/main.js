@@ -1,42 +1,45 @@
 // The console: the address picks the view, and a few keys work everywhere.
 
-/** @import { Agent } from './types.js' */
-import { get, messageOf } from './api.js';
+import { messageOf } from './api.js';
 import { button, byId, fill, h } from './dom.js';
 import { focusFirst } from './forms.js';
 import { RunList } from './run-list.js';
 import { showRun } from './run-view.js';
-import { takeLinkedToken } from './sign-in.js';
+import { offerAccount, takeLinkedToken } from './sign-in.js';
 import { showStart } from './start-view.js';
 
-takeLinkedToken();
+/** @import { Visit } from './types.js' */
+
+/** By the first part of the address. @type {Map<string, (visit: Visit) => Promise<void>>} */
+const PAGES = new Map([['runs', showRun]]);
+
+offerAccount();
+await takeLinkedToken();
 const view = byId('view');
 const list = new RunList(byId('runs'));
 let leaving = new AbortController();
 
 async function route() {
-  takeLinkedToken();
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
   try {
+    await takeLinkedToken();
     const [path, query] = location.hash.split('?');
-    const [, page, name = ''] = path.split('/').map(decodeURIComponent);
+    const [, page = '', name = ''] = path.split('/').map(decodeURIComponent);
     const options = new URLSearchParams(query);
     const isList = page === 'runs' && !name;
     document.body.classList.toggle('listing', isList);
     list.select(page === 'runs' ? name : '', isList ? options.get('status') : null);
+    for (const link of byId('pages').querySelectorAll('a')) {
+      link.ariaCurrent = link.hash.split('/')[1] === page ? 'page' : null;
+    }
     if (isList && view.querySelector('.start')) return;
     // Stepping through the list by keyboard keeps the focus there.
     if (!isList && !list.isStepping()) view.focus({ preventScroll: true });
-    if (page === 'runs' && name) {
-      await showRun(view, name, signal, () => list.refresh());
-    } else {
-      /** @type {{agents: Agent[]}} */
-      const { agents } = await get('v1/agents', signal);
-      await showStart(view, agents, name, options.get('like'), signal);
-      if (!isList && !matchMedia('(pointer: coarse)').matches) focusFirst(view);
-    }
+    const show = (!isList && PAGES.get(page)) || showStart;
+    await show({ view, name, options, signal, changed: () => list.refresh(), again: route });
+    if (show === showStart && !isList && !matchMedia('(pointer: coarse)').matches) focusFirst(view);
   } catch (error) {
     if (signal.aborted) return;
     const problem = h('p', { class: 'problem', role: 'alert' }, messageOf(error));
@@ -57,6 +60,13 @@ document.addEventListener('keydown', (event) => {
   };
   if (keys[event.key]) event.preventDefault();
   keys[event.key]?.();
+});
+document.addEventListener('click', ({ target }) => {
+  // A link to where the page already is changes no address, and on a phone the list may hide that.
+  const link = target instanceof Element ? target.closest('a') : null;
+  if (link?.href === location.href && !/^#\/runs\/(\?|$)/.test(link.hash)) {
+    document.body.classList.remove('listing');
+  }
 });
 byId('skip').addEventListener('click', () => view.focus());
 window.addEventListener('hashchange', route);

@@ -16,8 +16,20 @@ function meter(name, value, of, share) {
   );
 }
 
+/** What has been used so far: a call under way is in `usage` at its worst. @param {Trace} trace */
+function usedBy({ usage, reserved }) {
+  if (!reserved) return usage;
+  return {
+    ...usage,
+    usd: usage.usd === null ? null : Math.max(0, usage.usd - Number(reserved.usd)),
+    input_tokens: usage.input_tokens - reserved.input_tokens,
+    output_tokens: usage.output_tokens - reserved.output_tokens,
+  };
+}
+
 /** @param {Trace} trace */
-export function meters({ usage, bound }) {
+export function meters(trace) {
+  const [usage, { bound }] = [usedBy(trace), trace];
   /**
    * @param {string} name @param {number | null} used @param {number | null | undefined} most
    * @param {(number: number) => string} format
@@ -29,12 +41,12 @@ export function meters({ usage, bound }) {
   };
   const tokens = (/** @type {{input_tokens: number, output_tokens: number}} */ of) =>
     Number(of.input_tokens) + Number(of.output_tokens);
-  const cached = usage.input_tokens ? usage.cached_tokens / usage.input_tokens : 0;
+  const cached = Math.floor((100 * usage.cached_tokens) / usage.input_tokens) || 0;
   return [
     against('Cost', usage.usd, bound?.usd, dollars),
     against('Model calls', usage.model_calls, bound?.model_calls, count),
     against('Tool calls', usage.tool_calls, bound?.tool_calls, count),
     against('Tokens', tokens(usage), bound && tokens(bound), count),
-    meter('Cache hits', `${Math.round(cached * 100)}%`, 'of input', cached),
+    meter('Cache hits', `${cached}%`, 'of input', cached / 100),
   ];
 }

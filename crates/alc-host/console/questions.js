@@ -2,22 +2,24 @@
 
 /** @import { Pending } from './types.js' */
 import { isOperator, post, runPath } from './api.js';
+import { limitsOf, titleOf } from './asking.js';
 import { button, h, settle } from './dom.js';
 import { time } from './format.js';
 import { field, fields, focusFirst, onSubmit } from './forms.js';
 import { isRecord, keepsDigits, stringify } from './json.js';
 import { schemaOf } from './schemas.js';
-import { signIn } from './sign-in.js';
+import { becomeOperator } from './sign-in.js';
+import { table } from './tables.js';
 import { block, inert, show } from './values.js';
 
 /**
  * `yes` is each way to agree: its button, and what it sends.
- * @typedef {{title: (string | Node)[], body: HTMLElement[], yes: [string, () => object][],
- *   more?: HTMLElement, no?: string}} Question
+ * @typedef {{body: HTMLElement[], yes: [string, () => object][], more?: HTMLElement,
+ *   no?: string}} Choices
  */
 
-/** @param {Extract<Pending, {kind: 'approval'}>} pending @returns {Question} */
-function approval({ tool, args, input, within, broken = [] }) {
+/** @param {Extract<Pending, {kind: 'approval'}>} pending @returns {Choices} */
+function approval({ args, input, within, broken = [] }) {
   const shown = show(args, true);
   const afresh = () => fields('Arguments', schemaOf(input), 'args', args);
   let editor = afresh();
@@ -37,7 +39,6 @@ function approval({ tool, args, input, within, broken = [] }) {
     const changed = Object.entries(edited).filter(differs);
     return changed.length ? { args: Object.fromEntries(changed) } : {};
   };
-  const title = ['Allow the call of ', h('code', '', inert(tool)), '?'];
   const caveat = ' makes this call. Its own checks have run, and will not see an edit.';
   const notes = within ? [h('p', 'muted', h('code', '', inert(within)), caveat)] : [];
   for (const { rule, why } of broken) {
@@ -45,33 +46,36 @@ function approval({ tool, args, input, within, broken = [] }) {
     notes.push(h('p', 'problem', 'The rule ', named, ' does not hold: ', inert(why)));
   }
   if (!keepsDigits) notes.push(h('p', 'problem', 'This browser may show long numbers rounded.'));
-  return { title, body: [shown, ...notes], yes: [['Approve', changes]], more: edit };
+  return { body: [shown, ...notes], yes: [['Approve', changes]], more: edit };
 }
 
-/** @param {Extract<Pending, {kind: 'budget'}>} pending @returns {Question} */
-function budget({ limit }) {
-  const now = {
-    usd: limit.usd === null ? null : Number(limit.usd) / 1e9,
-    tokens: limit.tokens,
-    calls: limit.calls,
-  };
-  const limits = Object.entries(now).filter(([, value]) => value !== null);
-  const schemas = limits.map(([name, value]) => {
-    const description = `The new limit, in all. It is now ${value}.`;
-    return [name, { type: name === 'usd' ? 'number' : 'integer', description }];
+/** @param {Extract<Pending, {kind: 'budget'}>} pending @returns {Choices} */
+function budget({ limit: budgeted, spent, needed }) {
+  const limits = limitsOf(budgeted);
+  const rows = limits.map(({ label, write, of, limit }) => [
+    label,
+    ...[limit, of(spent), of(needed)].map((figure) => write(figure)),
+  ]);
+  const schemas = limits.map(({ name }) => {
+    const type = name === 'usd' ? 'number' : 'integer';
+    return [name, { type, description: 'The new limit, in all.' }];
   });
-  const doubled = Object.fromEntries(limits.map(([name, value]) => [name, Number(value) * 2]));
-  const form = fields('Budget', { properties: Object.fromEntries(schemas) }, 'budget', doubled);
-  const title = ['The next model call does not fit the budget'];
+  const offers = limits.map(({ name, unit, of, limit }) => {
+    // In dollars, it is rounded up as they are shown.
+    const [least, step] = [of(spent) + of(needed), Math.ceil(unit / 1e4)];
+    const offer = least > limit ? Math.max(2 * limit, Math.ceil(least / step) * step) : limit;
+    return [name, offer / unit];
+  });
+  const schema = { properties: Object.fromEntries(schemas) };
+  const form = fields('Budget', schema, 'budget', Object.fromEntries(offers));
   return {
-    title,
-    body: [form.element],
+    body: [table(['', 'Limit', 'Spent', 'The call may need'], rows), form.element],
     yes: [['Raise the budget', () => ({ budget: form.read() })]],
   };
 }
 
-/** @param {Pending} pending @returns {Question} */
-function question(pending) {
+/** @param {Pending} pending @returns {Choices} */
+function choicesFor(pending) {
   switch (pending.kind) {
     case 'approval':
       return approval(pending);
@@ -80,16 +84,11 @@ function question(pending) {
     case 'input': {
       const form = fields('Answer', schemaOf(pending.output), 'answer');
       const body = [block(inert(pending.question), '', true), form.element];
-      return {
-        title: ['The run asks'],
-        body,
-        yes: [['Send answer', () => ({ answer: form.read() })]],
-      };
+      return { body, yes: [['Send answer', () => ({ answer: form.read() })]] };
     }
     case 'stuck': {
       const advice = field('Advice', { type: ['string', 'null'] }, 'answer');
       return {
-        title: [`${pending.agent} is out of retries`],
         body: [block(inert(pending.failure.message), 'code'), advice.element],
         yes: [['Let it go on', () => ({ answer: advice.read() })]],
       };
@@ -98,9 +97,14 @@ function question(pending) {
       const description = pending.needs_result ? 'If it happened, the run needs this.' : '';
       const schema = { anyOf: [schemaOf(pending.output), { type: 'null' }], description };
       const result = field('What it gave', schema, 'result');
+      const key = h('p', '', 'Its idempotency key was ', h('code', 'key', inert(pending.key)), '.');
       return {
-        title: ['Did the call of ', h('code', '', inert(pending.tool)), ' happen?'],
-        body: [h('p', 'muted', inert(pending.reason)), show(pending.args, true), result.element],
+        body: [
+          h('p', 'muted', inert(pending.reason)),
+          show(pending.args, true),
+          key,
+          result.element,
+        ],
         yes: [
           ['It happened', () => ({ outcome: 'happened', result: result.read() })],
           ['It did not: run it again', () => ({ outcome: 'run_again' })],
@@ -113,8 +117,7 @@ function question(pending) {
 
 /** A client is not shown the whole of a question, so it is not offered an answer. */
 function signInCard() {
-  const open = async () => (await signIn(true)) && location.reload();
-  const actions = h('div', 'actions', button('Sign in to answer', 'primary', open));
+  const actions = h('div', 'actions', button('Sign in to answer', 'primary', becomeOperator));
   return h(
     'section',
     'card question stack',
@@ -126,7 +129,7 @@ function signInCard() {
 /** @param {string} run @param {Pending} pending @param {() => void} answered */
 export function questionCard(run, pending, answered) {
   if (!isOperator()) return signInCard();
-  const { title, body, yes, more, no = 'Reject' } = question(pending);
+  const { body, yes, more, no = 'Reject' } = choicesFor(pending);
   /** @param {string} verb @param {object} answer */
   const send = (verb, answer) =>
     post(`${runPath(run)}/${verb}`, { id: pending.id, by: 'the console', ...answer }).then(
@@ -159,6 +162,6 @@ export function questionCard(run, pending, answered) {
   onSubmit(rejecting, () => send('reject', { reason: reason.read() }));
 
   const lapses = pending.deadline ? h('span', 'meta', 'Until ', time(pending.deadline)) : null;
-  const heading = h('div', 'line wrap', h('h2', '', ...title), lapses);
+  const heading = h('div', 'line wrap', h('h2', '', ...titleOf(pending)), lapses);
   return h('section', 'card question stack', heading, agreeing, rejecting);
 }

@@ -7,7 +7,10 @@ import { STATUS_NAMES, dollars, statusPill, time } from './format.js';
 import { inert } from './values.js';
 
 const PAGE = 30;
+const LARGEST_PAGE = 200;
 const REFRESH_MILLIS = 4000;
+/** A slow search is repeated less often, so that it takes no more than this share of the time. */
+const BUSY_SHARE = 0.1;
 
 /** @param {Listed} run */
 function row(run) {
@@ -20,7 +23,8 @@ function row(run) {
       'span',
       'line meta',
       time(run.started_at),
-      Number(run.usage.usd) ? dollars(run.usage.usd) : null,
+      // While it runs, the figure holds the worst case of a call under way.
+      run.status !== 'pending' && Number(run.usage.usd) ? dollars(run.usage.usd) : null,
     ),
   );
   return h('li', '', link);
@@ -29,6 +33,7 @@ function row(run) {
 export class RunList {
   #search = h('input', {
     type: 'search',
+    name: 'q',
     placeholder: 'Search runs',
     'aria-label': 'Search runs',
     'aria-keyshortcuts': '/',
@@ -36,14 +41,15 @@ export class RunList {
   #filters = h('div', { class: 'filters', role: 'radiogroup', 'aria-label': 'Status' });
   #rows = h('ul', 'run-rows');
   #note = h('p', { class: 'empty', role: 'status' });
-  #more = button('Show older runs', 'small', () => this.#load(this.#cursor));
+  #more = button('Show older runs', 'small', () => this.#showOlder());
   /** @type {Listed[]} */
   #runs = [];
   /** @type {string | null} */
   #cursor = null;
   #loading = new AbortController();
+  #lastLoad = Promise.resolve();
+  #isRefreshDue = false;
   #selected = '';
-  #hasPaged = false;
   #isStepping = false;
 
   /** @param {HTMLElement} root */
@@ -68,7 +74,7 @@ export class RunList {
     let typing = 0;
     this.#search.addEventListener('input', () => {
       clearTimeout(typing);
-      typing = setTimeout(() => this.#load(null), 150);
+      typing = setTimeout(() => this.#startOver(), 150);
     });
     this.#search.addEventListener('keydown', (event) => {
       if (event.key === 'Enter' || event.key === 'ArrowDown') {
@@ -76,18 +82,33 @@ export class RunList {
         this.#rows.querySelector('a')?.focus();
       }
     });
-    this.#filters.addEventListener('change', () => this.#load(null));
-    this.#load(null).then(() => this.#poll());
+    this.#filters.addEventListener('change', () => this.#startOver());
+    this.#poll();
   }
 
   async #poll() {
-    if (!document.hidden) await this.refresh();
-    setTimeout(() => this.#poll(), REFRESH_MILLIS);
+    const began = performance.now();
+    if (!document.hidden || !this.#runs.length) await this.refresh();
+    const pause = Math.max(REFRESH_MILLIS, (performance.now() - began) / BUSY_SHARE);
+    setTimeout(() => this.#poll(), Math.min(pause, 15 * REFRESH_MILLIS));
   }
 
-  /** A search, or a list that was paged through, holds still. */
+  /** Reads again all that is shown, however it was searched or paged. */
   async refresh() {
-    if (!this.#hasPaged && !this.#search.value) await this.#load(null);
+    if (this.#isRefreshDue) return;
+    this.#isRefreshDue = true;
+    await this.#inTurn(
+      async (signal) => {
+        const shown = new Set(this.#runs.map((run) => run.run_id));
+        const page = await this.#read(Math.max(PAGE, shown.size), null, signal);
+        // The runs that are new push out none that someone has paged to.
+        const fresh = page.runs.filter((run) => !shown.has(run.run_id)).length;
+        if (shown.size <= PAGE || !page.next_cursor || !fresh) return page;
+        const rest = await this.#read(fresh, page.next_cursor, signal);
+        return { ...rest, runs: [...page.runs, ...rest.runs] };
+      },
+      () => (this.#isRefreshDue = false),
+    );
     /** @type {Page | undefined} */
     const page = await get('v1/runs?status=human_required&limit=9').catch(() => undefined);
     if (!page) return;
@@ -95,26 +116,67 @@ export class RunList {
     byId('waiting').textContent = `${page.runs.length}${page.next_cursor ? '+' : ''} waiting`;
   }
 
-  /** @param {string | null} cursor */
-  async #load(cursor) {
+  #startOver() {
     this.#loading.abort();
-    const { signal } = (this.#loading = new AbortController());
-    const status = this.#filters.querySelector(':checked')?.getAttribute('value');
-    const q = this.#search.value.trim();
-    const given = { ...(q && { q }), ...(status && { status }), ...(cursor && { cursor }) };
-    this.#hasPaged = Boolean(cursor);
-    try {
+    this.#loading = new AbortController();
+    return this.#inTurn((signal) => this.#read(PAGE, null, signal));
+  }
+
+  #showOlder() {
+    return this.#inTurn(async (signal) => {
+      const older = await this.#read(this.#cursor ? PAGE : 0, this.#cursor, signal);
+      return { ...older, runs: [...this.#runs, ...older.runs] };
+    });
+  }
+
+  /** @param {number} wanted @param {string | null} cursor @param {AbortSignal} signal @returns {Promise<Page>} */
+  async #read(wanted, cursor, signal) {
+    const [status, q] = [this.#status(), this.#search.value.trim()];
+    /** @type {Listed[]} */
+    const runs = [];
+    while (runs.length < wanted) {
+      const limit = `${Math.min(LARGEST_PAGE, wanted - runs.length)}`;
+      const given = {
+        limit,
+        ...(q && { q }),
+        ...(status && { status }),
+        ...(cursor && { cursor }),
+      };
       /** @type {Page} */
-      const page = await get(`v1/runs?limit=${PAGE}&${new URLSearchParams(given)}`, signal);
-      this.#runs = cursor ? [...this.#runs, ...page.runs] : page.runs;
-      this.#cursor = page.next_cursor;
-      this.#more.hidden = !page.next_cursor;
-      const none = q || status ? 'No run matches.' : 'No runs yet.';
-      this.#note.textContent = this.#runs.length ? '' : none;
-      this.#render();
-    } catch (error) {
-      if (!signal.aborted) this.#note.textContent = messageOf(error);
+      const page = await get(`v1/runs?${new URLSearchParams(given)}`, signal);
+      runs.push(...page.runs);
+      cursor = page.next_cursor;
+      if (!cursor) break;
     }
+    return { runs, next_cursor: cursor };
+  }
+
+  #status() {
+    return this.#filters.querySelector(':checked')?.getAttribute('value');
+  }
+
+  /**
+   * Each load builds on what the one before it left. A new search ends them all.
+   * @param {(signal: AbortSignal) => Promise<Page>} load @param {() => void} [begin]
+   */
+  #inTurn(load, begin) {
+    const { signal } = this.#loading;
+    const show = async () => {
+      begin?.();
+      try {
+        const page = await load(signal);
+        signal.throwIfAborted();
+        [this.#runs, this.#cursor] = [page.runs, page.next_cursor];
+        this.#more.hidden = !page.next_cursor;
+        const isFiltered = this.#search.value.trim() || this.#status();
+        const none = isFiltered ? 'No run matches.' : 'No runs yet.';
+        this.#note.textContent = this.#runs.length ? '' : none;
+        this.#render();
+      } catch (error) {
+        if (!signal.aborted) this.#note.textContent = messageOf(error);
+      }
+    };
+    return (this.#lastLoad = this.#lastLoad.then(show));
   }
 
   #render() {
@@ -145,10 +207,13 @@ export class RunList {
   }
 
   /** @param {number} by */
-  step(by) {
+  async step(by) {
+    if (by > 0 && this.#runs.at(-1)?.run_id === this.#selected) await this.#showOlder();
     const links = this.#links();
     const next = links[links.findIndex((link) => link.dataset.run === this.#selected) + by];
     this.#isStepping = Boolean(next);
+    // The address changes later, and the key may come again before that.
+    this.#selected = next?.dataset.run ?? this.#selected;
     next?.focus();
     next?.click();
   }

@@ -1,22 +1,22 @@
 // One run, live. The trace is the truth; the run's events say when to fetch it again.
 
-/** @import { Draft, Start, Trace } from './types.js' */
-import { Refused, follow, get, messageOf, post, runPath } from './api.js';
-import { SETTLING_MILLIS, button, fill, h, reconcile, settle } from './dom.js';
-import { duration, statusPill, time } from './format.js';
+/** @import { Start, Trace, Visit } from './types.js' */
+import { get, now, post, runPath } from './api.js';
+import { confirmButton } from './confirming.js';
+import { fill, h, reconcile, settle } from './dom.js';
+import { Drafts } from './drafts.js';
+import { duration, isOver, statusPill, time } from './format.js';
 import { graphCard } from './graph.js';
+import { isRecord } from './json.js';
+import { coalesced, every, listen } from './listening.js';
 import { meters } from './meters.js';
 import { questionCard } from './questions.js';
-import { showDrafts, showTimeline } from './timeline.js';
+import { showTimeline } from './timeline.js';
 import { block, inert, show } from './values.js';
 
 /** A call that has begun brings no event, so a running run is also asked this often. */
 const TICK_MILLIS = 1000;
-
-/** @param {Trace} trace */
-function isOver({ status }) {
-  return status === 'success' || status === 'failed';
-}
+const CLOCK_MILLIS = 100;
 
 /** @param {Trace} trace */
 function resultCard({ error, final_answer, unverified }) {
@@ -34,79 +34,41 @@ function resultCard({ error, final_answer, unverified }) {
   );
 }
 
-/** @param {string} id @param {HTMLElement} problem @param {() => void} cancelled */
-function cancelButton(id, problem, cancelled) {
-  let [isArmed, armedAt] = [false, 0];
-  const arm = (/** @type {boolean} */ armed) => {
-    [isArmed, armedAt] = [armed, performance.now()];
-    element.textContent = armed ? 'Cancel it for good?' : 'Cancel run';
-  };
-  const element = button('Cancel run', 'danger', async () => {
-    // A double click, or a key that is held down, is one act.
-    if (isArmed && performance.now() - armedAt < SETTLING_MILLIS) return arm(true);
-    arm(!isArmed);
-    if (isArmed) return;
-    element.textContent = 'Cancelling…';
-    await post(`${runPath(id)}/cancel`, { by: 'the console' }).then(cancelled, (error) => {
-      problem.textContent = messageOf(error);
-    });
-    arm(false);
-  });
-  element.addEventListener('blur', () => arm(false));
-  return element;
+/** @param {Start} start */
+function givenCards({ inputs, deps }) {
+  const hasDeps = isRecord(deps) && Object.keys(deps).length > 0;
+  return [
+    h('section', 'card', h('h2', '', 'Input'), show(inputs)),
+    hasDeps && h('section', 'card deps', h('h2', '', 'Deps'), show(deps)),
+  ];
 }
 
-/**
- * Hears a run's events until it is over, and connects again after a break. A hidden tab lets go,
- * because a browser has only six connections to a server.
- * @param {string} id @param {AbortSignal} signal @param {(name: string, data: unknown) => void} hear
- */
-async function listen(id, signal, hear) {
-  let [last, isOpen] = ['', true];
-  while (isOpen && !signal.aborted) {
-    const [before, hiding] = [last, new AbortController()];
-    const letGo = () => document.hidden && hiding.abort();
-    document.addEventListener('visibilitychange', letGo);
-    try {
-      if (last && document.hidden) hiding.abort();
-      isOpen = await follow(
-        id,
-        last,
-        AbortSignal.any([signal, hiding.signal]),
-        (name, data, at) => {
-          last = at ?? last;
-          hear(name, data);
-        },
-      );
-    } catch (error) {
-      if (error instanceof Refused && error.code !== 'ERR_STORE' && error.code) return;
-    } finally {
-      document.removeEventListener('visibilitychange', letGo);
-    }
-    if (last === before) await new Promise((resolve) => setTimeout(resolve, TICK_MILLIS));
-  }
+/** The trace's own duration ends at the run's last record. @param {Trace} trace */
+function elapsedIn(trace) {
+  const live = isOver(trace) ? 0 : Math.round(now() - Date.parse(trace.started_at));
+  return duration(Math.max(live, trace.duration_ms));
 }
 
-/** @param {HTMLElement} view @param {string} id @param {AbortSignal} signal @param {() => void} changed */
-export async function showRun(view, id, signal, changed) {
+/** @param {Visit} visit */
+export async function showRun({ view, name: id, signal, changed }) {
   /** @type {Trace} */
   let trace = await get(runPath(id), signal);
-  /** @type {Map<string, string>} */
-  const drafts = new Map();
+  const refresh = coalesced(async () => {
+    trace = await get(runPath(id), signal).catch(() => trace);
+    if (!signal.aborted) render();
+  });
+  const drafts = new Drafts();
   const status = h('span', { role: 'status' });
   const problem = h('p', { class: 'problem', role: 'alert' });
-  const [elapsed, session, usage] = [h('span', ''), h('span', ''), h('dl', 'card meters')];
+  const [clock, owner, usage] = [h('span', 'clock'), h('span', 'facts'), h('dl', 'card meters')];
   const [outcome, timeline] = [h('div', 'stack outcome'), h('ol', 'timeline')];
-  const input = h('section', { class: 'card', hidden: true }, h('h2', '', 'Input'));
+  const given = h('div', 'stack');
   const graph = graphCard(trace.agent_name, signal);
-  const cancel = cancelButton(id, problem, refresh);
-  const again = `#/new/${encodeURIComponent(trace.agent_name)}?like=${encodeURIComponent(id)}`;
-  const actions = h(
-    'div',
-    'actions',
-    cancel,
-    h('a', { class: 'button', href: again }, 'Run again'),
+  const cancel = confirmButton('Cancel run', 'Cancel it for good?', problem, () =>
+    post(`${runPath(id)}/cancel`, { by: 'the console' }).then(refresh),
   );
+  const like = `#/new/${encodeURIComponent(trace.agent_name)}?like=${encodeURIComponent(id)}`;
+  const actions = h('div', 'actions', cancel, h('a', { class: 'button', href: like }, 'Run again'));
 
   let asked = '';
   function render() {
@@ -117,7 +79,7 @@ export async function showRun(view, id, signal, changed) {
       problem.textContent = '';
       changed();
     }
-    elapsed.textContent = duration(trace.duration_ms);
+    clock.textContent = elapsedIn(trace);
     cancel.hidden = isOver(trace);
     fill(usage, ...meters(trace));
     const hadFocus = outcome.contains(document.activeElement);
@@ -133,33 +95,19 @@ export async function showRun(view, id, signal, changed) {
     if (hadFocus && !outcome.contains(document.activeElement)) view.focus({ preventScroll: true });
     timeline.classList.toggle('live', trace.status === 'pending');
     showTimeline(timeline, trace);
-    showDrafts(timeline, drafts);
+    drafts.showIn(timeline);
     graph.update(trace);
-  }
-
-  let [isFetching, isStale] = [false, false];
-  async function refresh() {
-    isStale = true;
-    while (isStale && !isFetching && !signal.aborted) {
-      [isFetching, isStale] = [true, false];
-      trace = await get(runPath(id), signal).catch(() => trace);
-      isFetching = false;
-      if (!signal.aborted) render();
-    }
   }
 
   /** @param {string} name @param {unknown} data */
   function hear(name, data) {
     if (name === 'start') {
       const start = /** @type {Start} */ (data);
-      input.append(show(start.inputs));
-      input.hidden = false;
-      session.textContent = start.session_id ? `session ${inert(start.session_id)}` : '';
-    } else if (name === 'delta') {
-      const { path, offset, text } = /** @type {Draft} */ (data);
-      if (!drafts.has(path)) refresh();
-      drafts.set(path, (offset ? (drafts.get(path) ?? '…') : '') + text);
-      showDrafts(timeline, drafts);
+      fill(given, ...givenCards(start));
+      owner.textContent = start.session_id ? `session ${inert(start.session_id)}` : '';
+    } else if (name === 'delta' || name === 'partial') {
+      if (drafts.hear(name, data)) refresh();
+      drafts.showIn(timeline);
     } else if (!isOver(trace)) {
       const stalled = /** @type {Partial<Trace>} */ (data);
       if (stalled.status === 'pending') problem.textContent = stalled.error?.message ?? '';
@@ -167,7 +115,7 @@ export async function showRun(view, id, signal, changed) {
     }
   }
 
-  const facts = h('p', 'facts', h('code', '', id), time(trace.started_at), elapsed, session);
+  const facts = h('p', 'facts', h('code', '', id), time(trace.started_at), clock, owner);
   const title = h('div', 'title', h('h1', '', trace.agent_name), status);
   const steps = h('section', 'card', h('h2', '', 'Timeline'), timeline);
   fill(
@@ -175,12 +123,14 @@ export async function showRun(view, id, signal, changed) {
     h('header', 'line wrap', h('div', 'heading', title, facts), actions),
     problem,
     usage,
-    h('div', 'columns', h('div', 'stack', outcome, steps), h('div', 'stack', input, graph.element)),
+    h('div', 'columns', h('div', 'stack', outcome, steps), h('div', 'stack', given, graph.element)),
   );
   view.scrollTo(0, 0);
   render();
-  const tick = () => trace.status === 'pending' && !document.hidden && refresh();
-  const ticking = setInterval(tick, TICK_MILLIS);
-  signal.addEventListener('abort', () => clearInterval(ticking));
+  every(TICK_MILLIS, signal, () => trace.status === 'pending' && refresh());
+  every(CLOCK_MILLIS, signal, () => {
+    const elapsed = elapsedIn(trace);
+    if (elapsed !== clock.textContent) clock.textContent = elapsed;
+  });
   listen(id, signal, hear);
 }

@@ -110,6 +110,12 @@ export function present(given) {
   return { own, nullable };
 }
 
+/** Whether it takes a value of any type, and so any text. @param {Schema} schema */
+export function isAny(schema) {
+  const notes = ['description', 'default', 'title', '$defs', '$schema'];
+  return Object.entries(schema).every(([key, value]) => value === undefined || notes.includes(key));
+}
+
 /** Of a union: the field that tells its cases apart, and each case by name. @param {Schema} schema */
 export function casesOf({ anyOf }) {
   const cases = anyOf?.map(resolved) ?? [];

@@ -1,13 +1,20 @@
 // Starts a run, from a form made from the agent's types.
 
-/** @import { Agent, Start } from './types.js' */
-import { follow, post } from './api.js';
+/** @import { Agent, Start, Visit } from './types.js' */
+import { follow, get, post } from './api.js';
 import { fill, h } from './dom.js';
 import { count, dollars } from './format.js';
 import { field, fields, onSubmit } from './forms.js';
 import { graphCard } from './graph.js';
 import { isRecord, stringify } from './json.js';
 import { linked } from './schemas.js';
+
+/**
+ * The form last shown for each agent and each run to repeat, with the files that were chosen. Once
+ * it has been sent, only going back to its entry in the tab's history shows it again.
+ * @type {Map<string, {form: HTMLElement, id: string, isSent: boolean}>}
+ */
+const kept = new Map();
 
 /** @param {string} id @param {AbortSignal} signal @returns {Promise<Start>} */
 function startOf(id, signal) {
@@ -48,8 +55,8 @@ function boundCard({ bound, unattended }) {
   );
 }
 
-/** @param {Agent} agent @param {Start | undefined} like */
-function startForm(agent, like) {
+/** @param {Agent} agent @param {Start | undefined} like @param {() => void} started */
+function startForm(agent, like, started) {
   const inputs = fields('Input', linked(agent.input_schema), 'inputs', withoutFiles(like?.inputs));
   const hasDeps = Object.keys(agent.deps_schema.properties ?? {}).length > 0;
   const deps = hasDeps ? field('Deps', linked(agent.deps_schema), 'deps', like?.deps) : undefined;
@@ -71,30 +78,62 @@ function startForm(agent, like) {
       h('span', 'keys', h('span', '', h('kbd', '', 'Ctrl'), ' ', h('kbd', '', 'Enter'))),
     ),
   );
-  let sent = { json: '', key: '' };
+  const start = starter(agent.name);
   onSubmit(form, async () => {
-    const body = { inputs: inputs.read(), deps: deps?.read(), session_id: session?.read() };
-    // If a reply is lost, sending the form again starts no second run.
-    if (stringify(body) !== sent.json) {
-      sent = { json: stringify(body), key: crypto.getRandomValues(new Uint32Array(4)).join('-') };
-    }
-    const path = `v1/agents/${encodeURIComponent(agent.name)}/run`;
-    const { run_id } = await post(path, body, { 'idempotency-key': sent.key });
-    location.assign(`#/runs/${encodeURIComponent(run_id)}`);
+    const id = await start({
+      inputs: inputs.read(),
+      deps: deps?.read(),
+      session_id: session?.read(),
+    });
+    started();
+    location.assign(`#/runs/${encodeURIComponent(id)}`);
   });
   return form;
 }
 
+function freshKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
+}
+
+/** If a reply is lost, sending the same again starts no second run. @param {string} agent */
+export function starter(agent) {
+  let sent = { json: '', key: '' };
+  return async (/** @type {object} */ body) => {
+    const json = stringify(body);
+    if (json !== sent.json) sent = { json, key: freshKey() };
+    const path = `v1/agents/${encodeURIComponent(agent)}/run`;
+    const { run_id } = await post(path, body, { 'idempotency-key': sent.key });
+    sent = { json: '', key: '' };
+    return run_id;
+  };
+}
+
 /**
- * @param {HTMLElement} view @param {Agent[]} agents @param {string} name
- * @param {string | null} like A run whose input fills the form.
+ * @param {Agent} agent @param {string | null} like A run whose input fills the form.
  * @param {AbortSignal} signal
  */
-export async function showStart(view, agents, name, like, signal) {
+async function formFor(agent, like, signal) {
+  const key = stringify([agent.name, like]);
+  let own = kept.get(key);
+  if (!own || (own.isSent && history.state?.form !== own.id)) {
+    const earlier = like ? await startOf(like, signal) : undefined;
+    const form = startForm(agent, earlier, () => (fresh.isSent = true));
+    const fresh = { form, id: freshKey(), isSent: false };
+    form.addEventListener('input', () => (fresh.isSent = false));
+    kept.set(key, (own = fresh));
+  }
+  history.replaceState({ form: own.id }, '');
+  return own.form;
+}
+
+/** @param {Visit} visit */
+export async function showStart({ view, name, options, signal }) {
+  /** @type {{agents: Agent[]}} */
+  const { agents } = await get('v1/agents', signal);
   const named = (/** @type {string} */ wanted) => agents.find((agent) => agent.name === wanted);
   const agent = name ? named(name) : (named('main') ?? agents[0]);
   if (!agent) throw new Error(`This server has no agent named “${name}”.`);
-  const earlier = like ? await startOf(like, signal) : undefined;
+  const form = await formFor(agent, options.get('like'), signal);
   const tabs = agents.map(({ name: other }) => {
     const href = `#/new/${encodeURIComponent(other)}`;
     return h('a', { href, 'aria-current': other === agent.name && 'page' }, other);
@@ -112,7 +151,7 @@ export async function showStart(view, agents, name, like, signal) {
     h(
       'div',
       'columns',
-      startForm(agent, earlier),
+      form,
       h('div', 'stack', boundCard(agent), graphCard(agent.name, signal).element),
     ),
   );

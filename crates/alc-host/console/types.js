@@ -23,30 +23,39 @@
  *   deps_schema: Schema, takes_sessions: boolean, bound: Bound,
  *   unattended: {tool: string, text: string}[]}} Agent
  * @typedef {{path: string, action: string, action_input: unknown, observation: string | null,
- *   is_error: boolean, duration_ms: number}} Call
+ *   is_error: boolean, refused?: boolean, duration_ms: number}} Call
  * @typedef {{path: string, agent: string | null, model: string | null, thought: string | null,
  *   observation: string | null, answer: unknown, calls: Call[], usage: Usage,
  *   duration_ms: number}} Turn
  * @typedef {{kind: string, path: string, value: unknown}} Note
  * @typedef {{usd: number | null, tokens: number | null, calls: number | null}} Budget
- * @typedef {{id: string, path: string, deadline?: number} & (
+ * @typedef {{calls: number, input_tokens: number, output_tokens: number, usd: number}} Amount
+ * @typedef {{id: string, path: string, deadline?: number} & Question} Pending
+ * @typedef {(
  *   {kind: 'approval', tool: string, args: Record<string, unknown>, input: Type,
  *     within?: string, broken?: {rule: string, why: string}[]} |
  *   {kind: 'input', question: string, output: Type} |
  *   {kind: 'stuck', agent: string, failure: Problem} |
- *   {kind: 'budget', limit: Budget} |
- *   {kind: 'outcome', tool: string, args: unknown, reason: string, output: Type,
- *     needs_result: boolean})} Pending
+ *   {kind: 'budget', limit: Budget, spent: Amount, needed: Amount} |
+ *   {kind: 'outcome', tool: string, args: unknown, key: string, reason: string, output: Type,
+ *     needs_result: boolean})} Question
  * @typedef {{run_id: string, agent_name: string, status: Status, started_at: string,
  *   duration_ms: number, usage: Usage, error: Problem | null}} Summary
  * @typedef {Summary & {preview: string}} Listed
  * @typedef {{runs: Listed[], next_cursor: string | null}} Page
  * @typedef {Summary & {final_answer: unknown, unverified: boolean, bound: Bound | null,
- *   turns: Turn[], events: Note[], pending: Pending[]}} Trace
+ *   reserved?: Usage, turns: Turn[], events: Note[], pending: Pending[]}} Trace
  * @typedef {{agent: string, path: string, offset: number, text: string}} Draft
+ * @typedef {{agent: string, path: string, value: unknown}} PartialAnswer
  * @typedef {{agent_name: string, inputs: unknown, deps?: unknown, session_id: string | null}} Start
  * @typedef {{nodes: {kind: string, name: string}[],
  *   edges: {from: number, to: number, label: string}[]}} Graph
+ */
+
+/**
+ * What a page is given. `changed` says that a run has, and `again` shows the page afresh.
+ * @typedef {{view: HTMLElement, name: string, options: URLSearchParams, signal: AbortSignal,
+ *   changed: () => void, again: () => void}} Visit
  */
 
 export {};

@@ -30,8 +30,11 @@ fn numbered(count: usize) -> impl Iterator<Item = String> {
 #[test]
 fn a_search_of_2000_runs_finds_words_as_they_were_written_and_not_names_of_fields() {
     let oldest = ["An old zebra", r"Look in D:\data", r#"She said "never" twice"#];
-    let (_project, gateway) = with_runs(oldest.map(str::to_owned).into_iter().chain(numbered(1997)));
-    gateway.post("/v1/agents/chat/run", json!({"inputs": "Hello", "session_id": "ticket-x"})).is(200);
+    let (_project, gateway) =
+        with_runs(oldest.map(str::to_owned).into_iter().chain(numbered(1997)));
+    gateway
+        .post("/v1/agents/chat/run", json!({"inputs": "Hello", "session_id": "ticket-x"}))
+        .is(200);
     let browser = Browser::as_operator(&gateway, "/", 1280, 800);
     let searches = [
         ("zebra", oldest[0]),

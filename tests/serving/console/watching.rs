@@ -27,7 +27,9 @@ fn the_graph_counts_the_calls_that_ran_at_each_place() {
         {"agent": "boss", "tool": "pay", "args": {"n": 1}},
         {"agent": "busy", "tool": "look", "args": {"word": "one"}},
         {"agent": "busy", "tool": "look", "args": {"word": "two"}},
-        {"text": "Done."},
+        {"agent": "busy", "text": "Found both."},
+        {"agent": "lazy", "text": "No need."},
+        {"agent": "boss", "text": "Done."},
     ]);
     project.write("script.json", script.to_string());
     let gateway = Gateway::start(&project, &["--script", "script.json"]);
@@ -90,7 +92,8 @@ fn a_streaming_run_shows_what_it_has_spent_as_alc_trace_does_and_a_running_clock
 #[test]
 fn a_typed_answer_shows_field_by_field_while_it_streams_beside_the_runs_deps() {
     let project = Project::new(
-        r#"(define-agent writer :deps ((desk string)) :output (record (title string) (total decimal))
+        r#"(define-agent writer :deps ((desk string))
+             :output (record (title string) (total decimal) (verdict string))
              (:model :provider "openai" :name "gpt-4o"))"#,
     );
     let model = Puppet::new();
@@ -101,9 +104,10 @@ fn a_typed_answer_shows_field_by_field_while_it_streams_beside_the_runs_deps() {
     browser.sees(".deps", HOSTILE);
     call.say(r#"{"title": "<b>Tea"#);
     browser.sees_all(".draft :is(dt, dd)", &["title", "<b>Tea"]);
-    call.say(r#"pots", "total": 19.50 "#);
-    browser.sees_all(".draft :is(dt, dd)", &["title", "<b>Teapots", "total", "19.50"]);
-    call.answer("}");
+    call.say(r#"pots", "total": 19.50, "verdict": "Worth"#);
+    let fields = ["title", "<b>Teapots", "total", "19.50", "verdict", "Worth"];
+    browser.sees_all(".draft :is(dt, dd)", &fields);
+    call.answer(r#" it"}"#);
     browser.sees(".result", "19.50");
     assert_eq!(browser.find("//main//script | //main//img | //main//b"), None);
 }

@@ -9,8 +9,12 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files![
+    "addresses.js",
     "api.js",
+    "asking.js",
+    "confirming.js",
     "dom.js",
+    "drafts.js",
     "format.js",
     "forms.js",
     "graph.js",
@@ -18,6 +22,7 @@ const FILES: &[(&str, &str)] = files![
     "index.html",
     "inputs.js",
     "json.js",
+    "listening.js",
     "main.js",
     "meters.js",
     "page.css",
@@ -28,6 +33,7 @@ const FILES: &[(&str, &str)] = files![
     "schemas.js",
     "sign-in.js",
     "start-view.js",
+    "tables.js",
     "timeline.js",
     "values.js",
 ];
