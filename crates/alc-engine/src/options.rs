@@ -21,6 +21,7 @@ pub struct Options {
     pub(crate) store: Option<String>,
     pub(crate) run_id: Option<String>,
     pub(crate) session: Option<String>,
+    pub(crate) user: Option<String>,
     pub(crate) deps: Option<alc_ir::Value>,
     pub(crate) bindings: BTreeMap<String, String>,
     pub(crate) sets: Vec<(String, String)>,
@@ -116,6 +117,11 @@ impl Options {
         Options { session: Some(id.into()), ..self }
     }
 
+    /// Whose run it is. Its session and its scoped memory are that user's own.
+    pub fn user(self, name: impl Into<String>) -> Options {
+        Options { user: Some(name.into()), ..self }
+    }
+
     /// The values of the program's `:deps`, as anything that serialises to an object.
     pub fn deps(self, deps: impl serde::Serialize) -> Options {
         Options { deps: Some(alc_ir::Value::of(&deps).unwrap_or_default()), ..self }
@@ -171,4 +177,16 @@ impl Options {
                 .filter(|value| !value.is_empty())
         })
     }
+}
+
+/// OpenID Connect allows a subject as many bytes.
+const MAX_USER_BYTES: usize = 255;
+
+/// Fails unless `name` can be a user's.
+pub fn check_user(name: &str) -> Result<(), crate::Error> {
+    if name.trim().is_empty() || name.len() > MAX_USER_BYTES || name.contains(char::is_control) {
+        let message = format!("a user's name is 1 to {MAX_USER_BYTES} bytes of printable text");
+        return Err(crate::Error::new(alc_ports::Code::Usage, message));
+    }
+    Ok(())
 }

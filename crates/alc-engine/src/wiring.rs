@@ -32,6 +32,8 @@ pub(crate) struct Settings {
     pub(crate) script: Option<Vec<Value>>,
     pub(crate) overrides: Overrides,
     pub(crate) session: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) user: Option<String>,
     /// For a run that a server began, a hash of what it was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) request: Option<String>,
@@ -58,6 +60,7 @@ impl Settings {
             .as_deref()
             .map(|path| Mock::parse_script(&read_text(path)?))
             .transpose()?;
+        options.user.as_deref().map_or(Ok(()), crate::check_user)?;
         let implied = (script.is_some() && !uses_mock(program)).then(|| MOCK.to_owned());
         let folder = |path: &Option<PathBuf>| absolute(path.as_deref().unwrap_or(Path::new(".")));
         Ok(Settings {
@@ -78,6 +81,7 @@ impl Settings {
             bindings: options.bindings.clone(),
             script,
             session: options.session.clone(),
+            user: options.user.clone(),
             request: None,
             overrides: Overrides {
                 model: options.model.clone().or(implied),

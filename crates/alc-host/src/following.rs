@@ -147,7 +147,7 @@ impl Following {
         loop {
             if self.journal.is_none() {
                 // So long as someone has it, it need not be read from the store again.
-                self.journal = self.service.0.journals.read(&self.id).await.ok();
+                self.journal = self.service.journal(&self.id).await.ok();
             }
             let stalled = match self.signal().await {
                 Signal::Stalled(error) => Some(error),
@@ -183,7 +183,7 @@ impl Following {
         if self.ends_with_known {
             return Ok(());
         }
-        let journal = self.service.0.journals.read(&self.id).await?;
+        let journal = self.service.journal(&self.id).await?;
         journal.with_feed(|feed, history| {
             (self.status, self.screen) = (history.status(), self.service.screen(history));
             let has_paused = self.status == Status::HumanRequired && feed.last_id() > self.known;

@@ -38,6 +38,13 @@ impl Prepared {
         prepared
     }
 
+    /// With no name, its runs are of the user that the options name, if any.
+    #[must_use]
+    pub fn for_user(mut self, name: Option<&str>) -> Prepared {
+        self.settings.user = name.map(str::to_owned).or(self.settings.user);
+        self
+    }
+
     /// For one request to a server, which the run stores.
     #[must_use]
     pub fn for_request(&self, session: Option<String>, request: String) -> Prepared {

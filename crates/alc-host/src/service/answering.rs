@@ -60,7 +60,7 @@ impl Service {
         answer: Answer,
         by: &str,
     ) -> Result<Following, Error> {
-        let journal = self.0.journals.read(id).await?;
+        let journal = self.journal(id).await?;
         let (agent, heard) = journal.with_feed(|feed, history| {
             history.awaited(Some(question))?;
             Ok::<_, Error>((self.agent(&history.start().entry)?, feed.last_id()))
@@ -80,7 +80,7 @@ impl Service {
         let id = id.to_owned();
         self.carry_through(|service| async move {
             let (entry, session, heard) =
-                service.0.journals.read(&id).await?.with_feed(|feed, history| {
+                service.journal(&id).await?.with_feed(|feed, history| {
                     let start = history.start();
                     (start.entry.clone(), start.session().map(str::to_owned), feed.last_id())
                 });
@@ -109,7 +109,7 @@ impl Service {
         let (id, by) = (id.to_owned(), by.to_owned());
         self.carry_through(|service| async move {
             let (shared, id) = (&service.0, id.as_str());
-            let was_finished = shared.store.summary(id).await?.status.is_finished();
+            let was_finished = service.history(id).await?.status().is_finished();
             let attempt = || async {
                 shared.runner.halt(id).await?;
                 while shared.hub.is_live(id) {

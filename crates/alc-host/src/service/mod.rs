@@ -1,6 +1,7 @@
 //! Runs as a service, with no transport. The store is the truth: of the runs that are not being
 //! advanced or followed, only a few long ones stay in memory.
 
+mod access;
 mod answering;
 mod filters;
 mod health;
@@ -13,9 +14,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use alc_engine::{Code, Error, RunSummary, Status, Trace};
-use alc_journal::History;
 use alc_journal::Journals;
-use alc_journal::trace::Screen;
 use alc_ports::{RunQuery, Store};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -27,6 +26,7 @@ use crate::runner::Ticket;
 
 use crate::{Agent, Following, Host, Job, Rest, Runner};
 pub use filters::Sums;
+pub(crate) use access::Audience;
 pub use search::{Listed, Page, Search};
 pub use sessions::{Exchange, Session};
 pub use starting::Request;
@@ -35,13 +35,7 @@ pub(crate) use starting::label_of;
 /// Its clones share everything. A call that changes a run is carried through even if its future is
 /// dropped.
 #[derive(Clone)]
-pub struct Service(pub(crate) Arc<Shared>, Audience);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Audience {
-    Operator,
-    Clients,
-}
+pub struct Service(pub(crate) Arc<Shared>, access::Caller);
 
 pub(crate) struct Shared {
     agents: Vec<Agent>,
@@ -103,31 +97,8 @@ impl Service {
                 interrupt: CancellationToken::new(),
                 closed: CancellationToken::new(),
             }),
-            Audience::Operator,
+            access::Caller::default(),
         ))
-    }
-
-    /// The same service, as those who start runs may see it. Its traces, events and lists hold
-    /// nothing that a guard or a check turned down, or that a `:body` saw and did not return.
-    #[must_use]
-    pub fn for_clients(&self) -> Service {
-        Service(self.0.clone(), Audience::Clients)
-    }
-
-    pub(crate) fn is_for_clients(&self) -> bool {
-        self.1 == Audience::Clients
-    }
-
-    pub(crate) fn screen(&self, history: &History) -> Option<Screen> {
-        self.is_for_clients().then(|| history.screen())
-    }
-
-    /// With the content of the files in its answer.
-    pub(crate) fn trace_of(&self, history: &History) -> Trace {
-        let mut trace = history.trace();
-        trace.final_answer = history.with_content(&trace.final_answer);
-        self.screen(history).iter().for_each(|screen| screen.trace(&mut trace));
-        trace
     }
 
     /// From now until the drain, the runner takes up unfinished runs and keeps their deadlines.
@@ -157,7 +128,7 @@ impl Service {
     /// The run's events after the one with the id `after`; 0 gives them all. `None` if the run
     /// has finished, and no event is left.
     pub async fn follow(&self, id: &str, after: u64) -> Result<Option<Following>, Error> {
-        let journal = self.0.journals.read(id).await?;
+        let journal = self.journal(id).await?;
         let is_over = journal.with_feed(|feed, _| feed.is_finished() && after >= feed.last_id());
         Ok((!is_over).then(|| Following::new(self, id, after)))
     }
@@ -167,7 +138,7 @@ impl Service {
         let mut runs = Vec::new();
         for status in [Status::Pending, Status::HumanRequired] {
             let query = RunQuery { status: Some(status), ..RunQuery::default() };
-            runs.extend(self.0.store.list(&query).await?.into_iter().map(|run| run.summary));
+            runs.extend(self.list(&query).await?.into_iter().map(|run| run.summary));
         }
         runs.retain(|run| self.agent(&run.agent_name).is_ok());
         Ok(runs)
@@ -206,11 +177,6 @@ impl Service {
             agent.engine.close_servers().await;
         }
         self.0.closed.cancel();
-    }
-
-    /// It is not to be kept while the run goes on, or the next record would copy it.
-    pub(crate) async fn history(&self, id: &str) -> Result<Arc<History>, Error> {
-        Ok(self.0.journals.read(id).await?.snapshot())
     }
 
     async fn carry_through<T, E, F>(&self, work: impl FnOnce(Service) -> F) -> Result<T, E>

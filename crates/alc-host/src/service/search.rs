@@ -93,7 +93,7 @@ impl Service {
         };
         let mut page = Page { runs: Vec::new(), next_cursor: None };
         loop {
-            let runs = self.0.store.list(&query).await?;
+            let runs = self.list(&query).await?;
             for run in &runs {
                 if page.runs.len() == limit {
                     page.next_cursor = query.after.map(|(at, id)| format!("{at}_{id}"));

@@ -67,12 +67,18 @@ impl Service {
             let Some(key) = &request.key else {
                 return service.begin(&request, &fresh_run_id()).await;
             };
-            let id = format!("key-{}", &sha256_hex(key)[..24]);
+            let id = service.run_of_key(key);
             // A twin of this request may be putting the run on record just now.
             let is_twin = |refusal: &Refusal| refusal.error.code == Code::RunExists;
             patiently(is_twin, || service.begin_once(&request, &id)).await
         })
         .await
+    }
+
+    /// Each user has keys of their own. No user's name holds a control character.
+    pub(crate) fn run_of_key(&self, key: &str) -> String {
+        let owner = self.user().map(|user| format!("\u{1}{user}\u{1}")).unwrap_or_default();
+        format!("key-{}", &sha256_hex(owner + key)[..24])
     }
 
     async fn begin_once(&self, request: &Request, id: &str) -> Result<Following, Refusal> {
@@ -92,6 +98,7 @@ impl Service {
     async fn begin(&self, request: &Request, id: &str) -> Result<Following, Refusal> {
         let agent = self.agent(&request.agent)?;
         let prepared = agent.prepared.for_request(request.session.clone(), request.hash());
+        let prepared = prepared.for_user(self.user());
         let claim = match &request.session {
             Some(session) => {
                 agent.engine.check(&prepared, false).map_err(|error| match error.code {

@@ -109,6 +109,9 @@ pub(crate) struct ProgramFlags {
     /// The values of the program's `:deps`, as a JSON object
     #[arg(long, value_name = "JSON")]
     deps: Option<String>,
+    /// Whose run it is: sessions and scoped memory are each user's own
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
     #[command(flatten)]
     place: PlaceFlags,
     #[command(flatten)]
@@ -133,6 +136,7 @@ impl ProgramFlags {
             .into_iter()
             .fold(options, Options::deps);
         options = self.script.iter().fold(options, Options::script);
+        options = self.user.iter().fold(options, Options::user);
         options = self.file.parent().into_iter().fold(options, Options::program_dir);
         Ok((loaded.program, loaded.files.iter().fold(options, Options::protect)))
     }

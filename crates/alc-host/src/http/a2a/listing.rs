@@ -47,9 +47,7 @@ impl Caller<'_> {
         let mut found = Vec::new();
         let agent = Some(self.agent.name().to_owned());
         let query = RunQuery { agent, with_rows: true, ..RunQuery::default() };
-        for alc_ports::Listing { summary: run, row, .. } in
-            self.service.0.store.list(&query).await?
-        {
+        for alc_ports::Listing { summary: run, row, .. } in self.service.list(&query).await? {
             let row = match row.as_deref().and_then(Row::parse) {
                 Some(row) => row,
                 None => match self.service.history(&run.id).await {

@@ -75,7 +75,7 @@ impl Caller<'_> {
             "SubscribeToTask" => {
                 let Naming { id, .. } = read(params)?;
                 self.unfinished(&id).await?;
-                let journal = self.service.0.journals.read(&id).await?;
+                let journal = self.service.journal(&id).await?;
                 let (heard, task) =
                     journal.with_feed(|feed, it| (feed.last_id(), Task::of(self.service, it)));
                 let following = Following::new(self.service, &id, heard);
