@@ -11,7 +11,7 @@ mod engine;
 pub mod json;
 
 pub use alc_engine::{
-    Amount, Answer, Breach, Budget, Call, Code, Difference, Error, ErrorClass, Externals, File,
+    Amount, Answer, Answerer, Breach, Budget, Call, Code, Difference, Error, ErrorClass, Externals, File,
     ForkPoint, Forked, Observer, Options, Outcome, Pending, Progress, Question, Replay, Rollback,
     Run, RunSummary, SideEffect, Status, ToolError, Trace, Usd, Value, block_on, flush_telemetry,
 };

@@ -46,7 +46,7 @@ pub(crate) fn link(checked: Checked, sources: &Sources) -> Program {
         let Checked { program, nodes, test_spans, .. } = { checked };
         (program, nodes.iter().map(|node| node.span).collect(), test_spans)
     };
-    let mut to = Program::default();
+    let mut to = Program { secret_deps: from.secret_deps, ..Program::default() };
     to.nodes.reserve(from.nodes.len());
     to.functions.reserve(from.functions.len());
     to.agents.reserve(from.agents.len());

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use alc_ir::{ContextTool, FnId, Layer, MarkdownMemory, MemoryScope, Program, ToolBody, Value};
 use alc_journal::Start;
 use alc_ports::{Clock, Code, Failure, Redactor, SystemClock, ToolRequest};
+pub use memory::kept_apart;
 use memory::{Memories, Memory};
 
 /// Reads an environment variable.
@@ -19,6 +20,7 @@ pub struct Sources {
     pub program_dir: PathBuf,
     pub workspace: PathBuf,
     pub session: Option<String>,
+    pub user: Option<String>,
     /// A server began the run, for whoever asked.
     pub is_served: bool,
     pub env: Env,
@@ -46,6 +48,7 @@ impl Sources {
     fn memory(&self, declared: &MarkdownMemory, deps: &Value) -> Result<Memories, Failure> {
         let scope = match &declared.scope {
             None => None,
+            Some(MemoryScope::User) => Some(self.user.clone().ok_or("`Options::user`".to_owned())),
             Some(MemoryScope::Session) => {
                 Some(self.session.clone().ok_or("`Options::session`".to_owned()))
             }
@@ -66,11 +69,14 @@ impl Sources {
             )
         };
         let path = self.program_dir.join(&declared.path);
-        let session = self.session.as_deref().filter(|_| declared.learns_apart());
-        Ok(Memories {
-            common: Memory::locate(&path, scope.transpose().map_err(unscoped)?.as_deref()),
-            own: session.map(|session| Memory::locate(&path, Some(session))),
-        })
+        let (user, session) = (self.user.as_deref(), self.session.as_deref());
+        let common = match (scope.transpose().map_err(unscoped)?, &declared.scope) {
+            (None, _) => Memory::locate(&path, None, None),
+            (_, Some(MemoryScope::User)) => Memory::locate(&path, user, None),
+            (Some(scope), _) => Memory::locate(&path, user, Some(&scope)),
+        };
+        let has_own = declared.learns_apart() && user.or(session).is_some();
+        Ok(Memories { common, own: has_own.then(|| Memory::locate(&path, user, session)) })
     }
 
     async fn recall(
@@ -92,7 +98,7 @@ impl Sources {
         let Memories { common, own } = self.memory(declared, request.deps)?;
         if own.is_none() && self.is_served && declared.learns_apart() {
             let why =
-                "the run has no session, and every client would see it; `:shared #t` allows that";
+                "the run has no user or session, and every client would see it; `:shared #t` allows that";
             return Err(Failure::new(Code::Refused, why));
         }
         let text = |name| request.args.get(name).and_then(Value::as_str).unwrap_or("").to_owned();
@@ -111,7 +117,7 @@ impl Sources {
         let folder = |memory: &MarkdownMemory| {
             let folder = Memory::scopes(&self.program_dir.join(&memory.path));
             // File tools take a protected path for a folder only once it is one.
-            if memory.scope.is_some() || self.session.is_some() {
+            if memory.scope.is_some() || self.session.is_some() || self.user.is_some() {
                 std::fs::create_dir_all(&folder).ok();
             }
             folder

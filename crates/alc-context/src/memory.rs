@@ -19,7 +19,7 @@ pub(crate) struct Memory(PathBuf);
 /// What an agent sees, and where it adds to that.
 pub(crate) struct Memories {
     pub(crate) common: Memory,
-    /// A session's own entries, which follow the common full text.
+    /// A session's or a user's own entries, which follow the common full text.
     pub(crate) own: Option<Memory>,
 }
 
@@ -52,6 +52,15 @@ fn scope_name(scope: &str) -> String {
     format!("{readable}-{}", &sha256_hex(scope)[..32])
 }
 
+/// The file or the folder with all that the memory at `declared` keeps for this owner alone.
+pub fn kept_apart(declared: &Path, owner: &alc_journal::Owner) -> Option<PathBuf> {
+    match (owner.user.as_deref(), owner.session.as_deref()) {
+        (None, None) => None,
+        (user, None) => Some(Memory::scopes_of(declared, user)),
+        (user, session) => Some(Memory::locate(declared, user, session).0),
+    }
+}
+
 impl Memory {
     /// The folder that holds the memory of each scope.
     pub(crate) fn scopes(declared: &Path) -> PathBuf {
@@ -62,10 +71,17 @@ impl Memory {
         }
     }
 
-    pub(crate) fn locate(declared: &Path, scope: Option<&str>) -> Memory {
+    /// All of a user's scopes are in one folder. No scope's name is `users` or `own`.
+    fn scopes_of(declared: &Path, user: Option<&str>) -> PathBuf {
+        let all = Memory::scopes(declared);
+        user.map_or(all.clone(), |user| all.join("users").join(scope_name(user)))
+    }
+
+    pub(crate) fn locate(declared: &Path, user: Option<&str>, scope: Option<&str>) -> Memory {
         let suffix = if is_one_file(declared) { ".md" } else { "" };
-        Memory(scope.map_or(declared.to_owned(), |scope| {
-            Memory::scopes(declared).join(scope_name(scope) + suffix)
+        let name = scope.map(scope_name).or(user.map(|_| "own".to_owned()));
+        Memory(name.map_or(declared.to_owned(), |name| {
+            Memory::scopes_of(declared, user).join(name + suffix)
         }))
     }
 

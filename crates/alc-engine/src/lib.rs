@@ -12,6 +12,7 @@ mod overrides;
 mod policy;
 mod preflight;
 mod sandboxes;
+mod secret_deps;
 mod servers;
 mod telemetry;
 mod testing;
@@ -20,7 +21,7 @@ mod wiring;
 pub mod words;
 
 pub use alc_ir::{Budget, ErrorClass, Program, Usd, Value};
-pub use alc_ir::{Quantity, Unattended};
+pub use alc_ir::{Answerer, Quantity, Unattended};
 pub use alc_journal::trace::{self, Trace};
 pub use alc_journal::{Answer, Breach, ForkPoint, Pending, Question, Rollback, SideEffect};
 pub use alc_ports::{Amount, Code, Failure as Error};
@@ -34,9 +35,10 @@ pub use engine::{Engine, Forked};
 pub use externals::{Call, Externals, ToolError};
 pub use file::File;
 pub use listing::{Cost, Filter, Found, Group};
-pub use options::Options;
+pub use options::{Options, check_user};
 pub use options::Without;
 pub use outcome::{Outcome, Run};
+pub use secret_deps::without_secrets;
 pub use telemetry::export_spans;
 pub use telemetry::flush_telemetry;
 #[cfg(feature = "hostile")]

@@ -122,7 +122,8 @@ impl Options {
         Options { user: Some(name.into()), ..self }
     }
 
-    /// The values of the program's `:deps`, as anything that serialises to an object.
+    /// The values of the program's `:deps`, as anything that serialises to an object. A run that
+    /// goes on takes only its secret fields from these, since it has stored the rest.
     pub fn deps(self, deps: impl serde::Serialize) -> Options {
         Options { deps: Some(alc_ir::Value::of(&deps).unwrap_or_default()), ..self }
     }

@@ -12,9 +12,9 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::backends::Backends;
-use crate::options::Env;
 use crate::overrides::{MOCK, Overrides};
 use crate::policy::{dollars, read_text};
+use crate::secret_deps::SecretDeps;
 use crate::{Error, Externals, Options};
 
 /// The flags that a run remembers. Its journal stores them, so add fields and never change one.
@@ -114,6 +114,7 @@ impl Settings {
             program_dir: self.program_dir.clone(),
             workspace: self.workspace.clone(),
             session: self.session.clone(),
+            user: self.user.clone(),
             is_served: self.request.is_some(),
             env: options.environment(),
         }
@@ -130,7 +131,7 @@ impl Settings {
         externals: &Externals,
     ) -> HostTools {
         let env = options.environment();
-        let redactor = redactor(program, &env);
+        let redactor = redactor(program, options);
         let mut protected = self.protected.clone();
         protected.extend(alc_store::local_paths(options.store_location()));
         protected.extend(self.state_dir.clone());
@@ -151,7 +152,8 @@ impl Settings {
             env,
         };
         let toolbox = Backends::new(config, &options.servers);
-        HostTools { toolbox, sources, externals: externals.clone(), bound, redactor }
+        let secrets = SecretDeps::of(program, options);
+        HostTools { toolbox, sources, externals: externals.clone(), bound, redactor, secrets }
     }
 }
 
@@ -183,10 +185,11 @@ fn secret_variables(program: &Program) -> BTreeSet<String> {
     named.chain(endpoints.flat_map(alc_providers::secret_variables)).collect()
 }
 
-pub(crate) fn redactor(program: &Program, env: &Env) -> Redactor {
-    Redactor::new(
-        secret_variables(program).into_iter().filter_map(|name| Some((name.clone(), env(&name)?))),
-    )
+pub(crate) fn redactor(program: &Program, options: &Options) -> Redactor {
+    let (env, deps) = (options.environment(), SecretDeps::of(program, options));
+    let variables = secret_variables(program).into_iter();
+    let variables = variables.filter_map(|name| Some((name.clone(), env(&name)?)));
+    Redactor::new(variables.chain(deps.labelled()))
 }
 
 /// The toolbox, and the tools that the host implements in Rust. A binding wins over Rust.
@@ -196,12 +199,17 @@ pub(crate) struct HostTools {
     externals: Externals,
     bound: BTreeSet<String>,
     redactor: Redactor,
+    pub(crate) secrets: SecretDeps,
 }
 
 #[async_trait]
 impl Tools for HostTools {
     fn screen(&self, request: &ToolRequest<'_>) -> Result<(), Error> {
         self.toolbox.screen(request)
+    }
+
+    fn lacking(&self, tool: &alc_ir::Tool) -> Vec<String> {
+        self.secrets.lacking(tool)
     }
 
     fn resolve_path(&self, request: &ToolRequest<'_>) -> Option<String> {
@@ -213,6 +221,7 @@ impl Tools for HostTools {
     }
 
     async fn call(&self, request: &ToolRequest<'_>) -> Result<Value, ToolError> {
+        let request = &ToolRequest { deps: &self.deps_for(request), ..*request };
         if self.is_rust(request)
             && let Some(result) = self.externals.call(request, &self.redactor).await
         {
@@ -234,7 +243,8 @@ impl Tools for HostTools {
         request: &ToolRequest<'_>,
         response: Option<&Response>,
     ) -> Result<Reached, ToolError> {
-        match self.toolbox.call_server(request, response).await {
+        let revealed = &ToolRequest { deps: &self.deps_for(request), ..*request };
+        match self.toolbox.call_server(revealed, response).await {
             Some(reached) => reached,
             None => self.call(request).await.map(Reached::Result),
         }
@@ -255,6 +265,15 @@ impl Tools for HostTools {
 }
 
 impl HostTools {
+    /// For the run that began so.
+    pub(crate) fn within(self, start: &alc_journal::Start) -> HostTools {
+        HostTools { secrets: self.secrets.within(start), ..self }
+    }
+
+    fn deps_for(&self, request: &ToolRequest<'_>) -> Value {
+        self.secrets.revealed(request.deps, |name| request.tool.takes_dep(name))
+    }
+
     fn is_rust(&self, request: &ToolRequest<'_>) -> bool {
         let tool = request.tool;
         tool.body == ToolBody::External

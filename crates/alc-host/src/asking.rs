@@ -24,6 +24,9 @@ pub(crate) fn in_words(pending: &[Pending]) -> String {
         Question::Outcome { tool, args, reason, .. } => {
             format!("Did `{tool}` run with {}? It gave no result: {reason}", args.to_json())
         }
+        Question::Secret { tool, deps, .. } => {
+            format!("`{tool}` needs a secret again, which was not stored: {}.", deps.join(", "))
+        }
         _ => "The budget is spent. May the run have a larger one?".to_owned(),
     };
     Vec::from_iter(pending.iter().map(words)).join("\n")

@@ -94,7 +94,7 @@ impl Following {
             };
             if let Err(error) = looked {
                 (self.stalled, self.horizon, self.ends_with_known) =
-                    (Some(error), ALL_RECORDS, true);
+                    (Some(self.service.veiled(error)), ALL_RECORDS, true);
             }
         }
     }
@@ -158,7 +158,7 @@ impl Following {
             if history.status() != Status::Pending {
                 return Ok(self.service.trace_of(&history));
             }
-            stalled.map_or(Ok(()), Err)?;
+            stalled.map_or(Ok(()), |error| Err(self.service.veiled(error)))?;
         }
     }
 

@@ -14,11 +14,12 @@ pub struct Host {
     pub(crate) max_runs: usize,
     pub(crate) drafts: bool,
     pub(crate) runner: Box<dyn Runner>,
+    pub(crate) user_budget_usd: Option<f64>,
 }
 
 impl Default for Host {
     fn default() -> Host {
-        Host { agents: Vec::new(), max_runs: 1024, drafts: true, runner: Box::<Direct>::default() }
+        Host { agents: Vec::new(), max_runs: 1024, drafts: true, runner: Box::<Direct>::default(), user_budget_usd: None }
     }
 }
 
@@ -73,6 +74,27 @@ impl Host {
     /// could still turn down.
     pub fn drafts(self, drafts: bool) -> Host {
         Host { drafts, ..self }
+    }
+
+    /// The most that each user's runs may spend in a day, from midnight UTC.
+    pub fn user_budget_usd(self, dollars: f64) -> Host {
+        Host { user_budget_usd: Some(dollars), ..self }
+    }
+
+    pub(crate) fn check_users(&self) -> Result<(), Error> {
+        if let Some(dollars) = self.user_budget_usd {
+            let wrong = || Error::new(Code::Usage, "a user's budget is 0 dollars or more");
+            alc_engine::Usd::from_dollars(dollars).ok_or_else(wrong)?;
+            self.agents.iter().try_for_each(|agent| agent.engine.check(&agent.prepared, true))?;
+        }
+        let secret = self.agents.iter().find_map(|agent| agent.program().secret_deps.first());
+        match secret.filter(|_| !self.runner.advances_here()) {
+            None => Ok(()),
+            Some(name) => Err(Error::new(
+                Code::Usage,
+                format!("the secret dep `{name}` is never stored, so it cannot reach a worker"),
+            )),
+        }
     }
 
     /// By default, runs are advanced in this process.

@@ -25,7 +25,7 @@ pub use alc_ports::Order;
 pub use event::{Draft, Event, EventKind, Partial};
 pub use following::Following;
 pub use host::Host;
-pub use http::{Gateway, Listening};
+pub use http::{Gateway, Listening, Users};
 pub use mcp::McpServer;
 pub use refusal::Refusal;
 pub use runner::{Job, Rest, Runner};

@@ -120,6 +120,24 @@ pub struct Approval {
     pub tool: String,
     /// A pure test of the record of arguments. Approval is asked unless it gives false.
     pub when: Option<FnId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by: Answerer,
+}
+
+/// Whom a question is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answerer {
+    #[default]
+    Operator,
+    /// The run's own user. An operator may answer for them.
+    User,
+}
+
+impl Answerer {
+    pub fn is_operator(&self) -> bool {
+        *self == Answerer::Operator
+    }
 }
 
 /// What an answer must pass, after its type.

@@ -184,6 +184,7 @@ impl Builtin {
             untrusted: matches!(self, HttpGet | Curl | Wget),
             private: None,
             nothing_happened: Vec::new(),
+            show: false,
         }
     }
 }

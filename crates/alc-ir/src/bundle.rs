@@ -33,6 +33,7 @@ const FEATURES: &[&str] = &[
     "time",
     "types",
     "updates",
+    "users",
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -90,6 +91,7 @@ fn feature(program: &Program, expr: &Expr) -> Option<&'static str> {
         Expr::Agent { .. } => Some("agents"),
         Expr::Parallel(_) | Expr::Race(_) => Some("concurrency"),
         Expr::WithHooks { .. } => Some("hooks"),
+        Expr::WithMemory { per_user: true, .. } => Some("users"),
         Expr::WithMemory { .. } | Expr::Remember { .. } | Expr::Recall(_) => Some("memory"),
         Expr::Update { .. } | Expr::Forget(_) => Some("updates"),
         Expr::AskHuman { .. } => Some("people"),
@@ -141,6 +143,7 @@ impl Program {
                 .chain(of_models)
                 .chain(of_types)
                 .chain(of_rules)
+                .chain((!self.secret_deps.is_empty()).then_some("users"))
                 .collect(),
             program: &serde_json::value::to_raw_value(self).expect(ONLY_STRING_KEYS),
         };

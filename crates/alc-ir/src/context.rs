@@ -30,7 +30,7 @@ pub struct MarkdownMemory {
 }
 
 impl MarkdownMemory {
-    /// Whether each session has entries of its own, beside the text that all share.
+    /// Whether each session or user has entries of its own, beside the text that all share.
     pub fn learns_apart(&self) -> bool {
         self.auto_append && self.scope.is_none() && !self.shared
     }
@@ -68,6 +68,7 @@ impl Layer {
 #[serde(rename_all = "snake_case")]
 pub enum MemoryScope {
     Session,
+    User,
     /// A field of `:deps`.
     Dep(String),
 }
@@ -190,6 +191,7 @@ impl ContextTool {
             untrusted: matches!(self, ContextTool::Retrieve { .. }),
             private: None,
             nothing_happened: Vec::new(),
+            show: false,
             body: ToolBody::Context(self),
         }
     }

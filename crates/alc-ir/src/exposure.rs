@@ -18,6 +18,12 @@ pub struct Exposure {
     /// Those of `agents` whose answer a type's own test may turn down.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub tested: BTreeSet<String>,
+    /// The tools with `:show #t`. A record has only a tool's name, so its namesakes must have it too.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub shown: BTreeSet<String>,
+    /// By tool, the arguments that the program fixes, which no user sees.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fixed: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// An agent or a workflow, as its calls name it.
@@ -88,6 +94,16 @@ impl Program {
         };
         self.descend([entry], |expr, part| self.hands_on(expr, part), visit);
         exposure.agents.retain(|name, _| !screened.contains(name));
+        let tools = Vec::from_iter(self.reach(entry).tools.into_iter().map(|tool| &self[tool]));
+        exposure.shown.extend(tools.iter().filter(|it| it.show).map(|it| it.name.clone()));
+        for tool in tools {
+            if !tool.show {
+                exposure.shown.remove(&tool.name);
+            }
+            for fixed in &tool.fixed {
+                exposure.fixed.entry(tool.name.clone()).or_default().insert(fixed.name.clone());
+            }
+        }
         exposure
     }
 

@@ -115,6 +115,8 @@ pub enum Expr {
     AskHuman {
         question: ExprId,
         output: Type,
+        #[serde(default, skip_serializing_if = "crate::Answerer::is_operator")]
+        by: crate::Answerer,
     },
     /// `Remember` and `Recall` within `body` use the store of this name, which outlives the run.
     /// Elsewhere they use the run's own memory.
@@ -124,6 +126,8 @@ pub enum Expr {
         capacity: Option<u64>,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         per_session: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        per_user: bool,
         body: ExprId,
     },
     /// The key is a string. Gives the value.

@@ -101,8 +101,9 @@ codes! {
     KeyReused "ERR_IDEMPOTENCY_KEY_REUSED" Irrecoverable "That `Idempotency-Key` came before with another request. Give each request a key of its own.",
     BodyTooLarge "ERR_BODY_TOO_LARGE" Irrecoverable "A request's body is at most 8 MiB, or 28 MiB for a run whose input holds files.",
     TooManyRuns "ERR_TOO_MANY_RUNS" Irrecoverable "The server is advancing as many runs as `--max-runs` allows. Nothing was started; send the request again.",
+    UserBudget "ERR_USER_BUDGET" Irrecoverable "The user has spent what `--user-budget-usd` allows in a day. Nothing was started. The next day begins at midnight UTC.",
     Draining "ERR_DRAINING" Irrecoverable "The server is stopping. An unfinished run goes on when it starts again.",
-    Unauthorized "ERR_UNAUTHORIZED" Irrecoverable "The server wants `Authorization: Bearer TOKEN`, and got no token that it knows.",
+    Unauthorized "ERR_UNAUTHORIZED" Irrecoverable "The server wants `Authorization: Bearer TOKEN`, and got none that it knows or can verify.",
     Forbidden "ERR_FORBIDDEN" Irrecoverable "The token may not do that, or the request came from another origin or names a foreign `Host`.",
     Diverged "ERR_REPLAY_DIVERGED" Irrecoverable "The program asked for another effect than the journal recorded. The message shows the first difference.",
 }

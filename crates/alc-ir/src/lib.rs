@@ -42,7 +42,7 @@ mod validate;
 mod value;
 
 pub use agent::{
-    Agent, Approval, Budget, Check, Constraints, Correct, Example, Harness, Linter, OnFailure,
+    Agent, Answerer, Approval, Budget, Check, Constraints, Correct, Example, Harness, Linter, OnFailure,
     StatusBar, Verify,
 };
 pub use bound::{Bound, Bounds, Contribution, OpenThreshold, Unattended, unattended};

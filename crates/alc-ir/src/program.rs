@@ -29,6 +29,9 @@ pub struct Program {
     /// For agents that name no model. A run sets it from `--model` or `ALC_MODEL`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default_model: Option<ModelId>,
+    /// The deps with `:secret #t`. A run stores a mask in the place of each.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub secret_deps: Vec<String>,
 }
 
 macro_rules! tables {

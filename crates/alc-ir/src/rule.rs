@@ -256,7 +256,7 @@ impl Program {
             )
         };
         let approvals =
-            approvals.iter().flat_map(in_full).map(|tool| Approval { tool, when: None });
+            approvals.iter().flat_map(in_full).map(|tool| Approval { tool, when: None, by: Default::default() });
         Constraints {
             approvals: approvals.collect(),
             rules: rules.iter().flat_map(of_rule).collect(),

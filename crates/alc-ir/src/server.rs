@@ -68,6 +68,7 @@ impl Server {
             untrusted: !self.trusted,
             private: None,
             nothing_happened: Vec::new(),
+            show: false,
         }
     }
 }

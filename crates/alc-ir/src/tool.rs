@@ -35,6 +35,9 @@ pub struct Tool {
     /// leave the outcome unknown.
     #[serde(default, skip_serializing_if = "is_default")]
     pub nothing_happened: Vec<u16>,
+    /// A run's user sees its arguments and its result.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub show: bool,
 }
 
 /// Whether `name` is `full`, or what is left of it without some of the prefixes of its imports.
@@ -100,6 +103,26 @@ impl Tool {
             _ => return None,
         };
         if let Database::Postgres { secret } = database { Some(secret) } else { None }
+    }
+
+    /// Whether it is handed the value of this dep. The host's own code may read any.
+    pub fn takes_dep(&self, name: &str) -> bool {
+        let mut pieces = self.templates().into_iter().flat_map(|template| &template.0);
+        self.body == ToolBody::External
+            || pieces.any(|piece| matches!(piece, Piece::Dep(dep) if dep == name))
+    }
+
+    /// Those that may hold deps.
+    pub fn templates(&self) -> Vec<&Template> {
+        let (plain, named) = match &self.body {
+            ToolBody::Command { argv, env } => (&argv[..], env),
+            ToolBody::Http(http) => (std::slice::from_ref(&http.url), &http.headers),
+            ToolBody::A2a { headers, .. } => (&[][..], headers),
+            ToolBody::Mcp(remote) => (&[][..], &remote.server.headers),
+            ToolBody::Sql { query, .. } => return vec![query],
+            _ => return Vec::new(),
+        };
+        plain.iter().chain(named.iter().map(|pair| &pair.1)).collect()
     }
 
     /// The environment variables that it reads as secrets.

@@ -37,6 +37,7 @@ steps! {
     Map "map", Memory "memory", Model "model", Now "now", Outcome "outcome", Parallel "parallel",
     Path "path", Race "race", Recall "recall", Receive "receive", Remember "remember",
     Rollback "rollback", Round "round", Rules "rules", Send "send", SharedMemory "shared-memory", Sleep "sleep",
+    Secret "secret",
     Start "start", Stuck "stuck", Summary "summary", Timeout "timeout", Turn "turn", Undo "undo",
 }
 

@@ -12,6 +12,7 @@ mod history;
 mod journal;
 mod journals;
 pub mod ledger;
+mod owner;
 mod question;
 mod record;
 mod thread;
@@ -25,6 +26,7 @@ pub use digest::Row;
 pub use history::{Committed, Fork, ForkPoint, History, Rollback, SideEffect};
 pub use journal::{Journal, Writer};
 pub use journals::Journals;
+pub use owner::Owner;
 pub use question::{Answer, Pending, Question};
 pub use record::{
     EXPIRED, Event, FINISHED, Intent, JOURNAL_VERSION, Record, Retry, Setback, Start, ToolOutcome,

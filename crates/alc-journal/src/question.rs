@@ -1,6 +1,6 @@
 //! What a run asks of a person, and what the person may answer.
 
-use alc_ir::{Budget, Others, Tool, Type, Value};
+use alc_ir::{Answerer, Budget, Others, Tool, Type, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::{Amount, Breach, Code, Failure, Intent, Redactor};
@@ -21,10 +21,21 @@ pub enum Question {
         /// The rules that the call does not keep. To approve it is to let it pass them.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         broken: Vec<Breach>,
+        #[serde(default, skip_serializing_if = "Answerer::is_operator")]
+        by: Answerer,
     },
     /// The program's `ask-human`. Takes `Reply` or `Reject`.
     #[non_exhaustive]
-    Input { question: String, output: Type },
+    Input {
+        question: String,
+        output: Type,
+        #[serde(default, skip_serializing_if = "Answerer::is_operator")]
+        by: Answerer,
+    },
+    /// A call needs these secret deps, which are never stored. Takes `Approve` from an engine that
+    /// has them again, or `Reject`.
+    #[non_exhaustive]
+    Secret { tool: String, deps: Vec<String>, by: Answerer },
     /// An agent is out of retries. `Approve`, or `Reply` with advice, lets it go on.
     #[non_exhaustive]
     Stuck { agent: String, failure: Failure },
@@ -108,6 +119,7 @@ impl Question {
         args: Value,
         within: Option<String>,
         broken: Vec<Breach>,
+        by: Answerer,
     ) -> Question {
         Question::Approval {
             tool: tool.name.clone(),
@@ -115,11 +127,26 @@ impl Question {
             input: tool.editable_input().into_owned(),
             within,
             broken,
+            by,
         }
     }
 
     pub fn input(question: String, output: Type) -> Question {
-        Question::Input { question, output }
+        Question::input_by(question, output, Answerer::Operator)
+    }
+
+    pub fn input_by(question: String, output: Type, by: Answerer) -> Question {
+        Question::Input { question, output, by }
+    }
+
+    pub fn secret(tool: String, deps: Vec<String>) -> Question {
+        Question::Secret { tool, deps, by: Answerer::User }
+    }
+
+    /// Whether the run's user may answer it. An operator may answer any.
+    pub fn is_for_user(&self) -> bool {
+        use Question::{Approval, Input, Secret};
+        matches!(self, Approval { by, .. } | Input { by, .. } | Secret { by, .. } if !by.is_operator())
     }
 
     pub fn stuck(agent: String, failure: Failure) -> Question {
@@ -194,6 +221,7 @@ impl Question {
             }
             (_, answer @ Answer::Reject(_))
             | (Question::Approval { .. } | Question::Stuck { .. }, answer @ Answer::Approve)
+            | (Question::Secret { .. }, answer @ Answer::Approve)
             | (Question::Stuck { .. }, answer @ Answer::Reply(_))
             | (Question::Budget { .. }, answer @ Answer::Grant(_))
             | (Question::Outcome { .. }, answer @ (Answer::Happened(_) | Answer::RunAgain)) => {
@@ -211,6 +239,7 @@ impl Question {
             Question::Approval { .. } => "approve the call, edit its arguments, or reject it",
             Question::Input { .. } => "it needs a value",
             Question::Stuck { .. } => "let the agent go on, with advice if you like, or reject",
+            Question::Secret { .. } => "approve, and give the secret deps again",
             Question::Budget { .. } => "it needs a larger budget",
             Question::Outcome { .. } => "say whether the call happened, or should run again",
         }

@@ -125,6 +125,7 @@ impl Described {
                 let kind = match question {
                     Question::Approval { .. } => "approval",
                     Question::Stuck { .. } => "stuck",
+                    Question::Secret { .. } => "secret",
                     Question::Budget { .. } => "budget",
                     Question::Outcome { .. } => "outcome",
                     _ => "input",

@@ -13,6 +13,11 @@ pub trait Tools: Send + Sync {
     /// effect. It runs before an approval is asked, and again just before the call.
     fn screen(&self, request: &ToolRequest<'_>) -> Result<(), Failure>;
 
+    /// The secret deps that a call of this tool needs, and that this process was not given.
+    fn lacking(&self, _: &Tool) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The path that a file tool's call leads to, from the workspace root and free of links.
     fn resolve_path(&self, _: &ToolRequest<'_>) -> Option<String> {
         None

@@ -145,15 +145,16 @@ impl Witness {
         }
     }
 
-    /// Whether one of the call's approvals asks. A test that fails does: in a gate, unknown never
-    /// passes.
+    /// Whether one of the call's approvals asks `by`. A test that fails does: in a gate, unknown
+    /// never passes.
     pub fn needs_approval(
         &mut self,
         run: Run<'_>,
         records: &[Arc<Record>],
         call: Call<'_>,
+        by: alc_ir::Answerer,
     ) -> bool {
-        call.own_approvals().any(|approval| {
+        call.own_approvals().filter(|approval| approval.by == by).any(|approval| {
             let Some(when) = approval.when else { return true };
             if !run.loaded.recalled_tools().is_empty() {
                 self.catch_up(run, records);

@@ -187,6 +187,16 @@ pub(crate) fn misplaced_secret(at: Span) -> Diagnostic {
     )
 }
 
+pub(crate) fn secret_outside_deps(at: Span) -> Diagnostic {
+    invalid(at, "only a field written in `:deps` can be a secret", "this value would be stored")
+        .hint("to keep a value from being sent out, write `:private #t`")
+}
+
+pub(crate) fn secret_is_no_string(at: Span) -> Diagnostic {
+    let message = "a secret is a `string` or an `(optional string)`, with no default";
+    invalid(at, message, "a run stores a mask in its place")
+}
+
 pub(crate) fn only_secrets(at: Span) -> Diagnostic {
     invalid(at, "a model's header may hold only `{secret.NAME}`", "nothing fills this")
 }

@@ -136,9 +136,9 @@ static ALL: &[Construct] = &[
         |p, it| Some(Form::Fail(p.boxed(it.args[0])))),
     row("with-timeout", "(with-timeout duration body …)", 2..=MANY,
         |p, it| Some(Form::WithTimeout(p.setting(Shape::Expr, it.args[0]), p.exprs(&it.args[1..])))),
-    row("with-memory", "(with-memory name [:ttl duration] [:size N] [:per-session #t] body …)", 2..=MANY,
+    row("with-memory", "(with-memory name [:ttl duration] [:size N] [:per-session #t] [:per-user #t] body …)", 2..=MANY,
         |p, it| Some(p.with_memory(it)))
-        .with(&[key("ttl", "duration", ""), key("size", "count", ""), key("per-session", "bool", "")]),
+        .with(&[key("ttl", "duration", ""), key("size", "count", ""), key("per-session", "bool", ""), key("per-user", "bool", "")]),
     row("remember", "(remember key e)", 2..=2,
         |p, it| Some(Form::Remember { key: p.boxed(it.args[0]), value: p.boxed(it.args[1]) })),
     row("recall", "(recall key)", 1..=1,
@@ -147,9 +147,9 @@ static ALL: &[Construct] = &[
         |p, it| Some(Form::Update { key: p.boxed(it.args[0]), function: p.boxed(it.args[1]) })),
     row("forget", "(forget key)", 1..=1,
         |p, it| Some(Form::Forget(p.boxed(it.args[0])))),
-    row("ask-human", "(ask-human question [:output type])", 1..=1,
+    row("ask-human", "(ask-human question [:output type] [:by user])", 1..=1,
         |p, it| Some(Form::AskHuman(p.boxed(it.args[0]), it.keys)))
-        .with(&[OUTPUT]),
+        .with(&[OUTPUT, super::tables::BY]),
     row("sleep", "(sleep duration)", 1..=1,
         |p, it| Some(Form::Sleep(p.boxed(it.args[0])))),
     row("now", "(now)", 0..=0,

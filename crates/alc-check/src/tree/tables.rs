@@ -74,7 +74,12 @@ pub(crate) const WORKFLOW: Table =
 
 pub(crate) const FIELD: Table = table(
     "a field",
-    &[key("default", "constant", "Fills the field when it is left out."), UNTRUSTED, PRIVATE],
+    &[
+        key("default", "constant", "Fills the field when it is left out."),
+        UNTRUSTED,
+        PRIVATE,
+        key("secret", "bool", "In `:deps`: a string that is [never stored](users.md#secret-deps)."),
+    ],
 )
 .positional();
 
@@ -235,7 +240,7 @@ pub(crate) const MEMORY_POLICY: Table = table(
         key("layers", "names", "Any of `L0-Abstract`, `L1-Overview` and `L2-FullText`.")
             .holds(Shape::List("a list of layers", &Shape::Expr)),
         key("auto-append", "bool", "Keeps what a run learned."),
-        key("scope", "name", "`session`, or a field of `:deps`."),
+        key("scope", "name", "`session`, `user`, or a field of `:deps`."),
         key("shared", "bool", "What `:auto-append` keeps from one session, every other sees."),
     ],
 );
@@ -336,13 +341,22 @@ pub(crate) const RULE: Table = table(
     ],
 );
 
+pub(crate) const BY: Key = key(
+    "by",
+    "`operator` or `user`",
+    "[Who answers](users.md#questions-for-the-user). By default the operator.",
+);
+
 pub(crate) const APPROVAL: Table = table(
     "an approval",
-    &[key(
-        "when",
-        "test",
-        "Pure; it sees the tool's arguments by name, `args`, `deps` and `(earlier tool)`. Approval is asked unless it gives `#f`.",
-    )],
+    &[
+        key(
+            "when",
+            "test",
+            "Pure; it sees the tool's arguments by name, `args`, `deps` and `(earlier tool)`. Approval is asked unless it gives `#f`.",
+        ),
+        BY,
+    ],
 );
 
 pub(crate) const SANDBOX: Table = table(
@@ -497,6 +511,7 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("nothing-happened", "`(status …)`", "For `:http` and `:a2a`: the statuses, of 408 and 5xx, that mean the server did not act.").holds(Shape::List("a list of statuses", &Shape::Expr)),
     key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),
     key("timeout", "duration", "By default 120 s. With `:body`, it is for each tool called there."),
+    key("show", "bool", "A run's [user](users.md#what-a-user-sees) sees its arguments and its result."),
     key("unused-ok", "bool", "Silences `WARN_UNUSED`."),
     key("sql", "template", "One SQL statement, whose holes are [bound parameters](solve.md#tools-with-a-sql-body)."),
     key("database", "file, or `\"{secret.NAME}\"`", "The database of `:sql`: a SQLite file, or the URL of [Postgres](solve.md#postgres)."),

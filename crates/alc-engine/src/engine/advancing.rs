@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use super::held::Held;
 use super::{Engine, stored_settings};
 use crate::sandboxes::Sandboxes;
+use crate::secret_deps::SecretDeps;
 use crate::wiring::{HostTools, Settings, redactor};
 use crate::{Error, Run, overrides, preflight};
 
@@ -50,7 +51,10 @@ impl Engine {
             let program = run.loaded().program();
             let tools = match self.swap_paused(None) {
                 Some(paused) if paused.id == id => paused.tools,
-                _ => Arc::new(settings.tools(program, &self.options, &self.externals)),
+                _ => {
+                    let tools = settings.tools(program, &self.options, &self.externals);
+                    Arc::new(run.history(|it| tools.within(it.start())))
+                }
             };
             Ok((settings, tools))
         }
@@ -118,8 +122,12 @@ impl Engine {
             }
             Step::Rollback => run.begin_rollback(now).await,
             Step::Answer(question, answer) => {
-                run.answer(question.as_deref(), answer.redacted(&redactor(program, &env)), &by, now)
-                    .await
+                let asked = run.history(|it| it.awaited(question.as_deref()))?.question;
+                if let (Question::Secret { deps, .. }, Answer::Approve) = (&asked, &answer) {
+                    SecretDeps::of(program, &self.options).check(deps)?;
+                }
+                let answer = answer.redacted(&redactor(program, &self.options));
+                run.answer(question.as_deref(), answer, &by, now).await
             }
             Step::Grant(limits) => {
                 let mut waiting = run.history(History::pending);

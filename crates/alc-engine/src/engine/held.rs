@@ -23,6 +23,11 @@ pub struct Held {
 }
 
 impl Held {
+    /// Whose run it is.
+    pub fn user(&self) -> Option<&str> {
+        self.settings.user.as_deref()
+    }
+
     /// Lets another process advance it.
     pub async fn release(self) {
         self.tools.toolbox.close().await;

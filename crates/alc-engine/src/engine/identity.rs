@@ -25,6 +25,7 @@ fn identity(
 impl Engine {
     fn identity_with(&self, prepared: &Prepared, program: &Program) -> String {
         let given = self.options.deps.clone().unwrap_or_else(Value::empty_record);
+        let given = crate::without_secrets(program, &given);
         let deps = prepared.entry.deps.conform(&given).unwrap_or(given);
         identity(program, &prepared.entry.name, &deps, &prepared.settings, &prepared.policy)
     }

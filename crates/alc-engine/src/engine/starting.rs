@@ -13,6 +13,7 @@ use super::held::Held;
 use super::{Engine, invalid};
 use crate::outcome::to_value;
 use crate::sandboxes::Sandboxes;
+use crate::secret_deps::{SecretDeps, without_secrets};
 use crate::wiring::{Settings, redactor, uses_mock};
 use crate::{Error, policy, preflight, servers};
 
@@ -122,7 +123,7 @@ impl Engine {
     ) -> Result<Held, Error> {
         self.check(prepared, false)?;
         let Prepared { loaded, entry, policy, settings, linked } = prepared;
-        let redactor = redactor(loaded.program(), &self.options.environment());
+        let redactor = redactor(loaded.program(), &self.options);
         let deps = self.options.deps.clone().unwrap_or_else(Value::empty_record);
         if let Some(name) = settings
             .bindings
@@ -135,8 +136,9 @@ impl Engine {
                 format!("the command for `{name}` holds a secret, which the run would store"),
             ));
         }
-        if let Some(mask) = redactor.mask_in(&redactor.value(&deps)) {
-            let hole = mask.replace('[', "{").replace(']', "}");
+        let others = SecretDeps::of(loaded.program(), &self.options).others(&deps);
+        if let Some(mask) = redactor.mask_in(&redactor.value(&others)) {
+            let hole = mask.replace('[', "{").replace(']', "}").replace("secret.deps.", "deps.");
             let message =
                 format!("the deps hold a secret, which the run would store: use `{hole}`");
             return Err(Error::new(Code::Usage, message));
@@ -147,7 +149,7 @@ impl Engine {
             run_id: self.new_id(id)?,
             entry: entry.name.clone(),
             input: redactor.value(&input),
-            deps,
+            deps: without_secrets(loaded.program(), &deps),
             budget: Budget { usd: settings.overrides.budget_usd, ..Budget::default() },
             policy: policy.clone(),
             settings: to_value(&stored).map_err(invalid("a path"))?,
@@ -164,14 +166,16 @@ impl Engine {
                 Thread::load(&*self.open_store().await?, session, SystemClock.now()).await?;
             start.thread = Some(thread.within_reach(largest_cap(loaded.program(), entry)));
         }
-        let tools = Arc::new(settings.tools(loaded.program(), &self.options, &self.externals));
+        let tools = settings.tools(loaded.program(), &self.options, &self.externals);
+        let tools = Arc::new(tools.within(&start));
         let sandboxes = Sandboxes::of(loaded.program(), entry.function, policy);
         sandboxes.check(&tools.toolbox).await?;
         let link = || async {
             if servers::importers(loaded.program(), entry.function).is_empty() {
                 return Ok(loaded.clone());
             }
-            let (program, deps) = (loaded.program().clone(), start.fitted_deps(entry)?);
+            let deps = tools.secrets.revealed(&start.fitted_deps(entry)?, |_| true);
+            let program = loaded.program().clone();
             let linking = servers::link(program, entry.function, &sandboxes, &tools.toolbox, &deps);
             let program =
                 self.interrupt.run_until_cancelled(linking).await.ok_or_else(|| {

@@ -8,7 +8,7 @@ use axum::body::Body;
 use axum::http::HeaderMap;
 use futures_util::StreamExt;
 
-use crate::{Agent, Refusal, Request};
+use crate::{Agent, Refusal, Request, Service};
 
 const MAX_BODY_BYTES: usize = 8 << 20;
 /// Room for the largest file, of 20 MiB, in base64.
@@ -129,17 +129,23 @@ impl Fields {
     }
 
     pub(super) const APPROVE: &[&str] =
-        &["id", "by", "args", "answer", "budget", "outcome", "result"];
+        &["id", "by", "deps", "args", "answer", "budget", "outcome", "result"];
+
+    /// The service, with the secret deps that an answer brings.
+    pub(super) fn secrets_for(&self, service: &Service) -> Result<Service, Refusal> {
+        self.get("deps").map_or(Ok(service.clone()), |deps| service.with_secrets(deps))
+    }
 
     pub(super) fn approval(&self, question: &Question) -> Result<Answer, Refusal> {
         let takes: &[&str] = match question {
             Question::Approval { .. } => &["args"],
             Question::Budget { .. } => &["budget"],
             Question::Outcome { .. } => &["outcome", "result"],
+            Question::Secret { .. } => &["deps"],
             _ => &["answer"],
         };
         let is_stray = |field: &&&str| self.get(field).is_some() && !takes.contains(field);
-        if let Some(stray) = Fields::APPROVE[2..].iter().find(is_stray) {
+        if let Some(stray) = Fields::APPROVE[3..].iter().find(is_stray) {
             return Err(Refusal::of_field(*stray, format!("this question takes `{}`", takes[0])));
         }
         Ok(match (question, self.get(takes[0])) {
@@ -164,6 +170,7 @@ impl Fields {
                 let answer = answer.unwrap_or(&Value::Null);
                 Answer::Reply(Refusal::unless_fits("answer", output, answer)?)
             }
+            (Question::Secret { .. }, _) => Answer::Approve,
             (_, Some(advice)) => Answer::Reply(advice.clone()),
             (_, None) => Answer::Approve,
         })

@@ -6,9 +6,11 @@ mod console;
 mod guard;
 mod mcp;
 mod openapi;
+mod origins;
 mod replies;
 mod routes;
 mod upkeep;
+mod users;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -22,6 +24,7 @@ use crate::Service;
 pub use bodies::approval;
 use guard::Guard;
 pub use replies::{event_as_json, segment as path_segment};
+pub use users::Users;
 
 /// How long a client that does not read may keep a drained server from ending.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -31,6 +34,7 @@ const BACKLOG: u32 = 4096;
 pub struct Gateway {
     service: Service,
     guard: Guard,
+    users: Users,
     grace: Duration,
 }
 
@@ -45,7 +49,7 @@ pub struct Listening {
 
 impl Gateway {
     pub fn new(service: Service) -> Gateway {
-        Gateway { service, guard: Guard::default(), grace: Duration::from_secs(20) }
+        Gateway { service, guard: Guard::default(), users: Users::new(), grace: Duration::from_secs(20) }
     }
 
     /// Asks every caller for a bearer token. `run` is for clients. `approve` is the operator's: it
@@ -84,13 +88,27 @@ impl Gateway {
         Ok(self)
     }
 
+    /// Lets the pages of another origin call, such as `https://shop.example`.
+    pub fn allow_origin(mut self, origin: &str) -> Result<Gateway, Error> {
+        self.guard.origins.allow(origin)?;
+        Ok(self)
+    }
+
+    /// Takes its callers' own signed tokens, and fills deps from them.
+    pub fn users(self, users: Users) -> Gateway {
+        Gateway { users, ..self }
+    }
+
     /// How long runs get to finish once the server is told to stop. By default, 20 seconds.
     pub fn grace(self, grace: Duration) -> Gateway {
         Gateway { grace, ..self }
     }
 
-    /// Any address but loopback needs [`Gateway::tokens`]. Port 0 takes any that is free.
+    /// Any address but loopback needs [`Gateway::tokens`] or [`Users::jwks`]. Port 0 takes any
+    /// that is free.
     pub async fn bind(mut self, address: SocketAddr) -> Result<Listening, Error> {
+        let users = std::mem::take(&mut self.users);
+        self.guard.identities = users::Identities::open(users, self.service.agents()).await?;
         self.guard.listen_on(address.ip())?;
         let listen = || {
             let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -118,9 +136,17 @@ impl Listening {
         self.made_token.as_deref()
     }
 
+    /// Says which deps a user with a token could choose, such as whose orders a tool looks at.
+    pub fn warning(&self) -> Option<String> {
+        let open = self.gateway.guard.identities.open_deps(self.gateway.service.agents());
+        (!open.is_empty()).then(|| {
+            format!("each user chooses these deps, which no claim fills: {}", open.join(", "))
+        })
+    }
+
     /// Takes up unfinished runs, and serves until `stop` is ready. Then it drains.
     pub async fn serve(self, stop: impl Future<Output = ()>) {
-        let Gateway { service, guard, grace } = self.gateway;
+        let Gateway { service, guard, grace, .. } = self.gateway;
         service.tend();
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         // Given the router itself, axum would copy all its routes for each connection.

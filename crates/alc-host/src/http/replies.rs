@@ -45,7 +45,7 @@ fn status_of(code: Code) -> StatusCode {
         Code::InvalidInput | Code::KeyReused | Code::LayerViolation => {
             StatusCode::UNPROCESSABLE_ENTITY
         }
-        Code::TooManyRuns => StatusCode::TOO_MANY_REQUESTS,
+        Code::TooManyRuns | Code::UserBudget => StatusCode::TOO_MANY_REQUESTS,
         Code::Store | Code::Draining => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     }
@@ -63,6 +63,10 @@ impl IntoResponse for Refusal {
         };
         let advice = advice.map(|(name, value)| (name, HeaderValue::from_static(value)));
         response.headers_mut().extend(advice);
+        if code == Code::UserBudget {
+            let seconds = crate::service::seconds_until_tomorrow();
+            response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+        }
         response
     }
 }

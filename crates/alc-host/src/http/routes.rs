@@ -20,6 +20,7 @@ use super::bodies::Fields;
 use super::guard::{Guard, Role};
 use super::replies::{json, progress, stream};
 use super::{a2a, console, mcp, openapi};
+use crate::service::Audience;
 use crate::{Agent, Refusal, Search, Service};
 
 pub(super) type Reply = Result<Response, Refusal>;
@@ -37,16 +38,18 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         json(&openapi::document(service.agents(), has_tokens))
     };
     let for_approvers = Router::new()
-        .route("/v1/runs/{id}/approve", post(approve))
-        .route("/v1/runs/{id}/reject", post(reject))
         .route("/v1/runs/{id}/retry", post(retry))
         .merge(super::upkeep::routes())
         .route_layer(from_fn_with_state(Role::Approver, require));
     let for_runners = Router::new()
-        .route("/openapi.json", get(describe))
         .route("/metrics", get(metrics))
-        .route("/v1/agents", get(agents))
         .route("/v1/agents/{name}/graph", get(graph))
+        .route_layer(from_fn_with_state(Role::Guest, require));
+    let for_users = Router::new()
+        .route("/openapi.json", get(describe))
+        .route("/v1/agents", get(agents))
+        .route("/v1/runs/{id}/approve", post(approve))
+        .route("/v1/runs/{id}/reject", post(reject))
         .route("/v1/agents/{name}/run", post(start))
         .route("/v1/sessions/{id}", get(session).delete(delete_session))
         .route("/v1/runs", get(runs))
@@ -55,10 +58,11 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         .route("/v1/runs/{id}/cancel", post(cancel))
         .merge(a2a::routes(has_tokens))
         .merge(mcp::routes(&service))
-        .route_layer(from_fn_with_state(Role::Guest, require));
+        .route_layer(from_fn_with_state(Role::User, require));
     Router::new()
         .route("/health", get(health))
         .merge(console::routes())
+        .merge(for_users)
         .merge(for_runners)
         .merge(for_approvers)
         .fallback(unknown)
@@ -74,11 +78,15 @@ async fn admit(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let mut response = match guard.admit(request.method(), request.headers()) {
-        Ok(role) => {
-            let (seen, view) = match role {
-                Role::Approver => (service.clone(), "operator"),
-                _ => (service.for_clients(), "client"),
+    let (method, headers) = (request.method(), request.headers());
+    let (granted, is_preflight) = guard.origins.grant(method, headers);
+    let mut response = match guard.admit(&service, method, headers).await {
+        Ok(_) if is_preflight => StatusCode::NO_CONTENT.into_response(),
+        Ok((role, seen)) => {
+            let view = match seen.audience() {
+                Audience::Operator => "operator",
+                Audience::Client => "client",
+                Audience::User => "user",
             };
             request.extensions_mut().insert(role);
             request.extensions_mut().insert(seen);
@@ -88,6 +96,7 @@ async fn admit(
         }
         Err(error) => Refusal::from(error).into_response(),
     };
+    response.headers_mut().extend(granted);
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
@@ -144,7 +153,8 @@ struct Described<'a> {
     output_schema: Box<RawValue>,
     deps_schema: Box<RawValue>,
     takes_sessions: bool,
-    bound: Limit,
+    /// What a run may cost and do is not for users.
+    bound: Option<Limit>,
     unattended: Vec<Unattended>,
 }
 
@@ -162,7 +172,7 @@ struct Agents<'a> {
     agents: Vec<Described<'a>>,
 }
 
-fn described(agent: &Agent) -> Described<'_> {
+fn described(agent: &Agent, is_whole: bool) -> Described<'_> {
     Described {
         name: agent.name(),
         kind: agent.entry().kind,
@@ -171,8 +181,8 @@ fn described(agent: &Agent) -> Described<'_> {
         output_schema: agent.output_schema(),
         deps_schema: agent.deps_schema(),
         takes_sessions: agent.takes_sessions(),
-        bound: agent.bound(),
-        unattended: Vec::from_iter(agent.unattended().into_iter().map(|it| Unattended {
+        bound: is_whole.then(|| agent.bound()),
+        unattended: Vec::from_iter(agent.unattended().into_iter().filter(|_| is_whole).map(|it| Unattended {
             text: it.to_string(),
             tool: it.tool,
             calls: it.calls,
@@ -182,7 +192,8 @@ fn described(agent: &Agent) -> Described<'_> {
 }
 
 async fn agents(Extension(service): Extension<Service>) -> Response {
-    json(&Agents { agents: service.agents().iter().map(described).collect() })
+    let is_whole = service.sees_costs();
+    json(&Agents { agents: service.agents().iter().map(|it| described(it, is_whole)).collect() })
 }
 
 async fn graph(Extension(service): Extension<Service>, name: Name) -> Reply {
@@ -250,8 +261,8 @@ async fn approve(
     body: Body,
 ) -> Reply {
     let (id, fields) = (named(id)?, Fields::read(body, Fields::APPROVE).await?);
-    let pending = service.history(&id).await?.awaited(fields.text("id")?)?;
-    let answer = fields.approval(&pending.question)?;
+    let pending = service.awaited(&id, fields.text("id")?).await?;
+    let (answer, service) = (fields.approval(&pending.question)?, fields.secrets_for(&service)?);
     let following = service.answer(&id, Some(&pending.id), answer, &fields.by()?).await?;
     Ok(progress(following, &headers).await)
 }
@@ -262,7 +273,8 @@ async fn reject(
     headers: HeaderMap,
     body: Body,
 ) -> Reply {
-    let (id, fields) = (named(id)?, Fields::read(body, &["id", "by", "reason"]).await?);
+    let (id, fields) = (named(id)?, Fields::read(body, &["id", "by", "deps", "reason"]).await?);
+    let service = fields.secrets_for(&service)?;
     let answer = Answer::Reject(fields.text("reason")?.unwrap_or_default().to_owned());
     let following = service.answer(&id, fields.text("id")?, answer, &fields.by()?).await?;
     Ok(progress(following, &headers).await)

@@ -137,6 +137,13 @@ impl McpServer {
         .await
     }
 
+    /// Over HTTP, each call is its own caller's.
+    fn service_of(&self, call: &RequestContext<RoleServer>) -> Result<Service, Error> {
+        let Some(parts) = call.extensions.get::<Parts>() else { return Ok(self.service.clone()) };
+        let own = parts.extensions.get::<Service>().map(Service::for_clients);
+        own.ok_or_else(|| Error::new(Code::Unauthorized, "the gateway has not admitted this call"))
+    }
+
     fn deps_of(&self, call: &RequestContext<RoleServer>) -> Result<Value, Error> {
         let header = call.extensions.get::<Parts>().and_then(|it| it.headers.get(DEPS_HEADER));
         let Some(header) = header else { return Ok(self.deps.clone()) };
@@ -160,15 +167,16 @@ impl McpServer {
             None => return Err(Refusal::of_field(INPUT, "it is missing").into()),
         };
         let request = Request::new(agent.name(), input).deps(self.deps_of(call)?);
-        let mut following = self.service.start(request).await?;
+        let service = self.service_of(call)?;
+        let mut following = service.start(request).await?;
         let (id, mut steps) = (following.run_id().to_owned(), 0);
         loop {
             let next = tokio::time::timeout(SIGN_OF_LIFE, following.next());
             let Some(event) = call.ct.run_until_cancelled(next).await else {
-                return self.service.cancel(&id, "the MCP client").await;
+                return service.cancel(&id, "the MCP client").await;
             };
             let message = match event.map(|event| event.map(|event| event.kind)) {
-                Ok(None) => return self.service.trace(&id).await,
+                Ok(None) => return service.trace(&id).await,
                 Ok(Some(EventKind::Stalled(error))) => return Err(error),
                 Ok(Some(EventKind::Turn(turn))) => {
                     let message = turn.action.map(|tool| format!("Called {tool}."));

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use alc_engine::Error;
 use alc_ir::Value;
 use alc_ports::{Clock, MemoryLimits, Store, SystemClock};
 use alc_verbatim::{unwrapped, with_wrapped_arguments};
 use async_trait::async_trait;
 use axum::body::{Body, Bytes};
-use axum::http::Request;
+use axum::http::{HeaderMap, HeaderValue, Request};
 use axum::response::Response;
 use futures_util::TryStreamExt;
 use rmcp::model::InitializeRequestParams;
@@ -25,8 +26,19 @@ use crate::Service;
 const LAST_WORDS: Duration = Duration::from_millis(500);
 /// No program can name this space.
 const SESSIONS: &str = "\u{1}mcp-sessions";
+/// A hash of the user that each is of, if any.
+const OWNERS: &str = "\u{1}mcp-session-owners";
+const SESSION_ID: &str = "mcp-session-id";
 const MAX_SESSIONS: u64 = 10_000;
 const SESSION_MILLIS: u64 = 24 * 60 * 60 * 1000;
+
+fn session_in(headers: &HeaderMap) -> Option<String> {
+    headers.get(SESSION_ID).map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned())
+}
+
+fn limits() -> MemoryLimits {
+    MemoryLimits { expires_at: Some(SystemClock.now() + SESSION_MILLIS), capacity: Some(MAX_SESSIONS) }
+}
 
 #[derive(Clone)]
 pub(crate) struct Streamable(StreamableHttpService<Handler, LocalSessionManager>);
@@ -48,7 +60,28 @@ impl Streamable {
         Streamable(StreamableHttpService::new(handler, Arc::default(), config))
     }
 
-    pub(crate) async fn handle(&self, request: Request<Vec<u8>>) -> Response {
+    /// A session's streams can be resumed, and its calls cancelled, so it too is one user's.
+    pub(crate) async fn handle(
+        &self,
+        service: &Service,
+        mut request: Request<Vec<u8>>,
+    ) -> Result<Response, Error> {
+        let Some(user) = service.user() else { return Ok(self.pass_on(request).await) };
+        let (store, owner) = (&service.0.store, Value::from(alc_ir::sha256_hex(user)));
+        let (named, veiled) = (session_in(request.headers()), |error| service.veiled(error));
+        if let Some(id) = &named
+            && store.recall(OWNERS, id, SystemClock.now()).await.map_err(veiled)?.as_ref() != Some(&owner)
+        {
+            request.headers_mut().insert(SESSION_ID, HeaderValue::from_static("none"));
+        }
+        let response = self.pass_on(request).await;
+        if let (None, Some(id)) = (named, session_in(response.headers())) {
+            store.remember(OWNERS, &id, &owner, limits()).await.map_err(veiled)?;
+        }
+        Ok(response)
+    }
+
+    async fn pass_on(&self, request: Request<Vec<u8>>) -> Response {
         let request = request.map(|bytes| {
             let wrapped = str::from_utf8(&bytes).ok().and_then(with_wrapped_arguments);
             Body::from(wrapped.map_or(bytes, String::into_bytes))
@@ -76,9 +109,7 @@ impl SessionStore for Sessions {
     /// Nothing else that a client says of itself is used.
     async fn store(&self, id: &str, state: &SessionState) -> Result<(), SessionStoreError> {
         let version = Value::from(state.initialize_params.protocol_version.as_str());
-        let expires_at = Some(SystemClock.now() + SESSION_MILLIS);
-        let limits = MemoryLimits { expires_at, capacity: Some(MAX_SESSIONS) };
-        Ok(self.0.remember(SESSIONS, id, &version.start_of_text(32).into(), limits).await?)
+        Ok(self.0.remember(SESSIONS, id, &version.start_of_text(32).into(), limits()).await?)
     }
 
     async fn delete(&self, id: &str) -> Result<(), SessionStoreError> {

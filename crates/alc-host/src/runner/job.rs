@@ -81,7 +81,7 @@ impl Ticket {
             .for_one_run(|options| adjust(options).observer(observer), interrupt.clone())
             .with_journals(shared.journals.clone());
         Ticket {
-            engine,
+            engine: service.deps_at_hand().into_iter().fold(engine, Engine::with_deps),
             service: service.clone(),
             id: id.to_owned(),
             interrupt,
@@ -91,12 +91,16 @@ impl Ticket {
     }
 
     /// `last_record` is the last that followers need not wait for.
-    pub(crate) fn holding(self, held: Held, last_record: u64) -> Job {
+    pub(crate) fn holding(mut self, held: Held, last_record: u64) -> Job {
+        let allowance = self.service.allowance(held.user());
+        if let Some(allowance) = &allowance {
+            self.engine = self.engine.with_throttle(allowance.clone());
+        }
         static JOBS: AtomicU64 = AtomicU64::new(0);
         let number = JOBS.fetch_add(1, Ordering::Relaxed);
         self.service.0.hub.begin(&self.id, number, last_record, self.interrupt.clone());
         self.service.0.metrics.active.inc();
-        Job { held: Box::new(held), live: Box::new(Live { ticket: self, number, stalled: None }) }
+        Job { held: Box::new(held), live: Box::new(Live { ticket: self, number, stalled: None, allowance }) }
     }
 }
 
@@ -104,6 +108,7 @@ struct Live {
     ticket: Ticket,
     number: u64,
     stalled: Option<Error>,
+    allowance: Option<std::sync::Arc<crate::service::Allowance>>,
 }
 
 impl Drop for Live {
@@ -137,6 +142,9 @@ impl Job {
     pub async fn advance(self) -> Result<Rest, Error> {
         let Job { held, mut live } = self;
         let advanced = Box::pin(live.ticket.engine.advance_held(*held)).await;
+        if let Some(allowance) = &live.allowance {
+            allowance.settled().await;
+        }
         let (advanced, history) =
             advanced.inspect_err(|error| live.stalled = Some(error.clone()))?;
         if advanced == alc_engine::Advanced::Interrupted {

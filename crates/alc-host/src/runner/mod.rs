@@ -18,6 +18,11 @@ pub trait Runner: Send + Sync + 'static {
     /// job, and call [`Service::take`] there.
     async fn wake(&self, job: Job) -> Result<(), Error>;
 
+    /// Whether a job is advanced by the process that made it, which alone has its secret deps.
+    fn advances_here(&self) -> bool {
+        true
+    }
+
     /// The run is to be cancelled, so whoever advances it must stop at a safe point and let it go.
     /// The service does that for the jobs of this process. It may ask more than once.
     async fn halt(&self, _id: &str) -> Result<(), Error> {

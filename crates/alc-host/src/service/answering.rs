@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use alc_engine::{Answer, Code, Error, Trace};
+use alc_engine::{Answer, Code, Error, Pending, Question, Trace};
 use alc_ports::{Clock, SystemClock};
 use tokio::time::Instant;
 
@@ -36,7 +36,7 @@ fn is_busy(error: &Error) -> bool {
 impl Service {
     /// Answers the question with the id `question`, in the name of `by`. `None` serves only while
     /// the run has had no other question. The answer is on record when this returns, and the run
-    /// is followed from there.
+    /// is followed from there. A client or a user answers only a question that is `:by user`.
     pub async fn answer(
         &self,
         id: &str,
@@ -45,12 +45,21 @@ impl Service {
         by: &str,
     ) -> Result<Following, Error> {
         // Named now, so that an answer which has to wait cannot land on the run's next question.
-        let question = self.history(id).await?.awaited(question)?.id;
-        let (id, by) = (id.to_owned(), by.to_owned());
+        let Pending { id: question, question: asked, .. } = self.awaited(id, question).await?;
+        self.may_give(&answer)?;
+        // A question that names no account of the run's own is about its user's.
+        if let (Question::Budget { accounts, .. }, Answer::Grant(grant)) = (&asked, &answer)
+            && let Some(usd) = grant.usd.filter(|_| accounts.is_empty())
+        {
+            let start = self.history(id).await?.start().clone();
+            self.raise_user_budget(start.user(), usd).await?;
+        }
+        let (id, by) = (id.to_owned(), self.signature(by));
         self.carry_through(|service| async move {
             patiently(is_busy, || service.try_answer(&id, &question, answer.clone(), &by)).await
         })
         .await
+        .map_err(|error| self.veiled(error))
     }
 
     async fn try_answer(
@@ -106,7 +115,7 @@ impl Service {
 
     /// Ends the run for good, as failed, once any side effect in flight has ended.
     pub async fn cancel(&self, id: &str, by: &str) -> Result<Trace, Error> {
-        let (id, by) = (id.to_owned(), by.to_owned());
+        let (id, by) = (id.to_owned(), self.signature(by));
         self.carry_through(|service| async move {
             let (shared, id) = (&service.0, id.as_str());
             let was_finished = service.history(id).await?.status().is_finished();
@@ -128,5 +137,6 @@ impl Service {
             Ok(trace)
         })
         .await
+        .map_err(|error| self.veiled(error))
     }
 }

@@ -37,6 +37,10 @@ impl Service {
         if search.deps.is_some() && self.is_for_clients() {
             return Err(Refusal::new(Code::Forbidden, "only the operator may filter by `deps`"));
         }
+        if search.sort == Some(Order::Cost) && !self.sees_costs() {
+            return Err(Refusal::new(Code::Forbidden, "what a run cost is not for users"));
+        }
+        search.user.as_deref().map(|user| self.on_behalf_of(user)).transpose()?;
         let since = search.since.as_deref().map(since).transpose();
         Ok(RunQuery {
             agent: search.agent.clone(),
@@ -67,6 +71,6 @@ impl Service {
             Refusal::of_field("group_by", "expected `agent`, `user`, `model` or `day`")
         })?;
         let query = RunQuery { limit: search.limit.unwrap_or(usize::MAX), ..self.filters(search)? };
-        Ok(Sums { groups: groups(&*self.0.store, &query, by).await? })
+        Ok(Sums { groups: groups(&*self.0.store, &self.narrowed(&query), by).await? })
     }
 }

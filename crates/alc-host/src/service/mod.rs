@@ -4,9 +4,11 @@
 mod access;
 mod answering;
 mod filters;
+mod given;
 mod health;
 mod search;
 mod sessions;
+mod spending;
 mod starting;
 
 use std::collections::HashSet;
@@ -26,7 +28,8 @@ use crate::runner::Ticket;
 
 use crate::{Agent, Following, Host, Job, Rest, Runner};
 pub use filters::Sums;
-pub(crate) use access::Audience;
+pub(crate) use access::{Audience, needs_the_operator};
+pub(crate) use spending::{Allowance, seconds_until_tomorrow};
 pub use search::{Listed, Page, Search};
 pub use sessions::{Exchange, Session};
 pub use starting::Request;
@@ -49,6 +52,7 @@ pub(crate) struct Shared {
     pub(crate) hub: Arc<Hub>,
     pub(crate) metrics: Metrics,
     pub(crate) drafts: bool,
+    user_budget: Option<alc_engine::Usd>,
     pub(crate) jobs: TaskTracker,
     /// The three steps of a drain: take no more work, stop the jobs, and end the streams.
     draining: CancellationToken,
@@ -63,6 +67,7 @@ pub(crate) fn draining() -> Error {
 impl Service {
     pub(crate) async fn open(host: Host) -> Result<Service, Error> {
         let nothing = || Error::new(Code::Usage, "there is no agent or workflow to serve");
+        host.check_users()?;
         let store = host.agents.first().ok_or_else(nothing)?.engine.open_store().await?;
         Service::on(store, host)
     }
@@ -74,7 +79,7 @@ impl Service {
     }
 
     fn on(store: Arc<dyn Store>, host: Host) -> Result<Service, Error> {
-        let Host { agents, max_runs, drafts, runner } = host;
+        let Host { agents, max_runs, drafts, runner, user_budget_usd } = host;
         let hub = Arc::<Hub>::default();
         let told = hub.clone();
         let journals = Journals::new(store.clone()).telling(move |id, seq, status| {
@@ -92,6 +97,7 @@ impl Service {
                 hub,
                 metrics: Metrics::new(),
                 drafts,
+                user_budget: user_budget_usd.and_then(alc_engine::Usd::from_dollars),
                 jobs: TaskTracker::new(),
                 draining: CancellationToken::new(),
                 interrupt: CancellationToken::new(),

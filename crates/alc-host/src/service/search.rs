@@ -111,7 +111,7 @@ impl Service {
     /// The store has only ruled runs out, so a search reads the journals of the rest.
     async fn listed(&self, run: &Listing, words: &[String]) -> Result<Option<Listed>, Error> {
         let Listing { summary: run, cost, row } = run;
-        let error_of = |row: &Row| row.error(self.is_for_clients()).cloned();
+        let error_of = |row: &Row| row.error(self.is_for_clients()).map(|it| self.told_of(it));
         let (status, row, error, text) = match row.as_deref().and_then(Row::parse) {
             Some(row) if words.is_empty() => {
                 (run.status, row.clone(), error_of(&row), String::new())
@@ -127,6 +127,7 @@ impl Service {
                 Err(error) if error.code == Code::Store => return Err(error),
                 // One damaged run does not hide the others.
                 Err(error) => {
+                    let error = self.veiled(error);
                     let text = format!("{}\n{}\n{error}", run.id, run.agent_name).to_lowercase();
                     (run.status, Row::default(), Some(error), text)
                 }
@@ -139,10 +140,10 @@ impl Service {
             started_at: timestamp(run.started_at),
             user: run.user.clone(),
             session_id: run.session.clone(),
-            cost: Some((*cost).into()),
+            cost: self.sees_costs().then(|| (*cost).into()),
             duration_ms: row.duration_ms,
             preview: row.preview,
-            usage: row.usage,
+            usage: if self.sees_costs() { row.usage } else { Usage::default() },
             error,
         }))
     }

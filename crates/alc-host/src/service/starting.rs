@@ -7,7 +7,7 @@ use alc_ir::sha256_hex;
 use super::Service;
 use super::answering::patiently;
 use crate::runner::Ticket;
-use crate::{Following, Refusal};
+use crate::{Agent, Following, Refusal};
 
 #[derive(Clone, Debug)]
 #[must_use]
@@ -44,9 +44,11 @@ impl Request {
         Request { label: Some(label), ..self }
     }
 
-    fn hash(&self) -> String {
+    /// A token may be renewed between two tries of one request, so no secret is part of it.
+    fn hash(&self, agent: &Agent) -> String {
+        let deps = alc_engine::without_secrets(agent.program(), &self.deps);
         let session = self.session.as_deref().map_or(Value::Null, Value::from);
-        let parts = [self.agent.as_str().into(), self.inputs.clone(), self.deps.clone(), session];
+        let parts = [self.agent.as_str().into(), self.inputs.clone(), deps, session];
         let hash = sha256_hex(Value::list(parts).to_json());
         self.label.iter().fold(hash, |hash, label| format!("{hash} {label}"))
     }
@@ -60,9 +62,9 @@ pub(crate) fn label_of(request: &str) -> Option<&str> {
 impl Service {
     /// The run is on record when this returns, and is followed from its start.
     pub async fn start(&self, mut request: Request) -> Result<Following, Refusal> {
-        let entry = self.agent(&request.agent)?.entry();
-        request.inputs = Refusal::unless_fits("inputs", &entry.input, &request.inputs)?;
-        request.deps = Refusal::unless_fits("deps", &entry.deps, &request.deps)?;
+        let agent = self.agent(&request.agent)?;
+        request.inputs = Refusal::unless_fits("inputs", &agent.entry().input, &request.inputs)?;
+        request.deps = self.deps_of(agent, &request.deps)?;
         self.carry_through(|service| async move {
             let Some(key) = &request.key else {
                 return service.begin(&request, &fresh_run_id()).await;
@@ -73,6 +75,7 @@ impl Service {
             patiently(is_twin, || service.begin_once(&request, &id)).await
         })
         .await
+        .map_err(|refusal| Refusal { error: self.veiled(refusal.error), ..refusal })
     }
 
     /// Each user has keys of their own. No user's name holds a control character.
@@ -82,10 +85,11 @@ impl Service {
     }
 
     async fn begin_once(&self, request: &Request, id: &str) -> Result<Following, Refusal> {
+        let hash = request.hash(self.agent(&request.agent)?);
         match self.history(id).await {
             Err(error) if error.code == Code::UnknownRun => self.begin(request, id).await,
             Err(error) => Err(error.into()),
-            Ok(earlier) if earlier.start().request() == Some(&request.hash()) => {
+            Ok(earlier) if earlier.start().request() == Some(&hash) => {
                 Ok(Following::new(self, id, 0))
             }
             Ok(_) => Err(Refusal::new(
@@ -97,8 +101,9 @@ impl Service {
 
     async fn begin(&self, request: &Request, id: &str) -> Result<Following, Refusal> {
         let agent = self.agent(&request.agent)?;
-        let prepared = agent.prepared.for_request(request.session.clone(), request.hash());
+        let prepared = agent.prepared.for_request(request.session.clone(), request.hash(agent));
         let prepared = prepared.for_user(self.user());
+        self.check_user_budget().await?;
         let claim = match &request.session {
             Some(session) => {
                 agent.engine.check(&prepared, false).map_err(|error| match error.code {

@@ -89,6 +89,10 @@ impl Temporal {
 #[async_trait]
 impl Runner for Temporal {
     /// The run is on record and will go on, so an error would only make its client start another.
+    fn advances_here(&self) -> bool {
+        false
+    }
+
     async fn wake(&self, job: Job) -> Result<(), Error> {
         let id = job.run_id().to_owned();
         job.release().await;

@@ -116,6 +116,13 @@ impl History {
         ))
     }
 
+    /// Where the call at `path` asks for its secrets, or was refused them. It may lose them again.
+    pub fn secret_path(&self, path: &Address) -> Address {
+        let asking = |number| path.child(Step::Secret, number);
+        let was_given = |it: &u64| matches!(self.answer(&asking(*it)), Some((Answer::Approve, _)));
+        asking((0..).take_while(was_given).count() as u64)
+    }
+
     /// What the run waited on when it last paused, less what has been answered since.
     pub fn pending(&self) -> Vec<Pending> {
         self.questions.waiting.questions(self)
@@ -130,7 +137,10 @@ impl History {
     /// What puts on record that the run waits on `questions`, and on each unknown outcome. `None`
     /// if its last record says just that.
     pub fn pause(&self, questions: Vec<Address>) -> Option<Event> {
-        let unknown = self.open_intents(Address::root()).map(|(path, _)| self.outcome_path(path));
+        let unknown = self.open_intents(Address::root()).flat_map(|(path, _)| {
+            let secret = Some(self.secret_path(path)).filter(|it| self.is_asked(it));
+            secret.into_iter().chain([self.outcome_path(path)])
+        });
         let mut added: HashSet<Address> = questions.into_iter().chain(unknown).collect();
         added.retain(|path| self.answer(path).is_none());
         let waiting = &self.questions.waiting.0;

@@ -2,7 +2,7 @@
 
 use std::future::ready;
 
-use alc_ir::{Type, Value};
+use alc_ir::Value;
 
 use crate::Progress;
 use crate::context::Context;
@@ -64,12 +64,10 @@ impl Machine<'_> {
 
     pub(super) async fn ask_human(
         &self,
-        question: Value,
-        output: &Type,
+        question: Question,
         at: &mut Scope,
         cx: &Context,
     ) -> Flow {
-        let question = Question::input(question.to_text(), output.clone());
         match self.ask(at.enter(Step::AskHuman).path(), question, cx).await? {
             Answer::Reply(value) => Ok(value),
             other => Err(rejection("the question", &other).into()),

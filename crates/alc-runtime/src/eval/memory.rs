@@ -2,7 +2,7 @@
 
 use alc_ir::evaluator::Frame;
 use alc_ir::{ExprId, Slot, Value};
-use alc_journal::{Event, Scope, Step};
+use alc_journal::{Event, Owner, Scope, Step};
 use alc_ports::{MemoryLimits, Replacement};
 
 use crate::context::{Context, Space};
@@ -21,7 +21,7 @@ pub(super) fn shared_memory(append_only: bool, at: &mut Scope) -> Value {
 
 pub(super) fn space(
     store: &Value,
-    session: Option<String>,
+    owner: &Owner,
     ttl_millis: Option<u64>,
     capacity: Option<u64>,
 ) -> Space {
@@ -29,17 +29,7 @@ pub(super) fn space(
         (Some(address), Some(Value::Bool(append_only))) => {
             Space::Shared { address: address.to_text(), append_only: *append_only }
         }
-        _ => Space::Stored {
-            name: match session {
-                Some(session) => format!(
-                    "\u{1}in-session {}",
-                    Value::list([session.into(), store.clone()]).to_json()
-                ),
-                None => store.to_text().replace('\u{1}', "\u{1}\u{1}"),
-            },
-            ttl_millis,
-            capacity,
-        },
+        _ => Space::Stored { name: owner.space(&store.to_text()), ttl_millis, capacity },
     }
 }
 

@@ -168,15 +168,15 @@ impl Machine<'_> {
             Expr::Emit { kind, value } => {
                 self.emit(kind, self.eval(*value, frame, at, cx).await?, at, cx).await
             }
-            Expr::AskHuman { question, output } => {
-                Box::pin(self.ask_human(self.eval(*question, frame, at, cx).await?, output, at, cx))
-                    .await
+            Expr::AskHuman { question, output, by } => {
+                let text = self.eval(*question, frame, at, cx).await?.to_text();
+                let question = alc_journal::Question::input_by(text, output.clone(), *by);
+                Box::pin(self.ask_human(question, at, cx)).await
             }
-            Expr::WithMemory { store, ttl_millis, capacity, per_session, body } => {
-                let session = self.start.thread.as_ref().filter(|_| *per_session);
+            Expr::WithMemory { store, ttl_millis, capacity, per_session, per_user, body } => {
                 let store = self.eval(*store, frame, at, cx).await?;
-                let session = session.map(|thread| thread.id.clone());
-                let memory = Some(memory::space(&store, session, *ttl_millis, *capacity));
+                let owner = self.start.owner(*per_user, *per_session);
+                let memory = Some(memory::space(&store, &owner, *ttl_millis, *capacity));
                 self.eval(*body, frame, at, &Box::new(Context { memory, ..cx.clone() })).await
             }
             Expr::Remember { key, value } => {

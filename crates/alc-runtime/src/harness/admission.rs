@@ -1,7 +1,7 @@
 //! Whether a call runs, asks or is refused. Where that depends on what else the run has done, it is
 //! decided once, and the journal's word stands on every later pass.
 
-use alc_ir::{Gate, ToolBody};
+use alc_ir::{Answerer, Gate, ToolBody};
 use alc_journal::{Address, Breach, Event, Intent, Question, Scope, Step, Tally, ToolOutcome};
 use alc_ports::{Counted, Counting, Durability};
 use alc_rules::{Call, Judgement, Run};
@@ -15,19 +15,26 @@ pub(super) enum Decision {
     Run,
     /// It may run, and has just been put on record.
     Admitted,
-    Ask(Vec<Breach>),
+    /// A user is shown no rule, and so lets the call pass none.
+    Ask(Vec<Breach>, Answerer),
     Refuse(Vec<Breach>),
 }
 
 impl Decision {
-    fn about(broken: Vec<Breach>) -> Decision {
+    fn about(mut broken: Vec<Breach>, by: Answerer) -> Decision {
         let refusing = Vec::from_iter(broken.iter().filter(|it| it.refuses).cloned());
-        if refusing.is_empty() { Decision::Ask(broken) } else { Decision::Refuse(refusing) }
+        broken.retain(|_| by.is_operator());
+        if refusing.is_empty() { Decision::Ask(broken, by) } else { Decision::Refuse(refusing) }
     }
 }
 
-/// Once a person has approved the call, the broken rules that they were shown.
-pub(super) type Leave = Option<Vec<Breach>>;
+/// Who has approved the call. The user is asked first, and their word is not the operator's.
+#[derive(Default)]
+pub(super) struct Leave {
+    pub(super) of_user: bool,
+    /// With the broken rules that they were shown.
+    pub(super) of_operator: Option<Vec<Breach>>,
+}
 
 impl Machine<'_> {
     pub(crate) fn for_rules(&self) -> Run<'_> {
@@ -49,13 +56,17 @@ impl Machine<'_> {
         let is_ungated =
             innermost.map_or(tool.effect.is_side_effect(), |it| it.gate(tool) == Gate::LastResort);
         let asks = |records: &[_]| {
-            leave.is_none()
-                && (is_ungated
-                    || self.bookmarks().witness.needs_approval(self.for_rules(), records, call))
+            let needs =
+                |by| self.bookmarks().witness.needs_approval(self.for_rules(), records, call, by);
+            match leave {
+                Leave { of_operator: Some(_), .. } => None,
+                Leave { of_user: false, .. } if needs(Answerer::User) => Some(Answerer::User),
+                _ => (is_ungated || needs(Answerer::Operator)).then_some(Answerer::Operator),
+            }
         };
         if !call.depends_on_the_run(self.for_rules()) {
             let asks = asks(self.journal.history().records());
-            return Ok(if asks { Decision::Ask(Vec::new()) } else { Decision::Run });
+            return Ok(asks.map_or(Decision::Run, |by| Decision::Ask(Vec::new(), by)));
         }
         let _alone = self.admitting.lock().await;
         let (asks, mut judgement, recorded) = {
@@ -74,9 +85,9 @@ impl Machine<'_> {
             let judgement = self.bookmarks().witness.judge(self.for_rules(), records, call);
             (asks(records), judgement, recorded)
         };
-        judgement.waive(leave.as_deref().unwrap_or_default());
+        judgement.waive(leave.of_operator.as_deref().unwrap_or_default());
         match (&self.mode, &recorded) {
-            (Mode::Live(..), _) if !asks && judgement.broken.is_empty() => {
+            (Mode::Live(..), _) if asks.is_none() && judgement.broken.is_empty() => {
                 return self.let_through(intent, judgement, cx, at).await;
             }
             // Nobody is asked about a call that the store would refuse.
@@ -84,13 +95,13 @@ impl Machine<'_> {
                 let used = writer.used(&judgement.limits, ports.clock.now()).await;
                 judgement.add_used(&used.map_err(|failure| self.abort(failure))?);
             }
-            (_, Some(Decision::Ask(broken) | Decision::Refuse(broken))) => {
+            (_, Some(Decision::Ask(broken, _) | Decision::Refuse(broken))) => {
                 judgement.add_recorded(broken)
             }
             _ => {}
         }
-        let decision = match asks || !judgement.broken.is_empty() {
-            true => Decision::about(judgement.broken),
+        let decision = match asks.is_some() || !judgement.broken.is_empty() {
+            true => Decision::about(judgement.broken, asks.unwrap_or_default()),
             false => Decision::Run,
         };
         match (&self.mode, &decision, recorded) {
@@ -138,7 +149,7 @@ impl Machine<'_> {
         };
         let Counted::Refused(used) = counted? else { return Ok(Decision::Admitted) };
         judgement.add_used(&used);
-        Ok(Decision::about(judgement.broken))
+        Ok(Decision::about(judgement.broken, Answerer::Operator))
     }
 
     /// It has the time, since a run that is imported again makes its next calls again.
@@ -177,8 +188,8 @@ impl Machine<'_> {
 
 fn decision_in(event: &Event) -> Decision {
     match event {
-        Event::Asked { question, .. } if let Question::Approval { broken, .. } = &**question => {
-            Decision::Ask(broken.clone())
+        Event::Asked { question, .. } if let Question::Approval { broken, by, .. } = &**question => {
+            Decision::Ask(broken.clone(), *by)
         }
         Event::Tool(ToolOutcome { broken, .. }) if !broken.is_empty() => {
             Decision::Refuse(broken.clone())

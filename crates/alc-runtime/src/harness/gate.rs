@@ -163,14 +163,14 @@ impl Machine<'_> {
         let tool = &self.program[id];
         let args = self.as_resolved(id, args, &at.child(Step::Path, 0), cx).await?;
         let mut call = self.prepare(id, &args, caller, at, cx).await?;
-        let (mut leave, mut edits) = (Leave::None, 0);
+        let (mut leave, mut edits) = (Leave::default(), 0);
         // The rules are checked again after an approval. Each round waives another, so this ends.
         loop {
             let decision = match caller {
                 Caller::Rollback => Decision::Run,
                 _ => self.decide(&mut call, &leave, at, cx).await?,
             };
-            let Decision::Ask(broken) = decision else {
+            let Decision::Ask(broken, by) = decision else {
                 self.repeat_refusal(&call, at)?;
                 return Ok((call, decision));
             };
@@ -190,7 +190,7 @@ impl Machine<'_> {
             }
             let within = cx.body_of.filter(|_| caller == Caller::Program);
             let within = within.map(|outer| self.program[outer].name.clone());
-            let question = Question::approval(tool, call.args.clone(), within, broken.clone());
+            let question = Question::approval(tool, call.args.clone(), within, broken.clone(), by);
             match self.ask(asking.path(), question, cx).await? {
                 Answer::Approve => {}
                 Answer::Edit(args) => {
@@ -203,7 +203,10 @@ impl Machine<'_> {
                     return Err(rejection(&format!("this call of `{}`", tool.name), &other).into());
                 }
             }
-            leave.get_or_insert_default().extend(broken);
+            match by.is_operator() {
+                true => leave.of_operator.get_or_insert_default().extend(broken),
+                false => leave.of_user = true,
+            }
         }
     }
 
@@ -329,6 +332,7 @@ impl Machine<'_> {
     ) -> Flow<&Ports> {
         let tool = &self.program[call.tool];
         self.wait_for_outcomes(request.path)?;
+        self.wait_for_secrets(request.path, tool, cx).await?;
         let ports = self.live(request, cx)?;
         if !matches!(tool.body, ToolBody::Function(_)) {
             ports.tools.screen(&self.tool_request(call))?;

@@ -6,7 +6,7 @@ use super::gate::describe;
 use super::inquiry::{Attempt, exchange};
 use crate::context::Context;
 use crate::eval::rejection;
-use crate::machine::{Flow, Machine, Request, Stop};
+use crate::machine::{Flow, Machine, Request, Stop, caught};
 use crate::{Code, Failure};
 use crate::{Ports, Progress};
 use alc_journal::Address;
@@ -170,6 +170,24 @@ impl Machine<'_> {
         self.ask(&asking, question, &self.unwithdrawn()).await.err().unwrap_or(Stop::Cancelled)
     }
 
+    /// Pauses the call at `path` while it lacks a secret dep. It goes on unanswered once it has it.
+    pub(super) async fn wait_for_secrets(&self, path: &Address, tool: &Tool, cx: &Context) -> Flow<()> {
+        let lacking = self.ports().map(|it| it.tools.lacking(tool)).unwrap_or_default();
+        if self.program.secret_deps.is_empty() {
+            return Ok(());
+        }
+        let asking = self.journal.history().secret_path(path);
+        let refusal = self.journal.history().answer(&asking).map(|it| it.0.clone());
+        match refusal {
+            Some(it) => Err(rejection(&format!("giving `{}` its secret", tool.name), &it).into()),
+            None if lacking.is_empty() => Ok(()),
+            None => {
+                let question = Question::secret(tool.name.clone(), lacking);
+                Box::pin(self.ask(&asking, question, cx)).await.and(Err(Stop::Cancelled))
+            }
+        }
+    }
+
     /// No timeout or cancellation withdraws a question about an open intent.
     fn unwithdrawn(&self) -> Context {
         Context { cancel: Default::default(), ..Context::outermost(self) }
@@ -218,14 +236,18 @@ impl Machine<'_> {
             }
             None | Some(Answer::RunAgain) => {
                 let is_in_doubt = answer.is_none();
-                if let Some(call) = self.readmit(&request, call, ports.clock.now()).await? {
+                let secrets = caught(self.wait_for_secrets(path, tool, &self.unwithdrawn()).await)?;
+                if secrets.is_ok()
+                    && let Some(call) = self.readmit(&request, call, ports.clock.now()).await?
+                {
                     let attempt = continued.map_or(Attempt::Again, Attempt::Continued);
                     return self
                         .commit(&request, &call, attempt, is_in_doubt, ports)
                         .await
                         .map(drop);
                 }
-                let why = format!("to run `{}` again would pass a rule's limit", call.name);
+                let over = || format!("to run `{}` again would pass a rule's limit", call.name);
+                let why = secrets.err().map_or_else(over, |refusal| refusal.message);
                 if is_in_doubt {
                     return Err(self.ask_outcome(path, call, why).await);
                 }

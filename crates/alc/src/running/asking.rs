@@ -30,7 +30,7 @@ pub(super) fn describe(pending: &Pending) -> String {
             format!("`{agent}` is out of retries: {}", failure.message)
         }
         Question::Budget { accounts, .. } if accounts.is_empty() => {
-            "the next model call did not fit the budget of its batch".to_owned()
+            "the next model call did not fit the budget of its batch or its user".to_owned()
         }
         Question::Budget { limit, spent, needed, .. } => {
             let mut limits = Vec::from_iter(limit.usd.map(|usd| {
@@ -55,6 +55,9 @@ pub(super) fn describe(pending: &Pending) -> String {
             "it is unknown whether `{tool}` took effect: {reason}\nIts idempotency key was {key}, and its arguments {}",
             pretty(args)
         ),
+        Question::Secret { tool, deps, .. } => {
+            format!("`{tool}` needs a secret that the run did not store: {}", deps.join(", "))
+        }
         _ => "the run waits for a person".to_owned(),
     }
 }
@@ -73,6 +76,7 @@ fn budget_flag(question: &Question) -> &'static str {
 pub(super) fn commands(pending: &Pending) -> Vec<(&'static str, String)> {
     let with = |verb, flags: &str| (verb, format!("--id {}{flags}", pending.id));
     match &pending.question {
+        Question::Secret { .. } => vec![with("approve", " --deps JSON"), with("reject", "")],
         Question::Input { .. } => vec![with("approve", " --answer VALUE"), with("reject", "")],
         Question::Budget { .. } => {
             vec![("resume", format!("{} N", budget_flag(&pending.question))), with("reject", "")]

@@ -173,12 +173,14 @@ pub(crate) struct ContinueFlags {
     /// Whom the journal names as giving an answer [default: the system's user]
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
+    /// The run's secret deps again, as a JSON object, since no run stores them
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| Value::from_json(text))]
+    deps: Option<Value>,
 }
 
 impl ContinueFlags {
     pub(super) fn options(&self) -> Options {
-        self.by
-            .iter()
-            .fold(self.place.apply(self.env.apply(self.store.options())), Options::approver)
+        let options = self.place.apply(self.env.apply(self.store.options()));
+        self.by.iter().fold(self.deps.iter().fold(options, Options::deps), Options::approver)
     }
 }

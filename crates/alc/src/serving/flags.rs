@@ -37,6 +37,9 @@ pub(crate) struct HostFlags {
     /// The most that each run may spend
     #[arg(long, value_name = "N")]
     budget_usd: Option<f64>,
+    /// The most that each user may spend in a day
+    #[arg(long, value_name = "N")]
+    user_budget_usd: Option<f64>,
     /// The folder that tools work in [default: the current one]
     #[arg(long, value_name = "DIR")]
     workspace: Option<PathBuf>,
@@ -100,6 +103,7 @@ impl HostFlags {
         }
         let sources = || loaded.iter().flat_map(|loaded| &loaded.files);
         let mut host = Host::new().max_runs(self.max_runs.get());
+        host = self.user_budget_usd.into_iter().fold(host, Host::user_budget_usd);
         for (file, program) in self.files.iter().zip(&programs) {
             let options = sources().fold(self.options(program, &programs), Options::protect);
             let options = file.parent().into_iter().fold(options, Options::program_dir);

@@ -6,6 +6,7 @@ mod lifetime;
 mod mcp;
 mod runner;
 mod serve;
+mod users;
 mod worker;
 
 pub(crate) use bridge::{BridgeArgs, bridge};

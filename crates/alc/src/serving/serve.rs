@@ -19,7 +19,7 @@ pub(crate) struct ServeArgs {
     /// The port; 0 takes any that is free
     #[arg(long, value_name = "N", default_value = "8000")]
     port: u16,
-    /// The address to listen on. Any but loopback needs ALC_RUN_TOKEN and ALC_APPROVE_TOKEN
+    /// The address to listen on. Any but loopback needs --jwks, or ALC_RUN_TOKEN and ALC_APPROVE_TOKEN
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", value_parser = address)]
     host: IpAddr,
     /// A name by which clients reach the server; it may be repeated
@@ -31,6 +31,8 @@ pub(crate) struct ServeArgs {
     /// How long runs get to finish after SIGTERM
     #[arg(long, value_name = "SECONDS", default_value = "20")]
     grace: u32,
+    #[command(flatten)]
+    users: super::users::UserFlags,
 }
 
 fn address(text: &str) -> Result<IpAddr, String> {
@@ -50,12 +52,13 @@ async fn serve_until_stopped(args: &ServeArgs) -> Ended {
     gateway = args.allow_host.iter().try_fold(gateway, |gateway, name| gateway.allow_host(name))?;
     let token = |name| args.flags.env.get(name);
     gateway = gateway.any_tokens(token("ALC_RUN_TOKEN"), token("ALC_APPROVE_TOKEN"))?;
-    let listening = gateway.bind(SocketAddr::new(args.host, args.port)).await?;
+    let listening = args.users.apply(gateway)?.bind(SocketAddr::new(args.host, args.port)).await?;
     let names: Vec<&str> = service.agents().iter().map(Agent::name).collect();
     let mut greeting = format!("serving {} at http://{}", names.join(", "), listening.address());
     greeting.extend(listening.made_token().map(|token| {
         format!("\nthe console, for its operator: http://{}/#token={token}", listening.address())
     }));
+    greeting.extend(listening.warning().map(|it| format!("\nwarning: {it} (`--claim`)")));
     until_stopped(greeting, args.grace, async |stop| {
         listening.serve(async { drop(stop.await) }).await;
         Ok(())

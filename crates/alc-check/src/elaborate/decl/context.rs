@@ -68,6 +68,7 @@ impl<'a> Checker<'a> {
         let auto_append = self.read(&keys, "auto-append", Self::flag) == Some(true);
         let scope = self.read(&keys, "scope", |c, datum| match c.word(datum)? {
             word if word == "session" => Some(MemoryScope::Session),
+            word if word == "user" && !c.has_dep("user") => Some(MemoryScope::User),
             word => {
                 let name = word.strip_prefix("deps.").unwrap_or(&word);
                 c.dep(name, datum.span).map(|_| MemoryScope::Dep(name.to_owned()))

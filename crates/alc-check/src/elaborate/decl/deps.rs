@@ -1,6 +1,6 @@
 //! `:deps`. A run has one record of them, so a field has one type throughout a program.
 
-use alc_ir::{Expr, ExprId, FnId, Piece, Template, Tool, ToolBody, Value};
+use alc_ir::{Expr, ExprId, FnId, Piece, Value};
 use alc_syntax::Span;
 
 use super::workers::defined_workers;
@@ -9,18 +9,6 @@ use crate::diagnostics::{invalid_value, limit_exceeded, type_mismatch};
 use crate::elaborate::checker::Checker;
 use crate::tree::{Keys, Setting};
 use crate::types::Ty;
-
-fn templates(tool: &Tool) -> Vec<&Template> {
-    let (plain, named) = match &tool.body {
-        ToolBody::Command { argv, env } => (&argv[..], env),
-        ToolBody::Http(http) => (std::slice::from_ref(&http.url), &http.headers),
-        ToolBody::A2a { headers, .. } => (&[][..], headers),
-        ToolBody::Mcp(remote) => (&[][..], &remote.server.headers),
-        ToolBody::Sql { query, .. } => return vec![query],
-        _ => return Vec::new(),
-    };
-    plain.iter().chain(named.iter().map(|pair| &pair.1)).collect()
-}
 
 fn dep_of(piece: &Piece) -> Option<&str> {
     if let Piece::Dep(name) = piece { Some(name) } else { None }
@@ -35,7 +23,7 @@ impl<'a> Checker<'a> {
 
     /// The indices of the fields that `datum` declares.
     pub(super) fn deps(&mut self, datum: &'a Setting<'a>) -> Option<Vec<usize>> {
-        let ty = self.ty(datum.ty());
+        let ty = self.deps_type(datum.ty());
         if !matches!(ty, Ty::Record(_) | Ty::Unknown) {
             return self.invalid(datum, "a list of fields: `((name type) …)`");
         }
@@ -68,7 +56,19 @@ impl<'a> Checker<'a> {
         self.out.deps.iter().position(|dep| &*dep.0.name == name)
     }
 
+    pub(super) fn has_dep(&self, name: &str) -> bool {
+        self.dep_index(name).is_some()
+    }
+
+    pub(crate) fn is_secret_dep(&self, name: &str) -> bool {
+        self.out.program.secret_deps.iter().any(|secret| secret == name)
+    }
+
+    /// The type of a dep that the program reads, which a journal may then come to hold.
     pub(crate) fn dep(&mut self, name: &str, at: Span) -> Option<Ty> {
+        if self.is_secret_dep(name) {
+            return self.refuse(invalid_value::misplaced_secret(at));
+        }
         if let Some(index) = self.dep_index(name) {
             return Some(self.out.deps[index].0.ty.clone());
         }
@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
         };
         for tool in tools.iter().flat_map(|tool| [Some(*tool), program[*tool].compensate]).flatten()
         {
-            let pieces = templates(&program[tool]).into_iter().flat_map(|template| &template.0);
+            let pieces = program[tool].templates().into_iter().flat_map(|template| &template.0);
             own.extend(pieces.filter_map(dep_of).filter_map(|name| self.dep_index(name)));
             let fixed = program[tool].fixed.iter().flat_map(alc_ir::Fixed::deps);
             own.extend(fixed.filter_map(|name| self.dep_index(name)));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use alc_ir::{Approval, Builtin, Expr, ExprId, FnId, SandboxPolicy};
+use alc_ir::{Answerer, Approval, Builtin, Expr, ExprId, FnId, SandboxPolicy};
 use alc_syntax::{Datum, Kind, Span};
 
 use super::harness::Settings;
@@ -13,7 +13,7 @@ use crate::elaborate::env::Env;
 use crate::elaborate::expr::Callable;
 use crate::elaborate::names::Global;
 use crate::hash::HashMap;
-use crate::tree::{Content, Given, Setting};
+use crate::tree::{Content, Given, Keys, Setting};
 use crate::types::{Signature, Ty, Typed};
 
 /// An approval, whose test waits for the tool's input type.
@@ -22,6 +22,7 @@ pub(crate) struct Ask<'a> {
     tool: &'a str,
     at: Span,
     when: Option<&'a Setting<'a>>,
+    by: Answerer,
 }
 
 impl<'a> Checker<'a> {
@@ -32,7 +33,7 @@ impl<'a> Checker<'a> {
         if let Some(datum) = keys.get("require-human-approval") {
             let asks: Vec<Ask> = match datum.kind {
                 Kind::Bool(all) => all
-                    .then_some(Ask { tool: "*", at: datum.span, when: None })
+                    .then_some(Ask { tool: "*", at: datum.span, when: None, by: Answerer::Operator })
                     .into_iter()
                     .collect(),
                 _ => self.items(datum).iter().filter_map(|item| self.ask(item)).collect(),
@@ -90,13 +91,19 @@ impl<'a> Checker<'a> {
         let tool =
             name.as_name().or_else(|| self.invalid(name, "a tool, or `(tool :when test)`"))?;
         self.note_global(tool, name.span);
-        Some(Ask { tool, at: name.span, when: self.open(keys).get("when") })
+        let keys = self.open(keys);
+        Some(Ask { tool, at: name.span, when: keys.get("when"), by: self.answerer(&keys) })
+    }
+
+    pub(crate) fn answerer(&mut self, keys: &Keys<'a>) -> Answerer {
+        let choices = [("operator", Answerer::Operator), ("user", Answerer::User)];
+        self.read(keys, "by", |c, datum| c.choice(datum, &choices)).unwrap_or_default()
     }
 
     pub(super) fn add_gates(&mut self, settings: &mut Settings<'a>, toolbox: Option<&Toolbox<'a>>) {
-        for Ask { tool, at, when } in settings.asks.clone() {
+        for Ask { tool, at, when, by } in settings.asks.clone() {
             let when = when.map(|test| self.approval_test(tool, at, test, toolbox));
-            settings.harness.constrain.approvals.push(Approval { tool: tool.to_owned(), when });
+            settings.harness.constrain.approvals.push(Approval { tool: tool.to_owned(), when, by });
         }
         self.add_rules(settings, toolbox);
         settings.named_tools.retain(|(name, at)| {

@@ -41,6 +41,7 @@ impl<'a> Checker<'a> {
             untrusted: false,
             private: None,
             nothing_happened: Vec::new(),
+            show: false,
         }
     }
 
@@ -168,6 +169,7 @@ impl<'a> Checker<'a> {
             remote.server.timeout_millis = tool.timeout_millis;
         }
         tool.private = self.read(&keys, "private", Self::flag);
+        tool.show = self.read(&keys, "show", Self::flag) == Some(true);
         tool.idempotent = self.read(&keys, "idempotent", Self::flag) == Some(true);
         executor::complete(&mut tool, executor_timeout);
         self.tool_effect(&mut tool, &keys, is_damaged);

@@ -86,6 +86,9 @@ impl<'a> Checker<'a> {
             (Some(("secret", _)), _) => self.refuse(invalid_value::variable_name(at)),
             (_, None) => self.refuse(invalid_value::only_secrets(at)),
             (Some(("call", "key")), _) => Some(Piece::CallKey),
+            (Some(("deps", name)), _) if holes.secrets && self.is_secret_dep(name) => {
+                Some(Piece::Dep(name.to_owned()))
+            }
             (Some(("deps", name)), _) => self.dep(name, at).map(|_| Piece::Dep(name.to_owned())),
             (_, Some(input)) if input.is_record() && input.field(name).is_none() => {
                 let known = input.fields().iter().map(|field| &*field.name).chain(["call.key"]);

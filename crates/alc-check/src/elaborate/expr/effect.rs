@@ -111,7 +111,7 @@ pub(super) fn with_memory<'a>(
         Ty::Memory(item, _) => {
             c.ignore(
                 keys,
-                &["ttl", "size", "per-session"],
+                &["ttl", "size", "per-session", "per-user"],
                 "a shared memory lasts as long as its run",
             );
             (named.id, Some(item.clone()))
@@ -121,8 +121,9 @@ pub(super) fn with_memory<'a>(
     let ttl_millis = c.read(keys, "ttl", |c, ttl| c.millis_in(ttl, site.env));
     let capacity = c.read(keys, "size", |c, size| c.whole(size, site.env, 1));
     let per_session = c.read(keys, "per-session", Checker::flag).unwrap_or(false);
+    let per_user = c.read(keys, "per-user", Checker::flag).unwrap_or(false);
     let site = Site { env: &env, ..site };
-    c.around(body, site, |body| Expr::WithMemory { store, ttl_millis, capacity, per_session, body })
+    c.around(body, site, |body| Expr::WithMemory { store, ttl_millis, capacity, per_session, per_user, body })
 }
 
 pub(super) fn remember<'a>(
@@ -191,7 +192,8 @@ pub(super) fn ask_human<'a>(
 ) -> Option<Typed> {
     let question = c.check(question, site.env, &Ty::String);
     let ty = keys.get("output").map_or(Ty::String, |ty| c.ty(ty.ty()));
-    Some(c.typed(Expr::AskHuman { question, output: ty.lower() }, ty, site.span))
+    let by = c.answerer(keys);
+    Some(c.typed(Expr::AskHuman { question, output: ty.lower(), by }, ty, site.span))
 }
 
 pub(super) fn sleep<'a>(

@@ -10,7 +10,7 @@ use alc_syntax::Span;
 
 use super::checker::Checker;
 use super::env::Env;
-use crate::diagnostics::{invalid_type, limit_exceeded};
+use crate::diagnostics::{invalid_type, invalid_value, limit_exceeded};
 use crate::tree::{FieldExpr, Keys, Setting, TypeExpr, TypeForm};
 use crate::types::{Cases, Field, Ty, Union};
 
@@ -113,7 +113,39 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// As [`Checker::ty`], and its own fields may be secrets.
+    pub(super) fn deps_type(&mut self, written: &'a TypeExpr<'a>) -> Ty {
+        let TypeForm::Record(fields) = written.form else { return self.ty(written) };
+        self.report_shape(written.errors);
+        let fields = Vec::from_iter(fields.iter().filter_map(|field| self.dep_field(field)));
+        self.limited(Ty::record(fields), written.datum.span)
+    }
+
+    fn secret_mark(&mut self, field: &'a FieldExpr<'a>) -> Option<Span> {
+        self.read(&field.keys, "secret", |c, datum| c.flag(datum)?.then_some(datum.span))
+    }
+
+    fn dep_field(&mut self, written: &'a FieldExpr<'a>) -> Option<Field> {
+        let field = self.unmarked_field(written)?;
+        if let Some(at) = self.secret_mark(written) {
+            if !matches!(field.ty.present(), Ty::String | Ty::Unknown) || field.default.is_some() {
+                self.report(invalid_value::secret_is_no_string(at));
+            }
+            if !self.is_secret_dep(&field.name) {
+                self.out.program.secret_deps.push(field.name.to_string());
+            }
+        }
+        Some(field)
+    }
+
     fn field(&mut self, field: &'a FieldExpr<'a>) -> Option<Field> {
+        if let Some(at) = self.secret_mark(field) {
+            self.report(invalid_value::secret_outside_deps(at));
+        }
+        self.unmarked_field(field)
+    }
+
+    fn unmarked_field(&mut self, field: &'a FieldExpr<'a>) -> Option<Field> {
         let ty = field.ty.as_ref().map_or(Ty::Any, |ty| self.ty(ty));
         let untrusted = self.read(&field.keys, "untrusted", Self::flag) == Some(true);
         let doc = field

@@ -91,7 +91,7 @@ impl From<Error> for Fault {
             // A2A has no error for these, and leaves them to the transport.
             Code::Unauthorized => (-32000, StatusCode::UNAUTHORIZED),
             Code::Forbidden => (-32000, StatusCode::FORBIDDEN),
-            Code::TooManyRuns => (-32000, StatusCode::TOO_MANY_REQUESTS),
+            Code::TooManyRuns | Code::UserBudget => (-32000, StatusCode::TOO_MANY_REQUESTS),
             Code::Store | Code::Draining => (-32603, StatusCode::SERVICE_UNAVAILABLE),
             _ => (-32603, StatusCode::OK),
         };

@@ -3,12 +3,11 @@
 use alc_engine::from_text;
 use alc_engine::{Answer, Question, Value};
 use alc_ir::Type;
-use alc_journal::History;
 use serde::Deserialize;
 
 use super::fault::Fault;
 use crate::http::bodies::{Fields, name};
-use crate::{Agent, Request};
+use crate::{Agent, Following, Request, Service};
 
 /// As in all of protobuf's JSON, a field may have either spelling, and an empty string is none.
 #[derive(Deserialize)]
@@ -34,12 +33,6 @@ struct Part {
 enum Content {
     Text(String),
     Data(Value),
-}
-
-pub(super) struct Answered {
-    pub(super) question: String,
-    pub(super) answer: Answer,
-    pub(super) by: String,
 }
 
 pub(super) fn takes_text(input: &Type) -> bool {
@@ -93,23 +86,24 @@ impl Message {
         Ok(if agent.takes_sessions() { request.session(context) } else { request.label(context) })
     }
 
-    pub(super) fn answer(&self, history: &History) -> Result<Answered, Fault> {
+    pub(super) async fn answer(&self, service: &Service, run: &str) -> Result<Following, Fault> {
         let data = match self.content()? {
             Content::Data(data) => data,
-            Content::Text(text) => decision(&text, &history.awaited(None)?.question)?,
+            Content::Text(text) => decision(&text, &service.awaited(run, None).await?.question)?,
         };
         let known = match data.get("decision").and_then(Value::as_str) {
             Some("approve") => [&["decision"], Fields::APPROVE].concat(),
-            Some("reject") => vec!["decision", "id", "by", "reason"],
+            Some("reject") => vec!["decision", "id", "by", "deps", "reason"],
             _ => return Err(Fault::invalid("`decision`: expected `approve` or `reject`")),
         };
         let fields = Fields::of(&data, "", &known)?;
-        let pending = history.awaited(fields.text("id")?)?;
+        let pending = service.awaited(run, fields.text("id")?).await?;
         let answer = match fields.text("decision")? {
             Some("approve") => fields.approval(&pending.question)?,
             _ => Answer::Reject(fields.text("reason")?.unwrap_or_default().to_owned()),
         };
-        Ok(Answered { question: pending.id, answer, by: fields.by()? })
+        let (service, by) = (fields.secrets_for(service)?, fields.by()?);
+        Ok(service.answer(run, Some(&pending.id), answer, &by).await?)
     }
 }
 
@@ -121,7 +115,7 @@ fn decision(text: &str, question: &Question) -> Result<Value, Fault> {
     };
     match (question, &*text.trim().trim_end_matches(['.', '!']).to_lowercase()) {
         (Question::Input { output, .. }, _) => decided("approve", Some(from_text(text, output))),
-        (Question::Approval { .. } | Question::Stuck { .. }, "approve" | "yes") => {
+        (Question::Approval { .. } | Question::Stuck { .. } | Question::Secret { .. }, "approve" | "yes") => {
             decided("approve", None)
         }
         (Question::Outcome { .. }, "no") => Err(Fault::invalid("answer with a data part")),

@@ -8,15 +8,13 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::fault::Fault;
-use super::messages::{Answered, Message};
+use super::messages::Message;
 use super::task::Task;
-use crate::http::guard::Role;
 use crate::{Agent, Following, Service};
 
 pub(super) struct Caller<'a> {
     pub(super) service: &'a Service,
     pub(super) agent: &'a Agent,
-    pub(super) role: Role,
 }
 
 pub(super) enum Outcome {
@@ -125,7 +123,6 @@ impl Caller<'_> {
     }
 
     async fn answer(&self, id: &str, message: &Message) -> Result<Following, Fault> {
-        self.role.may(Role::Approver)?;
         let history = self.unfinished(id).await?;
         if message
             .context()
@@ -133,8 +130,7 @@ impl Caller<'_> {
         {
             return Err(Fault::invalid(format!("the task `{id}` is in another context")));
         }
-        let Answered { question, answer, by } = message.answer(&history)?;
         drop(history);
-        Ok(self.service.answer(id, Some(&question), answer, &by).await?)
+        message.answer(self.service, id).await
     }
 }

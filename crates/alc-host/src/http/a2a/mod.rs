@@ -18,7 +18,6 @@ use axum::routing::{get, post};
 use serde_json::{Value as Json, json};
 
 use super::bodies::{bytes_of, value_of};
-use super::guard::Role;
 use super::replies::json;
 use super::routes::{Name, Reply, named};
 use crate::Service;
@@ -42,13 +41,12 @@ pub(super) fn routes(has_tokens: bool) -> Router {
 
 async fn call(
     Extension(service): Extension<Service>,
-    Extension(role): Extension<Role>,
     name: Name,
     headers: HeaderMap,
     body: Body,
 ) -> Reply {
     let bytes = bytes_of(body).await?;
-    let caller = Caller { agent: service.agent(&named(name)?)?, service: &service, role };
+    let caller = Caller { agent: service.agent(&named(name)?)?, service: &service };
     let request = match value_of(&bytes) {
         Ok(request) => request,
         Err(error) => return Ok(Fault::not_json(&error).response(&Json::Null)),

@@ -36,7 +36,7 @@ fn operation(id: &str, summary: &str, mut responses: Value, refusals: &[u16]) ->
             409 => "The run or the session is in no state for that.",
             413 => "The body is over 8 MiB, or 28 MiB for a run whose input holds files.",
             422 => "A value does not fit its type; `field` names it.",
-            _ => "The server is full; try again after `Retry-After` seconds.",
+            _ => "The server is full, or the user's budget is spent; try again after `Retry-After` seconds.",
         };
         responses[code.to_string()] = body(meaning, named("Refusal"));
     }
@@ -98,7 +98,9 @@ fn run_paths() -> Value {
         json!({"type": "string", "description": "The question; by default the only one."});
     let by = json!({"type": "string", "description": "Whom the journal names."});
     let count = json!({"type": "integer", "minimum": 0});
+    let deps = json!({"type": "object", "description": "The run's secret deps, again."});
     let approval = request(json!({
+        "deps": deps,
         "id": question,
         "by": by,
         "args": {"type": "object", "description": "Changes these arguments of the call."},
@@ -107,7 +109,7 @@ fn run_paths() -> Value {
         "outcome": {"type": "string", "enum": ["happened", "run_again"]},
         "result": {"description": "What a call that happened gave."},
     }));
-    let rejection = request(json!({"id": question, "by": by, "reason": text()}));
+    let rejection = request(json!({"id": question, "by": by, "deps": deps, "reason": text()}));
     let answering = |id, summary, request| {
         advancing(id, summary, request, named("Trace"), &[404, 409, 413, 422])
     };

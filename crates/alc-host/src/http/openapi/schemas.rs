@@ -37,7 +37,7 @@ pub(super) fn all() -> Value {
     let agent = object(json!({
         "name": text, "kind": {"enum": ["agent", "workflow"]}, "description": text,
         "input_schema": schema, "output_schema": schema, "deps_schema": schema,
-        "takes_sessions": flag, "bound": named("Bound"),
+        "takes_sessions": flag, "bound": or_null(named("Bound")),
         "unattended": list(object(json!({
             "tool": text, "calls": count, "text": text,
             "totals": {"type": "object", "additionalProperties": {"type": ["number", "null"]}},
@@ -79,6 +79,7 @@ pub(super) fn all() -> Value {
             "properties": {
                 "id": text, "path": text, "kind": text, "deadline": count,
                 "tool": text, "args": any, "question": text, "agent": text, "reason": text,
+                "by": {"enum": ["user"]}, "deps": list(text.clone()),
                 "within": text, "broken": list(object(json!({"rule": text, "why": text}))),
             },
         },
