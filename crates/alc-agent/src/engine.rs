@@ -124,6 +124,19 @@ impl Engine {
         self.0.delete(id).await
     }
 
+    /// A page of what programs remember: for all runs, or for a user or a session.
+    pub async fn memory(
+        &self,
+        selection: &crate::memory::Selection,
+    ) -> Result<crate::memory::Page, Error> {
+        self.0.memory(selection).await
+    }
+
+    /// Gives how many entries and files it deleted.
+    pub async fn delete_memory(&self, selection: &crate::memory::Selection) -> Result<u64, Error> {
+        self.0.delete_memory(selection).await
+    }
+
     /// The run and its program as one JSON document.
     pub async fn export(&self, id: &str) -> Result<String, Error> {
         self.0.export(id).await

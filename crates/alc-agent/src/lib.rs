@@ -24,6 +24,11 @@ pub use jiff::civil::Date;
 pub use {bigdecimal, decimal::Decimal};
 pub use {jiff, serde, serde_json};
 
+/// What programs remember from one run to the next.
+pub mod memory {
+    pub use alc_engine::memory::{Entry, Page, Selection};
+}
+
 /// A run as people and tools read it.
 pub mod trace {
     pub use alc_engine::trace::{Call, Limit, Trace, TraceEvent, Turn, Usage, timestamp};

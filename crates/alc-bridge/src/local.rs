@@ -102,6 +102,8 @@ impl Local {
             return Err(usage("an idempotency key is for a server: here, give the run an id"));
         }
         let prepared = self.prepared(&start.entry)?.in_session(start.session.clone());
+        start.user.as_deref().map_or(Ok(()), alc_engine::check_user)?;
+        let prepared = prepared.for_user(start.user.as_deref());
         let deps = start.deps.clone().unwrap_or_else(Value::empty_record);
         let engine = self.engine(asked, &prepared.entry.deps, |it| it).with_deps(deps);
         let id = start.run_id.clone().unwrap_or_else(fresh_run_id);
@@ -131,6 +133,7 @@ impl Local {
             _ => None,
         };
         let engine = self.engine(asked, &loaded.entry(&history.start().entry)?.deps, |options| {
+            let options = body.get("deps").into_iter().fold(options, Options::deps);
             let options = text(body, "by").into_iter().fold(options, Options::approver);
             model.iter().fold(options, Options::model)
         });
@@ -146,6 +149,14 @@ impl Local {
 
     pub(crate) async fn trace(&self, id: &str) -> Result<Value, Error> {
         to_value(&self.service.trace(id).await?)
+    }
+
+    pub(crate) async fn memory(&self, selection: &Value) -> Result<Value, Error> {
+        to_value(&self.service.memory(&parse(selection)?).await?)
+    }
+
+    pub(crate) async fn delete_memory(&self, selection: &Value) -> Result<Value, Error> {
+        to_value(&self.service.delete_memory(&parse(selection)?).await?)
     }
 
     pub(crate) async fn cancel(&self, id: &str, by: Option<String>) -> Result<Value, Error> {

@@ -106,6 +106,10 @@ impl Opened {
             (Request::Sums(search), Remote(remote)) => {
                 remote.search("/v1/sums", &search, "groups").await.map(plain)
             }
+            (Request::Memory(which), Local(local)) => local.memory(&which).await.map(plain),
+            (Request::Memory(which), Remote(remote)) => remote.search("/v1/memory", &which, "entries").await.map(plain),
+            (Request::DeleteMemory(which), Local(local)) => local.delete_memory(&which).await,
+            (Request::DeleteMemory(which), Remote(remote)) => remote.delete_memory(&which).await,
             (Request::Batch(batch), Local(local)) => local.batch(batch, asked).await,
             (Request::Evaluate(eval), Local(local)) => local.evaluate(eval, asked).await.map(plain),
             (Request::Serve(serve), Local(local)) => local.serve(serve, asked).await,

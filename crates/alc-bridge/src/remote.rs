@@ -35,19 +35,28 @@ fn of_run(id: &str, rest: &str) -> String {
     format!("/v1/runs/{}{rest}", utf8_percent_encode(id, NON_ALPHANUMERIC))
 }
 
+fn query(search: &Value) -> String {
+    let encoded = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
+    let given = search.fields().filter(|(_, value)| !value.is_null());
+    let pairs = given.map(|(name, it)| format!("{}={}", encoded(name), encoded(&it.to_text())));
+    Vec::from_iter(pairs).join("&")
+}
+
 /// The path, the body and the headers of a start.
 fn starting(start: Start) -> Result<(String, Value, HeaderMap), Error> {
     if start.run_id.is_some() {
         return Err(usage("a server names its own runs: give an idempotency key"));
     }
     let key = start.idempotency_key.map(|key| header("idempotency-key", &key, "the key"));
+    let mut headers = key.transpose()?.unwrap_or_default();
+    headers.extend(start.user.map(|it| header("alc-user", &it, "the user")).transpose()?.unwrap_or_default());
     let body = Value::record([
         ("inputs", start.input),
         ("deps", start.deps.unwrap_or_default()),
         ("session_id", start.session.into()),
     ]);
     let path = format!("/v1/agents/{}/run", path_segment(&start.entry));
-    Ok((path, body, key.transpose()?.unwrap_or_default()))
+    Ok((path, body, headers))
 }
 
 impl Remote {
@@ -85,6 +94,16 @@ impl Remote {
         headers: HeaderMap,
     ) -> Result<Response, Error> {
         let method = if body.is_some() { Method::POST } else { Method::GET };
+        self.send_as(method, path, body, headers).await
+    }
+
+    async fn send_as(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+        headers: HeaderMap,
+    ) -> Result<Response, Error> {
         let mut request = self.client.request_to(method, &format!("{}{path}", self.base));
         request = request.headers(self.headers.clone()).headers(headers);
         if let Some(body) = body {
@@ -174,6 +193,13 @@ impl Remote {
         self.fetch(&of_run(id, ""), None, HeaderMap::new(), "turns").await
     }
 
+    pub(crate) async fn delete_memory(&self, which: &Value) -> Result<Value, Error> {
+        let path = format!("/v1/memory?{}", query(which));
+        let reply = self.json(self.send_as(Method::DELETE, &path, None, HeaderMap::new()).await?);
+        let deleted = reply.await?.get("deleted").cloned();
+        deleted.ok_or_else(|| self.lost("its reply is not that of `alc serve`"))
+    }
+
     pub(crate) async fn cancel(&self, id: &str, by: Option<String>) -> Result<Value, Error> {
         let body = Value::record([("by", by.into())]);
         self.fetch(&of_run(id, "/cancel"), Some(&body), HeaderMap::new(), "turns").await
@@ -185,11 +211,7 @@ impl Remote {
         search: &Value,
         field: &str,
     ) -> Result<Value, Error> {
-        let encoded = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
-        let given = search.fields().filter(|(_, value)| !value.is_null());
-        let pairs = given.map(|(name, it)| format!("{}={}", encoded(name), encoded(&it.to_text())));
-        let path = format!("{path}?{}", Vec::from_iter(pairs).join("&"));
-        self.fetch(&path, None, HeaderMap::new(), field).await
+        self.fetch(&format!("{path}?{}", query(search)), None, HeaderMap::new(), field).await
     }
 
     /// The gateway writes each field of an event on one line, and ends the event with an empty one.

@@ -44,6 +44,9 @@ pub(crate) enum Request {
     Runs(Value),
     /// Takes the parameters of `GET /v1/sums`.
     Sums(Value),
+    /// These two take the parameters of `/v1/memory`.
+    Memory(Value),
+    DeleteMemory(Value),
     Batch(Batch),
     Evaluate(Evaluate),
     /// A note gives `url` and `token`. The reply comes once it has been stopped, and has drained.
@@ -160,6 +163,7 @@ pub(crate) struct Start {
     pub(crate) input: Value,
     pub(crate) deps: Option<Value>,
     pub(crate) session: Option<String>,
+    pub(crate) user: Option<String>,
     pub(crate) run_id: Option<String>,
     pub(crate) idempotency_key: Option<String>,
 }
@@ -210,4 +214,12 @@ pub(crate) struct Serve {
     pub(crate) max_runs: Option<std::num::NonZeroUsize>,
     pub(crate) drafts: Option<bool>,
     pub(crate) grace: Option<u32>,
+    pub(crate) allow_origins: Option<Vec<String>>,
+    pub(crate) jwks: Option<String>,
+    pub(crate) issuer: Option<String>,
+    pub(crate) audience: Option<String>,
+    pub(crate) claims: Option<BTreeMap<String, String>>,
+    pub(crate) operators: Option<BTreeMap<String, Value>>,
+    pub(crate) token_dep: Option<String>,
+    pub(crate) user_budget_usd: Option<f64>,
 }

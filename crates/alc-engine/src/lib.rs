@@ -6,6 +6,7 @@ mod engine;
 mod externals;
 mod file;
 pub mod listing;
+pub mod memory;
 mod options;
 mod outcome;
 mod overrides;

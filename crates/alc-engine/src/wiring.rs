@@ -22,7 +22,7 @@ use crate::{Error, Externals, Options};
 #[serde(default)]
 pub(crate) struct Settings {
     pub(crate) workspace: PathBuf,
-    program_dir: PathBuf,
+    pub(crate) program_dir: PathBuf,
     protected: Vec<PathBuf>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     hidden: Vec<PathBuf>,

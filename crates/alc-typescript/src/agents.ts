@@ -8,7 +8,7 @@ import type { Exchange } from './exchange.js';
 import { Link } from './link.js';
 import type * as options from './options.js';
 import type { Program } from './program.js';
-import type { Event, Group, Page, Report, Tally } from './results.js';
+import type { Event, Group, MemoryPage, Page, Report, Tally } from './results.js';
 import { type Driver, Run, type RunReply } from './run.js';
 import { findTools, type Tools } from './tools.js';
 import { forEngine } from './values.js';
@@ -168,6 +168,18 @@ export class Agents {
   async batch(inputs: string, out: string, options: options.BatchOptions = {}): Promise<Tally> {
     const request = { ...forEngine(options), inputs: resolve(inputs), out: resolve(out) };
     return this.#ask('batch', request, options.signal).reply();
+  }
+
+  /** A page of what programs remember. */
+  async memory(
+    search: options.Remembered & { limit?: number; cursor?: string } = {},
+  ): Promise<MemoryPage> {
+    return this.#ask('memory', search).reply();
+  }
+
+  /** Gives how many entries and files it deleted. */
+  async deleteMemory(which: options.Remembered): Promise<number> {
+    return this.#ask('delete_memory', which).reply();
   }
 
   /** Runs a `define-eval`. */

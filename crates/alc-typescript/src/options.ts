@@ -32,6 +32,7 @@ export interface StepOptions extends Abortable {
 
 export interface RunOptions extends StepOptions {
   session?: string;
+  user?: string;
   runId?: string;
   idempotencyKey?: string;
 }
@@ -43,6 +44,8 @@ export interface Approval extends StepOptions {
   budget?: { usd?: number; tokens?: number; calls?: number };
   outcome?: 'happened' | 'run_again';
   result?: unknown;
+  /** The run's secret deps, again. */
+  deps?: Record<string, string>;
   by?: string;
 }
 
@@ -69,6 +72,14 @@ export interface Search extends Filter {
   q?: string;
   sort?: 'start' | 'cost';
   cursor?: string;
+}
+
+/** With neither a user nor a session, the memory that all runs share. */
+export interface Remembered {
+  user?: string;
+  session?: string;
+  name?: string;
+  key?: string;
 }
 
 export interface Pace extends Abortable {
@@ -103,4 +114,12 @@ export interface ServeOptions extends Abortable {
   maxRuns?: number;
   drafts?: boolean;
   grace?: number;
+  allowOrigins?: string[];
+  jwks?: string;
+  issuer?: string;
+  audience?: string;
+  claims?: Record<string, string>;
+  operators?: Record<string, string | string[]>;
+  tokenDep?: string;
+  userBudgetUsd?: number;
 }

@@ -8,9 +8,10 @@ export interface Failure {
 }
 
 /** What a run waits for. */
-export type Question = { id: string; path: string; deadline?: number } & (
+export type Question = { id: string; path: string; deadline?: number; by?: 'user' } & (
   | { kind: 'approval'; tool: string; args: Record<string, unknown> }
   | { kind: 'input'; question: string }
+  | { kind: 'secret'; tool: string; deps: string[] }
   | { kind: 'stuck'; agent: string; failure: Failure }
   | { kind: 'budget'; limit: object; spent: object; needed: object }
   | { kind: 'outcome'; tool: string; args: Record<string, unknown>; key: string; reason: string }
@@ -84,6 +85,18 @@ export interface Page {
     session_id: string | null;
     cost: Cost | null;
     usage: Usage;
+  }[];
+  next_cursor: string | null;
+}
+
+export interface MemoryPage {
+  entries: {
+    name: string;
+    user: string | null;
+    session_id: string | null;
+    key: string;
+    value: unknown;
+    expires_at: string | null;
   }[];
   next_cursor: string | null;
 }

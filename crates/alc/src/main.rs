@@ -77,6 +77,8 @@ enum Command {
     Trace(running::TraceArgs),
     /// List, prune, export and import runs
     Runs(running::RunsArgs),
+    /// List, show and delete what programs remember
+    Memory(running::MemoryArgs),
     /// Log in to an MCP server with OAuth
     Login(running::LoginArgs),
     /// Forget the login for an MCP server
@@ -140,6 +142,7 @@ fn main() -> ExitCode {
         Some(Command::Replay(args)) => alc_engine::block_on(running::replay(args)),
         Some(Command::Trace(args)) => alc_engine::block_on(running::trace(args)),
         Some(Command::Runs(args)) => alc_engine::block_on(running::runs(args)),
+        Some(Command::Memory(args)) => alc_engine::block_on(running::memory(args)),
         Some(Command::Login(args)) => alc_engine::block_on(running::login(args)),
         Some(Command::Logout(args)) => alc_engine::block_on(running::logout(args)),
         Some(Command::Serve(args)) => serving::serve(&args),

@@ -14,7 +14,8 @@ use crate::names::{Case, Namespace};
 const OF_OBJECTS: &str = "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable then \
     toLocaleString toString valueOf";
 const OF_CLIENTS: &str =
-    "batch cancel close evaluate events get ready resume retry rollback run runs serve sums";
+    "batch cancel close deleteMemory evaluate events get memory ready \
+    resume retry rollback run runs serve sums";
 /// The class is a value, so it could hide those that a compiler's own helpers use.
 const OF_MODULE: &str = "Object Promise Record Symbol Tools";
 

@@ -188,6 +188,10 @@ impl Engine {
         let linked = if servers::depend_on_deps(loaded.program()) { &own } else { linked };
         let loaded = linked.get_or_try_init(link).await?;
         let history = History::open(loaded, start, SystemClock.now())?;
+        if settings.user.is_some() || settings.session.is_some() {
+            let store = self.open_store().await?;
+            crate::memory::register(&*store, loaded.program(), &settings.program_dir).await?;
+        }
         let run =
             alc_runtime::Run::adopt(&self.journals(true).await?, loaded.clone(), history).await?;
         Ok(Held { run, settings: stored, tools })

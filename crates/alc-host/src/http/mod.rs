@@ -5,6 +5,7 @@ mod bodies;
 mod console;
 mod guard;
 mod mcp;
+mod memory;
 mod openapi;
 mod origins;
 mod replies;

@@ -37,7 +37,7 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
     let describe = move |Extension(service): Extension<Service>| async move {
         json(&openapi::document(service.agents(), has_tokens))
     };
-    let for_approvers = Router::new()
+    let for_approvers = super::memory::routes()
         .route("/v1/runs/{id}/retry", post(retry))
         .merge(super::upkeep::routes())
         .route_layer(from_fn_with_state(Role::Approver, require));

@@ -6,6 +6,7 @@ mod answering;
 mod filters;
 mod given;
 mod health;
+mod memory;
 mod search;
 mod sessions;
 mod spending;

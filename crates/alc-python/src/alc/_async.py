@@ -5,7 +5,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 from ._client import Client, starting, with_paths
 from ._exchange import Exchange
-from ._options import Approval, BatchOptions, EvalOptions, Filter, Grouping, RunOptions, Search, ServeOptions, StrPath
+from ._options import Approval, BatchOptions, EvalOptions, Filter, Grouping, MemorySearch, Remembered, RunOptions, Search, ServeOptions, StrPath
 from ._results import Event, Question, Snapshot, Tally
 
 T = TypeVar("T")
@@ -97,6 +97,14 @@ class Agents(Client):
         """Makes one run for each row of a file. The same call goes on where it stopped."""
         request = with_paths(options, inputs=inputs, out=out)
         return Tally(**await self._begin("batch", request).wait())
+
+    async def memory(self, **search: Unpack[MemorySearch]) -> dict[str, Any]:
+        """A page of what programs remember: its `entries`, and its `next_cursor`."""
+        return dict(await self._begin("memory", search).wait())
+
+    async def delete_memory(self, **which: Unpack[Remembered]) -> int:
+        """Gives how many entries and files it deleted."""
+        return int(await self._begin("delete_memory", which).wait())
 
     async def evaluate(self, **options: Unpack[EvalOptions]) -> dict[str, Any]:
         """Runs a `define-eval`, and gives the report that `alc eval --json` prints."""

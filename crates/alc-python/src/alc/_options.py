@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
 
 class RunOptions(TypedDict, total=False):
     session: str | None
+    user: str | None
     run_id: str | None
     idempotency_key: str | None
     wait: bool
@@ -49,6 +50,7 @@ class Approval(TypedDict, total=False):
     budget: Budget
     outcome: Literal["happened", "run_again"]
     result: Any
+    deps: Mapping[str, str]
     by: str | None
 
 
@@ -70,6 +72,20 @@ class Filter(TypedDict, total=False):
 class Search(Filter, total=False):
     q: str | None
     sort: Literal["start", "cost"] | None
+    cursor: str | None
+
+
+class Remembered(TypedDict, total=False):
+    """With neither a user nor a session, the memory that all runs share."""
+
+    user: str | None
+    session: str | None
+    name: str | None
+    key: str | None
+
+
+class MemorySearch(Remembered, total=False):
+    limit: int
     cursor: str | None
 
 
@@ -105,3 +121,11 @@ class ServeOptions(TypedDict, total=False):
     max_runs: int
     drafts: bool
     grace: int
+    allow_origins: Sequence[str]
+    jwks: StrPath
+    issuer: str
+    audience: str
+    claims: Mapping[str, str]
+    operators: Mapping[str, str | Sequence[str]]
+    token_dep: str
+    user_budget_usd: float

@@ -16,7 +16,7 @@ class Question(NamedTuple):
     """What a run waits for."""
 
     id: str
-    kind: Literal["approval", "input", "stuck", "budget", "outcome"]
+    kind: Literal["approval", "input", "stuck", "budget", "outcome", "secret"]
     tool: str | None
     args: dict[str, Any]
     details: dict[str, Any]

@@ -1,6 +1,7 @@
 //! The OpenAPI 3.1 document. Each agent has a path of its own, with its own types.
 
 mod embedded;
+mod memory;
 mod schemas;
 mod upkeep;
 
@@ -167,7 +168,7 @@ fn other_paths() -> Value {
 
 pub(super) fn document(agents: &[Agent], has_tokens: bool) -> alc_ir::Value {
     let (mut paths, mut embedded) = (Map::new(), Embedded::default());
-    for group in [other_paths(), run_paths(), upkeep::paths()] {
+    for group in [other_paths(), memory::paths(), run_paths(), upkeep::paths()] {
         paths.extend(group.as_object().cloned().unwrap_or_default());
     }
     for agent in agents {
