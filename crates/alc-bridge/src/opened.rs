@@ -107,7 +107,9 @@ impl Opened {
                 remote.search("/v1/sums", &search, "groups").await.map(plain)
             }
             (Request::Memory(which), Local(local)) => local.memory(&which).await.map(plain),
-            (Request::Memory(which), Remote(remote)) => remote.search("/v1/memory", &which, "entries").await.map(plain),
+            (Request::Memory(which), Remote(remote)) => {
+                remote.search("/v1/memory", &which, "entries").await.map(plain)
+            }
             (Request::DeleteMemory(which), Local(local)) => local.delete_memory(&which).await,
             (Request::DeleteMemory(which), Remote(remote)) => remote.delete_memory(&which).await,
             (Request::Batch(batch), Local(local)) => local.batch(batch, asked).await,

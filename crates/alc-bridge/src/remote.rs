@@ -49,7 +49,9 @@ fn starting(start: Start) -> Result<(String, Value, HeaderMap), Error> {
     }
     let key = start.idempotency_key.map(|key| header("idempotency-key", &key, "the key"));
     let mut headers = key.transpose()?.unwrap_or_default();
-    headers.extend(start.user.map(|it| header("alc-user", &it, "the user")).transpose()?.unwrap_or_default());
+    headers.extend(
+        start.user.map(|it| header("alc-user", &it, "the user")).transpose()?.unwrap_or_default(),
+    );
     let body = Value::record([
         ("inputs", start.input),
         ("deps", start.deps.unwrap_or_default()),

@@ -21,7 +21,8 @@ fn users(request: &Serve) -> Users {
     users = request.claims.iter().flatten().fold(users, |it, (field, name)| it.claim(field, name));
     for (claim, values) in request.operators.iter().flatten() {
         let one = values.as_list().is_none().then_some(values);
-        users = values.items().chain(one).fold(users, |it, value| it.operator(claim, value.to_text()));
+        users =
+            values.items().chain(one).fold(users, |it, value| it.operator(claim, value.to_text()));
     }
     users
 }
@@ -29,7 +30,8 @@ fn users(request: &Serve) -> Users {
 impl Local {
     pub(crate) async fn serve(&self, request: Serve, asked: &Asked) -> Result<Value, Error> {
         let front_doors = self.program.front_doors().into_iter().map(|entry| entry.name.clone());
-        let (mut host, users) = (Host::new().drafts(request.drafts.unwrap_or(true)), users(&request));
+        let (mut host, users) =
+            (Host::new().drafts(request.drafts.unwrap_or(true)), users(&request));
         host = request.user_budget_usd.into_iter().fold(host, Host::user_budget_usd);
         host = request.max_runs.into_iter().fold(host, |host, most| host.max_runs(most.get()));
         for name in request.entries.unwrap_or(front_doors.collect()) {

@@ -97,8 +97,7 @@ impl Sources {
     ) -> Result<(), Failure> {
         let Memories { common, own } = self.memory(declared, request.deps)?;
         if own.is_none() && self.is_served && declared.learns_apart() {
-            let why =
-                "the run has no user or session, and every client would see it; `:shared #t` allows that";
+            let why = "the run has no user or session, and every client would see it; `:shared #t` allows that";
             return Err(Failure::new(Code::Refused, why));
         }
         let text = |name| request.args.get(name).and_then(Value::as_str).unwrap_or("").to_owned();

@@ -174,7 +174,10 @@ impl Selection {
         found.extend(entries.filter(|it| self.has_key(&it.key)).map(|it| {
             let (name, user, session_id) = (name.clone(), user.clone(), session.clone());
             let (key, value, expires_at) = (it.key, it.value, it.expires_at.map(timestamp));
-            ((false, space.into(), key.clone()), Entry { name, user, session_id, key, value, expires_at })
+            (
+                (false, space.into(), key.clone()),
+                Entry { name, user, session_id, key, value, expires_at },
+            )
         }));
         Ok(())
     }
@@ -204,19 +207,25 @@ impl Selection {
                     let bytes = std::fs::read(&file).map_err(io_error("read", &file))?;
                     let value = String::from_utf8_lossy(&bytes).into_owned().into();
                     let (name, Owner { user, session }) = (memory.name.clone(), self.owner());
-                    let entry = Entry { name, user, session_id: session, key, value, expires_at: None };
+                    let entry =
+                        Entry { name, user, session_id: session, key, value, expires_at: None };
                     found.push((place, entry));
                 }
             }
         }
         let next = found.get(limit).and_then(|_| serde_json::to_string(&found[limit - 1].0).ok());
-        Ok(Page { entries: found.into_iter().take(limit).map(|it| it.1).collect(), next_cursor: next })
+        Ok(Page {
+            entries: found.into_iter().take(limit).map(|it| it.1).collect(),
+            next_cursor: next,
+        })
     }
 
     /// Gives how many entries and files those were.
     pub async fn delete(&self, store: &dyn Store) -> Result<u64, Error> {
         if self.name.is_none() && (self.key.is_some() || self.owner() == Owner::default()) {
-            return Err(usage("say what to delete: a memory's `name`, or all of a `user` or a `session`"));
+            return Err(usage(
+                "say what to delete: a memory's `name`, or all of a `user` or a `session`",
+            ));
         } else if self.limit.is_some() || self.cursor.is_some() {
             return Err(usage("`limit` and `cursor` are for a list"));
         }

@@ -19,7 +19,13 @@ pub struct Host {
 
 impl Default for Host {
     fn default() -> Host {
-        Host { agents: Vec::new(), max_runs: 1024, drafts: true, runner: Box::<Direct>::default(), user_budget_usd: None }
+        Host {
+            agents: Vec::new(),
+            max_runs: 1024,
+            drafts: true,
+            runner: Box::<Direct>::default(),
+            user_budget_usd: None,
+        }
     }
 }
 

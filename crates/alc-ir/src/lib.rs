@@ -42,8 +42,8 @@ mod validate;
 mod value;
 
 pub use agent::{
-    Agent, Answerer, Approval, Budget, Check, Constraints, Correct, Example, Harness, Linter, OnFailure,
-    StatusBar, Verify,
+    Agent, Answerer, Approval, Budget, Check, Constraints, Correct, Example, Harness, Linter,
+    OnFailure, StatusBar, Verify,
 };
 pub use bound::{Bound, Bounds, Contribution, OpenThreshold, Unattended, unattended};
 pub use builtin::Builtin;

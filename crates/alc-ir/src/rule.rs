@@ -255,8 +255,11 @@ impl Program {
                 in_full(&rule.tool).into_iter().map(|tool| Rule { tool, ..rule.clone() }),
             )
         };
-        let approvals =
-            approvals.iter().flat_map(in_full).map(|tool| Approval { tool, when: None, by: Default::default() });
+        let approvals = approvals.iter().flat_map(in_full).map(|tool| Approval {
+            tool,
+            when: None,
+            by: Default::default(),
+        });
         Constraints {
             approvals: approvals.collect(),
             rules: rules.iter().flat_map(of_rule).collect(),

@@ -50,7 +50,12 @@ pub struct Listening {
 
 impl Gateway {
     pub fn new(service: Service) -> Gateway {
-        Gateway { service, guard: Guard::default(), users: Users::new(), grace: Duration::from_secs(20) }
+        Gateway {
+            service,
+            guard: Guard::default(),
+            users: Users::new(),
+            grace: Duration::from_secs(20),
+        }
     }
 
     /// Asks every caller for a bearer token. `run` is for clients. `approve` is the operator's: it

@@ -11,9 +11,9 @@ pub(super) struct Origins(Vec<String>);
 
 impl Origins {
     pub(super) fn allow(&mut self, origin: &str) -> Result<(), Error> {
-        let url = alc_net::Url::parse(origin).ok().filter(|url| {
-            url.path() == "/" && !origin.contains(['*', '?', '#', '@'])
-        });
+        let url = alc_net::Url::parse(origin)
+            .ok()
+            .filter(|url| url.path() == "/" && !origin.contains(['*', '?', '#', '@']));
         let message = format!("`{origin}` is no origin: give one such as `https://shop.example`");
         self.0.push(url.ok_or_else(|| Error::new(Code::Usage, message))?.origin());
         Ok(())

@@ -182,11 +182,8 @@ fn described(agent: &Agent, is_whole: bool) -> Described<'_> {
         deps_schema: agent.deps_schema(),
         takes_sessions: agent.takes_sessions(),
         bound: is_whole.then(|| agent.bound()),
-        unattended: Vec::from_iter(agent.unattended().into_iter().filter(|_| is_whole).map(|it| Unattended {
-            text: it.to_string(),
-            tool: it.tool,
-            calls: it.calls,
-            totals: it.totals,
+        unattended: Vec::from_iter(agent.unattended().into_iter().filter(|_| is_whole).map(|it| {
+            Unattended { text: it.to_string(), tool: it.tool, calls: it.calls, totals: it.totals }
         })),
     }
 }

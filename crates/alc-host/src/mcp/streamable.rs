@@ -37,7 +37,10 @@ fn session_in(headers: &HeaderMap) -> Option<String> {
 }
 
 fn limits() -> MemoryLimits {
-    MemoryLimits { expires_at: Some(SystemClock.now() + SESSION_MILLIS), capacity: Some(MAX_SESSIONS) }
+    MemoryLimits {
+        expires_at: Some(SystemClock.now() + SESSION_MILLIS),
+        capacity: Some(MAX_SESSIONS),
+    }
 }
 
 #[derive(Clone)]
@@ -70,7 +73,8 @@ impl Streamable {
         let (store, owner) = (&service.0.store, Value::from(alc_ir::sha256_hex(user)));
         let (named, veiled) = (session_in(request.headers()), |error| service.veiled(error));
         if let Some(id) = &named
-            && store.recall(OWNERS, id, SystemClock.now()).await.map_err(veiled)?.as_ref() != Some(&owner)
+            && store.recall(OWNERS, id, SystemClock.now()).await.map_err(veiled)?.as_ref()
+                != Some(&owner)
         {
             request.headers_mut().insert(SESSION_ID, HeaderValue::from_static("none"));
         }

@@ -100,7 +100,10 @@ impl Ticket {
         let number = JOBS.fetch_add(1, Ordering::Relaxed);
         self.service.0.hub.begin(&self.id, number, last_record, self.interrupt.clone());
         self.service.0.metrics.active.inc();
-        Job { held: Box::new(held), live: Box::new(Live { ticket: self, number, stalled: None, allowance }) }
+        Job {
+            held: Box::new(held),
+            live: Box::new(Live { ticket: self, number, stalled: None, allowance }),
+        }
     }
 }
 

@@ -88,11 +88,10 @@ impl Service {
     pub async fn retry(&self, id: &str) -> Result<Following, Error> {
         let id = id.to_owned();
         self.carry_through(|service| async move {
-            let (entry, session, heard) =
-                service.journal(&id).await?.with_feed(|feed, history| {
-                    let start = history.start();
-                    (start.entry.clone(), start.session().map(str::to_owned), feed.last_id())
-                });
+            let (entry, session, heard) = service.journal(&id).await?.with_feed(|feed, history| {
+                let start = history.start();
+                (start.entry.clone(), start.session().map(str::to_owned), feed.last_id())
+            });
             let agent = service.agent(&entry)?;
             let claim = match &session {
                 Some(session) => Some(service.claim_session(session, None).await?),

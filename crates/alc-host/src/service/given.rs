@@ -35,7 +35,8 @@ impl Service {
 
     /// The run that it answers next gets these secret deps again, which no run stores.
     pub fn with_secrets(&self, deps: &Value) -> Result<Service, Refusal> {
-        let fields = deps.as_record().ok_or_else(|| Refusal::of_field("deps", "expected an object"));
+        let fields =
+            deps.as_record().ok_or_else(|| Refusal::of_field("deps", "expected an object"));
         self.check_unfixed(deps)?;
         let secrets = fields?.iter().map(|(name, value)| {
             let is_secret = |it: &Agent| it.program().secret_deps.iter().any(|dep| dep == name);

@@ -28,11 +28,11 @@ use crate::metrics::Metrics;
 use crate::runner::Ticket;
 
 use crate::{Agent, Following, Host, Job, Rest, Runner};
-pub use filters::Sums;
 pub(crate) use access::{Audience, needs_the_operator};
-pub(crate) use spending::{Allowance, seconds_until_tomorrow};
+pub use filters::Sums;
 pub use search::{Listed, Page, Search};
 pub use sessions::{Exchange, Session};
+pub(crate) use spending::{Allowance, seconds_until_tomorrow};
 pub use starting::Request;
 pub(crate) use starting::label_of;
 

@@ -62,12 +62,7 @@ impl Machine<'_> {
         self.effect(&request, cx, |_| Some(Value::Null), emitting).await
     }
 
-    pub(super) async fn ask_human(
-        &self,
-        question: Question,
-        at: &mut Scope,
-        cx: &Context,
-    ) -> Flow {
+    pub(super) async fn ask_human(&self, question: Question, at: &mut Scope, cx: &Context) -> Flow {
         match self.ask(at.enter(Step::AskHuman).path(), question, cx).await? {
             Answer::Reply(value) => Ok(value),
             other => Err(rejection("the question", &other).into()),

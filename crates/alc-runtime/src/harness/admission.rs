@@ -188,7 +188,9 @@ impl Machine<'_> {
 
 fn decision_in(event: &Event) -> Decision {
     match event {
-        Event::Asked { question, .. } if let Question::Approval { broken, by, .. } = &**question => {
+        Event::Asked { question, .. }
+            if let Question::Approval { broken, by, .. } = &**question =>
+        {
             Decision::Ask(broken.clone(), *by)
         }
         Event::Tool(ToolOutcome { broken, .. }) if !broken.is_empty() => {

@@ -171,7 +171,12 @@ impl Machine<'_> {
     }
 
     /// Pauses the call at `path` while it lacks a secret dep. It goes on unanswered once it has it.
-    pub(super) async fn wait_for_secrets(&self, path: &Address, tool: &Tool, cx: &Context) -> Flow<()> {
+    pub(super) async fn wait_for_secrets(
+        &self,
+        path: &Address,
+        tool: &Tool,
+        cx: &Context,
+    ) -> Flow<()> {
         let lacking = self.ports().map(|it| it.tools.lacking(tool)).unwrap_or_default();
         if self.program.secret_deps.is_empty() {
             return Ok(());

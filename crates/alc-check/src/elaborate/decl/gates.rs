@@ -33,7 +33,12 @@ impl<'a> Checker<'a> {
         if let Some(datum) = keys.get("require-human-approval") {
             let asks: Vec<Ask> = match datum.kind {
                 Kind::Bool(all) => all
-                    .then_some(Ask { tool: "*", at: datum.span, when: None, by: Answerer::Operator })
+                    .then_some(Ask {
+                        tool: "*",
+                        at: datum.span,
+                        when: None,
+                        by: Answerer::Operator,
+                    })
                     .into_iter()
                     .collect(),
                 _ => self.items(datum).iter().filter_map(|item| self.ask(item)).collect(),

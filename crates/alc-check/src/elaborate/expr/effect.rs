@@ -123,7 +123,14 @@ pub(super) fn with_memory<'a>(
     let per_session = c.read(keys, "per-session", Checker::flag).unwrap_or(false);
     let per_user = c.read(keys, "per-user", Checker::flag).unwrap_or(false);
     let site = Site { env: &env, ..site };
-    c.around(body, site, |body| Expr::WithMemory { store, ttl_millis, capacity, per_session, per_user, body })
+    c.around(body, site, |body| Expr::WithMemory {
+        store,
+        ttl_millis,
+        capacity,
+        per_session,
+        per_user,
+        body,
+    })
 }
 
 pub(super) fn remember<'a>(

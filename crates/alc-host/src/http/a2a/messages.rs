@@ -115,9 +115,10 @@ fn decision(text: &str, question: &Question) -> Result<Value, Fault> {
     };
     match (question, &*text.trim().trim_end_matches(['.', '!']).to_lowercase()) {
         (Question::Input { output, .. }, _) => decided("approve", Some(from_text(text, output))),
-        (Question::Approval { .. } | Question::Stuck { .. } | Question::Secret { .. }, "approve" | "yes") => {
-            decided("approve", None)
-        }
+        (
+            Question::Approval { .. } | Question::Stuck { .. } | Question::Secret { .. },
+            "approve" | "yes",
+        ) => decided("approve", None),
         (Question::Outcome { .. }, "no") => Err(Fault::invalid("answer with a data part")),
         (_, "reject" | "no") => decided("reject", None),
         (Question::Stuck { .. }, _) => decided("approve", Some(text.into())),

@@ -37,7 +37,9 @@ fn operation(id: &str, summary: &str, mut responses: Value, refusals: &[u16]) ->
             409 => "The run or the session is in no state for that.",
             413 => "The body is over 8 MiB, or 28 MiB for a run whose input holds files.",
             422 => "A value does not fit its type; `field` names it.",
-            _ => "The server is full, or the user's budget is spent; try again after `Retry-After` seconds.",
+            _ => {
+                "The server is full, or the user's budget is spent; try again after `Retry-After` seconds."
+            }
         };
         responses[code.to_string()] = body(meaning, named("Refusal"));
     }

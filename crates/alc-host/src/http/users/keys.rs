@@ -134,7 +134,8 @@ impl Source {
                 file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).await.map_err(failed)?;
             }
             Source::Url(url, client) => {
-                let failed = |error: alc_net::Error| format!("{}: {}", url.origin(), error.reason());
+                let failed =
+                    |error: alc_net::Error| format!("{}: {}", url.origin(), error.reason());
                 let mut response = client.request(Method::GET, url).send().await.map_err(failed)?;
                 if !response.status().is_success() {
                     return Err(format!("{} answered {}", url.origin(), response.status()));
