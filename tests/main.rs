@@ -27,5 +27,7 @@ mod support;
 mod teams;
 #[cfg(all(unix, feature = "temporal"))]
 mod temporal;
+#[cfg(unix)]
+mod users;
 mod workflows;
 mod yaml;

@@ -22,6 +22,7 @@ mod prerequisites;
 mod process;
 mod repair;
 mod schemas;
+mod users;
 
 use std::process::Command;
 
@@ -97,7 +98,7 @@ fn with_services(command: &mut Command) -> Result<()> {
         ])?,
     );
     command.envs(mcp_servers::env()?).envs(console::env()?).envs(interop::env()?);
-    command.envs(hosts::env()?);
+    command.envs(hosts::env()?).envs(users::env()?);
     command.envs(schemas::env()?).envs(openapi::env()?);
     command.envs(conformance::env()?);
     let models = local_model::start()?;

@@ -198,3 +198,19 @@ def test_a_module_that_is_newer_than_the_package_says_so() -> None:
     newer = text.replace(f"require_api({alc.API_VERSION})", f"require_api({alc.API_VERSION + 1})")
     with refused("ERR_NEWER_FORMAT", "upgrade"):
         exec(newer, {"__name__": __name__})
+
+
+def test_a_run_has_a_user_whose_memory_is_listed_and_deleted(tmp_path: Path) -> None:
+    source = tmp_path / "keep.al"
+    source.write_text(
+        '(define-workflow keep () (with-memory "kept" :per-user #t (remember "k" 1)))'
+    )
+    module = alc.load(source)
+    with module.AgentsSync(store="memory") as local:
+        server = local.serve(port=0)
+        with module.AgentsSync.remote(server.url, server.token) as remote:
+            for agents in (local, remote):
+                agents.keep(user="ann")
+                assert agents.memory(user="bob")["entries"] == []
+                assert agents.memory(user="ann")["entries"][0]["value"] == 1
+                assert agents.delete_memory(user="ann", name="kept") == 1

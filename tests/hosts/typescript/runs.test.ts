@@ -137,3 +137,12 @@ test('a module that is newer than the package says so', async () => {
   );
   await refused('ERR_NEWER_FORMAT', 'upgrade', () => import(here('newer.js')));
 });
+
+hereAndRemotely('a run has a user, and memory is listed and deleted', async (agents) => {
+  const run = await agents.clerk(order, { ...withDeps, user: 'ann' });
+  const [hers, his] = [await agents.runs({ user: 'ann' }), await agents.runs({ user: 'bob' })];
+  assert.deepEqual([hers.runs.map((it) => it.run_id), his.runs], [[run.id], []]);
+  assert.deepEqual(await agents.memory({ user: 'ann' }), { entries: [], next_cursor: null });
+  assert.equal(await agents.deleteMemory({ user: 'ann' }), 0);
+  await refused('ERR_INVALID_INPUT', 'what to delete', () => agents.deleteMemory({}));
+});
