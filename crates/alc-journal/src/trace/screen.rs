@@ -184,7 +184,8 @@ impl Screen {
         trace.events.clear();
         trace.rollback = None;
         if self.is_for_user {
-            (trace.usage, trace.bound, trace.bound_with_retries) = Default::default();
+            (trace.usage, trace.reserved) = Default::default();
+            (trace.bound, trace.bound_with_retries) = Default::default();
         }
     }
 }
