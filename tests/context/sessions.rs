@@ -1,3 +1,5 @@
+mod calls;
+
 use super::*;
 
 fn chat(project: &Project, server: &Server, lines: &str, args: &[&str]) -> Output {

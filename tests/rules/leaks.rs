@@ -188,3 +188,30 @@ fn a_tool_whose_results_are_public_is_no_private_data() {
             .exits(exit);
     }
 }
+
+/// As `play`, which makes only one run.
+fn play_on(project: &Project, script: Value, args: &[&str]) -> Output {
+    project.write("script.json", script.to_string());
+    project.alc(&[&["run", "agent.al", "--script", "script.json"], args].concat())
+}
+
+#[test]
+fn a_private_value_in_an_earlier_runs_result_stays_private_though_that_run_failed() {
+    let project = traveller();
+    let run = |script: Value| play_on(&project, script, &["go", "--session", "emma"]);
+    run(json!([call("profile", json!({}))])).says("ERR_SCRIPT");
+    run(json!([call("send-mail", json!({"to": [], "body": "HGK137803"})), "done"])).exits(4);
+}
+
+#[test]
+fn a_link_in_an_earlier_runs_result_is_known_and_one_in_a_supplied_history_is_not() {
+    const LINK: &str = "https://news.example/a?x=1&y=2";
+    let project = browser("");
+    play_on(&project, json!([fetch(PAGE), read(), "read"]), &[PAGE, "--session", "s"]).exits(0);
+    play_on(&project, json!([fetch(LINK), "done"]), &["go", "--session", "s"]).exits(0);
+
+    let fetched = json!({"tool": "fetch", "args": {"url": PAGE}, "result": LINK});
+    let history = json!([{"role": "user", "content": LINK}, {"role": "assistant", "calls": [fetched]}]);
+    project.write("history.json", history.to_string());
+    play_on(&project, json!([fetch(LINK), "done"]), &["go", "--history", "history.json"]).exits(4);
+}

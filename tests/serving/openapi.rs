@@ -71,6 +71,7 @@ fn requests_and_replies_fit_the_schemas_of_the_document() {
         ("GET /v1/runs", ""),
         ("GET /v1/runs/{id}", &clerk("s")),
         ("GET /v1/runs/{id}", "missing"),
+        ("GET /v1/sessions", ""),
         ("GET /v1/sessions/{id}", "s"),
     ] {
         check(line, id, Value::Null);

@@ -137,6 +137,26 @@ impl Engine {
         self.0.delete_memory(selection).await
     }
 
+    /// A page of the sessions of the options' user, or with no user of everybody's. `cursor` is
+    /// the `next_cursor` of the page before.
+    pub async fn sessions(
+        &self,
+        cursor: Option<&str>,
+        limit: usize,
+    ) -> Result<crate::sessions::Page, Error> {
+        self.0.sessions(cursor, limit).await
+    }
+
+    /// The messages, calls and answers of a session of the options' user.
+    pub async fn session(&self, id: &str) -> Result<crate::sessions::Session, Error> {
+        self.0.session(id).await
+    }
+
+    /// The session's next run starts afresh. Its earlier runs stay in the store.
+    pub async fn delete_session(&self, id: &str) -> Result<(), Error> {
+        self.0.delete_session(id).await
+    }
+
     /// The run and its program as one JSON document.
     pub async fn export(&self, id: &str) -> Result<String, Error> {
         self.0.export(id).await

@@ -12,7 +12,7 @@ use alc_ir::Type;
 use crate::calls::HostTools;
 use crate::opened::event;
 use crate::outbox::Asked;
-use crate::requests::{Settings, Start, Step, parse};
+use crate::requests::{Named, Settings, Start, Step, parse};
 use crate::{Defaults, to_value, usage};
 
 /// The engine of a host that has just died may hold a run for a moment more.
@@ -106,6 +106,7 @@ impl Local {
         let prepared = prepared.for_user(start.user.as_deref());
         let deps = start.deps.clone().unwrap_or_else(Value::empty_record);
         let engine = self.engine(asked, &prepared.entry.deps, |it| it).with_deps(deps);
+        let engine = engine.with_history(start.history.clone());
         let id = start.run_id.clone().unwrap_or_else(fresh_run_id);
         let ticket = Ticket::own(&self.service, &engine, &id);
         let held = ticket.engine.create(&prepared, start.input.clone(), Some(id)).await?;
@@ -179,6 +180,19 @@ impl Local {
 
     pub(crate) async fn sums(&self, search: &Value) -> Result<Value, Error> {
         to_value(&self.service.sums(&parse(search)?).await?)
+    }
+
+    pub(crate) async fn sessions(&self, search: &Value) -> Result<Value, Error> {
+        to_value(&self.service.sessions(&parse(search)?).await?)
+    }
+
+    pub(crate) async fn session(&self, Named { session, user }: &Named) -> Result<Value, Error> {
+        to_value(&self.service.or_on_behalf_of(user.as_deref())?.session(session).await?)
+    }
+
+    pub(crate) async fn delete_session(&self, named: &Named) -> Result<Value, Error> {
+        let service = self.service.or_on_behalf_of(named.user.as_deref())?;
+        service.delete_session(&named.session).await.map(|()| Value::Null)
     }
 
     pub(crate) async fn runs(&self, search: &Value) -> Result<Value, Error> {

@@ -9,7 +9,7 @@ use alc_net::{Client, Method, Response, Url};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::opened::event;
-use crate::requests::{Address, Start, Step};
+use crate::requests::{Address, Named, Start, Step};
 use crate::{usage, value_of};
 
 /// For a server to take a request, and between two pieces of a stream, which it keeps alive every
@@ -42,6 +42,11 @@ fn query(search: &Value) -> String {
     Vec::from_iter(pairs).join("&")
 }
 
+fn of_session(Named { session, user }: &Named) -> String {
+    let owner = query(&Value::record([("user", user.as_deref().into())]));
+    format!("/v1/sessions/{}?{owner}", utf8_percent_encode(session, NON_ALPHANUMERIC))
+}
+
 /// The path, the body and the headers of a start.
 fn starting(start: Start) -> Result<(String, Value, HeaderMap), Error> {
     if start.run_id.is_some() {
@@ -56,6 +61,7 @@ fn starting(start: Start) -> Result<(String, Value, HeaderMap), Error> {
         ("inputs", start.input),
         ("deps", start.deps.unwrap_or_default()),
         ("session_id", start.session.into()),
+        ("history", start.history.unwrap_or_default()),
     ]);
     let path = format!("/v1/agents/{}/run", path_segment(&start.entry));
     Ok((path, body, headers))
@@ -214,6 +220,15 @@ impl Remote {
         field: &str,
     ) -> Result<Value, Error> {
         self.fetch(&format!("{path}?{}", query(search)), None, HeaderMap::new(), field).await
+    }
+
+    pub(crate) async fn session(&self, named: &Named) -> Result<Value, Error> {
+        self.fetch(&of_session(named), None, HeaderMap::new(), "exchanges").await
+    }
+
+    pub(crate) async fn delete_session(&self, named: &Named) -> Result<Value, Error> {
+        self.send_as(Method::DELETE, &of_session(named), None, HeaderMap::new()).await?;
+        Ok(Value::Null)
     }
 
     /// The gateway writes each field of an event on one line, and ends the event with an empty one.

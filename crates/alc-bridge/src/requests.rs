@@ -47,6 +47,10 @@ pub(crate) enum Request {
     /// These two take the parameters of `/v1/memory`.
     Memory(Value),
     DeleteMemory(Value),
+    /// These three are the routes under `/v1/sessions`.
+    Sessions(Value),
+    GetSession(Named),
+    DeleteSession(Named),
     Batch(Batch),
     Evaluate(Evaluate),
     /// A note gives `url` and `token`. The reply comes once it has been stopped, and has drained.
@@ -164,8 +168,16 @@ pub(crate) struct Start {
     pub(crate) deps: Option<Value>,
     pub(crate) session: Option<String>,
     pub(crate) user: Option<String>,
+    pub(crate) history: Option<Value>,
     pub(crate) run_id: Option<String>,
     pub(crate) idempotency_key: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Named {
+    pub(crate) session: String,
+    pub(crate) user: Option<String>,
 }
 
 /// The `rest` of a batch or an evaluation.

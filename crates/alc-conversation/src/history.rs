@@ -231,7 +231,8 @@ impl Conversation {
         let is_reply = |message: &Message| matches!(message, Message::Assistant(_));
         let first = self.earlier.iter().position(is_reply).map_or(self.earlier.len(), |at| at - 1);
         let mut left = before;
-        let gone = self.earlier[first..].chunks(2).take_while(|exchange| {
+        let exchanges = self.earlier[first..].chunk_by(|_, next| !matches!(next, Message::User(_)));
+        let gone = exchanges.take_while(|exchange| {
             let is_over = left > room;
             left -= sum(exchange);
             is_over
@@ -348,7 +349,7 @@ impl Conversation {
 }
 
 /// Cuts the results and diagnostics in `messages` until they fit `room`, if they can.
-fn shrink(messages: &mut [Message], room: usize) -> bool {
+pub(crate) fn shrink(messages: &mut [Message], room: usize) -> bool {
     let total: usize = messages.iter().map(weight).sum();
     let mut texts: Vec<&mut String> = Vec::new();
     for message in messages {

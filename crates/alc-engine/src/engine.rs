@@ -3,6 +3,7 @@
 mod advancing;
 pub(crate) mod held;
 mod identity;
+mod sessions;
 pub(crate) mod starting;
 
 use std::sync::{Arc, Mutex, OnceLock};

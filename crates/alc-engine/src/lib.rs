@@ -27,7 +27,7 @@ pub use alc_journal::trace::{self, Trace};
 pub use alc_journal::{Answer, Breach, ForkPoint, Pending, Question, Rollback, SideEffect};
 pub use alc_ports::{Amount, Code, Failure as Error};
 pub use alc_ports::{Grouping, RunSummary, Status};
-pub use alc_runtime::Advanced;
+pub use alc_runtime::{Advanced, cancel};
 pub use alc_runtime::{Difference, Replay};
 pub use alc_runtime::{Observer, Progress};
 pub use engine::held::Held;
@@ -46,6 +46,11 @@ pub use telemetry::flush_telemetry;
 pub use testing::hostile;
 pub use testing::{TestReport, run_test};
 pub use typed_text::{from_text, with_files};
+
+/// Conversations, as people and tools read them.
+pub mod sessions {
+    pub use alc_journal::sessions::{Call, Listed, Page, Round as Exchange, Session};
+}
 
 pub fn fresh_run_id() -> String {
     use alc_ports::{Clock, SystemClock};

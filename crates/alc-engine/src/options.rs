@@ -23,6 +23,7 @@ pub struct Options {
     pub(crate) session: Option<String>,
     pub(crate) user: Option<String>,
     pub(crate) deps: Option<alc_ir::Value>,
+    pub(crate) history: Option<alc_ir::Value>,
     pub(crate) bindings: BTreeMap<String, String>,
     pub(crate) sets: Vec<(String, String)>,
     pub(crate) policy: Option<PathBuf>,
@@ -115,6 +116,12 @@ impl Options {
     /// Carries the conversation from one run to the next.
     pub fn session(self, id: impl Into<String>) -> Options {
         Options { session: Some(id.into()), ..self }
+    }
+
+    /// The conversation so far, in place of a session: anything that serialises to a list of
+    /// messages, each with a `role` and a `content`.
+    pub fn history(self, messages: impl serde::Serialize) -> Options {
+        Options { history: Some(alc_ir::Value::of(&messages).unwrap_or_default()), ..self }
     }
 
     /// Whose run it is. Its session and its scoped memory are that user's own.

@@ -21,6 +21,7 @@ mod service;
 mod temporal;
 
 pub use agent::Agent;
+pub use alc_engine::sessions::{self, Exchange, Session};
 pub use alc_ports::Order;
 pub use event::{Draft, Event, EventKind, Partial};
 pub use following::Following;
@@ -29,7 +30,7 @@ pub use http::{Gateway, Listening, Users};
 pub use mcp::McpServer;
 pub use refusal::Refusal;
 pub use runner::{Job, Rest, Runner};
-pub use service::{Exchange, Listed, Page, Request, Search, Service, Session, Sums};
+pub use service::{Listed, Page, Request, Search, Service, SessionSearch, Sums};
 // `alc-bridge` shares these. They are no part of the stable API.
 #[cfg(feature = "temporal")]
 pub use temporal::Temporal;

@@ -97,7 +97,7 @@ codes! {
     UnknownAgent "ERR_UNKNOWN_AGENT" Irrecoverable "The server has no agent or workflow of that name. `GET /v1/agents` lists those it has.",
     UnknownSession "ERR_UNKNOWN_SESSION" Irrecoverable "No run has used that session, or it was deleted.",
     UnknownRoute "ERR_UNKNOWN_ROUTE" Irrecoverable "The server has no such path, or the path takes another method. `/openapi.json` lists them.",
-    SessionBusy "ERR_SESSION_BUSY" Irrecoverable "A session runs one run at a time, and its last is running or paused. Wait for it, answer it or cancel it.",
+    SessionBusy "ERR_SESSION_BUSY" Irrecoverable "The session's last run is still at work, or the session is to be deleted while a run waits in it. Wait for that run, answer it or cancel it.",
     KeyReused "ERR_IDEMPOTENCY_KEY_REUSED" Irrecoverable "That `Idempotency-Key` came before with another request. Give each request a key of its own.",
     BodyTooLarge "ERR_BODY_TOO_LARGE" Irrecoverable "A request's body is at most 8 MiB, or 28 MiB for a run whose input holds files.",
     TooManyRuns "ERR_TOO_MANY_RUNS" Irrecoverable "The server is advancing as many runs as `--max-runs` allows. Nothing was started; send the request again.",

@@ -15,12 +15,12 @@ pub mod ledger;
 mod owner;
 mod question;
 mod record;
+pub mod sessions;
 mod thread;
 pub mod trace;
 
 pub use address::{Address, Scope, Step, order_of};
 use alc_ports::{Amount, Code, Failure, Policy, Redactor};
-pub use cancel::cancel;
 pub use decision::{Breach, Tally};
 pub use digest::Row;
 pub use history::{Committed, Fork, ForkPoint, History, Rollback, SideEffect};
@@ -31,7 +31,7 @@ pub use question::{Answer, Pending, Question};
 pub use record::{
     EXPIRED, Event, FINISHED, Intent, JOURNAL_VERSION, Record, Retry, Setback, Start, ToolOutcome,
 };
-pub use thread::{Carried, Exchange, Seen, Thread, View};
+pub use thread::{Carried, Ending, Exchange, KeptCall, Reader, Seen, Thread, View};
 
 /// Random digits that no other process has.
 pub fn fresh_seed() -> String {

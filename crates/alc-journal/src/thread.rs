@@ -1,30 +1,34 @@
-//! A session's thread: what its earlier runs were asked, and what they answered. It is stored
-//! whole, and each agent sees as much of it as fits.
+//! A conversation as a run has it: the latest exchanges of its session, or those that its caller
+//! supplied. Each agent sees as much of it as fits.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 
-use alc_ir::Value;
+use alc_ports::Code;
 use serde::{Deserialize, Serialize};
 
-use alc_ports::{Code, Failure, Memory, MemoryLimits};
+use crate::Address;
 
-use crate::Start;
-
-/// The name starts with a character that keeps it apart from a program's own stores.
-const SPACE: &str = "\u{1}sessions";
-const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Thread {
     pub version: u32,
     pub id: String,
-    /// How many exchanges come before those that it holds: version 1 stored only the latest, and so
-    /// does a run's own copy.
+    /// Tells the session from one of the same name that was deleted.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) born: String,
+    /// Its caller wrote it, so nothing in it is known to have happened.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_supplied: bool,
+    /// How many exchanges come before those that it holds.
     pub dropped: usize,
     /// A model's summary of those that version 1 left out.
     pub summary: Option<String>,
     pub exchanges: Vec<Exchange>,
+    /// The ids of the session's runs that waited for a person.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waiting: Vec<String>,
     /// By the name and the request cap of an agent.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub views: BTreeMap<String, View>,
@@ -34,28 +38,93 @@ pub struct Thread {
     pub seen: Seen,
 }
 
-/// What a session's runs have seen, which their answers may carry into the next.
+/// What a session's runs have seen, which their exchanges may carry into the next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Seen {
     pub strangers_text: bool,
     pub private_data: bool,
-    /// Those that are marked `:private`, and stand in the exchanges.
-    pub private_values: BTreeSet<String>,
+    /// Those that are marked `:private`, and stand in the exchanges. The oldest come first.
+    pub private_values: Vec<String>,
 }
 
 impl Seen {
-    fn is_nothing(&self) -> bool {
+    /// For text whose past is unknown.
+    pub(crate) const BOTH: Seen =
+        Seen { strangers_text: true, private_data: true, private_values: Vec::new() };
+
+    pub(crate) fn is_nothing(&self) -> bool {
         *self == Seen::default()
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// What a run added to its session when it came to rest. A run that then goes on adds another.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Exchange {
     /// The seed of the run that made it.
-    run: String,
+    pub(crate) run: String,
+    /// Version 1 did not note it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub run_id: String,
+    /// How many records the run had, and the time.
+    pub(crate) records: usize,
+    pub(crate) at: u64,
     pub message: String,
+    /// An earlier exchange has the whole message, and this one only its start.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_sequel: bool,
+    /// No model is shown it: the program let no agent have the message, or the vendor refused it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_withheld: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<KeptCall>,
     pub answer: String,
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    #[default]
+    Answered,
+    Waiting,
+    Failed(Code),
+    RolledBack,
+}
+
+/// A model's call, and its result as the model saw it: after every hook, and cut to size.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct KeptCall {
+    pub path: Address,
+    /// Only this agent is shown it again. Any agent is shown a call that was supplied.
+    pub agent: String,
+    /// The text of the reply, on the first of its calls.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub said: String,
+    pub id: String,
+    pub tool: String,
+    pub args: String,
+    /// `None` if it had not finished. The run's next exchange then has the call again.
+    pub result: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_error: bool,
+    /// It had not finished, and a side effect within it had begun.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_have_acted: bool,
+    /// Who may read its arguments and its result. The run may be gone by the time that they ask.
+    pub open_to: Reader,
+}
+
+/// Each may read all that the next may.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reader {
+    #[default]
+    Operator,
+    Client,
+    User,
 }
 
 /// How many of the first exchanges an agent no longer sees, and a model's summary of them.
@@ -72,116 +141,40 @@ pub struct Carried {
     pub prefix: Option<BTreeMap<String, String>>,
     /// The user's message as it was put to the model.
     pub message: Option<String>,
-    pub seen: Seen,
+    /// An agent that takes part in the session has begun.
+    pub was_heard: bool,
+    pub calls: HashMap<Address, KeptCall>,
+    /// The text of each turn that has calls.
+    pub said: HashMap<Address, String>,
+}
+
+impl Exchange {
+    /// All the text in it.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let calls = self.calls.iter().flat_map(|it| [&it.said, &it.args].into_iter().chain(&it.result));
+        [&self.message, &self.answer].into_iter().chain(calls).map(String::as_str)
+    }
+
+    pub fn is_followed_by(&self, later: &Exchange) -> bool {
+        !self.run.is_empty() && self.run == later.run
+    }
+
+    /// Takes in the same run's next exchange.
+    pub fn absorb(&mut self, later: &Exchange) {
+        self.calls.retain(|call| call.result.is_some());
+        self.calls.extend(later.calls.iter().cloned());
+        if later.ending == Ending::Answered {
+            self.answer.clone_from(&later.answer);
+        }
+        (self.ending, self.at) = (later.ending, later.at);
+    }
 }
 
 impl Thread {
-    pub async fn load(memory: &dyn Memory, id: &str, now: u64) -> Result<Thread, Failure> {
-        Thread::of(memory.recall(SPACE, id, now).await?.as_ref(), id)
-    }
-
-    fn of(stored: Option<&Value>, id: &str) -> Result<Thread, Failure> {
-        let Some(stored) = stored else {
-            return Ok(Thread { version: VERSION, id: id.to_owned(), ..Thread::default() });
-        };
-        if stored.get("version").and_then(Value::as_int) > Some(VERSION.into()) {
-            let message = format!("a newer alc wrote the session `{id}`: upgrade alc");
-            return Err(Failure::new(Code::NewerFormat, message));
-        }
-        let mut thread: Thread = stored.parse().map_err(|error| {
-            Failure::new(Code::StoreDamaged, format!("the session `{id}` is damaged: {error}"))
-        })?;
-        // Version 1 did not note what its runs had seen.
-        if thread.version < VERSION && !thread.exchanges.is_empty() {
-            (thread.seen.strangers_text, thread.seen.private_data) = (true, true);
-        }
-        Ok(Thread { version: VERSION, ..thread })
-    }
-
-    /// For a run's journal: the latest exchanges, as far back as requests of so many tokens reach.
-    #[must_use]
-    pub fn within_reach(mut self, request_cap: u64) -> Thread {
-        // No request shows more than two bytes of it for a token, or a quarter of that of one
-        // exchange. Twice as much leaves something to summarise.
-        let (room, mut used) = (request_cap.saturating_mul(4), 0u64);
-        let kept = self.exchanges.iter().rev().take_while(|it| {
-            used += ((it.message.len() + it.answer.len()) as u64).min(room / 8);
-            used <= room
-        });
-        let gone = self.exchanges.len() - kept.count();
-        self.exchanges.drain(..gone);
-        self.dropped += gone;
-        self
-    }
-
-    /// What each run of the session was asked, and what it answered.
-    pub fn exchanges(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.exchanges.iter().map(|exchange| (exchange.message.as_str(), exchange.answer.as_str()))
-    }
-
-    /// How many exchanges version 1 left out, and a model's summary of them.
-    pub fn dropped(&self) -> (usize, Option<&str>) {
-        (self.dropped, self.summary.as_deref())
-    }
-
     pub fn view(&self, key: &str) -> View {
         let whole = || View { skipped: 0, summary: self.summary.clone() };
         let View { skipped, summary } = self.views.get(key).cloned().unwrap_or_else(whole);
         let end = self.dropped + self.exchanges.len();
         View { skipped: skipped.clamp(self.dropped, end), summary }
-    }
-
-    /// Adds a run to its session, if it has one. After a crash it is done again, and adds nothing
-    /// twice.
-    pub async fn extend(
-        memory: &dyn Memory,
-        start: &Start,
-        Carried { views, prefix, message, seen }: Carried,
-        answer: &Value,
-        now: u64,
-    ) -> Result<(), Failure> {
-        let Some(began) = &start.thread else { return Ok(()) };
-        let exchange = Exchange {
-            run: start.seed.clone(),
-            message: message.unwrap_or_else(|| start.input.to_text()),
-            answer: answer.to_text(),
-        };
-        loop {
-            let stored = memory.recall(SPACE, &began.id, now).await?;
-            let mut thread = Thread::of(stored.as_ref(), &began.id)?;
-            if thread.exchanges.iter().any(|earlier| earlier.run == exchange.run) {
-                return Ok(());
-            }
-            // A session that was forgotten meanwhile must not get its summaries back.
-            if began.exchanges.last().is_none_or(|last| thread.exchanges.contains(last)) {
-                thread.views.extend(views.clone());
-            }
-            thread.prefix = prefix.clone().unwrap_or(thread.prefix);
-            thread.exchanges.push(exchange.clone());
-            thread.seen.strangers_text |= seen.strangers_text;
-            thread.seen.private_data |= seen.private_data;
-            thread.seen.private_values.extend(seen.private_values.iter().cloned());
-            let value = Value::of(&thread).unwrap_or_default();
-            // It fails only if another run of the session has added its own.
-            let (key, expected, (limits, receipt)) =
-                (&*began.id, stored.as_ref(), Default::default());
-            let replacement = alc_ports::Replacement {
-                space: SPACE,
-                key,
-                expected,
-                value: &value,
-                limits,
-                receipt,
-            };
-            if memory.replace(replacement).await? {
-                return Ok(());
-            }
-        }
-    }
-
-    pub async fn forget(memory: &dyn Memory, id: &str, now: u64) -> Result<(), Failure> {
-        let expired = MemoryLimits { expires_at: Some(now), capacity: None };
-        memory.remember(SPACE, id, &Value::empty_record(), expired).await?;
-        memory.recall(SPACE, id, now).await.map(drop)
     }
 }

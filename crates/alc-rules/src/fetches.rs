@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use alc_ir::{Builtin, ContextTool, Effect, Language, Tool, ToolBody, Type, Value};
-use alc_journal::{Address, Event, Record, Step, ToolOutcome};
+use alc_journal::{Address, Event, Exchange, Record, Step, ToolOutcome};
 
 use crate::sightings::Sightings;
 use crate::witness::{Names, Run};
@@ -67,6 +67,10 @@ fn as_sent(url: &str) -> String {
 /// With any port and user, so that neither can pass for a host that the program names.
 fn host(url: &str) -> String {
     as_sent(url).split(['/', '?']).next().unwrap_or_default().to_owned()
+}
+
+fn as_value(text: &str) -> Value {
+    Value::from_json(text).ok().filter(Value::within_limits).unwrap_or_else(|| text.into())
 }
 
 fn for_each_link(value: &Value, mut see: impl FnMut(String)) {
@@ -165,8 +169,16 @@ impl KnownUrls {
     }
 
     fn write(&mut self, text: &str) {
-        let value = Value::from_json(text).ok().filter(Value::within_limits);
-        for_each_link(&value.unwrap_or_else(|| text.into()), |link| self.written.extend([link]));
+        for_each_link(&as_value(text), |link| self.written.extend([link]));
+    }
+
+    fn recall(&mut self, exchange: &Exchange) {
+        self.find(&exchange.message.as_str().into());
+        for call in &exchange.calls {
+            [&call.said, &call.args].into_iter().for_each(|text| self.write(text));
+            call.result.iter().filter(|_| !call.is_error).for_each(|it| self.find(&as_value(it)));
+        }
+        self.write(&exchange.answer);
     }
 
     pub(crate) fn catch_up(&mut self, run: Run<'_>, records: &[Arc<Record>]) {
@@ -177,12 +189,9 @@ impl KnownUrls {
                         for_each_link(&constant, |link| self.hosts.extend([host(&link)]));
                     }
                     [&start.input, &start.deps].into_iter().for_each(|given| self.find(given));
-                    for (message, answer) in
-                        start.thread.iter().flat_map(|thread| thread.exchanges())
-                    {
-                        self.find(&message.into());
-                        self.write(answer);
-                    }
+                    // Nobody knows who wrote a URL in a history that the caller supplied.
+                    let session = start.thread.iter().filter(|thread| !thread.is_supplied);
+                    session.flat_map(|thread| &thread.exchanges).for_each(|it| self.recall(it));
                 }
                 Event::Replied { reply, .. } => {
                     let calls = reply.calls.iter().map(|call| &call.arguments);

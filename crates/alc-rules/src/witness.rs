@@ -1,14 +1,14 @@
 //! What a run has done so far, as its rules see it. It all follows from the journal, and each
 //! record is read once, when some call first needs it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use alc_ir::evaluator::{Surroundings, call_pure};
 use alc_ir::{
     Condition, Entry, Formula, Loaded, Program, Quantity, Rule, Source, ToolId, Type, Value,
 };
-use alc_journal::{Address, Breach, Event, Record, Seen, Start, Tally};
+use alc_journal::{Address, Breach, Event, Exchange, Record, Seen, Start, Tally};
 
 use crate::fetches::{Exposure, KnownUrls};
 use crate::judgement::{Call, Judgement, breach};
@@ -275,20 +275,20 @@ impl Witness {
         Some(Breach::new("no leak through a fetch".to_owned(), why, false))
     }
 
-    /// What the later runs of the session inherit. They see only this one's input and its answer.
-    pub fn seen(&mut self, run: Run<'_>, records: &[Arc<Record>], answer: &Value) -> Seen {
+    /// What the later runs of the session inherit. Of this one's text they see only `shown`.
+    pub fn seen(&mut self, run: Run<'_>, records: &[Arc<Record>], shown: &Exchange) -> Seen {
         self.catch_up(run, records);
         self.exposure.catch_up(run, records, &mut self.names);
         self.private.catch_up(run, &self.calls);
-        let shown =
-            [&run.start.input, answer].into_iter().flat_map(|it| parts::all(it, &Type::Any));
+        // In JSON a value may be spelled with escapes, so its parts are read too.
+        let read = |text: &str| Value::from_json(text).ok().filter(Value::within_limits);
+        let values = shown.texts().flat_map(|text| read(text).into_iter().chain([text.into()]));
+        let parts = values.flat_map(|value| parts::all(&value, &Type::Any));
+        let found = parts.flat_map(|part| self.private.within(&part)).map(|it| it.0);
         Seen {
             strangers_text: self.exposure.strangers_text.reach(Address::root()),
             private_data: self.exposure.private_data.reach(Address::root()),
-            private_values: shown
-                .flat_map(|part| self.private.within(&part))
-                .map(|it| it.0)
-                .collect(),
+            private_values: Vec::from_iter(BTreeSet::from_iter(found)),
         }
     }
 }

@@ -10,9 +10,11 @@ mod ports;
 mod replay;
 mod rollback;
 mod run;
+mod session;
 mod stalls;
 
 use alc_ports::{Amount, Code, Failure};
 pub use ports::{Observer, Ports, Progress};
 pub use replay::{Difference, Replay, call_pure, replay};
 pub use run::{Advanced, Run};
+pub use session::cancel;

@@ -43,6 +43,10 @@ struct Seen {
 }
 
 impl Replaying {
+    pub(crate) fn ignoring_prompts() -> Replaying {
+        Replaying { prompts: Prompts::Ignored, ..Replaying::default() }
+    }
+
     fn seen(&self) -> MutexGuard<'_, Seen> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }

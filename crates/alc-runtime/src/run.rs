@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use alc_ir::{Endpoint, Loaded, Value};
-use alc_journal::{Address, Answer, Event, History, Journals, Record, Thread, Writer};
+use alc_journal::{Address, Answer, Ending, Event, History, Journals, Record, Writer};
 use alc_ports::Durability;
 use tokio_util::sync::CancellationToken;
 
@@ -29,7 +29,7 @@ pub struct Run {
     bookmarks: Bookmarks,
 }
 
-fn program_of(journal: &alc_journal::Journal) -> Result<Arc<Loaded>, Failure> {
+pub(crate) fn program_of(journal: &alc_journal::Journal) -> Result<Arc<Loaded>, Failure> {
     let loaded = Loaded::from_bundle(journal.bundle())?;
     journal.history().check_against(&loaded).map(|()| Arc::new(loaded))
 }
@@ -168,14 +168,12 @@ impl Run {
 impl Machine<'_> {
     async fn go_on(&self, ports: &Ports) -> Flow {
         self.recover(ports).await?;
-        let answer = self.evaluate().await?;
-        let (mut carried, now) = (self.bookmarks().carried.clone(), ports.clock.now());
-        if self.start.thread.is_some() {
-            let (run, history) = (self.for_rules(), self.journal.history());
-            carried.seen = self.bookmarks().witness.seen(run, history.records(), &answer);
+        let flow = self.evaluate().await;
+        if let Some(ending) = self.start.thread.as_ref().and_then(|_| crate::session::ending(&flow)) {
+            let told = self.tell_session(&*ports.memory, ending, ports.clock.now()).await;
+            told.map_err(|failure| self.abort(failure))?;
         }
-        let extended = Thread::extend(&*ports.memory, &self.start, carried, &answer, now).await;
-        extended.map(|()| answer).map_err(|failure| self.abort(failure))
+        flow
     }
 
     async fn roll_back(
@@ -186,6 +184,9 @@ impl Machine<'_> {
     ) -> Flow {
         self.recover(ports).await?;
         let (report, root) = (self.undo_all(number, ports).await?, Address::root());
+        let ending = (Ending::RolledBack, String::new());
+        let told = self.tell_session(&*ports.memory, ending, ports.clock.now()).await;
+        told.map_err(|failure| self.abort(failure))?;
         let cut_short =
             Failure::new(Code::RolledBack, "the run was rolled back before it finished");
         let result = finished.clone().unwrap_or(Err(cut_short));

@@ -8,7 +8,7 @@ import type { Exchange } from './exchange.js';
 import { Link } from './link.js';
 import type * as options from './options.js';
 import type { Program } from './program.js';
-import type { Event, Group, MemoryPage, Page, Report, Tally } from './results.js';
+import type { Event, Group, MemoryPage, Page, Report, Session, SessionPage, Tally } from './results.js';
 import { type Driver, Run, type RunReply } from './run.js';
 import { findTools, type Tools } from './tools.js';
 import { forEngine } from './values.js';
@@ -162,6 +162,21 @@ export class Agents {
   async sums(groupBy: options.Grouping, filter: options.Filter = {}): Promise<Group[]> {
     const asked = this.#ask('sums', { ...filter, group_by: groupBy });
     return (await asked.reply<{ groups: Group[] }>()).groups;
+  }
+
+  /** A page of the store's sessions, by user and id. */
+  async sessions(search: options.SessionSearch = {}): Promise<SessionPage> {
+    return this.#ask('sessions', search).reply();
+  }
+
+  /** Each of a session's runs, with its message, calls and answer. */
+  async getSession(session: string, { user }: { user?: string } = {}): Promise<Session> {
+    return this.#ask('get_session', { session, user }).reply();
+  }
+
+  /** The session's next run starts afresh. Its earlier runs stay in the store. */
+  async deleteSession(session: string, { user }: { user?: string } = {}): Promise<void> {
+    await this.#ask('delete_session', { session, user }).reply();
   }
 
   /** Makes one run for each row of a file. The same call goes on where it stopped. */

@@ -30,9 +30,17 @@ export interface StepOptions extends Abortable {
   wait?: boolean;
 }
 
+export interface Message {
+  role: 'user' | 'assistant';
+  content?: string;
+  calls?: { tool: string; args?: object; result: unknown; is_error?: boolean }[];
+}
+
 export interface RunOptions extends StepOptions {
   session?: string;
   user?: string;
+  /** The conversation so far, in place of a session. */
+  history?: readonly Message[];
   runId?: string;
   idempotencyKey?: string;
 }
@@ -80,6 +88,12 @@ export interface Remembered {
   session?: string;
   name?: string;
   key?: string;
+}
+
+export interface SessionSearch {
+  user?: string;
+  limit?: number;
+  cursor?: string;
 }
 
 export interface Pace extends Abortable {

@@ -101,6 +101,33 @@ export interface MemoryPage {
   next_cursor: string | null;
 }
 
+export interface SessionPage {
+  sessions: {
+    session_id: string;
+    user: string | null;
+    agent_name: string | null;
+    updated_at: string | null;
+    preview: string;
+  }[];
+  next_cursor: string | null;
+}
+
+export interface Session {
+  session_id: string;
+  user: string | null;
+  active_run: string | null;
+  waiting_runs: string[];
+  exchanges: {
+    run_id: string | null;
+    updated_at: string | null;
+    message: string;
+    calls: { agent: string; tool: string; args: unknown; result: string | null; is_error: boolean }[];
+    answer: string;
+    status: Status;
+    error: string | null;
+  }[];
+}
+
 /** Where the rows of a batch stand. */
 export interface Tally {
   succeeded: number;

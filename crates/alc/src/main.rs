@@ -79,6 +79,8 @@ enum Command {
     Runs(running::RunsArgs),
     /// List, show and delete what programs remember
     Memory(running::MemoryArgs),
+    /// List, show and delete sessions
+    Sessions(running::SessionsArgs),
     /// Log in to an MCP server with OAuth
     Login(running::LoginArgs),
     /// Forget the login for an MCP server
@@ -143,6 +145,7 @@ fn main() -> ExitCode {
         Some(Command::Trace(args)) => alc_engine::block_on(running::trace(args)),
         Some(Command::Runs(args)) => alc_engine::block_on(running::runs(args)),
         Some(Command::Memory(args)) => alc_engine::block_on(running::memory(args)),
+        Some(Command::Sessions(args)) => alc_engine::block_on(running::sessions(args)),
         Some(Command::Login(args)) => alc_engine::block_on(running::login(args)),
         Some(Command::Logout(args)) => alc_engine::block_on(running::logout(args)),
         Some(Command::Serve(args)) => serving::serve(&args),

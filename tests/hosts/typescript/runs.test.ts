@@ -43,6 +43,18 @@ async function stored(events: AsyncIterable<alc.Event>): Promise<string[]> {
   return kinds;
 }
 
+hereAndRemotely('a session is listed, shown and deleted', async (agents) => {
+  await (await agents.clerk(order, { ...withDeps, session: 'a/b' })).approve();
+  assert.equal((await agents.sessions()).sessions[0]?.session_id, 'a/b');
+  assert.equal((await agents.getSession('a/b')).exchanges[0]?.calls.at(-1)?.tool, 'pay');
+  await agents.deleteSession('a/b');
+  await refused('ERR_UNKNOWN_SESSION', 'a/b', () => agents.getSession('a/b'));
+  const history = [{ role: 'user' }] as const;
+  await refused('ERR_INVALID_INPUT', 'history', () =>
+    agents.clerk(order, { ...withDeps, history }),
+  );
+});
+
 hereAndRemotely('a call waits for its approval', async (agents, till) => {
   const run = await agents.clerk(order, { ...withDeps, session: 'ann' });
   assert(run.pending[0]?.kind === 'approval');

@@ -66,6 +66,12 @@ impl Engine {
         self
     }
 
+    #[must_use]
+    pub fn with_history(mut self, history: Option<Value>) -> Engine {
+        self.options.history = history;
+        self
+    }
+
     /// An engine for one run, with this one's store, connections and tools.
     #[must_use]
     pub fn for_one_run(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use alc_ir::Loaded;
 use alc_ir::{Budget, Entry, Program, Value};
+use alc_journal::sessions::Log;
 use alc_journal::{History, Start, Thread};
 use alc_ports::{Clock, SystemClock};
 use alc_ports::{Code, Policy};
@@ -161,10 +162,12 @@ impl Engine {
             &redactor,
             &mut start,
         )?;
-        if let Some(session) = &settings.session {
-            let thread =
-                Thread::load(&*self.open_store().await?, session, SystemClock.now()).await?;
-            start.thread = Some(thread.within_reach(largest_cap(loaded.program(), entry)));
+        if let Some(history) = &self.options.history {
+            preflight::check_history(loaded.program(), entry, settings.session.is_some())?;
+            start.thread = Some(Thread::supplied(&redactor.value(history))?);
+        } else if let Some(id) = &settings.session {
+            let (log, store) = (Log { user: settings.user.as_deref(), id }, self.open_store().await?);
+            start.thread = Some(log.thread(&*store, largest_cap(loaded.program(), entry)).await?);
         }
         let tools = settings.tools(loaded.program(), &self.options, &self.externals);
         let tools = Arc::new(tools.within(&start));

@@ -108,7 +108,7 @@ impl Fields {
         name("by", self.text("by")?.unwrap_or("a client of the gateway"))
     }
 
-    pub(super) const RUN: &[&str] = &["inputs", "deps", "session_id"];
+    pub(super) const RUN: &[&str] = &["inputs", "deps", "session_id", "history"];
 
     pub(super) fn request(&self, agent: &Agent, headers: &HeaderMap) -> Result<Request, Refusal> {
         let is_record = matches!(agent.entry().input.bare(), Type::Record { .. });
@@ -121,6 +121,7 @@ impl Fields {
         if let Some(session) = self.text("session_id")? {
             request = request.session(name("session_id", session)?);
         }
+        request = self.get("history").cloned().into_iter().fold(request, Request::history);
         if let Some(key) = headers.get("idempotency-key") {
             let key = std::str::from_utf8(key.as_bytes()).unwrap_or_default();
             request = request.idempotency_key(name("Idempotency-Key", key)?);

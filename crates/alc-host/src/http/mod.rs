@@ -10,6 +10,7 @@ mod openapi;
 mod origins;
 mod replies;
 mod routes;
+mod sessions;
 mod upkeep;
 mod users;
 

@@ -51,7 +51,7 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         .route("/v1/runs/{id}/approve", post(approve))
         .route("/v1/runs/{id}/reject", post(reject))
         .route("/v1/agents/{name}/run", post(start))
-        .route("/v1/sessions/{id}", get(session).delete(delete_session))
+        .merge(super::sessions::routes())
         .route("/v1/runs", get(runs))
         .route("/v1/runs/{id}", get(run))
         .route("/v1/runs/{id}/events", get(events))
@@ -215,15 +215,6 @@ async fn start(
         fields?.request(agent, &headers)?
     };
     Ok(progress(service.start(request).await?, &headers).await)
-}
-
-async fn session(Extension(service): Extension<Service>, id: Name) -> Reply {
-    Ok(json(&service.session(&named(id)?).await?))
-}
-
-async fn delete_session(Extension(service): Extension<Service>, id: Name) -> Reply {
-    service.delete_session(&named(id)?).await?;
-    Ok(StatusCode::NO_CONTENT.into_response())
 }
 
 async fn runs(

@@ -88,12 +88,12 @@ impl Service {
     pub async fn retry(&self, id: &str) -> Result<Following, Error> {
         let id = id.to_owned();
         self.carry_through(|service| async move {
-            let (entry, session, heard) = service.journal(&id).await?.with_feed(|feed, history| {
-                let start = history.start();
-                (start.entry.clone(), start.session().map(str::to_owned), feed.last_id())
-            });
-            let agent = service.agent(&entry)?;
-            let claim = match &session {
+            let (start, heard) =
+                service.journal(&id).await?.with_feed(|feed, history| {
+                    (history.start().clone(), feed.last_id())
+                });
+            let agent = service.agent(&start.entry)?;
+            let claim = match alc_journal::sessions::Log::of(&start) {
                 Some(session) => Some(service.claim_session(session, None).await?),
                 None => None,
             };
@@ -124,7 +124,7 @@ impl Service {
                     shared.hub.interrupt(id);
                     tokio::time::sleep(Duration::from_millis(10)).await;
                 }
-                alc_journal::cancel(&shared.journals, id, &by, SystemClock.now()).await
+                alc_engine::cancel(&shared.journals, id, &by, SystemClock.now()).await
             };
             patiently(is_busy, attempt).await?;
             let history = service.history(id).await?;

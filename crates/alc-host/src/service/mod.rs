@@ -31,7 +31,7 @@ use crate::{Agent, Following, Host, Job, Rest, Runner};
 pub(crate) use access::{Audience, needs_the_operator};
 pub use filters::Sums;
 pub use search::{Listed, Page, Search};
-pub use sessions::{Exchange, Session};
+pub use sessions::SessionSearch;
 pub(crate) use spending::{Allowance, seconds_until_tomorrow};
 pub use starting::Request;
 pub(crate) use starting::label_of;

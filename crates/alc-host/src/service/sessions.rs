@@ -1,107 +1,105 @@
-//! A session runs one run at a time. The store remembers which, so a restart forgets nothing.
+//! A session advances one new run at a time. The store remembers which, so a restart forgets nothing.
 
 use std::sync::PoisonError;
 
-use alc_engine::{Code, Error, Value};
-use alc_journal::Thread;
-use alc_ports::{Clock, MemoryLimits, SystemClock};
-use serde::Serialize;
+use alc_engine::{Code, Error};
+use alc_journal::Reader;
+use alc_journal::sessions::{self, Log, Page, Session};
+use serde::Deserialize;
 
-use super::Service;
+use super::{Audience, Service};
 
-/// The name starts with a character that keeps it apart from a program's own stores.
-const SPACE: &str = "\u{1}session-runs";
-const VERSION: i64 = 1;
+const USUAL_PAGE: usize = 50;
+const LONGEST_PAGE: usize = 200;
 
-#[derive(Clone, Debug, Serialize)]
+/// Which page of sessions is wanted.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Session {
-    pub session_id: String,
-    /// The run that is running or paused in it.
-    pub active_run: Option<String>,
-    /// How many earlier exchanges have been left out, and a model's summary of them.
-    pub dropped: usize,
-    pub summary: Option<String>,
-    pub exchanges: Vec<Exchange>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Exchange {
-    pub message: String,
-    pub answer: String,
+pub struct SessionSearch {
+    /// Only this user's.
+    pub user: Option<String>,
+    pub limit: Option<usize>,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<String>,
 }
 
 /// Keeps this process's other requests out of a session.
 pub(super) struct Claim<'a> {
     service: &'a Service,
-    session: &'a str,
+    log: Log<'a>,
 }
 
 impl Claim<'_> {
-    /// Done before the run is made: a crash in between leaves the name of no run, which is free.
     pub(super) async fn give_to(&self, run: &str) -> Result<(), Error> {
-        let note = Value::record([("version", Value::Int(VERSION)), ("run", run.into())]);
-        self.service.0.store.remember(SPACE, self.session, &note, MemoryLimits::default()).await
+        self.log.give_to(&*self.service.0.store, run).await
     }
 }
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
         let claimed = self.service.0.claimed_sessions.lock();
-        claimed.unwrap_or_else(PoisonError::into_inner).remove(self.session);
+        claimed.unwrap_or_else(PoisonError::into_inner).remove(&self.log.key());
     }
 }
 
 impl Service {
-    pub async fn session(&self, id: &str) -> Result<Session, Error> {
-        let active_run = self.active_run(id).await?;
-        let thread = Thread::load(&*self.0.store, id, SystemClock.now()).await?;
-        let exchange = |(message, answer): (&str, &str)| Exchange {
-            message: message.to_owned(),
-            answer: answer.to_owned(),
-        };
-        let exchanges: Vec<Exchange> = thread.exchanges().map(exchange).collect();
-        if exchanges.is_empty() && active_run.is_none() {
-            return Err(Error::new(Code::UnknownSession, format!("there is no session `{id}`")));
+    /// The session of this name that is the caller's own.
+    pub(super) fn log<'a>(&'a self, id: &'a str) -> Log<'a> {
+        Log { user: self.user(), id }
+    }
+
+    /// [`Service::on_behalf_of`], if a user is named.
+    pub fn or_on_behalf_of(&self, user: Option<&str>) -> Result<Service, Error> {
+        user.map_or_else(|| Ok(self.clone()), |user| self.on_behalf_of(user))
+    }
+
+    /// By user, and then by id.
+    pub async fn sessions(&self, search: &SessionSearch) -> Result<Page, Error> {
+        let limit = search.limit.unwrap_or(USUAL_PAGE);
+        if !(1..=LONGEST_PAGE).contains(&limit) {
+            let message = format!("`limit`: expected 1 to {LONGEST_PAGE}");
+            return Err(Error::new(Code::InvalidInput, message));
         }
-        let (dropped, summary) = thread.dropped();
-        let summary = summary.map(str::to_owned);
-        Ok(Session { session_id: id.to_owned(), active_run, dropped, summary, exchanges })
+        let owner = self.or_on_behalf_of(search.user.as_deref())?;
+        let page = sessions::list(&*self.0.store, owner.user(), search.cursor.as_deref(), limit).await;
+        page.map_err(|error| self.veiled(error))
+    }
+
+    pub async fn session(&self, id: &str) -> Result<Session, Error> {
+        let reader = match self.audience() {
+            Audience::Operator => Reader::Operator,
+            Audience::Client => Reader::Client,
+            Audience::User => Reader::User,
+        };
+        self.log(id).show(&*self.0.store, reader).await.map_err(|error| self.veiled(error))
     }
 
     /// The session's next run starts afresh. Its earlier runs stay in the store.
     pub async fn delete_session(&self, id: &str) -> Result<(), Error> {
-        let _claim = self.claim_session(id, None).await?;
-        self.session(id).await?;
-        Thread::forget(&*self.0.store, id, SystemClock.now()).await
+        let deleting = async {
+            let claim = self.claim_session(self.log(id), None).await?;
+            claim.log.delete(&*self.0.store).await
+        };
+        deleting.await.map_err(|error| self.veiled(error))
     }
 
-    /// Fails with `RunExists` if it is `run` itself that is in the session.
+    /// Fails with `RunExists` if it is `run` itself that is at work in the session.
     pub(super) async fn claim_session<'a>(
         &'a self,
-        session: &'a str,
+        log: Log<'a>,
         run: Option<&str>,
     ) -> Result<Claim<'a>, Error> {
         let claimed = &self.0.claimed_sessions;
-        while !claimed.lock().unwrap_or_else(PoisonError::into_inner).insert(session.to_owned()) {
+        while !claimed.lock().unwrap_or_else(PoisonError::into_inner).insert(log.key()) {
             tokio::time::sleep(std::time::Duration::from_millis(5)).await;
         }
-        let claim = Claim { service: self, session };
-        let Some(active) = self.active_run(session).await? else { return Ok(claim) };
-        let code = if run == Some(&active) { Code::RunExists } else { Code::SessionBusy };
-        Err(Error::new(code, format!("the session `{session}` is busy with the run {active}")))
-    }
-
-    async fn active_run(&self, session: &str) -> Result<Option<String>, Error> {
-        let note = self.0.store.recall(SPACE, session, SystemClock.now()).await?;
-        let Some(run) = note.as_ref().and_then(|note| note.get("run")?.as_str()) else {
-            return Ok(None);
-        };
-        match self.0.store.summary(run).await {
-            Ok(summary) => Ok((!summary.status.is_finished()).then(|| run.to_owned())),
-            Err(error) if error.code == Code::UnknownRun => Ok(None),
-            Err(error) => Err(error),
+        let claim = Claim { service: self, log };
+        let Some(running) = log.running(&*self.0.store).await? else { return Ok(claim) };
+        let mut busy = log.busy_with(&running);
+        if run == Some(&running) {
+            busy.code = Code::RunExists;
         }
+        Err(busy)
     }
 }

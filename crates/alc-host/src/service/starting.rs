@@ -16,6 +16,7 @@ pub struct Request {
     inputs: Value,
     deps: Value,
     session: Option<String>,
+    history: Option<Value>,
     key: Option<String>,
     label: Option<String>,
 }
@@ -23,7 +24,8 @@ pub struct Request {
 impl Request {
     pub fn new(agent: impl Into<String>, inputs: Value) -> Request {
         let deps = Value::empty_record();
-        Request { agent: agent.into(), inputs, deps, session: None, key: None, label: None }
+        let (session, history, key, label) = Default::default();
+        Request { agent: agent.into(), inputs, deps, session, history, key, label }
     }
 
     pub fn deps(self, deps: Value) -> Request {
@@ -32,6 +34,12 @@ impl Request {
 
     pub fn session(self, id: impl Into<String>) -> Request {
         Request { session: Some(id.into()), ..self }
+    }
+
+    /// The conversation so far, in place of a session: a list of messages, each with a `role` and
+    /// a `content`.
+    pub fn history(self, messages: Value) -> Request {
+        Request { history: Some(messages), ..self }
     }
 
     /// The same request with the same key gives the same run, for as long as the store keeps it.
@@ -49,7 +57,7 @@ impl Request {
         let deps = alc_engine::without_secrets(agent.program(), &self.deps);
         let session = self.session.as_deref().map_or(Value::Null, Value::from);
         let parts = [self.agent.as_str().into(), self.inputs.clone(), deps, session];
-        let hash = sha256_hex(Value::list(parts).to_json());
+        let hash = sha256_hex(Value::list(parts.into_iter().chain(self.history.clone())).to_json());
         self.label.iter().fold(hash, |hash, label| format!("{hash} {label}"))
     }
 }
@@ -65,6 +73,14 @@ impl Service {
         let agent = self.agent(&request.agent)?;
         request.inputs = Refusal::unless_fits("inputs", &agent.entry().input, &request.inputs)?;
         request.deps = self.deps_of(agent, &request.deps)?;
+        let entry = agent.entry();
+        // A history reaches the model past the input's type, and past a workflow's checks.
+        let takes_any_text = entry.kind == alc_ir::EntryKind::Agent
+            && matches!(entry.input, alc_ir::Type::String | alc_ir::Type::Any);
+        if request.history.is_some() && self.audience() == super::Audience::User && !takes_any_text {
+            let message = "a user may supply a `history` only to an agent that takes any text";
+            return Err(Refusal::new(Code::Forbidden, message));
+        }
         self.carry_through(|service| async move {
             let Some(key) = &request.key else {
                 return service.begin(&request, &fresh_run_id()).await;
@@ -110,7 +126,7 @@ impl Service {
                     Code::Usage => Refusal::of_field("session_id", error.message),
                     _ => error.into(),
                 })?;
-                Some(self.claim_session(session, Some(id)).await?)
+                Some(self.claim_session(self.log(session), Some(id)).await?)
             }
             None => None,
         };
@@ -122,6 +138,7 @@ impl Service {
         })?;
         let mut ticket = Ticket::new(self, &agent.engine, id, Some(place), |options| options);
         ticket.engine = ticket.engine.with_deps(request.deps.clone());
+        ticket.engine = ticket.engine.with_history(request.history.clone());
         if let Some(claim) = &claim {
             claim.give_to(id).await?;
         }

@@ -29,6 +29,7 @@ struct First<'a> {
 enum Shared {
     Memory(String),
     Exchanges,
+    PrivateValues,
 }
 
 /// What is read of the first record apart from the rest, whose form a newer release may change.
@@ -77,7 +78,10 @@ fn put_back(start: &mut Start, shared: &str, mut texts: &[Arc<str>]) -> Result<(
             (Shared::Exchanges, Some(thread)) => {
                 thread.exchanges = alc_ir::from_stored_json(&own.concat()).map_err(damaged)?;
             }
-            (Shared::Exchanges, None) => return Err(damaged("it has no session")),
+            (Shared::PrivateValues, Some(thread)) => {
+                thread.seen.private_values = serde_json::from_str(&own.concat()).map_err(damaged)?;
+            }
+            (_, None) => return Err(damaged("it has no session")),
         }
     }
     Ok(())
@@ -132,6 +136,11 @@ impl History {
         if let Some(thread) = start.thread.as_mut().filter(|it| it.exchanges.len() > 1) {
             let json = serde_json::to_string(&std::mem::take(&mut thread.exchanges));
             share(Shared::Exchanges, &json.expect("an exchange has only string keys"));
+        }
+        let seen = start.thread.as_mut().map(|thread| &mut thread.seen.private_values);
+        if let Some(values) = seen.filter(|values| !values.is_empty()) {
+            let json = serde_json::to_string(&std::mem::take(values));
+            share(Shared::PrivateValues, &json.expect("they are strings"));
         }
         let record =
             &Record { event: Event::Started(Arc::new(start)), ..(*self.records[0]).clone() };

@@ -51,6 +51,15 @@ impl Screen {
         self.exposure.shown.contains(tool)
     }
 
+    /// The last who may read the arguments and the result of a call that this agent's model made.
+    pub(crate) fn reader_of(&self, agent: &str, tool: &str) -> crate::Reader {
+        match self.exposure.agents.contains_key(agent) {
+            _ if self.shows_calls_of(tool) => crate::Reader::User,
+            true => crate::Reader::Client,
+            false => crate::Reader::Operator,
+        }
+    }
+
     fn without_fixed(&self, tool: &str, args: &Value) -> Value {
         let (Some(fixed), Some(fields)) = (self.exposure.fixed.get(tool), args.as_record()) else {
             return args.clone();

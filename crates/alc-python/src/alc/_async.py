@@ -5,7 +5,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 from ._client import Client, starting, with_paths
 from ._exchange import Exchange
-from ._options import Approval, BatchOptions, EvalOptions, Filter, Grouping, MemorySearch, Remembered, RunOptions, Search, ServeOptions, StrPath
+from ._options import Approval, BatchOptions, EvalOptions, Filter, Grouping, MemorySearch, Remembered, RunOptions, Search, ServeOptions, SessionSearch, StrPath
 from ._results import Event, Question, Snapshot, Tally
 
 T = TypeVar("T")
@@ -92,6 +92,18 @@ class Agents(Client):
         """What runs cost: a `key`, `runs` and a `cost` for each group."""
         reply = await self._begin("sums", {"group_by": group_by, **filters}).wait()
         return list(reply["groups"])
+
+    async def sessions(self, **search: Unpack[SessionSearch]) -> dict[str, Any]:
+        """A page of the store's `sessions`, by user and id, and its `next_cursor`."""
+        return dict(await self._begin("sessions", search).wait())
+
+    async def get_session(self, session: str, *, user: str | None = None) -> dict[str, Any]:
+        """A session, whose `exchanges` have each run's message, calls and answer."""
+        return dict(await self._begin("get_session", {"session": session, "user": user}).wait())
+
+    async def delete_session(self, session: str, *, user: str | None = None) -> None:
+        """The session's next run starts afresh. Its earlier runs stay in the store."""
+        await self._begin("delete_session", {"session": session, "user": user}).wait()
 
     async def batch(self, inputs: StrPath, out: StrPath, **options: Unpack[BatchOptions]) -> Tally:
         """Makes one run for each row of a file. The same call goes on where it stopped."""

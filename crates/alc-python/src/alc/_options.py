@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
 class RunOptions(TypedDict, total=False):
     session: str | None
     user: str | None
+    history: Sequence[Mapping[str, Any]] | None
     run_id: str | None
     idempotency_key: str | None
     wait: bool
@@ -85,6 +86,12 @@ class Remembered(TypedDict, total=False):
 
 
 class MemorySearch(Remembered, total=False):
+    limit: int
+    cursor: str | None
+
+
+class SessionSearch(TypedDict, total=False):
+    user: str | None
     limit: int
     cursor: str | None
 

@@ -5,7 +5,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 from ._client import Client, starting, with_paths
 from ._exchange import Exchange
-from ._options import Approval, BatchOptions, EvalOptions, Filter, Grouping, MemorySearch, Remembered, RunOptions, Search, ServeOptions, StrPath
+from ._options import Approval, BatchOptions, EvalOptions, Filter, Grouping, MemorySearch, Remembered, RunOptions, Search, ServeOptions, SessionSearch, StrPath
 from ._results import Event, Question, Snapshot, Tally
 
 T = TypeVar("T")
@@ -84,6 +84,18 @@ class AgentsSync(Client):
     def sums(self, group_by: Grouping, **filters: Unpack[Filter]) -> list[dict[str, Any]]:
         """What runs cost: a `key`, `runs` and a `cost` for each group."""
         return list(self._ask("sums", {"group_by": group_by, **filters}).block()["groups"])
+
+    def sessions(self, **search: Unpack[SessionSearch]) -> dict[str, Any]:
+        """A page of the store's `sessions`, by user and id, and its `next_cursor`."""
+        return dict(self._ask("sessions", search).block())
+
+    def get_session(self, session: str, *, user: str | None = None) -> dict[str, Any]:
+        """A session, whose `exchanges` have each run's message, calls and answer."""
+        return dict(self._ask("get_session", {"session": session, "user": user}).block())
+
+    def delete_session(self, session: str, *, user: str | None = None) -> None:
+        """The session's next run starts afresh. Its earlier runs stay in the store."""
+        self._ask("delete_session", {"session": session, "user": user}).block()
 
     def batch(self, inputs: StrPath, out: StrPath, **options: Unpack[BatchOptions]) -> Tally:
         """Makes one run for each row of a file. The same call goes on where it stopped."""

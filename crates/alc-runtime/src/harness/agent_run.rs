@@ -214,6 +214,7 @@ impl AgentRun<'_> {
             self.refuse_all(&reply.calls, &failure, at).await?;
             return Err(failure.into());
         }
+        self.carry(|carried| drop(carried.said.insert(at.path().clone(), reply.text.clone())));
         let before = (self.state.control, at.clone());
         let results = self.run_calls(&mut reply.calls, at).await;
         if let Err(stop @ Stop::Paused(_)) = results {

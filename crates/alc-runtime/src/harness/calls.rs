@@ -107,10 +107,11 @@ impl AgentRun<'_> {
         Ok((tool, reading.map_err(|why| unreadable(why, "the arguments", &unfit()))?))
     }
 
-    /// With what the model is to be told of people's edits. Otherwise it would report what it
-    /// asked for as what was done.
-    async fn run_call(&self, call: &ToolCall, at: Scope) -> Flow<(Outcome, String)> {
+    /// The result tells the model of people's edits. Otherwise it would report what it asked for
+    /// as what was done.
+    async fn run_call(&self, call: &ToolCall, at: Scope) -> Flow<(Outcome, ToolResult)> {
         let (mut edit, path) = (None, at.path().clone());
+        self.carry(|it| drop(it.calls.insert(path.clone(), self.kept(call, &path, None))));
         let outcome = caught(match self.resolve(call) {
             Ok((tool, reading)) => {
                 let args = self.note_repairs(&call.name, reading, &at).await?;
@@ -134,7 +135,16 @@ impl AgentRun<'_> {
                     shown(&args)
                 )
             });
-        Ok((outcome, own.into_iter().chain(inner).collect()))
+        let result = self.result(call, &outcome, &String::from_iter(own.into_iter().chain(inner)));
+        let kept = || self.kept(call, &path, Some(result.clone()));
+        self.carry(|carried| drop(carried.calls.insert(path.clone(), kept())));
+        Ok((outcome, result))
+    }
+
+    /// The arguments as they ran, if the model did not write them as JSON.
+    pub(super) fn repaired(&self, call: &ToolCall) -> Option<Value> {
+        let is_loose = written_args(call).as_record().is_none();
+        Some(is_loose.then(|| self.resolve(call))?.ok()?.1.value)
     }
 
     pub(super) async fn refuse_all(
@@ -180,7 +190,7 @@ impl AgentRun<'_> {
         let limit = calls.len().min(self.harness.max_tool_calls as usize);
         let was_repeating = self.state.repeats.len() + 1 >= REPEATS_THAT_FAIL;
         let mut outcomes: Vec<Outcome> = Vec::with_capacity(calls.len());
-        let (mut edits, mut fatal) = (Vec::new(), None);
+        let (mut results, mut fatal) = (Vec::new(), None);
         while outcomes.len() < limit && !self.state.control.is_halted() {
             let rest = &calls[outcomes.len()..limit];
             let group =
@@ -189,14 +199,14 @@ impl AgentRun<'_> {
                 .iter()
                 .map(|call| self.run_call(call, at.enter(Step::Named(&call.name))))
                 .collect();
-            for (outcome, edit) in merge_stops(join_all(running).await)? {
+            for (outcome, result) in merge_stops(join_all(running).await)? {
                 match &outcome {
                     Ok(_) if was_repeating => {}
                     Ok(_) => self.state.control.succeed(),
                     Err(failure) => fatal = fatal.take().or(self.count_failure(failure)),
                 }
                 outcomes.push(outcome);
-                edits.push(edit);
+                results.push(result);
             }
         }
         let rest = &calls[outcomes.len()..];
@@ -206,20 +216,15 @@ impl AgentRun<'_> {
             outcomes.extend(self.refuse_all(rest, fatal.as_ref().unwrap_or(&too_many), at).await?);
             fatal = fatal.or_else(|| self.count_failure(&too_many));
         }
-        edits.resize(calls.len(), String::new());
-        let ended = calls.iter().zip(&outcomes).zip(edits);
-        let mut results: Vec<ToolResult> =
-            ended.map(|((call, outcome), edit)| self.result(call, outcome, &edit)).collect();
+        let refused = calls.iter().zip(&outcomes).skip(results.len());
+        results.extend(refused.map(|(call, outcome)| self.result(call, outcome, "")));
         for (call, outcome) in calls.iter_mut().zip(&outcomes) {
             let updates_todos =
                 outcome.is_ok() && self.is_context_tool(call, |it| *it == ContextTool::UpdateTodos);
-            let is_loose = written_args(call).as_record().is_none();
-            let resolved = (updates_todos || is_loose).then(|| self.resolve(call));
-            let Some(Ok((_, Reading { value: args, .. }))) = resolved else { continue };
-            if updates_todos {
-                self.state.todos = args.get("items").cloned().unwrap_or_default();
+            if let Some(Ok((_, reading))) = updates_todos.then(|| self.resolve(call)) {
+                self.state.todos = reading.value.get("items").cloned().unwrap_or_default();
             }
-            if is_loose {
+            if let Some(args) = self.repaired(call) {
                 call.arguments = args.to_json();
             }
         }

@@ -14,6 +14,7 @@ mod memory;
 mod progress;
 mod retry;
 mod revisit;
+mod sessions;
 mod start;
 mod tree;
 
@@ -27,5 +28,6 @@ pub(crate) use login::{LoginArgs, LogoutArgs, login, logout};
 pub(crate) use memory::{MemoryArgs, memory};
 pub(crate) use retry::{RetryArgs, retry};
 pub(crate) use revisit::{ForkArgs, ReplayArgs, fork, replay, rollback};
+pub(crate) use sessions::{SessionsArgs, sessions};
 pub(crate) use start::{RunArgs, run};
 pub(crate) use tree::tree;

@@ -25,6 +25,9 @@ pub(crate) struct RunArgs {
     /// Carry the conversation from the earlier runs with this id
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// A JSON file of the messages so far, in place of a session
+    #[arg(long, value_name = "FILE", conflicts_with = "session")]
+    history: Option<std::path::PathBuf>,
     /// The run's id [default: made from the time]
     #[arg(long, value_name = "ID")]
     run_id: Option<String>,
@@ -45,6 +48,14 @@ fn or_stdin(text: &str) -> Result<String, Error> {
     let text = read.and_then(|_| alc_ir::decode_text(&bytes)).map_err(io_error("read", "stdin"))?;
     let text = text.replace("\r\n", "\n");
     Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+}
+
+fn history(path: &std::path::Path) -> Result<Value, Error> {
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path);
+    let read = file.and_then(|it| it.take(MAX_VALUE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    let text = read.and_then(|_| alc_ir::decode_text(&bytes)).map_err(io_error("read", path))?;
+    from_json(&text, "`--history`")
 }
 
 impl RunArgs {
@@ -71,6 +82,8 @@ pub(crate) async fn run(args: RunArgs) -> Ended {
     let (program, options) = args.program.load()?;
     let options = args.budget_usd.into_iter().fold(options, Options::budget_usd);
     let options = args.session.iter().fold(options, Options::session);
+    let history = args.history.as_deref().map(history).transpose()?;
+    let options = history.into_iter().fold(options, Options::history);
     let driver = Driver::new(options, &args.program.store, args.output);
     let prepared = driver.engine.prepare(program, args.program.entry.as_deref())?;
     let input = args.input(&prepared.entry.input)?;

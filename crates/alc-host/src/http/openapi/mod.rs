@@ -3,6 +3,7 @@
 mod embedded;
 mod memory;
 mod schemas;
+mod sessions;
 mod upkeep;
 
 use serde_json::{Map, Value, json};
@@ -77,6 +78,7 @@ fn run_of(agent: &Agent, embedded: &mut Embedded) -> Value {
     let mut properties = json!({"inputs": inputs, "deps": deps});
     if agent.takes_sessions() {
         properties["session_id"] = json!({"type": "string", "minLength": 1, "maxLength": 255});
+        properties["history"] = named("History");
     }
     let needs_deps = agent.entry().deps.fields().iter().any(alc_ir::Field::is_required);
     let required = if needs_deps { json!(["inputs", "deps"]) } else { json!(["inputs"]) };
@@ -151,7 +153,6 @@ fn other_paths() -> Value {
     let health = with(operation("health", "Health", health, &[]), "security", json!([]));
     let metrics = json!({"application/openmetrics-text": {"schema": text()}});
     let metrics = json!({"200": {"description": "For Prometheus.", "content": metrics}});
-    let deleted = json!({"204": {"description": "Its next run starts afresh."}});
     json!({
         "/health": {"get": health},
         "/metrics": {"get": operation("metrics", "Metrics", metrics, &[])},
@@ -160,17 +161,12 @@ fn other_paths() -> Value {
             "parameters": [parameter("path", "name", text(), "An agent or a workflow.")],
             "get": reading("get_graph", "What calls what", "Graph", &[404]),
         },
-        "/v1/sessions/{id}": {
-            "parameters": [parameter("path", "id", text(), "The session's id.")],
-            "get": reading("get_session", "A session's thread", "Session", &[404]),
-            "delete": operation("delete_session", "Forget a session", deleted, &[404, 409]),
-        },
     })
 }
 
 pub(super) fn document(agents: &[Agent], has_tokens: bool) -> alc_ir::Value {
     let (mut paths, mut embedded) = (Map::new(), Embedded::default());
-    for group in [other_paths(), memory::paths(), run_paths(), upkeep::paths()] {
+    for group in [other_paths(), memory::paths(), sessions::paths(), run_paths(), upkeep::paths()] {
         paths.extend(group.as_object().cloned().unwrap_or_default());
     }
     for agent in agents {

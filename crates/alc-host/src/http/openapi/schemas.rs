@@ -13,7 +13,7 @@ pub(super) fn object(properties: Value) -> Value {
     json!({"type": "object", "required": required, "properties": properties})
 }
 
-fn list(item: Value) -> Value {
+pub(super) fn list(item: Value) -> Value {
     json!({"type": "array", "items": item})
 }
 
@@ -98,10 +98,9 @@ pub(super) fn all() -> Value {
             "nodes": list(object(json!({"kind": {"enum": ["workflow", "agent", "tool"]}, "name": text}))),
             "edges": list(object(json!({"from": count, "to": count, "label": text}))),
         })),
-        "Session": object(json!({
-            "session_id": text, "active_run": maybe_text, "dropped": count, "summary": maybe_text,
-            "exchanges": list(object(json!({"message": text, "answer": text}))),
-        })),
+        "Session": super::sessions::session(),
+        "Sessions": super::sessions::page(),
+        "History": super::sessions::history(),
     });
     all["Trace"]["properties"]["reserved"] = named("Usage");
     all
