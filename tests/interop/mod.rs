@@ -1,6 +1,7 @@
-//! Other people's software at the far end: the official MCP and A2A SDKs, and an OTLP receiver.
+//! Other people's software at the far end: the official clients of each protocol, and an OTLP receiver.
 
 mod a2a;
+mod chat;
 mod conformance;
 mod mcp;
 mod mcp_http;

@@ -61,6 +61,12 @@ impl Streaming {
         Reply { status: self.status, headers: self.headers, text }
     }
 
+    /// The data of the next event of a stream whose events have no names, if it is JSON.
+    pub(crate) fn frame(&mut self) -> Option<Value> {
+        let mut lines = (&mut self.body).lines().map_while(Result::ok);
+        lines.find_map(|line| serde_json::from_str(line.strip_prefix("data: ")?).ok())
+    }
+
     /// The data of the next event, which must have this name.
     #[track_caller]
     pub(crate) fn hears(&mut self, name: &str) -> Value {

@@ -1,4 +1,4 @@
-//! The official MCP and A2A SDKs, from npm, and an OTLP receiver, from PyPI.
+//! The official clients of MCP, A2A, AG-UI and the AI SDK, from npm, and an OTLP receiver, from PyPI.
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,11 +8,13 @@ use anyhow::Result;
 use crate::process::root;
 use crate::{console, npm, pip};
 
-const PACKAGES: [&str; 5] = [
+const PACKAGES: [&str; 7] = [
     "@a2a-js/sdk@1.3.0",
+    "@ag-ui/client@1.0.5",
     "@modelcontextprotocol/client@2.6.0",
     "@types/express@5.0.6",
     "@types/node@20.19.43",
+    "ai@7.1.21",
     "express@5.3.0",
 ];
 

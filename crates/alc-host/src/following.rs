@@ -39,6 +39,12 @@ pub struct Following {
     waiting: VecDeque<Event>,
 }
 
+pub(crate) enum Heard {
+    Event(Event),
+    /// The journal has its records up to this one.
+    Records(u64),
+}
+
 impl Following {
     pub(crate) fn new(service: &Service, id: &str, after: u64) -> Following {
         service.0.metrics.followers.inc();
@@ -66,8 +72,17 @@ impl Following {
     /// `None` once it has told that the run has finished, has stalled, or now waits for a person.
     pub async fn next(&mut self) -> Option<Event> {
         loop {
-            if let Some(event) = self.waiting.pop_front() {
+            if let Heard::Event(event) = self.listen().await? {
                 return Some(event);
+            }
+        }
+    }
+
+    /// As [`Following::next`], and it also tells of records that bring no event.
+    pub(crate) async fn listen(&mut self) -> Option<Heard> {
+        loop {
+            if let Some(event) = self.waiting.pop_front() {
+                return Some(Heard::Event(event));
             }
             if let Some(kind) = self.due() {
                 self.told += 1;
@@ -82,11 +97,14 @@ impl Following {
                 return self
                     .stalled
                     .take()
-                    .map(|it| Event { id: None, kind: EventKind::Stalled(it) });
+                    .map(|it| Heard::Event(Event { id: None, kind: EventKind::Stalled(it) }));
             }
             let looked = match self.signal().await {
                 Signal::Draft(draft) => self.hear(draft).await,
-                Signal::Look(record) => self.look(record).await,
+                Signal::Look(record) => match self.look(record).await {
+                    Ok(()) => return Some(Heard::Records(record)),
+                    failed => failed,
+                },
                 Signal::Stalled(error) => match self.look(ALL_RECORDS).await {
                     Ok(()) if self.ends_with_known => Ok(()),
                     _ => Err(error),

@@ -2,6 +2,7 @@
 
 mod a2a;
 mod bodies;
+mod chat;
 mod console;
 mod guard;
 mod mcp;

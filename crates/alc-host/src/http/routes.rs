@@ -52,6 +52,7 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         .route("/v1/runs/{id}/reject", post(reject))
         .route("/v1/agents/{name}/run", post(start))
         .merge(super::sessions::routes())
+        .merge(super::chat::routes())
         .route("/v1/runs", get(runs))
         .route("/v1/runs/{id}", get(run))
         .route("/v1/runs/{id}/events", get(events))

@@ -57,7 +57,7 @@ impl Drafts {
     }
 
     /// A call belongs to the turn around it, if a model made it; else it is a turn by itself.
-    fn call(
+    pub(super) fn call(
         &mut self,
         path: &Address,
         at: u64,

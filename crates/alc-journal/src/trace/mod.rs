@@ -1,5 +1,6 @@
 //! The trace: a run as people and tools read it. It is a pure function of the journal.
 
+mod activity;
 mod build;
 mod screen;
 mod spans;
@@ -9,6 +10,7 @@ use alc_ir::{Bound, Value};
 use serde::Serialize;
 
 use crate::{Failure, Pending, Rollback};
+pub use activity::Activity;
 use alc_ports::Status;
 pub use screen::Screen;
 pub use spans::{Span, SpanKind};
