@@ -10,6 +10,7 @@ mod decimal;
 mod engine;
 pub mod json;
 
+pub use alc_engine::sessions;
 pub use alc_engine::{
     Amount, Answer, Answerer, Breach, Budget, Call, Code, Difference, Error, ErrorClass, Externals,
     File, ForkPoint, Forked, Observer, Options, Outcome, Pending, Progress, Question, Replay,
@@ -17,7 +18,6 @@ pub use alc_engine::{
     flush_telemetry,
 };
 pub use alc_engine::{Cost, Filter, Found, Group, Grouping};
-pub use alc_engine::sessions;
 pub use client::Client;
 pub use datetime::Datetime;
 pub use engine::Engine;

@@ -113,7 +113,9 @@ impl Opened {
             (Request::DeleteMemory(which), Local(local)) => local.delete_memory(&which).await,
             (Request::DeleteMemory(which), Remote(remote)) => remote.delete_memory(&which).await,
             (Request::Sessions(search), Local(it)) => it.sessions(&search).await.map(plain),
-            (Request::Sessions(search), Remote(it)) => it.search("/v1/sessions", &search, "sessions").await.map(plain),
+            (Request::Sessions(search), Remote(it)) => {
+                it.search("/v1/sessions", &search, "sessions").await.map(plain)
+            }
             (Request::GetSession(named), Local(it)) => it.session(&named).await.map(plain),
             (Request::GetSession(named), Remote(it)) => it.session(&named).await.map(plain),
             (Request::DeleteSession(named), Local(it)) => it.delete_session(&named).await,

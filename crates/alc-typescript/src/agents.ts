@@ -8,7 +8,16 @@ import type { Exchange } from './exchange.js';
 import { Link } from './link.js';
 import type * as options from './options.js';
 import type { Program } from './program.js';
-import type { Event, Group, MemoryPage, Page, Report, Session, SessionPage, Tally } from './results.js';
+import type {
+  Event,
+  Group,
+  MemoryPage,
+  Page,
+  Report,
+  Session,
+  SessionPage,
+  Tally,
+} from './results.js';
 import { type Driver, Run, type RunReply } from './run.js';
 import { findTools, type Tools } from './tools.js';
 import { forEngine } from './values.js';

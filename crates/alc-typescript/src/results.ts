@@ -121,7 +121,13 @@ export interface Session {
     run_id: string | null;
     updated_at: string | null;
     message: string;
-    calls: { agent: string; tool: string; args: unknown; result: string | null; is_error: boolean }[];
+    calls: {
+      agent: string;
+      tool: string;
+      args: unknown;
+      result: string | null;
+      is_error: boolean;
+    }[];
     answer: string;
     status: Status;
     error: string | null;

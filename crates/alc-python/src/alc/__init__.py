@@ -3,7 +3,16 @@
 from ._async import Agents, Run, Server
 from ._errors import Error, ToolError, UnknownOutcome
 from ._load import load
-from ._options import Approval, BatchOptions, EvalOptions, Filter, Options, RunOptions, Search, ServeOptions
+from ._options import (
+    Approval,
+    BatchOptions,
+    EvalOptions,
+    Filter,
+    Options,
+    RunOptions,
+    Search,
+    ServeOptions,
+)
 from ._program import API_VERSION, Program, require_api
 from ._results import Event, Question, Status, Tally
 from ._sync import AgentsSync, RunSync, ServerSync

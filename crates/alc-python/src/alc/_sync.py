@@ -5,7 +5,20 @@ from typing import Any, Self, TypeVar, Unpack
 
 from ._client import Client, starting, with_paths
 from ._exchange import Exchange
-from ._options import Approval, BatchOptions, EvalOptions, Filter, Grouping, MemorySearch, Remembered, RunOptions, Search, ServeOptions, SessionSearch, StrPath
+from ._options import (
+    Approval,
+    BatchOptions,
+    EvalOptions,
+    Filter,
+    Grouping,
+    MemorySearch,
+    Remembered,
+    RunOptions,
+    Search,
+    ServeOptions,
+    SessionSearch,
+    StrPath,
+)
 from ._results import Event, Question, Snapshot, Tally
 
 T = TypeVar("T")
