@@ -20,4 +20,5 @@
           :system-prompt "You handle refunds for a shop. Look the order up, then refund a faulty item in full.")
   (:tools find-order pay)
   (:harness :max-turns 6
-    (:constrain :require-human-approval ((pay :when (> amount 50))))))
+    (:constrain :require-human-approval ((pay :when (> amount 50)))
+                :rules ((pay :max-total (amount 200))))))

@@ -78,6 +78,7 @@ fn hover_gives_the_type_and_the_bound_or_the_manuals_line() {
     let mut editor = Editor::start();
     for (place, expected) in [
         ("(cl|erk note)", "clerk : any -> mood\n```\nAt most 2 model calls, 16 tool calls"),
+        ("(cl|erk note)", "With nobody asked, `付款`: at most 16 calls."),
         ("(clerk no|te)", "note : string"),
         (":max-|turns", "The most replies"),
         ("(for|mat", "(format \"text"),

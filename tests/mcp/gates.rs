@@ -48,6 +48,19 @@ fn an_approval_can_test_the_arguments() {
 }
 
 #[test]
+fn a_rule_counts_a_servers_calls_and_its_names_are_checked_before_the_run() {
+    let project = gated("", ":rules ((book :max-total ((get args seats) 5) :otherwise refuse))");
+    let calls = script(&[3, 3, 2].map(|seats| ("book", json!({"seats": seats}))));
+    let seen = observations(&project.play(calls, &["go"]).exits(0).json());
+    assert_eq!([&seen[0], &seen[2]], ["booked"; 2]);
+    assert_eq!(calls_heard(&project), 2);
+
+    let misnamed = |rule| gated("", rule).play(booking(json!(1)), &["go"]).exits(2);
+    misnamed(":rules ((book :origin ((chairs input))))").says("no argument `chairs`");
+    misnamed(":rules ((bok :max-calls 1))").says("did you mean `book`");
+}
+
+#[test]
 fn an_approval_that_just_misses_a_tools_name_stops_the_run() {
     for name in ["book", "Box-book"] {
         let rules = format!(":allow (*) :require-human-approval ({name})");

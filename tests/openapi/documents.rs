@@ -102,7 +102,7 @@ fn mistakes_in_an_import_are_reported() {
     let project = Project::new(
         r#"(import-openapi "pets.yaml" :read-only (put-pets-pet-id)) (define-agent a (:tools put-pets-pet-id))"#,
     );
-    check(&project).exits(2).says("cannot import `pets.yaml`");
+    check(&project).exits(3).says("cannot import `pets.yaml`");
     assert!(!check(project.write("pets.yaml", PETS)).exits(0).stderr.contains("warning"));
     let laughs = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9)));
     for (document, words) in [

@@ -133,7 +133,7 @@ fn a_worker_or_a_workflow_cannot_carry_a_leak_and_sibling_branches_do_not_meet()
     flow(&format!(r#"(read-file "secret") {browse}"#)).exits(4);
     flow(&format!(r#"(parallel (read-file "secret") {browse})"#)).exits(0);
     // No model wrote this URL.
-    flow(r#"(fetch "https://news.example/page") (fetch (concat "https://" (read-file "secret") ".example"))"#).exits(0);
+    flow(r#"(fetch "https://news.example/page") (fetch (string-append "https://" (read-file "secret") ".example"))"#).exits(0);
 }
 
 fn traveller() -> Project {

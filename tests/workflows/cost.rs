@@ -22,7 +22,7 @@ fn an_agents_bound_is_its_turns_at_its_caps() {
     let project = agent("(:tools calculator) (:harness :max-turns 5 :max-tool-calls 3)");
     let wanted = json!({
         "name": "a", "model_calls": 5, "tool_calls": 12, "input_tokens": 5000, "output_tokens": 500,
-        "usd": 6.0, "saturated": false,
+        "usd": 6.0, "saturated": false, "unattended": [],
         "with_retries": {
             "model_calls": 20, "tool_calls": 12, "input_tokens": 20000, "output_tokens": 2000, "usd": 24.0
         }

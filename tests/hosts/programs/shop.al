@@ -13,7 +13,8 @@
   :input ((order string))
   :deps ((limit decimal))
   (:tools look pay)
-  (:harness (:constrain :require-human-approval ((pay :when (> amount 50))))))
+  (:harness (:constrain :require-human-approval ((pay :when (> amount 50)))
+                        :rules ((pay :max-total (amount 1000))))))
 
 (define-agent talker)
 
