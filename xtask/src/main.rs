@@ -18,6 +18,7 @@ mod openapi;
 mod package;
 mod peers;
 mod pip;
+mod portable;
 mod prerequisites;
 mod process;
 mod repair;
@@ -39,6 +40,7 @@ const USAGE: &str = "usage: cargo xtask CHORE
                   install the Python and npm packages from git, and run their examples
   package [python|typescript] [--binary FILE] [--out DIR]
                   build the wheel and the npm package around a release build, in target/packages
+  portable        type-check the workspace for macOS and Windows
   models          renew stdlib/models.tsv from the newest lists of prices
   fuzz SECONDS    look for a text on which the reader of model-written values fails
   with COMMAND…   run a command beside the tests' models, whose URLs are in ALC_TEST_…_URL
@@ -60,6 +62,7 @@ fn main() -> Result<()> {
         ("with", [program, args @ ..]) => with_services(Command::new(program).args(args)),
         ("install-check", []) => install_check::check(),
         ("install-check", [flag]) if flag == "--hosts" => install_check::hosts(),
+        ("portable", []) => portable::check(),
         ("package", args) => package::build(args),
         ("bench", [flag]) if flag == "--peers" => peers::bench(),
         ("bench", [name, flags @ ..]) if name == "injection" => injection::bench(flags),

@@ -80,9 +80,7 @@ impl Program {
         if let Some(package) =
             self.conda.filter(|_| !needs_system && found().is_none() && is_installed("micromamba"))
         {
-            let create = "create --yes --quiet --override-channels --channel conda-forge --prefix";
-            run(Command::new("micromamba").args(create.split(' ')).arg(&prefix).arg(package))
-                .unwrap_or_else(|error| eprintln!("{error}"));
+            create_with_conda(&prefix, [package]).unwrap_or_else(|error| eprintln!("{error}"));
         }
         if let Some(package) = self.apt.filter(|_| found().is_none() && is_installed("apt-get")) {
             install_with_apt(package)?;
@@ -94,6 +92,14 @@ impl Program {
             ),
         }
     }
+}
+
+pub(crate) fn create_with_conda(
+    prefix: &Path,
+    packages: impl IntoIterator<Item: AsRef<OsStr>>,
+) -> Result<()> {
+    let create = "create --yes --quiet --override-channels --channel conda-forge --prefix";
+    run(Command::new("micromamba").args(create.split(' ')).arg(prefix).args(packages))
 }
 
 /// A `PATH` that leads to each of them.

@@ -14,7 +14,12 @@ pub(crate) fn root() -> &'static Path {
 pub(crate) fn cargo(args: &str) -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.args(args.split(' ')).current_dir(root());
-    // `cargo run` sets these for xtask itself. Build scripts that watch them would run again.
+    without_own_package(&mut command);
+    command
+}
+
+/// `cargo run` sets these for xtask itself. Build scripts that watch them would run again.
+pub(crate) fn without_own_package(command: &mut Command) -> &mut Command {
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| {
             name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
