@@ -26,17 +26,23 @@ def public_jwk(name: str) -> dict[str, Any]:
     return {**to_jwk(private_key(name).public_key(), as_dict=True), "kid": name}
 
 
-def token(key: str, algorithm: str, claims: dict[str, Any], headers: dict[str, Any]) -> str:
+def token(
+    key: str, algorithm: str, claims: dict[str, Any], headers: dict[str, Any]
+) -> str:
     secret: Any = None
     if algorithm == "HS256":
         # What a server would verify with, if it let a token choose the algorithm.
         secret = jwt.utils.base64url_decode(public_jwk(key)["n"])
     elif algorithm != "none":
         secret = private_key(key)
-    return jwt.encode(claims, secret, algorithm, {"kid": key, **headers})
+    return str(jwt.encode(claims, secret, algorithm, {"kid": key, **headers}))
 
 
 for line in sys.stdin:
     asked = json.loads(line)
-    reply = {"keys": list(map(public_jwk, asked))} if isinstance(asked, list) else token(**asked)
+    reply = (
+        {"keys": list(map(public_jwk, asked))}
+        if isinstance(asked, list)
+        else token(**asked)
+    )
     print(json.dumps(reply), flush=True)
