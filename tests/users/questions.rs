@@ -74,3 +74,12 @@ fn with_no_token_nobody_answers_for_a_user_since_a_tool_could() {
     let reply = gateway.ask(&format!("POST {run}/approve"), &ann, &json!({"answer": "Fine."}));
     reply.refuses(401, "ERR_UNAUTHORIZED");
 }
+
+#[test]
+fn a_description_says_when_no_operator_is_asked() {
+    let gate = |program: &str| Project::new(program).alc(&["describe", "agent.al"]).exits(0).stdout;
+    let both = include_str!("desk.al");
+    assert!(gate(both).contains("by the user, and by the operator when its test holds"));
+    let alone = both.replace("(refund :when (> amount 50))", "");
+    assert!(gate(&alone).contains("by the user, and by no operator"));
+}

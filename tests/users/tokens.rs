@@ -104,6 +104,8 @@ fn claims_fill_deps_that_no_request_can_set() {
         let reply = user.start("whoami", json!({"deps": {field: value}}));
         assert_eq!(reply.refuses(403, "ERR_FORBIDDEN")["field"], format!("deps.{field}"));
     }
+    let offered = user.get("/v1/agents").is(200)["agents"][0]["deps_schema"]["properties"].take();
+    assert_eq!(Vec::from_iter(offered.as_object().unwrap().keys()), ["locale"]);
     let lacking = with(json!({"sub": "42"})).start("whoami", json!({}));
     assert_eq!(lacking.refuses(403, "ERR_FORBIDDEN")["field"], "deps.plan");
 

@@ -68,6 +68,6 @@ impl Agent {
     }
 }
 
-fn schema(ty: &alc_ir::Type) -> Box<RawValue> {
+pub(crate) fn schema(ty: &alc_ir::Type) -> Box<RawValue> {
     RawValue::from_string(ty.json_schema()).expect("a schema is JSON")
 }

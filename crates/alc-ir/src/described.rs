@@ -60,13 +60,17 @@ fn tool_use<'a>(program: &Program, tool: &'a Tool, harness: &Harness) -> ToolUse
         ToolBody::External => "external",
         ToolBody::Mcp(_) => "MCP",
     };
-    let always = harness
-        .constrain
-        .approvals
-        .iter()
-        .any(|approval| approval.when.is_none() && tool.answers_to(&approval.tool));
+    let approvals = || harness.constrain.approvals.iter().filter(|it| tool.answers_to(&it.tool));
+    let always = approvals().any(|approval| approval.when.is_none() && approval.by.is_operator());
+    let asks = |by| approvals().any(|approval| approval.by == by);
     let has_rules = harness.constrain.rules.iter().any(|rule| tool.answers_to(&rule.tool));
     let gate = match harness.gate(tool) {
+        Gate::Approval if !asks(crate::Answerer::Operator) => {
+            "approval by the user, and by no operator"
+        }
+        Gate::Approval if !always && asks(crate::Answerer::User) => {
+            "approval by the user, and by the operator when its test holds"
+        }
         Gate::Approval if !always && has_rules => "rules, and approval when its test holds",
         Gate::Approval if !always => "approval when its test holds",
         Gate::NotNeeded if matches!(tool.body, ToolBody::Function(_)) => {

@@ -35,7 +35,7 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; st
 pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
     let has_tokens = guard.has_tokens();
     let describe = move |Extension(service): Extension<Service>| async move {
-        json(&openapi::document(service.agents(), has_tokens))
+        json(&openapi::document(&service, has_tokens))
     };
     let for_approvers = super::memory::routes()
         .route("/v1/runs/{id}/retry", post(retry))
@@ -173,14 +173,15 @@ struct Agents<'a> {
     agents: Vec<Described<'a>>,
 }
 
-fn described(agent: &Agent, is_whole: bool) -> Described<'_> {
+fn described<'a>(agent: &'a Agent, service: &Service) -> Described<'a> {
+    let is_whole = service.sees_costs();
     Described {
         name: agent.name(),
         kind: agent.entry().kind,
         description: agent.description(),
         input_schema: agent.input_schema(),
         output_schema: agent.output_schema(),
-        deps_schema: agent.deps_schema(),
+        deps_schema: crate::agent::schema(&service.open_deps(agent)),
         takes_sessions: agent.takes_sessions(),
         bound: is_whole.then(|| agent.bound()),
         unattended: Vec::from_iter(agent.unattended().into_iter().filter(|_| is_whole).map(|it| {
@@ -190,8 +191,7 @@ fn described(agent: &Agent, is_whole: bool) -> Described<'_> {
 }
 
 async fn agents(Extension(service): Extension<Service>) -> Response {
-    let is_whole = service.sees_costs();
-    json(&Agents { agents: service.agents().iter().map(|it| described(it, is_whole)).collect() })
+    json(&Agents { agents: service.agents().iter().map(|it| described(it, &service)).collect() })
 }
 
 async fn graph(Extension(service): Extension<Service>, name: Name) -> Reply {

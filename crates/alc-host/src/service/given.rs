@@ -1,6 +1,7 @@
 //! The deps that come with a caller, and not with what it asks.
 
 use alc_engine::{Code, Value, from_text};
+use alc_ir::Type;
 
 use super::Service;
 use crate::{Agent, Refusal};
@@ -25,6 +26,12 @@ impl Service {
     #[must_use]
     pub fn fixing_deps(&self, fixed: impl IntoIterator<Item = (String, Value)>) -> Service {
         self.with(|caller| std::sync::Arc::make_mut(&mut caller.given).fixed.extend(fixed))
+    }
+
+    /// The deps that are left for a request to give.
+    pub(crate) fn open_deps(&self, agent: &Agent) -> Type {
+        let is_open = |name: &str| self.1.given.fixed.iter().all(|fixed| fixed.0 != name);
+        Type::record(agent.entry().deps.fields().iter().filter(|it| is_open(&it.name)).cloned())
     }
 
     fn check_unfixed(&self, deps: &Value) -> Result<(), Refusal> {

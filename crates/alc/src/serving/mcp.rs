@@ -16,6 +16,9 @@ pub(crate) struct McpArgs {
     /// The values of the program's `:deps`, as an object
     #[arg(long, value_name = "JSON", default_value = "{}", hide_default_value = true)]
     deps: String,
+    /// Whose runs they are
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
 }
 
 #[cfg(unix)]
@@ -33,8 +36,9 @@ pub(crate) fn mcp(args: &McpArgs) -> Ended {
         let deps = Value::from_json(args.deps.trim_start_matches('\u{feff}'))
             .map_err(|error| usage(format!("`--deps` is not JSON: {error}")))?;
         let service = args.flags.host()?.drafts(false).open().await?;
-        let server =
-            McpServer::new(service.clone()).deps(deps).store_flag(args.flags.store.suffix());
+        let own =
+            args.user.as_deref().map_or(Ok(service.clone()), |name| service.for_user(name))?;
+        let server = McpServer::new(own).deps(deps).store_flag(args.flags.store.suffix());
         let input = as_file(std::io::stdin()).map_err(io_error("read", "stdin"))?;
         let output = as_file(std::io::stdout()).map_err(io_error("write", "stdout"))?;
         let served = tokio::select! {

@@ -68,10 +68,10 @@ fn request(properties: Value) -> Value {
     json!({"type": "object", "properties": properties, "additionalProperties": false})
 }
 
-fn run_of(agent: &Agent, embedded: &mut Embedded) -> Value {
+fn run_of(agent: &Agent, open_deps: &alc_ir::Type, embedded: &mut Embedded) -> Value {
     let [inputs, deps, output] = [
         ("inputs", agent.input_schema()),
-        ("deps", agent.deps_schema()),
+        ("deps", crate::agent::schema(open_deps)),
         ("answer", agent.output_schema()),
     ]
     .map(|(part, schema)| embedded.add(&format!("{}.{part}", agent.name()), &schema));
@@ -80,7 +80,7 @@ fn run_of(agent: &Agent, embedded: &mut Embedded) -> Value {
         properties["session_id"] = json!({"type": "string", "minLength": 1, "maxLength": 255});
         properties["history"] = named("History");
     }
-    let needs_deps = agent.entry().deps.fields().iter().any(alc_ir::Field::is_required);
+    let needs_deps = open_deps.fields().iter().any(alc_ir::Field::is_required);
     let required = if needs_deps { json!(["inputs", "deps"]) } else { json!(["inputs"]) };
     let answer = json!({"anyOf": [output, {"type": "null"}]});
     let trace = json!({"allOf": [named("Trace"), {"properties": {"final_answer": answer}}]});
@@ -164,14 +164,14 @@ fn other_paths() -> Value {
     })
 }
 
-pub(super) fn document(agents: &[Agent], has_tokens: bool) -> alc_ir::Value {
+pub(super) fn document(service: &crate::Service, has_tokens: bool) -> alc_ir::Value {
     let (mut paths, mut embedded) = (Map::new(), Embedded::default());
     for group in [other_paths(), memory::paths(), sessions::paths(), run_paths(), upkeep::paths()] {
         paths.extend(group.as_object().cloned().unwrap_or_default());
     }
-    for agent in agents {
+    for agent in service.agents() {
         let path = format!("/v1/agents/{}/run", super::replies::segment(agent.name()));
-        paths.insert(path, run_of(agent, &mut embedded));
+        paths.insert(path, run_of(agent, &service.open_deps(agent), &mut embedded));
     }
     embedded.fill(json!({
         "openapi": "3.1.0",

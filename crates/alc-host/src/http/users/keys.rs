@@ -191,7 +191,7 @@ impl Keys {
 
     /// Keys that were read after `time`. Those who wait together share one reading, and while the
     /// issuer is away its last keys serve.
-    async fn read_after(&self, time: Instant) -> Arc<[Key]> {
+    async fn read_after(self: Arc<Self>, time: Instant) -> Arc<[Key]> {
         let _alone = self.reading.lock().await;
         let Known { keys, read_at } = self.known();
         if read_at > time {
@@ -199,7 +199,7 @@ impl Keys {
         }
         tokio::time::sleep_until(read_at + BETWEEN_READS).await;
         let read_at = Instant::now();
-        // Noted first, so that a caller who hangs up cannot have the issuer asked any faster.
+        // Noted first, so that tokens which the last keys fit do not wait for a slow issuer.
         self.known.lock().unwrap_or_else(PoisonError::into_inner).read_at = read_at;
         let read = self.source.read().await;
         let read = read.inspect_err(|why| tracing::warn!("the last keys stay; the JWKS: {why}"));
@@ -208,12 +208,13 @@ impl Keys {
         keys
     }
 
-    pub(super) async fn verify(&self, signed: &Signed<'_>) -> bool {
+    pub(super) async fn verify(self: &Arc<Self>, signed: &Signed<'_>) -> bool {
         let (now, Known { keys, read_at }) = (Instant::now(), self.known());
         let fit = |keys: &[Key]| keys.iter().any(|key| key.has_signed(signed));
         if now.duration_since(read_at) < FRESH && fit(&keys) {
             return true;
         }
-        fit(&self.read_after(now).await)
+        // In a task, or a caller could keep a withdrawn key alive by hanging up on each reading.
+        tokio::spawn(self.clone().read_after(now)).await.is_ok_and(|keys| fit(&keys))
     }
 }

@@ -112,7 +112,7 @@ fn has(claims: &Value, name: &str, wanted: &str) -> bool {
 #[derive(Default)]
 pub(super) struct Identities {
     users: Users,
-    keys: Option<Keys>,
+    keys: Option<std::sync::Arc<Keys>>,
 }
 
 impl Identities {
@@ -120,7 +120,7 @@ impl Identities {
     pub(super) async fn open(users: Users, agents: &[Agent]) -> Result<Identities, Error> {
         users.check(agents).map_err(|message| Error::new(Code::Usage, message))?;
         let keys = match &users.jwks {
-            Some(source) => Some(Keys::open(source).await?),
+            Some(source) => Some(Keys::open(source).await?.into()),
             None => None,
         };
         Ok(Identities { users, keys })

@@ -36,7 +36,7 @@ fn check(claims: &Value, issuer: &str, audience: &str) -> Result<(), &'static st
 /// Its claims, or why they cannot be trusted.
 pub(super) async fn verify(
     token: &str,
-    keys: &Keys,
+    keys: &std::sync::Arc<Keys>,
     issuer: &str,
     audience: &str,
 ) -> Result<Value, &'static str> {
