@@ -8,6 +8,7 @@ mod questions;
 mod secrets;
 mod tokens;
 mod view;
+mod walk;
 
 pub(crate) use issuer::python;
 use issuer::{AUDIENCE, ISSUER, Issuer};
