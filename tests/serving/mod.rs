@@ -14,6 +14,8 @@ mod runs;
 mod screening;
 pub(crate) mod server;
 mod sessions;
+#[cfg(unix)]
+mod support_example;
 mod types;
 
 use serde_json::{Value, json};

@@ -19,16 +19,23 @@ const PACKAGES: [&str; 6] = [
 ];
 
 pub(crate) fn lint() -> Result<()> {
-    lint_folder(&root().join("crates/alc-host/console"))
+    lint_folder(&root().join("crates/alc-host/console"))?;
+    // An example is for reading, so it borrows the console's settings.
+    let (page, config) = ("examples/support/page", "--config crates/alc-host/console");
+    let prettier = format!("--check {config}/.prettierrc.json {page}");
+    let eslint = format!("--max-warnings 0 {config}/eslint.config.mjs {page}");
+    let modern = "--target es2024 --module es2022 --moduleDetection force";
+    let tsc = format!("--allowJs --checkJs --noEmit --strict {modern} {page}/chat.js");
+    lint_with(root(), [&prettier, &eslint, &tsc])
 }
 
 pub(crate) fn lint_folder(folder: &Path) -> Result<()> {
+    lint_with(folder, ["--check .", "--max-warnings 0 .", "--checkJs --noEmit --project ."])
+}
+
+fn lint_with(folder: &Path, args: [&str; 3]) -> Result<()> {
     let modules = npm::install("console", &PACKAGES)?;
-    for (program, args) in [
-        ("prettier", "--check ."),
-        ("eslint", "--max-warnings 0 ."),
-        ("tsc", "--checkJs --noEmit --project ."),
-    ] {
+    for (program, args) in ["prettier", "eslint", "tsc"].into_iter().zip(args) {
         run(Command::new(modules.join(".bin").join(program))
             .args(args.split(' '))
             .env("PATH", path_to(&[NPM])?)

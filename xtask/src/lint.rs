@@ -28,6 +28,7 @@ pub(crate) fn all() -> Result<()> {
         .try_for_each(python)?;
     python(crate::injection::FOLDER)?;
     crate::hosts::lint()?;
+    crate::users::PYTHON_FOLDERS.into_iter().try_for_each(python)?;
     python(crate::openapi::PYTHON_FOLDER)?;
     crate::interop::lint()?;
     crate::schemas::lint()?;
