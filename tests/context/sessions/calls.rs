@@ -268,3 +268,26 @@ fn a_supplied_history_that_outgrows_the_cap_mostly_keeps_its_start() {
     let kept = model.requests().windows(2).filter(|pair| only_grew(pair)).count();
     assert!((20..29).contains(&kept), "{kept}");
 }
+
+#[test]
+fn a_run_that_died_just_after_it_added_to_its_session_adds_nothing_twice() {
+    let project = Project::new(DESK);
+    let model = Server::start([find(), pay(70), openai::text("Refunded."), openai::text("Yes.")]);
+    let lose_last_record = || {
+        let mut run = project.alc(&["runs", "export", "one"]).exits(0).json();
+        run["records"].as_array_mut().unwrap().pop();
+        project.alc(&["runs", "prune", "one"]).exits(0);
+        project.write("run.json", run.to_string()).alc(&["runs", "import", "run.json"]).exits(0);
+    };
+    say(&project, &model, "Refund A-1.", "one").exits(4);
+    lose_last_record();
+    project.alc(&["resume", "one"]).exits(4);
+    project.alc(&["approve", "one"]).exits(0);
+    lose_last_record();
+    project.alc(&["resume", "one"]).exits(0);
+    say(&project, &model, "Done?", "two").exits(0);
+    let seen = last_request(&model);
+    for once in ["Refund A-1.", "is a teapot", "paid 70", "Refunded."] {
+        assert_eq!(seen.matches(once).count(), 1, "{once} in {seen}");
+    }
+}
