@@ -9,22 +9,22 @@ use serde_json::{Value, json};
 
 use super::server::{Gateway, eventually, send};
 
-pub(super) const ENTER: &str = "\u{e007}";
-pub(super) const TAB: &str = "\u{e004}";
+pub(crate) const ENTER: &str = "\u{e007}";
+pub(crate) const TAB: &str = "\u{e004}";
 
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
 /// One at a time is all that a small machine can bear.
 static TURN: Mutex<()> = Mutex::new(());
 
-pub(super) struct Browser {
+pub(crate) struct Browser {
     session: String,
     driver: Child,
     _turn: MutexGuard<'static, ()>,
 }
 
 impl Browser {
-    pub(super) fn open(url: &str, width: u32, height: u32) -> Browser {
+    pub(crate) fn open(url: &str, width: u32, height: u32) -> Browser {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn();
         let mut driver = driver.expect("`cargo xtask test` installs chromedriver");
@@ -57,7 +57,7 @@ impl Browser {
     }
 
     /// Follows the link that the server printed, and then goes to `page`.
-    pub(super) fn as_operator(gateway: &Gateway, page: &str, width: u32, height: u32) -> Browser {
+    pub(crate) fn as_operator(gateway: &Gateway, page: &str, width: u32, height: u32) -> Browser {
         let link = format!("{}/#token={}", gateway.url, gateway.token.as_ref().unwrap());
         let browser = Browser::open(&link, width, height);
         eventually("the token left the address", || {
@@ -68,7 +68,7 @@ impl Browser {
     }
 
     /// Two clicks on one spot, as a hand makes them: the page may change in between.
-    pub(super) fn double_click(&self, label: &str, pause_ms: u64) {
+    pub(crate) fn double_click(&self, label: &str, pause_ms: u64) {
         let xpath = format!("//button[normalize-space() = '{label}'][not(@disabled)]");
         let found = eventually(&format!("{label} was ready"), || self.find(&xpath));
         let origin = json!({ELEMENT: found.rsplit('/').next()});
@@ -84,7 +84,7 @@ impl Browser {
         );
     }
 
-    pub(super) fn press_with_control(&self, key: &str) {
+    pub(crate) fn press_with_control(&self, key: &str) {
         let strokes =
             [("keyDown", "\u{e009}"), ("keyDown", key), ("keyUp", key), ("keyUp", "\u{e009}")];
         let strokes = strokes.map(|(stroke, key)| json!({"type": stroke, "value": key}));
@@ -105,16 +105,16 @@ impl Browser {
         self.try_to("POST", path, body).unwrap()
     }
 
-    pub(super) fn devtools(&self, command: &str, params: Value) -> Value {
+    pub(crate) fn devtools(&self, command: &str, params: Value) -> Value {
         self.post("/goog/cdp/execute", json!({"cmd": command, "params": params}))
     }
 
-    pub(super) fn go(&self, url: &str) {
+    pub(crate) fn go(&self, url: &str) {
         self.post("/url", json!({"url": url}));
     }
 
     /// The path of the first element that matches.
-    pub(super) fn find(&self, xpath: &str) -> Option<String> {
+    pub(crate) fn find(&self, xpath: &str) -> Option<String> {
         let found = self.try_to("POST", "/element", json!({"using": "xpath", "value": xpath}));
         Some(format!("/element/{}", found.ok()?[ELEMENT].as_str()?))
     }
@@ -128,35 +128,35 @@ impl Browser {
     }
 
     #[track_caller]
-    pub(super) fn click(&self, label: &str) {
+    pub(crate) fn click(&self, label: &str) {
         let named = format!("[normalize-space() = '{label}'][not(@disabled)]");
         self.act(&format!("(//a | //button | //option | //label){named}"), "click", json!({}));
     }
 
     /// Replaces what the field with this name holds.
     #[track_caller]
-    pub(super) fn fill(&self, name: &str, text: &str) {
+    pub(crate) fn fill(&self, name: &str, text: &str) {
         let field = format!("//*[@name = '{name}']");
         self.act(&field, "clear", json!({}));
         self.act(&field, "value", json!({"text": text}));
     }
 
     #[track_caller]
-    pub(super) fn click_on(&self, xpath: &str) {
+    pub(crate) fn click_on(&self, xpath: &str) {
         self.act(xpath, "click", json!({}));
     }
 
     #[track_caller]
-    pub(super) fn attach(&self, name: &str, file: &std::path::Path) {
+    pub(crate) fn attach(&self, name: &str, file: &std::path::Path) {
         self.act(&format!("//*[@name = '{name}']"), "value", json!({"text": file}));
     }
 
-    pub(super) fn back(&self) {
+    pub(crate) fn back(&self) {
         self.post("/back", json!({}));
     }
 
     /// Types into whatever has the focus.
-    pub(super) fn press(&self, keys: &str) {
+    pub(crate) fn press(&self, keys: &str) {
         let strokes = keys.chars().flat_map(|key| {
             ["keyDown", "keyUp"].map(|stroke| json!({"type": stroke, "value": key}))
         });
@@ -164,19 +164,19 @@ impl Browser {
         self.post("/actions", json!({"actions": [keyboard]}));
     }
 
-    pub(super) fn value_of(&self, expression: &str) -> Value {
+    pub(crate) fn value_of(&self, expression: &str) -> Value {
         self.post("/execute/sync", json!({"script": format!("return {expression}"), "args": []}))
     }
 
     /// The text that a person can see in the first element that matches.
-    pub(super) fn text(&self, selector: &str) -> String {
+    pub(crate) fn text(&self, selector: &str) -> String {
         let element = format!("document.querySelector({})", json!(selector));
         let text = self.value_of(&format!("{element}?.checkVisibility() && {element}.innerText"));
         text.as_str().unwrap_or_default().to_owned()
     }
 
     #[track_caller]
-    pub(super) fn sees(&self, selector: &str, text: &str) {
+    pub(crate) fn sees(&self, selector: &str, text: &str) {
         eventually(&format!("{selector} showed `{text}`"), || {
             self.text(selector).contains(text).then_some(())
         });
@@ -184,7 +184,7 @@ impl Browser {
 
     /// Waits until the elements that match have these texts, with their white space made plain.
     #[track_caller]
-    pub(super) fn sees_all(&self, selector: &str, texts: &[&str]) {
+    pub(crate) fn sees_all(&self, selector: &str, texts: &[&str]) {
         let all = format!("[...document.querySelectorAll({})]", json!(selector));
         self.waits_for(
             &format!(r"{all}.map(it => it.innerText.trim().replace(/\s+/g, ' '))"),
@@ -193,7 +193,7 @@ impl Browser {
     }
 
     #[track_caller]
-    pub(super) fn waits_for(&self, expression: &str, value: impl serde::Serialize) {
+    pub(crate) fn waits_for(&self, expression: &str, value: impl serde::Serialize) {
         let value = json!(value);
         eventually(&format!("{expression} was {value}"), || {
             (self.value_of(expression) == value).then_some(())
@@ -201,13 +201,13 @@ impl Browser {
     }
 
     /// Errors in scripts, breaches of the page's policy and requests that failed, since last asked.
-    pub(super) fn complaints(&self) -> Vec<String> {
+    pub(crate) fn complaints(&self) -> Vec<String> {
         let log = self.post("/se/log", json!({"type": "browser"}));
         let entries = log.as_array().unwrap().iter().filter(|entry| entry["level"] == "SEVERE");
         entries.map(|entry| entry["message"].to_string()).collect()
     }
 
-    pub(super) fn screenshot(&self) -> Vec<u8> {
+    pub(crate) fn screenshot(&self) -> Vec<u8> {
         let png = self.try_to("GET", "/screenshot", Value::Null).unwrap();
         base64::engine::general_purpose::STANDARD.decode(png.as_str().unwrap()).unwrap()
     }

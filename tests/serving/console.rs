@@ -1,5 +1,7 @@
 //! The console, in real Chromium.
 
+mod commands;
+mod conversation;
 mod forms;
 mod lists;
 mod questions;
@@ -15,8 +17,17 @@ use crate::support::repository;
 
 /// Two clicks that are further apart are two acts.
 const A_MOMENT: std::time::Duration = std::time::Duration::from_millis(700);
+/// By how much the page is wider than a phone.
+const OVERFLOW: &str = "Math.max(...[document.body, view].map(box => box.scrollWidth)) - 375";
 const HOSTILE: &str = "<script>document.title = 'taken'</script>\
     <img src=x onerror=\"document.title = 'taken'\"><b id=bold>bold</b>";
+
+#[track_caller]
+fn confirm(browser: &Browser, label: &str, question: &str) {
+    browser.click(label);
+    std::thread::sleep(A_MOMENT);
+    browser.click(question);
+}
 
 #[test]
 fn a_person_starts_a_run_sees_it_stream_approves_a_call_and_reads_the_result() {
@@ -102,9 +113,7 @@ fn a_person_edits_rejects_grants_and_cancels_once_signed_in() {
 
     browser.go(&page_of("quote", basket()));
     browser.sees(".question", "What is the price?");
-    browser.click("Cancel run");
-    std::thread::sleep(A_MOMENT);
-    browser.click("Cancel it for good?");
+    confirm(&browser, "Cancel run", "Cancel it for good?");
     browser.sees("main .pill", "Cancelled");
 }
 
@@ -156,7 +165,6 @@ fn the_form_follows_the_input_type_and_fits_a_phone() {
     let (project, flags) = scripted_shop();
     let gateway = Gateway::start(&project, &flags);
     let browser = Browser::as_operator(&gateway, "/", 375, 740);
-    let overflow = "Math.max(...[document.body, view].map(box => box.scrollWidth)) - 375";
     browser.click("quote");
     browser.click("Add an item");
     browser.fill("inputs.lines[0].sku", &"pot".repeat(40));
@@ -165,13 +173,13 @@ fn the_form_follows_the_input_type_and_fits_a_phone() {
     browser.click("Yes");
     browser.click("Start run");
     browser.sees("[name='inputs.lines[0].count'] + .problem", "expected int");
-    assert_eq!(browser.value_of(overflow), 0);
+    assert_eq!(browser.value_of(OVERFLOW), 0);
     browser.fill("inputs.lines[0].count", "2");
     browser.click("Start run");
     browser.fill("answer", "12");
     browser.click("Send answer");
     browser.sees(".result", "price");
-    assert_eq!(browser.value_of(overflow), 0);
+    assert_eq!(browser.value_of(OVERFLOW), 0);
 
     let run = path_of(&gateway.get("/v1/runs").is(200)["runs"][0]);
     let lines = json!([{"sku": "pot".repeat(40), "count": 2}]);

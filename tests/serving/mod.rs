@@ -2,7 +2,7 @@
 
 mod answering;
 mod bad_input;
-mod browser;
+pub(crate) mod browser;
 mod console;
 mod growth;
 mod guards;

@@ -1,6 +1,7 @@
 //! A server whose callers are users, each with a token of their own.
 
 mod budget;
+mod console;
 mod issuer;
 mod memory;
 mod origins;

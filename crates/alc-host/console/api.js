@@ -34,6 +34,11 @@ export function isOperator() {
   return view === 'operator';
 }
 
+/** Whether it was one for a user, who reaches only their own runs. */
+export function isUser() {
+  return view === 'user';
+}
+
 /** @param {unknown} error */
 export function messageOf(error) {
   return error instanceof Error ? error.message : String(error);
@@ -64,7 +69,7 @@ async function send(path, init) {
   const { error } = await response.json().catch(() => ({
     error: { code: '', message: `The server answered ${response.status}.` },
   }));
-  const needsToken = response.status === 401 || (response.status === 403 && used);
+  const needsToken = response.status === 401 || (response.status === 403 && used && !isOperator());
   if (needsToken && (used !== token() || (await signIn(response.status === 403)))) {
     return send(path, init);
   }
@@ -77,13 +82,19 @@ export async function get(path, signal) {
 }
 
 /**
- * It replies as soon as the request is on record.
+ * For one run, it replies as soon as the request is on record.
+ * @template [T={run_id: string}]
  * @param {string} path @param {unknown} body @param {Record<string, string>} [more]
- * @returns {Promise<{run_id: string}>}
+ * @returns {Promise<T>}
  */
 export async function post(path, body, more) {
   const headers = { 'content-type': 'application/json', prefer: 'respond-async', ...more };
   return (await send(path, { method: 'POST', headers, body: stringify(body) })).json();
+}
+
+/** @param {string} path */
+export async function remove(path) {
+  await send(path, { method: 'DELETE' });
 }
 
 /**

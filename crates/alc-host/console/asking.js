@@ -13,6 +13,8 @@ export function titleOf(question) {
       return ['Allow the call of ', h('code', '', inert(question.tool)), '?'];
     case 'budget':
       return ['The next model call does not fit the budget'];
+    case 'secret':
+      return ['The call of ', h('code', '', inert(question.tool)), ' needs its secrets again'];
     case 'stuck':
       return [`${question.agent} is out of retries`];
     case 'outcome':
@@ -81,7 +83,7 @@ function answerOf(question, answer) {
   const any = detail === null || detail === undefined || detail === '' ? undefined : show(detail);
   switch (how) {
     case 'approve':
-      return [question?.kind === 'stuck' ? 'Let go on' : 'Approved'];
+      return [!question || question.kind === 'approval' ? 'Approved' : 'Let go on'];
     case 'edit':
       return ['Edited and approved', changesView(question, detail)];
     case 'reject':

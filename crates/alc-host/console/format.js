@@ -18,6 +18,21 @@ export function statusPill({ status, error }) {
     : h('span', `pill ${status}`, STATUS_NAMES[status]);
 }
 
+/** @param {string} id */
+export function runAddress(id) {
+  return `#/runs/${encodeURIComponent(id)}`;
+}
+
+/** @param {string} id @param {string} label */
+export function runLink(id, label) {
+  return h('a', { class: 'link', href: runAddress(id) }, label);
+}
+
+/** @param {string} id @param {string | null | undefined} user */
+export function sessionAddress(id, user) {
+  return `#/sessions/${encodeURIComponent(id)}${user ? `?${new URLSearchParams({ user })}` : ''}`;
+}
+
 /** @param {{status: Status}} run */
 export function isOver({ status }) {
   return status === 'success' || status === 'failed';

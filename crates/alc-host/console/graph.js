@@ -2,7 +2,7 @@
 
 /** @import { Graph, Trace } from './types.js' */
 import { asStep, parentOf } from './addresses.js';
-import { get } from './api.js';
+import { get, isUser } from './api.js';
 import { h } from './dom.js';
 
 /** A tree can be far larger than its graph. Past this, a part is unfolded only once. */
@@ -103,6 +103,7 @@ export function graphCard(agent, signal) {
     if (drawn) count(drawn, trace);
   }
 
+  if (isUser()) return { element, update };
   // A run of an agent that is no longer served has no graph.
   get(`v1/agents/${encodeURIComponent(agent)}/graph`, signal).then(draw, () => element.remove());
   return { element, update };

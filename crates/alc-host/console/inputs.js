@@ -4,8 +4,9 @@
 import { h } from './dom.js';
 import { isRecord, parse, stringify } from './json.js';
 
-/** A browser's own picker for a time has no offset. */
-const TIMES = new Map([
+/** Texts of one line. A browser's own picker for a time has no offset. */
+const FORMATS = new Map([
+  ['password', { type: 'password' }],
   ['date', { type: 'date', max: '9999-12-31' }],
   ['date-time', { placeholder: '2027-02-28T09:30:00+01:00' }],
 ]);
@@ -89,13 +90,13 @@ export function anything(optional, initial) {
 /** @param {Schema} schema @param {boolean} optional @param {unknown} initial */
 export function typed(schema, optional, initial) {
   const type = `${schema.type}`;
-  const time = TIMES.get(schema.format ?? '');
+  const line = FORMATS.get(schema.format ?? '');
   const isNumber = type === 'integer' || type === 'number';
   const placeholder = { integer: 'A whole number', number: 'A number', string: '' }[type];
   const shared = { required: !optional && type !== 'string', placeholder: placeholder ?? 'JSON' };
   const element =
-    isNumber || time
-      ? h('input', { ...shared, required: !optional, autocomplete: 'off', ...time })
+    isNumber || line
+      ? h('input', { ...shared, required: !optional, autocomplete: 'off', ...line })
       : h('textarea', { ...shared, rows: '1', class: type !== 'string' && 'code' });
   if (initial !== undefined && initial !== null) {
     element.value = type === 'string' ? `${initial}` : stringify(initial, 2);
@@ -106,7 +107,7 @@ export function typed(schema, optional, initial) {
     const text = element.value;
     if (text === untouched && initial !== undefined) return initial;
     if (optional && text === '') return undefined;
-    if (type === 'string') return time ? text.trim() : text;
+    if (type === 'string') return line ? text.trim() : text;
     try {
       return parse(text);
     } catch {

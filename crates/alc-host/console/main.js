@@ -1,17 +1,27 @@
 // The console: the address picks the view, and a few keys work everywhere.
 
 import { messageOf } from './api.js';
+import { showCosts } from './costs-view.js';
 import { button, byId, fill, h } from './dom.js';
 import { focusFirst } from './forms.js';
+import { showMemory } from './memory-view.js';
 import { RunList } from './run-list.js';
 import { showRun } from './run-view.js';
+import { showSessions } from './sessions-view.js';
 import { offerAccount, takeLinkedToken } from './sign-in.js';
 import { showStart } from './start-view.js';
+import { showUpkeep } from './upkeep-view.js';
 
 /** @import { Visit } from './types.js' */
 
 /** By the first part of the address. @type {Map<string, (visit: Visit) => Promise<void>>} */
-const PAGES = new Map([['runs', showRun]]);
+const PAGES = new Map([
+  ['runs', showRun],
+  ['sessions', showSessions],
+  ['costs', showCosts],
+  ['memory', showMemory],
+  ['upkeep', showUpkeep],
+]);
 
 offerAccount();
 await takeLinkedToken();

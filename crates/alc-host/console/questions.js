@@ -46,7 +46,11 @@ function approval({ args, input, within, broken = [] }) {
     notes.push(h('p', 'problem', 'The rule ', named, ' does not hold: ', inert(why)));
   }
   if (!keepsDigits) notes.push(h('p', 'problem', 'This browser may show long numbers rounded.'));
-  return { body: [shown, ...notes], yes: [['Approve', changes]], more: edit };
+  return {
+    body: [shown, ...notes],
+    yes: [['Approve', changes]],
+    more: isOperator() ? edit : undefined,
+  };
 }
 
 /** @param {Extract<Pending, {kind: 'budget'}>} pending @returns {Choices} */
@@ -85,6 +89,11 @@ function choicesFor(pending) {
       const form = fields('Answer', schemaOf(pending.output), 'answer');
       const body = [block(inert(pending.question), '', true), form.element];
       return { body, yes: [['Send answer', () => ({ answer: form.read() })]] };
+    }
+    case 'secret': {
+      const secrets = pending.deps.map((name) => [name, { type: 'string', format: 'password' }]);
+      const form = fields('Secrets', { properties: Object.fromEntries(secrets) }, 'deps');
+      return { body: [form.element], yes: [['Let it go on', () => ({ deps: form.read() })]] };
     }
     case 'stuck': {
       const advice = field('Advice', { type: ['string', 'null'] }, 'answer');
@@ -128,7 +137,7 @@ function signInCard() {
 
 /** @param {string} run @param {Pending} pending @param {() => void} answered */
 export function questionCard(run, pending, answered) {
-  if (!isOperator()) return signInCard();
+  if (!isOperator() && pending.by !== 'user') return signInCard();
   const { body, yes, more, no = 'Reject' } = choicesFor(pending);
   /** @param {string} verb @param {object} answer */
   const send = (verb, answer) =>
@@ -162,6 +171,7 @@ export function questionCard(run, pending, answered) {
   onSubmit(rejecting, () => send('reject', { reason: reason.read() }));
 
   const lapses = pending.deadline ? h('span', 'meta', 'Until ', time(pending.deadline)) : null;
-  const heading = h('div', 'line wrap', h('h2', '', ...titleOf(pending)), lapses);
+  const whose = isOperator() && pending.by === 'user' && h('span', 'tag', 'for its user');
+  const heading = h('div', 'line wrap', h('h2', '', ...titleOf(pending)), whose, lapses);
   return h('section', 'card question stack', heading, agreeing, rejecting);
 }

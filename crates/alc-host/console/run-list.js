@@ -3,7 +3,7 @@
 /** @import { Listed, Page } from './types.js' */
 import { get, messageOf } from './api.js';
 import { button, byId, h, reconcile } from './dom.js';
-import { STATUS_NAMES, dollars, statusPill, time } from './format.js';
+import { STATUS_NAMES, dollars, runAddress, statusPill, time } from './format.js';
 import { inert } from './values.js';
 
 const PAGE = 30;
@@ -16,7 +16,7 @@ const BUSY_SHARE = 0.1;
 function row(run) {
   const link = h(
     'a',
-    { href: `#/runs/${encodeURIComponent(run.run_id)}`, 'data-run': run.run_id },
+    { href: runAddress(run.run_id), 'data-run': run.run_id },
     h('span', 'line', h('strong', 'clip', run.agent_name), statusPill(run)),
     h('span', 'clip preview', inert(run.preview.replace(/\s+/g, ' '))),
     h(

@@ -1,16 +1,19 @@
 // One run, live. The trace is the truth; the run's events say when to fetch it again.
 
 /** @import { Start, Trace, Visit } from './types.js' */
-import { get, now, post, runPath } from './api.js';
+import { get, isOperator, isUser, now, post, runPath } from './api.js';
 import { confirmButton } from './confirming.js';
 import { fill, h, reconcile, settle } from './dom.js';
 import { Drafts } from './drafts.js';
-import { duration, isOver, statusPill, time } from './format.js';
+import { duration, isOver, sessionAddress, statusPill, time } from './format.js';
 import { graphCard } from './graph.js';
 import { isRecord } from './json.js';
 import { coalesced, every, listen } from './listening.js';
+import { withQuery } from './lookup.js';
+import { migrationCard, retryCard } from './mending.js';
 import { meters } from './meters.js';
 import { questionCard } from './questions.js';
+import { showRequest } from './request.js';
 import { showTimeline } from './timeline.js';
 import { block, inert, show } from './values.js';
 
@@ -43,6 +46,16 @@ function givenCards({ inputs, deps }) {
   ];
 }
 
+/** @param {Start} start */
+function ownerLinks({ user, session_id }) {
+  const link = (/** @type {string} */ href, /** @type {string} */ text) =>
+    h('a', { class: 'link', href }, inert(text));
+  return [
+    user && isOperator() && link(withQuery('#/costs', { user }), `user ${user}`),
+    session_id && link(sessionAddress(session_id, user), `session ${session_id}`),
+  ];
+}
+
 /** The trace's own duration ends at the run's last record. @param {Trace} trace */
 function elapsedIn(trace) {
   const live = isOver(trace) ? 0 : Math.round(now() - Date.parse(trace.started_at));
@@ -50,7 +63,7 @@ function elapsedIn(trace) {
 }
 
 /** @param {Visit} visit */
-export async function showRun({ view, name: id, signal, changed }) {
+export async function showRun({ view, name: id, signal, changed, again }) {
   /** @type {Trace} */
   let trace = await get(runPath(id), signal);
   const refresh = coalesced(async () => {
@@ -62,7 +75,13 @@ export async function showRun({ view, name: id, signal, changed }) {
   const problem = h('p', { class: 'problem', role: 'alert' });
   const [clock, owner, usage] = [h('span', 'clock'), h('span', 'facts'), h('dl', 'card meters')];
   const [outcome, timeline] = [h('div', 'stack outcome'), h('ol', 'timeline')];
-  const given = h('div', 'stack');
+  const [given, migration] = [h('div', 'stack'), migrationCard(id, signal, again)];
+  usage.hidden = isUser();
+  timeline.addEventListener('click', ({ target }) => {
+    const path = target instanceof HTMLElement && target.dataset.request;
+    const turn = trace.turns.findIndex((it) => it.path === path);
+    if (turn >= 0) showRequest(id, turn, signal);
+  });
   const graph = graphCard(trace.agent_name, signal);
   const cancel = confirmButton('Cancel run', 'Cancel it for good?', problem, () =>
     post(`${runPath(id)}/cancel`, { by: 'the console' }).then(refresh),
@@ -88,7 +107,10 @@ export async function showRun({ view, name: id, signal, changed }) {
       render: () => questionCard(id, pending, refresh),
     }));
     const result = { signature: 'result', render: () => resultCard(trace) };
-    reconcile(outcome, isOver(trace) ? [result] : questions);
+    const retry = { signature: 'retry', render: () => retryCard(id, again) };
+    const ending = trace.retryable && isOperator() ? [result, retry] : [result];
+    reconcile(outcome, isOver(trace) ? ending : questions);
+    if (isOperator()) migration.update(trace);
     const asking = questions.map(({ signature }) => signature).join();
     if (asking !== asked) settle(outcome);
     asked = asking;
@@ -104,7 +126,7 @@ export async function showRun({ view, name: id, signal, changed }) {
     if (name === 'start') {
       const start = /** @type {Start} */ (data);
       fill(given, ...givenCards(start));
-      owner.textContent = start.session_id ? `session ${inert(start.session_id)}` : '';
+      fill(owner, ...ownerLinks(start));
     } else if (name === 'delta' || name === 'partial') {
       if (drafts.hear(name, data)) refresh();
       drafts.showIn(timeline);
@@ -123,7 +145,12 @@ export async function showRun({ view, name: id, signal, changed }) {
     h('header', 'line wrap', h('div', 'heading', title, facts), actions),
     problem,
     usage,
-    h('div', 'columns', h('div', 'stack', outcome, steps), h('div', 'stack', given, graph.element)),
+    h(
+      'div',
+      'columns',
+      h('div', 'stack', outcome, migration.element, steps),
+      h('div', 'stack', given, graph.element),
+    ),
   );
   view.scrollTo(0, 0);
   render();

@@ -3,7 +3,7 @@
 /** @import { Agent, Start, Visit } from './types.js' */
 import { follow, get, post } from './api.js';
 import { fill, h } from './dom.js';
-import { count, dollars } from './format.js';
+import { count, dollars, runAddress } from './format.js';
 import { field, fields, onSubmit } from './forms.js';
 import { graphCard } from './graph.js';
 import { isRecord, stringify } from './json.js';
@@ -17,7 +17,7 @@ import { linked } from './schemas.js';
 const kept = new Map();
 
 /** @param {string} id @param {AbortSignal} signal @returns {Promise<Start>} */
-function startOf(id, signal) {
+export function startOf(id, signal) {
   const heard = new AbortController();
   return new Promise((resolve, reject) => {
     const hear = (/** @type {string} */ _, /** @type {unknown} */ data) => {
@@ -38,6 +38,7 @@ function withoutFiles(value) {
 
 /** @param {Agent} agent */
 function boundCard({ bound, unattended }) {
+  if (!bound) return null;
   const rows = [
     ['Cost', dollars(bound.usd)],
     ['Model calls', count(bound.model_calls)],
@@ -55,21 +56,39 @@ function boundCard({ bound, unattended }) {
   );
 }
 
+/** A run keeps a mark in place of a secret, which must be given again. @param {unknown} deps */
+function withoutSecrets(deps) {
+  if (!isRecord(deps)) return deps;
+  return Object.fromEntries(
+    Object.entries(deps).filter(([name, it]) => it !== `[secret.deps.${name}]`),
+  );
+}
+
+/** @param {Agent} agent @param {Partial<Start> | undefined} like @param {string} label */
+export function inputFields(agent, like, label) {
+  const inputs = fields(label, linked(agent.input_schema), 'inputs', withoutFiles(like?.inputs));
+  const hasDeps = Object.keys(agent.deps_schema.properties ?? {}).length > 0;
+  const deps = hasDeps
+    ? field('Deps', linked(agent.deps_schema), 'deps', withoutSecrets(like?.deps))
+    : undefined;
+  return {
+    element: h('div', 'stack', inputs.element, deps?.element),
+    read: () => ({ inputs: inputs.read(), deps: deps?.read() }),
+  };
+}
+
 /** @param {Agent} agent @param {Start | undefined} like @param {() => void} started */
 function startForm(agent, like, started) {
-  const inputs = fields('Input', linked(agent.input_schema), 'inputs', withoutFiles(like?.inputs));
-  const hasDeps = Object.keys(agent.deps_schema.properties ?? {}).length > 0;
-  const deps = hasDeps ? field('Deps', linked(agent.deps_schema), 'deps', like?.deps) : undefined;
+  const given = inputFields(agent, like, 'Input');
   const description = 'Runs with the same name here share one conversation.';
   const named = { type: ['string', 'null'], description };
   const session = agent.takes_sessions
-    ? field('Session', named, 'session_id', like?.session_id ?? undefined)
+    ? field('Session', named, 'session_id', (!like?.user && like?.session_id) || undefined)
     : undefined;
   const form = h(
     'form',
     'card stack',
-    inputs.element,
-    deps?.element,
+    given.element,
     session?.element,
     h(
       'div',
@@ -80,18 +99,14 @@ function startForm(agent, like, started) {
   );
   const start = starter(agent.name);
   onSubmit(form, async () => {
-    const id = await start({
-      inputs: inputs.read(),
-      deps: deps?.read(),
-      session_id: session?.read(),
-    });
+    const id = await start({ ...given.read(), session_id: session?.read() });
     started();
-    location.assign(`#/runs/${encodeURIComponent(id)}`);
+    location.assign(runAddress(id));
   });
   return form;
 }
 
-function freshKey() {
+export function freshKey() {
   return crypto.getRandomValues(new Uint32Array(4)).join('-');
 }
 

@@ -151,7 +151,9 @@ function turnView({ turn, steps }, state, isResult) {
       deep.some((it) => !it.call));
   const title = h('span', 'clip', h('strong', '', turn.agent ?? 'Workflow'), ' ');
   title.append(h('span', 'muted', turn.model ?? ''));
-  const meta = turn.agent && hasReply && h('span', 'meta', factsOf(turn));
+  const request = { type: 'button', class: 'link for-operators', 'data-request': turn.path };
+  const meta =
+    turn.model && h('span', 'meta', hasReply && factsOf(turn), h('button', request, 'Request'));
   const answer = isResult ? h('p', 'muted', 'Gave the answer.') : show(turn.answer);
   const element = h(
     'li',

@@ -20,7 +20,7 @@
  *   output_tokens: number, usd: number | null}} Bound
  * @typedef {Bound & {retries: number, cached_tokens: number}} Usage
  * @typedef {{name: string, kind: string, description: string, input_schema: Schema,
- *   deps_schema: Schema, takes_sessions: boolean, bound: Bound,
+ *   deps_schema: Schema, takes_sessions: boolean, bound: Bound | null,
  *   unattended: {tool: string, text: string}[]}} Agent
  * @typedef {{path: string, action: string, action_input: unknown, observation: string | null,
  *   is_error: boolean, refused?: boolean, duration_ms: number}} Call
@@ -30,24 +30,41 @@
  * @typedef {{kind: string, path: string, value: unknown}} Note
  * @typedef {{usd: number | null, tokens: number | null, calls: number | null}} Budget
  * @typedef {{calls: number, input_tokens: number, output_tokens: number, usd: number}} Amount
- * @typedef {{id: string, path: string, deadline?: number} & Question} Pending
+ * @typedef {{id: string, path: string, deadline?: number, by?: 'user'} & Question} Pending
  * @typedef {(
  *   {kind: 'approval', tool: string, args: Record<string, unknown>, input: Type,
  *     within?: string, broken?: {rule: string, why: string}[]} |
  *   {kind: 'input', question: string, output: Type} |
+ *   {kind: 'secret', tool: string, deps: string[]} |
  *   {kind: 'stuck', agent: string, failure: Problem} |
  *   {kind: 'budget', limit: Budget, spent: Amount, needed: Amount} |
  *   {kind: 'outcome', tool: string, args: unknown, key: string, reason: string, output: Type,
  *     needs_result: boolean})} Question
  * @typedef {{run_id: string, agent_name: string, status: Status, started_at: string,
  *   duration_ms: number, usage: Usage, error: Problem | null}} Summary
- * @typedef {Summary & {preview: string}} Listed
+ * @typedef {{calls: number, input_tokens: number, output_tokens: number, usd: number,
+ *   unpriced_calls: number}} Cost
+ * @typedef {Summary & {preview: string, user: string | null, cost: Cost | null}} Listed
+ * @typedef {{key: string | null, runs: number, cost: Cost}} Group
+ * @typedef {{run_id: string, status: Status, bound: Bound | null, error: Problem | null}} Mended
+ * @typedef {{runs: number, sessions: number, memory_entries: number, markdown: string[],
+ *   stays: string[]}} Erased
+ * @typedef {{name: string, user: string | null, session_id: string | null, key: string,
+ *   value: unknown, expires_at: string | null}} Remembered
+ * @typedef {{session_id: string, user: string | null, agent_name: string | null,
+ *   updated_at: string | null, preview: string}} ListedSession
+ * @typedef {{run_id: string | null, updated_at: string | null, message: string, answer: string,
+ *   calls: {tool: string, args: unknown, result: string | null, is_error: boolean}[],
+ *   status: Status, error: string | null}} Round
+ * @typedef {{session_id: string, active_run: string | null, waiting_runs: string[],
+ *   summary: string | null, exchanges: Round[]}} Session
  * @typedef {{runs: Listed[], next_cursor: string | null}} Page
  * @typedef {Summary & {final_answer: unknown, unverified: boolean, bound: Bound | null,
- *   reserved?: Usage, turns: Turn[], events: Note[], pending: Pending[]}} Trace
+ *   retryable?: boolean, reserved?: Usage, turns: Turn[], events: Note[], pending: Pending[]}} Trace
  * @typedef {{agent: string, path: string, offset: number, text: string}} Draft
  * @typedef {{agent: string, path: string, value: unknown}} PartialAnswer
- * @typedef {{agent_name: string, inputs: unknown, deps?: unknown, session_id: string | null}} Start
+ * @typedef {{agent_name: string, inputs: unknown, deps?: unknown, session_id: string | null,
+ *   user?: string}} Start
  * @typedef {{nodes: {kind: string, name: string}[],
  *   edges: {from: number, to: number, label: string}[]}} Graph
  */

@@ -21,6 +21,7 @@ pub enum EventKind {
         /// `None` for a client.
         deps: Option<Value>,
         session_id: Option<String>,
+        user: Option<String>,
     },
     /// More of a reply. It is a draft, and is heard only where the run is being advanced.
     Delta(Draft),

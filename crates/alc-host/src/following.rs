@@ -110,6 +110,7 @@ impl Following {
                         inputs: start.input.clone(),
                         deps: self.screen.is_none().then(|| start.deps.clone()),
                         session_id: start.session().map(str::to_owned),
+                        user: start.user().map(str::to_owned),
                     }
                 }
                 Update::Turn(mut turn) => {

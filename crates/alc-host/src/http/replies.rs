@@ -81,7 +81,7 @@ struct Paused<'a> {
 /// Its name, and its data.
 pub fn event_as_json(run_id: &str, kind: EventKind) -> (&'static str, String) {
     match kind {
-        EventKind::Start { agent_name, inputs, deps, session_id } => {
+        EventKind::Start { agent_name, inputs, deps, session_id, user } => {
             // Not `json!`, which would take many times the memory of a large input.
             let start = [
                 ("run_id", run_id.into()),
@@ -89,7 +89,8 @@ pub fn event_as_json(run_id: &str, kind: EventKind) -> (&'static str, String) {
                 ("inputs", inputs),
                 ("session_id", session_id.into()),
             ];
-            ("start", Value::record(start.into_iter().chain(deps.map(|it| ("deps", it)))).to_json())
+            let more = [deps.map(|it| ("deps", it)), user.map(|it| ("user", it.into()))];
+            ("start", Value::record(start.into_iter().chain(more.into_iter().flatten())).to_json())
         }
         EventKind::Delta(draft) => ("delta", text_of(&draft)),
         EventKind::Partial(partial) => ("partial", text_of(&partial)),
