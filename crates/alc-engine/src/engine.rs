@@ -309,7 +309,10 @@ impl Engine {
         settings: &Settings,
     ) -> Result<(), Error> {
         preflight::check_features(program, !settings.bindings.is_empty())?;
-        if !tools.is_empty() && !settings.workspace.is_dir() {
+        if tools.is_empty() {
+            return Ok(());
+        }
+        if !settings.workspace.is_dir() {
             let folder = settings.workspace.display();
             let message =
                 format!("the run's workspace {folder} is gone: give `Options::workspace`");

@@ -43,13 +43,21 @@ impl Location {
     }
 }
 
+const LOCKS: &str = "-locks";
+
+fn with_suffix(mut path: PathBuf, suffix: &str) -> PathBuf {
+    path.as_mut_os_string().push(suffix);
+    path
+}
+
 impl Local {
     /// A file that goes with the database. Like SQLite, it follows a link to the real one.
     pub(crate) fn beside(&self, suffix: &str) -> PathBuf {
-        let real = self.database.canonicalize().unwrap_or_else(|_| self.database.clone());
-        let mut name = real.into_os_string();
-        name.push(suffix);
-        name.into()
+        with_suffix(self.real(), suffix)
+    }
+
+    fn real(&self) -> PathBuf {
+        self.database.canonicalize().unwrap_or_else(|_| self.database.clone())
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -57,14 +65,13 @@ impl Local {
     }
 
     pub(crate) fn locks(&self) -> PathBuf {
-        self.beside("-locks")
+        self.beside(LOCKS)
     }
 
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
-        let mut paths = vec![self.database.clone()];
-        paths
-            .extend(["", "-wal", "-shm", "-journal", "-reserve"].map(|suffix| self.beside(suffix)));
-        paths.push(self.locks());
+        let (mut paths, real) = (vec![self.database.clone()], self.real());
+        let suffixes = ["", "-wal", "-shm", "-journal", "-reserve", LOCKS];
+        paths.extend(suffixes.map(|suffix| with_suffix(real.clone(), suffix)));
         paths.dedup();
         paths
     }

@@ -1,4 +1,5 @@
-//! The local store: one SQLite database in WAL mode, and a lock file for each run that is held.
+//! The local store: one SQLite database in WAL mode, and a folder with the names of the runs that
+//! are held.
 
 pub(crate) mod counts;
 mod database;
@@ -15,7 +16,6 @@ mod setup;
 mod tables;
 mod writer;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use alc_ir::{Quantity, Value};
@@ -30,12 +30,12 @@ use async_trait::async_trait;
 use crate::location::Local;
 use crate::refusal;
 use database::Database;
-use run_lock::RunLock;
+use run_lock::{Locks, RunLock};
 use tables::Hold;
 
 pub(crate) struct SqliteStore {
     database: Database,
-    locks: PathBuf,
+    locks: Locks,
 }
 
 impl SqliteStore {
@@ -46,11 +46,11 @@ impl SqliteStore {
             database.with_writer(|writer| writer.connect().map(drop)).await?;
         }
         let exists = create || database.is_laid_out().await?;
-        Ok(exists.then(|| SqliteStore { locks: local.locks(), database }))
+        Ok(exists.then(|| SqliteStore { locks: Locks::new(local.locks()), database }))
     }
 
     fn lock(&self, id: &str, if_held: fn(&str) -> Failure) -> Result<Arc<RunLock>, Failure> {
-        match RunLock::take(&self.locks, id, self.database.expect_writes()) {
+        match self.locks.take(id, self.database.expect_writes()) {
             Ok(lock) => lock.map(Arc::new).ok_or_else(|| if_held(id)),
             Err(error) => Err(refusal::unavailable(self.database.name(), error)),
         }

@@ -156,6 +156,37 @@ async fn a_lock_dies_with_its_holder_though_the_holders_child_lives() {
     assert_eq!(bodies(&*store, "r").await, ["start", "not synced"]);
 }
 
+/// The names of a dead holder's runs all lead to one file.
+#[tokio::test(flavor = "multi_thread")]
+async fn each_run_of_a_dead_holder_goes_to_one_of_its_contenders() {
+    if let Some(store) = childs_store().await {
+        for id in 0..20 {
+            std::mem::forget(create(&*store, &id.to_string()).await.unwrap());
+        }
+        std::process::exit(0);
+    }
+    let root = tempdir().unwrap();
+    assert!(as_child(this_binary(), root.path()).output().unwrap().status.success());
+    let mut contenders = tokio::task::JoinSet::new();
+    for _ in 0..4 {
+        let store = open(root.path()).await;
+        contenders.spawn(async move {
+            let mut won = Vec::new();
+            for id in 0..20 {
+                won.extend(store.acquire(&id.to_string()).await.map(|lease| (id, lease)));
+            }
+            won
+        });
+    }
+    let won = contenders.join_all().await;
+    let mut ids = Vec::from_iter(won.iter().flatten().map(|(id, _)| *id));
+    ids.sort_unstable();
+    assert_eq!(ids, Vec::from_iter(0..20));
+    drop(won);
+    let left = contents(&root.path().join("journal.db-locks"));
+    assert!(left.keys().all(|path| path.ends_with("clearing")), "{left:?}");
+}
+
 #[tokio::test]
 async fn the_fence_stops_a_holder_whose_lock_file_was_removed() {
     let root = tempdir().unwrap();

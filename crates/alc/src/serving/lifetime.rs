@@ -4,7 +4,7 @@ use tokio::sync::oneshot;
 
 use crate::console::{Ended, Exit, io_error, note, stop_signal};
 
-/// A streaming run takes three descriptors, and a shell's soft limit is often 256 or 1,024.
+/// A streaming run takes two descriptors, and a shell's soft limit is often 256 or 1,024.
 pub(crate) fn allow_many_files() {
     #[cfg(unix)]
     {
