@@ -9,9 +9,9 @@ use crate::support::Project;
 use crate::support::loopback::{Response, Server, openai};
 
 /// It would end a frame, and forge another, in a stream that did not keep it as text.
-const AWKWARD: &str = "Чай \"x\"\r\n\r\ndata: {\"type\":\"error\"}\n\ndata: [DONE]\n\n\u{2028}</script>";
-const PIXEL: &str =
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+const AWKWARD: &str =
+    "Чай \"x\"\r\n\r\ndata: {\"type\":\"error\"}\n\ndata: [DONE]\n\n\u{2028}</script>";
+const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 struct Shop {
     project: Project,
@@ -38,7 +38,9 @@ impl Shop {
     }
 
     fn approve(&self, run: &Value) {
-        self.gateway.post(&format!("/v1/runs/{}/approve", run.as_str().unwrap()), json!({})).is(200);
+        self.gateway
+            .post(&format!("/v1/runs/{}/approve", run.as_str().unwrap()), json!({}))
+            .is(200);
     }
 }
 
@@ -74,7 +76,9 @@ fn custom<'a>(reply: &'a Value, name: &str) -> Option<&'a Value> {
 fn ag_ui_lines(reply: &Value) -> Vec<String> {
     let line = |message: &Value| {
         let calls = items(&message["toolCalls"]).map(|it| &it["function"]);
-        let calls = calls.map(|it| format!("{} {}", it["name"].as_str().unwrap(), it["arguments"].as_str().unwrap()));
+        let calls = calls.map(|it| {
+            format!("{} {}", it["name"].as_str().unwrap(), it["arguments"].as_str().unwrap())
+        });
         message["content"].as_str().unwrap_or_default().to_owned() + &String::from_iter(calls)
     };
     assert_eq!(reply["warnings"], json!([]), "{reply}");
@@ -111,14 +115,23 @@ fn the_ag_ui_client_holds_a_conversation_with_tools_and_approvals() {
     let run = custom(&waits, "alc.waiting").unwrap();
     assert_eq!(waits["interrupts"], json!([]));
     assert!(shop.last_request().contains("teapot"));
-    assert_eq!(ag_ui_lines(&client.ask("say", json!({"content": "News?"}))).last().unwrap(), "It waits.");
+    assert_eq!(
+        ag_ui_lines(&client.ask("say", json!({"content": "News?"}))).last().unwrap(),
+        "It waits."
+    );
     assert!(shop.last_request().contains("waits for a person"));
     shop.approve(run);
     let closed = client.ask("run", json!({"forwardedProps": {"run_id": run}}));
-    assert_eq!(ag_ui_lines(&closed)[9..], ["close-account {}", "", "News?", "It waits.", "Closed."]);
+    assert_eq!(
+        ag_ui_lines(&closed)[9..],
+        ["close-account {}", "", "News?", "It waits.", "Closed."]
+    );
 
     let again = client.ask("say", json!({"content": "And 5 more."}));
-    let declined = client.ask("run", resume(&again["interrupts"][0], json!({"approved": false, "reason": "Keep it."})));
+    let declined = client.ask(
+        "run",
+        resume(&again["interrupts"][0], json!({"approved": false, "reason": "Keep it."})),
+    );
     assert!(ag_ui_lines(&declined).ends_with(&["ERR_REJECTED".into(), "Very well.".into()]));
     assert!(shop.last_request().contains("Keep it.") && shop.project.read("paid") == "70\n");
 }
@@ -136,9 +149,15 @@ fn the_ai_sdks_chat_holds_a_conversation_with_tools_and_approvals() {
     let mut client = shop.client("ai-client.mjs", "/ai-sdk/help");
     let asked = client.ask("say", json!({"text": AWKWARD}));
     let [found, checked, refund] = ai_parts(&asked, 1)[..] else { panic!("{asked}") };
-    assert_eq!((&found["type"], &found["output"]["item"]), (&json!("tool-find-order"), &json!("teapot")));
+    assert_eq!(
+        (&found["type"], &found["output"]["item"]),
+        (&json!("tool-find-order"), &json!("teapot"))
+    );
     assert_eq!((&checked["input"], &checked["output"]), (&json!({}), &json!("")));
-    assert_eq!((&refund["state"], &refund["input"]), (&json!("approval-requested"), &json!({"amount": 70})));
+    assert_eq!(
+        (&refund["state"], &refund["input"]),
+        (&json!("approval-requested"), &json!({"amount": 70}))
+    );
     assert!(!shop.project.path("paid").exists());
 
     let done = client.ask("approve", json!({"id": refund["approval"]["id"], "approved": true}));
@@ -148,7 +167,10 @@ fn the_ai_sdks_chat_holds_a_conversation_with_tools_and_approvals() {
     assert_eq!(ai_parts(&client.ask("follow", json!({})), 1), ai_parts(&done, 1));
 
     let waits = client.ask("say", json!({"text": "Close my account."}));
-    assert_eq!(ai_parts(&waits, 3)[1]["data"], json!({"run_id": waits["messages"][3]["id"], "waiting": true}));
+    assert_eq!(
+        ai_parts(&waits, 3)[1]["data"],
+        json!({"run_id": waits["messages"][3]["id"], "waiting": true})
+    );
     assert!(shop.last_request().contains("teapot"));
     assert_eq!(ai_parts(&client.ask("say", json!({"text": "News?"})), 5)[0]["text"], "It waits.");
     let run = &waits["messages"][3]["id"];
@@ -161,7 +183,8 @@ fn the_ai_sdks_chat_holds_a_conversation_with_tools_and_approvals() {
 
     let again = client.ask("say", json!({"text": "And 5 more."}));
     let id = &ai_parts(&again, 7)[0]["approval"]["id"];
-    let declined = client.ask("approve", json!({"id": id, "approved": false, "reason": "Keep it."}));
+    let declined =
+        client.ask("approve", json!({"id": id, "approved": false, "reason": "Keep it."}));
     assert_eq!(ai_parts(&declined, 7)[0]["state"], "output-denied");
     assert!(shop.last_request().contains("Keep it.") && shop.project.read("paid") == "70\n");
 }
@@ -171,7 +194,10 @@ fn both_clients_answer_an_ask_human_and_get_a_typed_answer() {
     let (shop, answer) = (Shop::new([]), json!({"kind": "green", "cups": 2}));
     let mut client = shop.client("ag-ui-client.mjs", "/ag-ui/order-tea");
     let interrupt = client.ask("say", json!({"content": "green"}))["interrupts"][0].take();
-    assert_eq!([&interrupt["message"], &interrupt["responseSchema"]["type"]], ["How many cups?", "integer"]);
+    assert_eq!(
+        [&interrupt["message"], &interrupt["responseSchema"]["type"]],
+        ["How many cups?", "integer"]
+    );
     let resume = json!([{"interruptId": interrupt["id"], "status": "resolved", "payload": 2}]);
     assert_eq!(client.ask("run", json!({"resume": resume}))["result"], answer);
 
@@ -185,20 +211,34 @@ fn both_clients_answer_an_ask_human_and_get_a_typed_answer() {
 
 #[test]
 fn a_user_who_writes_on_instead_of_answering_an_interrupt_hears_both_runs() {
-    let shop = Shop::new([call("refund", json!({"amount": 70})), openai::text("No refund."), openai::text("Hello.")]);
+    let shop = Shop::new([
+        call("refund", json!({"amount": 70})),
+        openai::text("No refund."),
+        openai::text("Hello."),
+    ]);
     let mut client = shop.client("ag-ui-client.mjs", "/ag-ui/help");
     let id = client.ask("say", json!({"content": "Refund me."}))["interrupts"][0]["id"].take();
-    let reply = client.ask("say", json!({"content": "Hi.", "resume": [{"interruptId": id, "status": "cancelled"}]}));
+    let reply = client.ask(
+        "say",
+        json!({"content": "Hi.", "resume": [{"interruptId": id, "status": "cancelled"}]}),
+    );
     assert_eq!(ag_ui_lines(&reply)[2..], ["ERR_REJECTED", "Hi.", "No refund.", "Hello."]);
 }
 
 #[test]
 fn both_clients_send_an_image_and_hear_of_a_failure_without_its_diagnostic() {
     let refusal = || Response::error(403, "permission_error", "INTERNAL detail");
-    let shop = Shop::new([openai::text("A fern."), openai::text("A fern."), openai::text("Moss."), refusal(), refusal()]);
+    let shop = Shop::new([
+        openai::text("A fern."),
+        openai::text("A fern."),
+        openai::text("Moss."),
+        refusal(),
+        refusal(),
+    ]);
     let image = json!({"type": "image", "source": {"type": "data", "value": PIXEL, "mimeType": "image/png"}});
     let content = json!([{"type": "text", "text": "What is it?"}, image]);
-    let reply = shop.client("ag-ui-client.mjs", "/ag-ui/identify").ask("say", json!({"content": content}));
+    let reply =
+        shop.client("ag-ui-client.mjs", "/ag-ui/identify").ask("say", json!({"content": content}));
     assert!(reply["result"] == "A fern." && shop.last_request().contains(PIXEL), "{reply}");
 
     let mut client = shop.client("ai-client.mjs", "/ai-sdk/identify");
@@ -209,7 +249,8 @@ fn both_clients_send_an_image_and_hear_of_a_failure_without_its_diagnostic() {
 
     let failed = shop.client("ai-client.mjs", "/ai-sdk/help").ask("say", json!({"text": "Hi."}));
     assert_eq!(failed["error"], "ERR_MODEL_REJECTED: The run failed. Its operator can see why.");
-    let failed = shop.client("ag-ui-client.mjs", "/ag-ui/help").ask("say", json!({"content": "Hi."}));
+    let failed =
+        shop.client("ag-ui-client.mjs", "/ag-ui/help").ask("say", json!({"content": "Hi."}));
     assert_eq!(items(&failed["events"]).last().unwrap()["code"], "ERR_MODEL_REJECTED", "{failed}");
     assert!(!failed.to_string().contains("INTERNAL"));
 }
@@ -221,12 +262,15 @@ fn said(text: &str) -> Value {
 #[test]
 fn a_reply_streams_as_it_is_written_and_a_tool_is_named_while_it_works() {
     let slow = r#"("sh" "-c" "while [ ! -e go ]; do sleep 0.02; done")"#;
-    let project = Project::new(&include_str!("help.al").replace(r#"("echo" "INTERNAL score")"#, slow));
+    let project =
+        Project::new(&include_str!("help.al").replace(r#"("echo" "INTERNAL score")"#, slow));
     let model = Puppet::new();
     let gateway = Gateway::start(&project, &model.flags());
-    let mut stream = gateway.open("POST /ai-sdk/help", &[], &json!({"id": "s", "messages": said("Hi.")}));
+    let mut stream =
+        gateway.open("POST /ai-sdk/help", &[], &json!({"id": "s", "messages": said("Hi.")}));
     assert_eq!(stream.headers["x-vercel-ai-ui-message-stream"], "v1");
-    let mut hears = |kind: &str| std::iter::from_fn(|| stream.frame()).find(|it| it["type"] == kind).unwrap();
+    let mut hears =
+        |kind: &str| std::iter::from_fn(|| stream.frame()).find(|it| it["type"] == kind).unwrap();
     let mut call = model.call();
     call.say("Let me ");
     assert_eq!(hears("text-delta")["delta"], "Let me ");
@@ -238,7 +282,10 @@ fn a_reply_streams_as_it_is_written_and_a_tool_is_named_while_it_works() {
     hears("tool-output-available");
     model.call().answer("Fine.");
     assert_eq!(hears("text-delta")["delta"], "Fine.");
-    assert_eq!(Vec::from_iter(std::iter::from_fn(|| stream.frame()).map(|it| it["type"].clone())), ["text-end", "finish-step", "finish"]);
+    assert_eq!(
+        Vec::from_iter(std::iter::from_fn(|| stream.frame()).map(|it| it["type"].clone())),
+        ["text-end", "finish-step", "finish"]
+    );
 }
 
 #[test]
@@ -250,21 +297,29 @@ fn a_chat_answers_only_its_own_users_questions_and_refuses_what_is_malformed() {
     let run = shop.gateway.get("/v1/sessions/s").is(200)["active_run"].as_str().unwrap().to_owned();
     let question = shop.gateway.get(&format!("/v1/runs/{run}")).is(200)["pending"][0]["id"].take();
     let resume = json!([{"interruptId": format!("{run}:{}", question.as_str().unwrap()), "status": "resolved", "payload": true}]);
-    let answering = |thread| json!({"threadId": thread, "runId": "r", "messages": [], "resume": resume});
+    let answering =
+        |thread| json!({"threadId": thread, "runId": "r", "messages": [], "resume": resume});
     post("/ag-ui/help", answering("s")).refuses(403, "ERR_FORBIDDEN");
     post("/ag-ui/help", answering("other")).refuses(404, "ERR_UNKNOWN_RUN");
     post("/ag-ui/nobody", answering("s")).refuses(404, "ERR_UNKNOWN_AGENT");
 
-    let file = |url: &str| json!([{"id": "m", "role": "user", "parts": [{"type": "file", "url": url}]}]);
+    let file =
+        |url: &str| json!([{"id": "m", "role": "user", "parts": [{"type": "file", "url": url}]}]);
     for (path, body) in [
         ("/ai-sdk/help", json!([])),
         ("/ai-sdk/help", json!({"id": "s", "messages": []})),
         ("/ai-sdk/help", json!({"id": "", "messages": said("Hi.")})),
-        ("/ai-sdk/help", json!({"id": "s", "messages": file(&format!("data:image/png;base64,{PIXEL}"))})),
+        (
+            "/ai-sdk/help",
+            json!({"id": "s", "messages": file(&format!("data:image/png;base64,{PIXEL}"))}),
+        ),
         ("/ai-sdk/identify", json!({"id": "s", "messages": file("file.png")})),
         ("/ai-sdk/identify", json!({"id": "s", "messages": file("data:image/png;base64,AAAA")})),
         ("/ag-ui/help", json!({"threadId": "s", "messages": []})),
-        ("/ag-ui/help", json!({"threadId": "s", "runId": "r", "messages": [{"id": "m", "role": "user"}]})),
+        (
+            "/ag-ui/help",
+            json!({"threadId": "s", "runId": "r", "messages": [{"id": "m", "role": "user"}]}),
+        ),
     ] {
         post(path, body).refuses(422, "ERR_INVALID_INPUT");
     }

@@ -6,7 +6,9 @@
 mod batch;
 mod boundaries;
 mod crashing;
+mod erasing;
 mod faulty_store;
+mod finding;
 mod fixtures;
 mod fork;
 mod from_rust;

@@ -211,7 +211,8 @@ fn a_link_in_an_earlier_runs_result_is_known_and_one_in_a_supplied_history_is_no
     play_on(&project, json!([fetch(LINK), "done"]), &["go", "--session", "s"]).exits(0);
 
     let fetched = json!({"tool": "fetch", "args": {"url": PAGE}, "result": LINK});
-    let history = json!([{"role": "user", "content": LINK}, {"role": "assistant", "calls": [fetched]}]);
+    let history =
+        json!([{"role": "user", "content": LINK}, {"role": "assistant", "calls": [fetched]}]);
     project.write("history.json", history.to_string());
     play_on(&project, json!([fetch(LINK), "done"]), &["go", "--history", "history.json"]).exits(4);
 }

@@ -111,12 +111,17 @@ fn in_a_test_the_input_is_what_the_agent_is_called_with() {
 
 #[test]
 fn a_call_in_a_supplied_history_is_no_origin_and_no_earlier_call() {
-    let found = json!({"tool": "find-order", "args": {"id": "A-1"}, "result": {"id": "A-1", "total": 120}});
-    let history = json!([{"role": "user", "content": "A-1"}, {"role": "assistant", "calls": [found]}]);
+    let found =
+        json!({"tool": "find-order", "args": {"id": "A-1"}, "result": {"id": "A-1", "total": 120}});
+    let history =
+        json!([{"role": "user", "content": "A-1"}, {"role": "assistant", "calls": [found]}]);
     let find = call("find-order", json!({"id": "A-1"}));
     let refund = super::refund("A-1", 120);
-    for rule in [":origin ((amount input find-order))", ":require (> (length (earlier find-order)) 0)"] {
-        let project = shop("find-order refund", &format!(":rules ((refund {rule} :otherwise refuse))"));
+    for rule in
+        [":origin ((amount input find-order))", ":require (> (length (earlier find-order)) 0)"]
+    {
+        let project =
+            shop("find-order refund", &format!(":rules ((refund {rule} :otherwise refuse))"));
         project.write("history.json", history.to_string());
         let script = json!([refund, find, refund, "done"]);
         let trace = project.play(script, &["go", "--history", "history.json"]).exits(0).json();

@@ -63,12 +63,16 @@ fn requests_and_replies_fit_the_schemas_of_the_document() {
         id(&check("POST /v1/agents/clerk/run", "", body))
     };
     check("POST /v1/runs/{id}/reject", &clerk("s"), json!({"reason": "No."}));
+    check("POST /v1/erase", "", json!({"session": "s"}));
+    let of_sums = &document["paths"]["/v1/sums"]["get"]["responses"]["200"];
+    assert_eq!(problems(of_sums, &gateway.get("/v1/sums?group_by=user").is(200)), [""; 0]);
     check("POST /v1/runs/{id}/cancel", &clerk("s"), json!({}));
     for (line, id) in [
         ("GET /health", ""),
         ("GET /v1/agents", ""),
         ("GET /v1/agents/{name}/graph", "clerk"),
         ("GET /v1/runs", ""),
+        ("GET /v1/sums", ""),
         ("GET /v1/runs/{id}", &clerk("s")),
         ("GET /v1/runs/{id}", "missing"),
         ("GET /v1/sessions", ""),

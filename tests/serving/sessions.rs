@@ -116,7 +116,8 @@ fn sessions_come_in_pages_and_a_history_takes_the_place_of_one() {
     let first = gateway.get("/v1/sessions?limit=2").is(200);
     let cursor = first["next_cursor"].as_str().unwrap();
     let second = gateway.get(&format!("/v1/sessions?limit=2&cursor={cursor}")).is(200);
-    let listed = [&first, &second].into_iter().flat_map(|page| page["sessions"].as_array().unwrap());
+    let listed =
+        [&first, &second].into_iter().flat_map(|page| page["sessions"].as_array().unwrap());
     assert_eq!(Vec::from_iter(listed.map(|it| &it["session_id"])), ["a", "b", "c"]);
     assert_eq!(second["next_cursor"], Value::Null);
     for query in ["limit=0", "cursor=%21", "nonsense=1"] {
@@ -125,6 +126,7 @@ fn sessions_come_in_pages_and_a_history_takes_the_place_of_one() {
 
     let history = json!([{"role": "user", "content": "I am Ana."}]);
     assert_eq!(say(json!({"inputs": "Who?", "history": history})).is(200)["status"], "success");
-    say(json!({"inputs": "Who?", "history": history, "session_id": "a"})).refuses(422, "ERR_INVALID_INPUT");
+    say(json!({"inputs": "Who?", "history": history, "session_id": "a"}))
+        .refuses(422, "ERR_INVALID_INPUT");
     say(json!({"inputs": "Who?", "history": [1]})).refuses(422, "ERR_INVALID_INPUT");
 }

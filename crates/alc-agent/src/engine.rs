@@ -119,6 +119,17 @@ impl Engine {
         self.0.sums(filter, by).await
     }
 
+    /// Deletes the runs, sessions and scoped memory of a user, of a session with no user, or of
+    /// one user's session. It fails with [`Code::RunBusy`](crate::Code::RunBusy) while one of
+    /// those runs is unfinished.
+    pub async fn erase(
+        &self,
+        user: Option<&str>,
+        session: Option<&str>,
+    ) -> Result<crate::Erased, Error> {
+        self.0.erase(user, session).await
+    }
+
     /// Removes a run for good, whatever its status, unless a process holds it.
     pub async fn delete(&self, id: &str) -> Result<(), Error> {
         self.0.delete(id).await

@@ -10,14 +10,14 @@ mod decimal;
 mod engine;
 pub mod json;
 
+pub use alc_engine::sessions;
 pub use alc_engine::{
     Amount, Answer, Answerer, Breach, Budget, Call, Code, Difference, Error, ErrorClass, Externals,
     File, ForkPoint, Forked, Observer, Options, Outcome, Pending, Progress, Question, Replay,
     Rollback, Run, RunSummary, SideEffect, Status, ToolError, Trace, Usd, Value, block_on,
     flush_telemetry,
 };
-pub use alc_engine::{Cost, Filter, Found, Group, Grouping};
-pub use alc_engine::sessions;
+pub use alc_engine::{Cost, Erased, Filter, Found, Group, Grouping};
 pub use client::Client;
 pub use datetime::Datetime;
 pub use engine::Engine;

@@ -178,6 +178,14 @@ impl Local {
         Ok(())
     }
 
+    pub(crate) async fn erase(
+        &self,
+        user: Option<String>,
+        session: Option<String>,
+    ) -> Result<Value, Error> {
+        to_value(&self.service.erase(user.as_deref(), session.as_deref()).await?)
+    }
+
     pub(crate) async fn sums(&self, search: &Value) -> Result<Value, Error> {
         to_value(&self.service.sums(&parse(search)?).await?)
     }

@@ -113,11 +113,19 @@ impl Opened {
             (Request::DeleteMemory(which), Local(local)) => local.delete_memory(&which).await,
             (Request::DeleteMemory(which), Remote(remote)) => remote.delete_memory(&which).await,
             (Request::Sessions(search), Local(it)) => it.sessions(&search).await.map(plain),
-            (Request::Sessions(search), Remote(it)) => it.search("/v1/sessions", &search, "sessions").await.map(plain),
+            (Request::Sessions(search), Remote(it)) => {
+                it.search("/v1/sessions", &search, "sessions").await.map(plain)
+            }
             (Request::GetSession(named), Local(it)) => it.session(&named).await.map(plain),
             (Request::GetSession(named), Remote(it)) => it.session(&named).await.map(plain),
             (Request::DeleteSession(named), Local(it)) => it.delete_session(&named).await,
             (Request::DeleteSession(named), Remote(it)) => it.delete_session(&named).await,
+            (Request::Erase { user, session }, Local(it)) => {
+                it.erase(user, session).await.map(plain)
+            }
+            (Request::Erase { user, session }, Remote(it)) => {
+                it.erase(user, session).await.map(plain)
+            }
             (Request::Batch(batch), Local(local)) => local.batch(batch, asked).await,
             (Request::Evaluate(eval), Local(local)) => local.evaluate(eval, asked).await.map(plain),
             (Request::Serve(serve), Local(local)) => local.serve(serve, asked).await,

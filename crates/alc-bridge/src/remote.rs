@@ -208,6 +208,15 @@ impl Remote {
         deleted.ok_or_else(|| self.lost("its reply is not that of `alc serve`"))
     }
 
+    pub(crate) async fn erase(
+        &self,
+        user: Option<String>,
+        session: Option<String>,
+    ) -> Result<Value, Error> {
+        let body = Value::record([("user", user.into()), ("session", session.into())]);
+        self.fetch("/v1/erase", Some(&body), HeaderMap::new(), "stays").await
+    }
+
     pub(crate) async fn cancel(&self, id: &str, by: Option<String>) -> Result<Value, Error> {
         let body = Value::record([("by", by.into())]);
         self.fetch(&of_run(id, "/cancel"), Some(&body), HeaderMap::new(), "turns").await

@@ -44,6 +44,10 @@ pub(crate) enum Request {
     Runs(Value),
     /// Takes the parameters of `GET /v1/sums`.
     Sums(Value),
+    Erase {
+        user: Option<String>,
+        session: Option<String>,
+    },
     /// These two take the parameters of `/v1/memory`.
     Memory(Value),
     DeleteMemory(Value),

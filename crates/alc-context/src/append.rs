@@ -13,6 +13,14 @@ fn lock_path(file: &Path) -> PathBuf {
     file.with_file_name(format!(".{}.lock", file.file_name().unwrap_or_default().display()))
 }
 
+/// Deletes the file and its lock, which may hold an entry.
+pub fn remove_memory(file: &Path) -> io::Result<()> {
+    match fs::remove_file(lock_path(file)) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+        _ => fs::remove_file(file),
+    }
+}
+
 /// Where an append that broke off began. `intent` is that offset, a line break, and its text.
 /// Whatever else is at the end of the file is a person's, and stays.
 fn torn_at(content: &[u8], intent: &[u8]) -> Option<usize> {

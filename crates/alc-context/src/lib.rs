@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use alc_ir::{ContextTool, FnId, Layer, MarkdownMemory, MemoryScope, Program, ToolBody, Value};
 use alc_journal::Start;
 use alc_ports::{Clock, Code, Failure, Redactor, SystemClock, ToolRequest};
+pub use append::remove_memory;
 pub use memory::kept_apart;
 use memory::{Memories, Memory};
 

@@ -40,7 +40,9 @@ fn total(messages: &[Message]) -> usize {
 
 fn result_of(call: &KeptCall, ending: Ending) -> ToolResult {
     let unfinished = match (ending, call.may_have_acted) {
-        (Ending::Waiting, false) => "[Not done: this call waits for a person. Do not make it again.]",
+        (Ending::Waiting, false) => {
+            "[Not done: this call waits for a person. Do not make it again.]"
+        }
         (Ending::Waiting, true) => {
             "[This call has begun, and waits for a person. Do not make it again.]"
         }
@@ -68,7 +70,9 @@ impl Past {
             [reply(turn[0].said.clone(), made.collect()), Message::Results(results.collect())]
         });
         let message = match run.is_sequel {
-            true => format!("[No new message. This is what became of an earlier one: {}]", run.message),
+            true => {
+                format!("[No new message. This is what became of an earlier one: {}]", run.message)
+            }
             false => user_text(&run.message.as_str().into()),
         };
         let answer = match run.ending {
@@ -76,7 +80,9 @@ impl Past {
             Ending::Answered if run.answer.trim().is_empty() => "(no answer)".to_owned(),
             Ending::Answered => run.answer.clone(),
             Ending::Waiting => "[No answer so far: this request waits for a person.]".to_owned(),
-            Ending::Failed(Code::Cancelled) => "[No answer: this request was cancelled.]".to_owned(),
+            Ending::Failed(Code::Cancelled) => {
+                "[No answer: this request was cancelled.]".to_owned()
+            }
             Ending::Failed(code) => format!("[No answer: this request failed with {code}.]"),
             Ending::RolledBack => {
                 "[This request was rolled back: whatever of it can be undone has been.]".to_owned()
@@ -197,7 +203,9 @@ impl<'a> Earlier<'a> {
         let View { skipped, summary } = &self.view;
         let left_out = (*skipped > 0).then(|| match summary {
             Some(summary) => {
-                format!("A summary of the first {skipped} exchanges of this conversation:\n{summary}")
+                format!(
+                    "A summary of the first {skipped} exchanges of this conversation:\n{summary}"
+                )
             }
             None => format!("The first {skipped} exchanges of this conversation are left out."),
         });

@@ -52,7 +52,7 @@ fn invalid(what: &str) -> impl Fn(serde_json::Error) -> Error {
     move |error| Error::new(Code::InvalidInput, format!("{what}: {error}"))
 }
 
-fn stored_settings(history: &History) -> Result<Settings, Error> {
+pub(crate) fn stored_settings(history: &History) -> Result<Settings, Error> {
     from_value(&history.start().settings).map_err(|error| {
         Error::new(Code::StoreDamaged, format!("the run's settings are damaged: {error}"))
     })

@@ -3,6 +3,7 @@
 mod backends;
 mod bindings;
 mod engine;
+pub mod erasing;
 mod externals;
 mod file;
 pub mod listing;
@@ -33,6 +34,7 @@ pub use alc_runtime::{Observer, Progress};
 pub use engine::held::Held;
 pub use engine::starting::Prepared;
 pub use engine::{Engine, Forked};
+pub use erasing::Erased;
 pub use externals::{Call, Externals, ToolError};
 pub use file::File;
 pub use listing::{Cost, Filter, Found, Group};

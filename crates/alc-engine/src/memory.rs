@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use alc_ir::{Program, Value};
+use alc_ir::{MemoryScope, Program, Value};
 use alc_journal::Owner;
 use alc_journal::trace::timestamp;
 use alc_ports::{Clock, Code, MemoryLimits, Span, Store, SystemClock};
@@ -13,7 +13,7 @@ use crate::Error;
 use crate::words::io_error;
 
 /// The name of each Markdown memory that is kept apart, by its path, so that it can be found with
-/// no program at hand.
+/// no program at hand; and whether each session has its own.
 const MARKDOWN: &str = "\u{1}markdown-memories";
 /// alc's own spaces all come before it.
 const AFTER_OURS: &str = "\u{1}\u{10ffff}";
@@ -62,6 +62,10 @@ fn usage(message: &str) -> Error {
     Error::new(Code::InvalidInput, message)
 }
 
+fn has_sessions(note: &Value) -> bool {
+    note.get("by_session") == Some(&Value::Bool(true))
+}
+
 /// Notes where the runs of `program` keep Markdown memory apart.
 pub(crate) async fn register(
     store: &dyn Store,
@@ -71,9 +75,11 @@ pub(crate) async fn register(
     let declared = program.agents.iter().filter_map(|agent| agent.context.memory.as_ref());
     for memory in declared.filter(|it| it.scope.is_some() || it.learns_apart()) {
         let (path, name) = (folder.join(&memory.path), memory.path.as_str().into());
-        let path = path.to_string_lossy();
-        if store.recall(MARKDOWN, &path, 0).await?.is_none() {
-            store.remember(MARKDOWN, &path, &name, MemoryLimits::default()).await?;
+        let by_session = matches!(memory.scope, None | Some(MemoryScope::Session));
+        let note = Value::record([("name", name), ("by_session", by_session.into())]);
+        let (path, is_by_session) = (path.to_string_lossy(), |it: Value| has_sessions(&it));
+        if store.recall(MARKDOWN, &path, 0).await?.map(is_by_session) < Some(by_session) {
+            store.remember(MARKDOWN, &path, &note, MemoryLimits::default()).await?;
         }
     }
     Ok(())
@@ -142,11 +148,22 @@ impl Selection {
 
     async fn markdown(&self, store: &dyn Store) -> Result<Vec<Markdown>, Error> {
         let known = store.entries(MARKDOWN, Span::starting(""), 0).await?.into_iter();
+        // The memory of a dep's value is not that of a session with the same name.
+        let known = known.filter(|entry| self.session.is_none() || has_sessions(&entry.value));
         let known = known.filter_map(|entry| {
             let own = alc_context::kept_apart(Path::new(&entry.key), &self.owner())?;
-            Some(Markdown { path: entry.key, name: entry.value.to_text(), own })
+            Some(Markdown { path: entry.key, name: entry.value.get("name")?.to_text(), own })
         });
         Ok(known.filter(|memory| self.has_name(&memory.name)).collect())
+    }
+
+    /// The paths of Markdown memories whose program's folder is not here.
+    pub(crate) async fn out_of_reach(&self, store: &dyn Store) -> Result<Vec<String>, Error> {
+        let is_here = |memory: &Markdown| {
+            Path::new(memory.path.strip_suffix(&memory.name).unwrap_or(&memory.path)).is_dir()
+        };
+        let all = self.markdown(store).await?.into_iter();
+        Ok(all.filter(|memory| !is_here(memory)).map(|memory| memory.path).collect())
     }
 
     fn files(&self, memory: &Markdown) -> Result<Vec<(String, PathBuf)>, Error> {
@@ -243,7 +260,7 @@ impl Selection {
         }
         for memory in self.markdown(store).await? {
             for (_, file) in self.files(&memory)? {
-                std::fs::remove_file(&file).map_err(io_error("delete", &file))?;
+                alc_context::remove_memory(&file).map_err(io_error("delete", &file))?;
                 deleted += 1;
             }
             // The folder's own name is made from its owner's.

@@ -116,11 +116,16 @@ pub(crate) fn check_servers(program: &Program, function: FnId, env: &Env) -> Res
 }
 
 /// A session that nothing would read is a mistake.
-pub(crate) fn check_history(program: &Program, entry: &Entry, has_session: bool) -> Result<(), Error> {
+pub(crate) fn check_history(
+    program: &Program,
+    entry: &Entry,
+    has_session: bool,
+) -> Result<(), Error> {
     let reads_it = |agent: &Agent| agent.context.conversation.unwrap_or(agent.name == entry.name);
     let problem = if has_session {
         "it takes the place of a session, so give only one of the two".to_owned()
-    } else if !program.reach(entry.function).agents.iter().any(|found| reads_it(&program[found.0])) {
+    } else if !program.reach(entry.function).agents.iter().any(|found| reads_it(&program[found.0]))
+    {
         format!("no agent in `{}` would read it: give one `(:model :conversation #t)`", entry.name)
     } else {
         return Ok(());

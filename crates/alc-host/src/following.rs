@@ -172,7 +172,12 @@ impl Following {
                 Signal::Look(_) if !self.service.0.hub.is_live(&self.id) => None,
                 Signal::Look(_) | Signal::Draft(_) => continue,
             };
-            let history = self.service.history(&self.id).await?;
+            // Where this process has finished the run, the store need not be asked.
+            let own = self.journal.as_ref().map(|journal| journal.snapshot());
+            let history = match own.filter(|own| own.status().is_finished()) {
+                Some(own) => own,
+                None => self.service.history(&self.id).await?,
+            };
             if history.status() != Status::Pending {
                 return Ok(self.service.trace_of(&history));
             }

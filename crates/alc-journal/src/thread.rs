@@ -151,7 +151,8 @@ pub struct Carried {
 impl Exchange {
     /// All the text in it.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let calls = self.calls.iter().flat_map(|it| [&it.said, &it.args].into_iter().chain(&it.result));
+        let calls =
+            self.calls.iter().flat_map(|it| [&it.said, &it.args].into_iter().chain(&it.result));
         [&self.message, &self.answer].into_iter().chain(calls).map(String::as_str)
     }
 

@@ -169,7 +169,8 @@ impl Machine<'_> {
     async fn go_on(&self, ports: &Ports) -> Flow {
         self.recover(ports).await?;
         let flow = self.evaluate().await;
-        if let Some(ending) = self.start.thread.as_ref().and_then(|_| crate::session::ending(&flow)) {
+        if let Some(ending) = self.start.thread.as_ref().and_then(|_| crate::session::ending(&flow))
+        {
             let told = self.tell_session(&*ports.memory, ending, ports.clock.now()).await;
             told.map_err(|failure| self.abort(failure))?;
         }

@@ -17,8 +17,10 @@ impl Machine<'_> {
         now: u64,
     ) -> Result<(), Failure> {
         let Some(log) = Log::of(&self.start) else { return Ok(()) };
-        let (history, mut carried) = (self.journal.snapshot(), std::mem::take(&mut self.bookmarks().carried));
-        let seen = |it: &Exchange| self.bookmarks().witness.seen(self.for_rules(), history.records(), it);
+        let (history, mut carried) =
+            (self.journal.snapshot(), std::mem::take(&mut self.bookmarks().carried));
+        let seen =
+            |it: &Exchange| self.bookmarks().witness.seen(self.for_rules(), history.records(), it);
         log.add(memory, &history, &carried, ending, seen, now).await?;
         (carried.calls, carried.said) = Default::default();
         self.bookmarks().carried = carried;
@@ -37,9 +39,14 @@ pub(crate) fn ending(flow: &Flow) -> Option<(Ending, String)> {
 }
 
 /// What the run's models saw is found by a replay, which performs nothing.
-async fn tell_of_cancelling(journal: &Journal, memory: &dyn Memory, now: u64) -> Result<(), Failure> {
+async fn tell_of_cancelling(
+    journal: &Journal,
+    memory: &dyn Memory,
+    now: u64,
+) -> Result<(), Failure> {
     let (loaded, replaying) = (crate::run::program_of(journal)?, Replaying::ignoring_prompts());
-    let machine = Machine::new(&loaded, journal, Mode::Replay(&replaying), CancellationToken::new());
+    let machine =
+        Machine::new(&loaded, journal, Mode::Replay(&replaying), CancellationToken::new());
     drop(Box::pin(machine.evaluate()).await);
     machine.tell_session(memory, (Ending::Failed(Code::Cancelled), String::new()), now).await
 }

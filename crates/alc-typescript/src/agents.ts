@@ -8,7 +8,7 @@ import type { Exchange } from './exchange.js';
 import { Link } from './link.js';
 import type * as options from './options.js';
 import type { Program } from './program.js';
-import type { Event, Group, MemoryPage, Page, Report, Session, SessionPage, Tally } from './results.js';
+import type { Erased, Event, Group, MemoryPage, Page, Report, Session, SessionPage, Tally } from './results.js';
 import { type Driver, Run, type RunReply } from './run.js';
 import { findTools, type Tools } from './tools.js';
 import { forEngine } from './values.js';
@@ -177,6 +177,11 @@ export class Agents {
   /** The session's next run starts afresh. Its earlier runs stay in the store. */
   async deleteSession(session: string, { user }: { user?: string } = {}): Promise<void> {
     await this.#ask('delete_session', { session, user }).reply();
+  }
+
+  /** Deletes all that is stored of a user, of a session, or of one user's session. */
+  async erase(whose: { user?: string; session?: string }): Promise<Erased> {
+    return this.#ask('erase', whose).reply();
   }
 
   /** Makes one run for each row of a file. The same call goes on where it stopped. */

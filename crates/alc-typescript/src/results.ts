@@ -69,6 +69,14 @@ export interface Cost {
   unpriced_calls: number;
 }
 
+export interface Erased {
+  runs: number;
+  sessions: number;
+  memory_entries: number;
+  /** What it could not reach, in words. */
+  stays: string[];
+}
+
 export interface Group {
   key: string | null;
   runs: number;

@@ -81,6 +81,8 @@ enum Command {
     Memory(running::MemoryArgs),
     /// List, show and delete sessions
     Sessions(running::SessionsArgs),
+    /// Delete all that is stored of a user, or of a session
+    Erase(running::EraseArgs),
     /// Log in to an MCP server with OAuth
     Login(running::LoginArgs),
     /// Forget the login for an MCP server
@@ -146,6 +148,7 @@ fn main() -> ExitCode {
         Some(Command::Runs(args)) => alc_engine::block_on(running::runs(args)),
         Some(Command::Memory(args)) => alc_engine::block_on(running::memory(args)),
         Some(Command::Sessions(args)) => alc_engine::block_on(running::sessions(args)),
+        Some(Command::Erase(args)) => alc_engine::block_on(running::erase(args)),
         Some(Command::Login(args)) => alc_engine::block_on(running::login(args)),
         Some(Command::Logout(args)) => alc_engine::block_on(running::logout(args)),
         Some(Command::Serve(args)) => serving::serve(&args),

@@ -121,7 +121,8 @@ fn while_a_run_waits_the_next_is_told_so_and_later_ones_learn_what_came_of_it() 
 
 #[test]
 fn a_model_is_told_of_a_run_that_waits_though_it_no_longer_fits() {
-    let project = Project::new(&DESK.replace("(:tools", "(:model :max-history-tokens 3000) (:tools"));
+    let project =
+        Project::new(&DESK.replace("(:tools", "(:model :max-history-tokens 3000) (:tools"));
     let model = Server::answering(|request| match messages(request).last() {
         Some(last) if last["content"] == "Refund A-1." => pay(70),
         _ => openai::text("Yes."),
@@ -161,7 +162,9 @@ fn a_long_conversation_with_large_results_stays_within_its_cap_and_writes_only_w
     let model = Server::answering(|request| {
         let last = messages(request).pop().unwrap();
         match last["content"].as_str().and_then(|count| count.parse::<u32>().ok()) {
-            Some(n) if last["role"] == "user" => openai::call("c", "dump", &json!({"n": n}).to_string()),
+            Some(n) if last["role"] == "user" => {
+                openai::call("c", "dump", &json!({"n": n}).to_string())
+            }
             _ => openai::text("Noted."),
         }
     });
@@ -230,7 +233,13 @@ fn a_supplied_history_reaches_the_model_and_no_store_of_sessions() {
     let request = model.requests().pop().unwrap();
     assert_valid(&request);
     let said = Vec::from_iter(messages(&request).iter().map(|it| it["content"].clone()));
-    let wanted = ["Hello.\n\nWhere is A-1?", "Let me see.", r#"{"item":"kettle"}"#, "On its way.", "And now?"];
+    let wanted = [
+        "Hello.\n\nWhere is A-1?",
+        "Let me see.",
+        r#"{"item":"kettle"}"#,
+        "On its way.",
+        "And now?",
+    ];
     assert!(said.ends_with(&wanted.map(Value::from)), "{said:?}");
     assert_eq!(project.alc(&["sessions", "--json"]).exits(0).json(), json!([]));
 

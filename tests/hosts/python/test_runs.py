@@ -104,6 +104,16 @@ def test_a_failed_run_goes_on_from_the_step_that_failed(agents: shop.ShopSync, t
         agents.retry(run.id)
 
 
+def test_runs_are_filtered_summed_and_erased(agents: shop.ShopSync) -> None:
+    run = agents.ask()
+    assert agents.runs(since="1h", sort="cost")["runs"][0]["run_id"] == run.id
+    assert agents.runs(deps={"shop": 0})["runs"] == []
+    assert [(it["key"], it["runs"]) for it in agents.sums("agent", since="1h")] == [("ask", 1)]
+    assert agents.erase(user="nobody")["runs"] == 0
+    with refused("ERR_USAGE"):
+        agents.erase()
+
+
 def test_runs_are_listed_and_cancelled(agents: shop.ShopSync) -> None:
     run = agents.ask()
     assert [it["run_id"] for it in agents.runs(status="human_required")["runs"]] == [run.id]

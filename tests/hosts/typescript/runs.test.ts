@@ -104,6 +104,15 @@ hereAndRemotely('a failed run goes on from the step that failed', async (agents,
   assert.deepEqual([(await agents.retry(run.id)).answer, till.paid], [charge, []]);
 });
 
+hereAndRemotely('runs are filtered, summed and erased', async (agents) => {
+  const run = await agents.ask();
+  assert.equal((await agents.runs({ since: '1h', sort: 'cost' })).runs[0]?.run_id, run.id);
+  assert.deepEqual((await agents.runs({ deps: { shop: 0 } })).runs, []);
+  const [group] = await agents.sums('agent', { since: '1h' });
+  assert.deepEqual([group?.key, group?.runs], ['ask', 1]);
+  assert.equal((await agents.erase({ user: 'nobody' })).runs, 0);
+});
+
 hereAndRemotely('runs are listed and cancelled', async (agents) => {
   const run = await agents.ask();
   assert.equal((await agents.runs({ status: 'human_required' })).runs[0]?.run_id, run.id);

@@ -19,7 +19,7 @@ const OF_MODELS: &str = "construct copy from_orm json model_computed_fields mode
     model_json_schema model_parametrized_name model_post_init model_rebuild model_validate \
     model_validate_json model_validate_strings mro parse_file parse_obj parse_raw register schema \
     schema_json update_forward_refs validate";
-const OF_CLIENTS: &str = "batch cancel close delete_memory delete_session evaluate events get \
+const OF_CLIENTS: &str = "batch cancel close delete_memory delete_session erase evaluate events get \
     get_session memory remote resume retry rollback run runs serve sessions sums";
 const OF_MODULE: &str = "Annotated Any Awaitable Decimal False Field Literal None Protocol Tools \
     True TypeAlias TypeAliasType Unpack";

@@ -13,7 +13,7 @@ use crate::names::{Case, Namespace};
 /// Every object has these, or is taken for a promise or for JSON if it has them.
 const OF_OBJECTS: &str = "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable then \
     toLocaleString toString valueOf";
-const OF_CLIENTS: &str = "batch cancel close deleteMemory deleteSession evaluate events get \
+const OF_CLIENTS: &str = "batch cancel close deleteMemory deleteSession erase evaluate events get \
     getSession memory ready resume retry rollback run runs serve sessions sums";
 /// The class is a value, so it could hide those that a compiler's own helpers use.
 const OF_MODULE: &str = "Object Promise Record Symbol Tools";

@@ -166,7 +166,8 @@ impl Engine {
             preflight::check_history(loaded.program(), entry, settings.session.is_some())?;
             start.thread = Some(Thread::supplied(&redactor.value(history))?);
         } else if let Some(id) = &settings.session {
-            let (log, store) = (Log { user: settings.user.as_deref(), id }, self.open_store().await?);
+            let (log, store) =
+                (Log { user: settings.user.as_deref(), id }, self.open_store().await?);
             start.thread = Some(log.thread(&*store, largest_cap(loaded.program(), entry)).await?);
         }
         let tools = settings.tools(loaded.program(), &self.options, &self.externals);

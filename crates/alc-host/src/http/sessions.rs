@@ -23,7 +23,9 @@ struct Owner {
 }
 
 pub(super) fn routes() -> Router {
-    Router::new().route("/v1/sessions", get(list)).route("/v1/sessions/{id}", get(show).delete(delete))
+    Router::new()
+        .route("/v1/sessions", get(list))
+        .route("/v1/sessions/{id}", get(show).delete(delete))
 }
 
 fn read<T>(query: Given<T>) -> Result<T, Refusal> {

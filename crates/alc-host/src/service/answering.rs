@@ -88,10 +88,10 @@ impl Service {
     pub async fn retry(&self, id: &str) -> Result<Following, Error> {
         let id = id.to_owned();
         self.carry_through(|service| async move {
-            let (start, heard) =
-                service.journal(&id).await?.with_feed(|feed, history| {
-                    (history.start().clone(), feed.last_id())
-                });
+            let (start, heard) = service
+                .journal(&id)
+                .await?
+                .with_feed(|feed, history| (history.start().clone(), feed.last_id()));
             let agent = service.agent(&start.entry)?;
             let claim = match alc_journal::sessions::Log::of(&start) {
                 Some(session) => Some(service.claim_session(session, None).await?),

@@ -3,6 +3,7 @@
 
 mod access;
 mod answering;
+mod erasing;
 mod filters;
 mod given;
 mod health;

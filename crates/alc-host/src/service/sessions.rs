@@ -62,7 +62,8 @@ impl Service {
             return Err(Error::new(Code::InvalidInput, message));
         }
         let owner = self.or_on_behalf_of(search.user.as_deref())?;
-        let page = sessions::list(&*self.0.store, owner.user(), search.cursor.as_deref(), limit).await;
+        let page =
+            sessions::list(&*self.0.store, owner.user(), search.cursor.as_deref(), limit).await;
         page.map_err(|error| self.veiled(error))
     }
 

@@ -77,7 +77,8 @@ impl Service {
         // A history reaches the model past the input's type, and past a workflow's checks.
         let takes_any_text = entry.kind == alc_ir::EntryKind::Agent
             && matches!(entry.input, alc_ir::Type::String | alc_ir::Type::Any);
-        if request.history.is_some() && self.audience() == super::Audience::User && !takes_any_text {
+        if request.history.is_some() && self.audience() == super::Audience::User && !takes_any_text
+        {
             let message = "a user may supply a `history` only to an agent that takes any text";
             return Err(Refusal::new(Code::Forbidden, message));
         }

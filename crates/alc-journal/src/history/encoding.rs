@@ -79,7 +79,8 @@ fn put_back(start: &mut Start, shared: &str, mut texts: &[Arc<str>]) -> Result<(
                 thread.exchanges = alc_ir::from_stored_json(&own.concat()).map_err(damaged)?;
             }
             (Shared::PrivateValues, Some(thread)) => {
-                thread.seen.private_values = serde_json::from_str(&own.concat()).map_err(damaged)?;
+                thread.seen.private_values =
+                    serde_json::from_str(&own.concat()).map_err(damaged)?;
             }
             (_, None) => return Err(damaged("it has no session")),
         }

@@ -104,7 +104,9 @@ impl Log<'_> {
         let floor = began.map_or(0, |began| began.dropped + began.exchanges.len());
         let mut tail = self.tail(memory, &head).await?;
         let is_own = |exchange: &&Exchange| exchange.run == start.seed;
-        while !tail.exchanges.iter().any(|it| is_own(&it)) && tail.grow(self, memory, floor).await? {}
+        while !tail.exchanges.iter().any(|it| is_own(&it)) && tail.grow(self, memory, floor).await?
+        {
+        }
         let previous = tail.exchanges.iter().rfind(is_own);
         let exchange = exchange(history, carried, ending, previous, now);
         let is_nothing_new = match previous {

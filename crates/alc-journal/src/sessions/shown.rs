@@ -116,7 +116,8 @@ pub async fn list(
         let unknown = || Failure::new(Code::InvalidInput, "`cursor`: no page gave it");
         key.filter(|key| !key.contains('\0')).ok_or_else(unknown)
     };
-    let (prefix, after) = (user.map(prefix_of).unwrap_or_default(), cursor.map(key_in).transpose()?);
+    let (prefix, after) =
+        (user.map(prefix_of).unwrap_or_default(), cursor.map(key_in).transpose()?);
     let keys = Span { prefix: &prefix, after: after.as_deref(), limit: limit.saturating_add(1) };
     let mut heads = memory.entries(HEADS, keys, ANY_TIME).await?;
     let has_more = heads.len() > limit;

@@ -26,7 +26,8 @@ impl Activity {
         for record in history.records().iter().take(end).skip(self.folded) {
             self.folded += 1;
             self.drafts.add(record);
-            if matches!(&record.event, Event::Replied { reply, .. } if reply.finish == Finish::Complete) {
+            if matches!(&record.event, Event::Replied { reply, .. } if reply.finish == Finish::Complete)
+            {
                 self.replies.insert(record.path.parent(), record.clone());
             }
             // The question about a call lies two steps within its turn.

@@ -105,6 +105,10 @@ class Agents(Client):
         """The session's next run starts afresh. Its earlier runs stay in the store."""
         await self._begin("delete_session", {"session": session, "user": user}).wait()
 
+    async def erase(self, *, user: str | None = None, session: str | None = None) -> dict[str, Any]:
+        """Deletes all that is stored of a user or a session, and says what `stays`."""
+        return dict(await self._begin("erase", {"user": user, "session": session}).wait())
+
     async def batch(self, inputs: StrPath, out: StrPath, **options: Unpack[BatchOptions]) -> Tally:
         """Makes one run for each row of a file. The same call goes on where it stopped."""
         request = with_paths(options, inputs=inputs, out=out)

@@ -97,6 +97,10 @@ class AgentsSync(Client):
         """The session's next run starts afresh. Its earlier runs stay in the store."""
         self._ask("delete_session", {"session": session, "user": user}).block()
 
+    def erase(self, *, user: str | None = None, session: str | None = None) -> dict[str, Any]:
+        """Deletes all that is stored of a user or a session, and says what `stays`."""
+        return dict(self._ask("erase", {"user": user, "session": session}).block())
+
     def batch(self, inputs: StrPath, out: StrPath, **options: Unpack[BatchOptions]) -> Tally:
         """Makes one run for each row of a file. The same call goes on where it stopped."""
         request = with_paths(options, inputs=inputs, out=out)

@@ -134,7 +134,9 @@ impl Machine<'_> {
         cx: &Context,
     ) -> Flow {
         let at = at.enter(Step::Update);
-        let ((space, key), receipt) = (&locate(cx, &name), &self.key(at.path()));
+        // An erasure finds by the seed any receipt that a crash has left.
+        let receipt = &format!("{}/{}", self.start.seed, self.key(at.path()));
+        let (space, key) = &locate(cx, &name);
         let describe = || format!("update {space:?} {key}");
         let request = Request::new(at.path(), &describe);
         let updating = |ports| async move {

@@ -32,7 +32,12 @@ impl AgentRun<'_> {
         }
     }
 
-    pub(super) fn kept(&self, call: &ToolCall, path: &Address, result: Option<ToolResult>) -> KeptCall {
+    pub(super) fn kept(
+        &self,
+        call: &ToolCall,
+        path: &Address,
+        result: Option<ToolResult>,
+    ) -> KeptCall {
         KeptCall {
             path: path.clone(),
             agent: self.agent.name.clone(),
@@ -87,7 +92,8 @@ impl AgentRun<'_> {
         let window = self.agent.context.summary_window.map_or(usize::MAX, |window| window as usize);
         if let Some((count, gone)) = earlier.trim(room, window) {
             let before = earlier.view.summary.take();
-            let summary = self.summarise(before.as_deref(), &gone, &mut at.enter(Step::Earlier)).await?;
+            let summary =
+                self.summarise(before.as_deref(), &gone, &mut at.enter(Step::Earlier)).await?;
             earlier.view.summary = summary.or(before).map(|summary| cut(&summary, room / 2));
             let why = format!("its {count} oldest exchanges no longer fit");
             self.prefix_changed(at, "session", &why).await?;

@@ -78,7 +78,8 @@ async fn list(engine: &Engine, json: bool) -> Ended {
         std::array::from_fn(|column| widths[column].max(row[column].chars().count()))
     });
     let line = |it: &Listed| {
-        let padded = cells(it).into_iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        let padded =
+            cells(it).into_iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
         (String::from_iter(padded) + &brief(&it.preview, 60)).trim_end().to_owned()
     };
     print(inert(&Vec::from_iter(all.iter().map(line)).join("\n")))
@@ -92,8 +93,10 @@ fn spoken(speaker: &str, text: &str) -> String {
 fn paragraph(exchange: &Exchange) -> String {
     let error = exchange.error.map(|code| format!("  {code}")).unwrap_or_default();
     let run = exchange.run_id.as_deref().unwrap_or("-");
-    let mut lines =
-        vec![format!("{run}  {}{error}", exchange.status.name()), spoken("user", &exchange.message)];
+    let mut lines = vec![
+        format!("{run}  {}{error}", exchange.status.name()),
+        spoken("user", &exchange.message),
+    ];
     for call in &exchange.calls {
         let args = brief(&call.args.to_json(), BRIEF_CHARS);
         lines.push(spoken("call", &format!("{} {args}", call.tool)));

@@ -73,7 +73,9 @@ fn message(said: &Said, is_old: bool) -> Result<Message, Refusal> {
             (kind, Some(source)) if text(source, "type") == "data" => {
                 files.push(file(kind, text(source, "mimeType"), text(source, "value")));
             }
-            (kind, source) => files.push(file_in_url(kind, source.map_or("", |it| text(it, "value")))?),
+            (kind, source) => {
+                files.push(file_in_url(kind, source.map_or("", |it| text(it, "value")))?)
+            }
         }
     }
     if texts.is_empty() && files.is_empty() {
@@ -138,7 +140,10 @@ impl AgUi {
     }
 
     fn custom(&mut self, name: &str, run_id: &str) {
-        self.send("CUSTOM", [("name", name.into()), ("value", record([("run_id", run_id.into())]))]);
+        self.send(
+            "CUSTOM",
+            [("name", name.into()), ("value", record([("run_id", run_id.into())]))],
+        );
     }
 
     fn spell_call(&mut self, id: &str, tool: &str, parent: Option<&str>, args: &Value) {
@@ -166,7 +171,8 @@ impl Protocol for AgUi {
     fn read(body: &Value) -> Result<(AgUi, Wish), Refusal> {
         let Input { thread_id, run_id, messages, forwarded_props, resume } = parse(body)?;
         let followed = forwarded_props.get("run_id").and_then(Value::as_str);
-        let last = messages.iter().rposition(|said| said.role == "user").filter(|_| followed.is_none());
+        let last =
+            messages.iter().rposition(|said| said.role == "user").filter(|_| followed.is_none());
         let is_reply = |said: &Said| matches!(&*said.role, "assistant" | "tool");
         let last = last.map(|at| message(&messages[at], messages[at..].iter().any(is_reply)));
         let wish = Wish {
@@ -212,7 +218,10 @@ impl Protocol for AgUi {
         let content = result.unwrap_or_else(|code| code);
         let message = ("messageId", format!("result-{call_id}").into());
         let call = ("toolCallId", call_id.into());
-        self.send("TOOL_CALL_RESULT", [message, call, ("content", content.into()), ("role", "tool".into())]);
+        self.send(
+            "TOOL_CALL_RESULT",
+            [message, call, ("content", content.into()), ("role", "tool".into())],
+        );
     }
 
     fn end(&mut self, run_id: &str, end: End) {
@@ -238,7 +247,8 @@ impl Protocol for AgUi {
             }
         }
         let interrupts = ("interrupts", Value::list(asked.iter().map(interrupt)));
-        let outcome = (!asked.is_empty()).then(|| record([("type", "interrupt".into()), interrupts]));
+        let outcome =
+            (!asked.is_empty()).then(|| record([("type", "interrupt".into()), interrupts]));
         self.finish(outcome.into(), Value::Null);
     }
 }

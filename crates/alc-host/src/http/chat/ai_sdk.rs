@@ -85,7 +85,9 @@ fn is_question(part: &Value) -> bool {
 fn verdict(part: &Value) -> Option<((&str, &str), Verdict)> {
     let call = text(part, &["toolCallId"]);
     let (id, verdict) = match (text(part, &["state"]), part.get("approval")) {
-        ("approval-responded", Some(given)) => (text(given, &["id"]), Verdict::Given(given.clone())),
+        ("approval-responded", Some(given)) => {
+            (text(given, &["id"]), Verdict::Given(given.clone()))
+        }
         ("output-available", _) if is_question(part) => {
             (call, Verdict::Given(part.get("output").cloned().unwrap_or_default()))
         }
@@ -146,7 +148,10 @@ impl AiSdk {
 
     fn input(&mut self, id: &str, tool: &str, input: Value, is_ours: bool) {
         let (id, tool) = (("toolCallId", id.into()), ("toolName", tool.into()));
-        self.send("tool-input-available", [id, tool, ("input", input), ("providerExecuted", is_ours.into())]);
+        self.send(
+            "tool-input-available",
+            [id, tool, ("input", input), ("providerExecuted", is_ours.into())],
+        );
     }
 
     fn ask(&mut self, Asked { id, call, words, pending }: Asked) {
@@ -159,7 +164,12 @@ impl AiSdk {
                 let step = self.step(Some(&path));
                 step.open_calls.push((id.clone(), path));
                 step.has_calls = true;
-                self.input(&id, ASK_HUMAN, record([("question", words.into()), ("schema", schema)]), false);
+                self.input(
+                    &id,
+                    ASK_HUMAN,
+                    record([("question", words.into()), ("schema", schema)]),
+                    false,
+                );
             }
             return;
         };
@@ -189,15 +199,19 @@ impl Protocol for AiSdk {
         let (mut protocol, session) = (AiSdk::default(), name("id", &id)?);
         let mut wish = Wish { session, deps, run: None, message: None, known: Known::default() };
         let is_regenerated = trigger.as_deref() == Some("regenerate-message");
-        let named = messages.iter().find(|said| !is_regenerated && Some(&said.id) == message_id.as_ref());
+        let named =
+            messages.iter().find(|said| !is_regenerated && Some(&said.id) == message_id.as_ref());
         let last = named.or(messages.last());
         let added_to = last.filter(|said| said.role == "assistant");
-        let verdicts = Vec::from_iter(added_to.iter().flat_map(|said| &said.parts).filter_map(verdict));
+        let verdicts =
+            Vec::from_iter(added_to.iter().flat_map(|said| &said.parts).filter_map(verdict));
         let answered = verdicts.last().map(|((run, _), _)| (*run).to_owned());
         if let Some(run) = followed.or(answered).or(added_to.map(|said| said.id.clone())) {
             for said in &messages {
                 let is_added_to = added_to.is_some_and(|it| it.id == said.id);
-                said.parts.iter().for_each(|part| protocol.note(part, is_added_to, &mut wish.known));
+                said.parts
+                    .iter()
+                    .for_each(|part| protocol.note(part, is_added_to, &mut wish.known));
             }
             let own = verdicts.into_iter().filter(|((of, _), _)| *of == run);
             let own = own.map(|((_, question), verdict)| (question.to_owned(), verdict)).collect();
@@ -245,8 +259,12 @@ impl Protocol for AiSdk {
         match result {
             Ok(text) => {
                 let is_whole = |it: &Value| it.as_record().is_some() || it.as_list().is_some();
-                let read = Value::from_json(text).ok().filter(|it| is_whole(it) && it.within_limits());
-                self.send("tool-output-available", [id, ("output", read.unwrap_or_else(|| text.into()))]);
+                let read =
+                    Value::from_json(text).ok().filter(|it| is_whole(it) && it.within_limits());
+                self.send(
+                    "tool-output-available",
+                    [id, ("output", read.unwrap_or_else(|| text.into()))],
+                );
             }
             Err(code) if code == Code::Rejected.name() && self.denied.contains(call_id) => {
                 self.send("tool-output-denied", [id]);
@@ -273,7 +291,10 @@ impl Protocol for AiSdk {
                 "stop"
             }
             End::Failed(error) => {
-                self.send("error", [("errorText", format!("{}: {}", error.code, error.message).into())]);
+                self.send(
+                    "error",
+                    [("errorText", format!("{}: {}", error.code, error.message).into())],
+                );
                 "error"
             }
             End::Waiting { asked, .. } => {

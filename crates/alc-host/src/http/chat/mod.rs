@@ -57,7 +57,11 @@ pub(super) fn routes() -> Router {
         .route("/ai-sdk/{name}", post(chat::<ai_sdk::AiSdk>))
 }
 
-async fn chat<P: Protocol>(Extension(service): Extension<Service>, name: Name, body: Body) -> Reply {
+async fn chat<P: Protocol>(
+    Extension(service): Extension<Service>,
+    name: Name,
+    body: Body,
+) -> Reply {
     let bytes = bytes_of(body).await?;
     let agent = service.agent(&named(name)?)?;
     let malformed = |why| Refusal::new(Code::Usage, format!("the body is not JSON: {why}"));
@@ -141,7 +145,8 @@ fn respond<P: Protocol>(conversation: Conversation<P>) -> Response {
         let lines = Vec::from_iter(frames.iter().map(Value::to_json).chain(farewell));
         Some((futures_util::stream::iter(lines), (!is_last).then_some(conversation)))
     });
-    let events = batches.flatten().map(|line| Ok::<_, Infallible>(sse::Event::default().data(line)));
+    let events =
+        batches.flatten().map(|line| Ok::<_, Infallible>(sse::Event::default().data(line)));
     let headers = P::HEADERS.iter().copied().chain([("x-accel-buffering", "no")]);
     let headers = axum::response::AppendHeaders(headers);
     (headers, Sse::new(events).keep_alive(KeepAlive::new())).into_response()

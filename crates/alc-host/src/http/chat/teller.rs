@@ -106,7 +106,8 @@ impl<P: Protocol> Teller<P> {
     /// its draft, the whole of it follows as another text.
     fn complete(&mut self, id: &str, whole: &str) {
         let told = self.known.texts.get(id).map_or("", String::as_str);
-        let rest = whole.strip_prefix(told).or_else(|| whole.trim_start().strip_prefix(told.trim_start()));
+        let rest =
+            whole.strip_prefix(told).or_else(|| whole.trim_start().strip_prefix(told.trim_start()));
         match rest {
             _ if whole.trim() == told.trim() => {}
             Some(rest) => self.say(id, rest),
@@ -187,7 +188,8 @@ impl<P: Protocol> Teller<P> {
     pub(super) fn end(&mut self, history: &History) -> Option<End> {
         let screen = history.screen().for_user();
         let Some(result) = history.result() else {
-            let mut pending = (history.status() == Status::HumanRequired).then(|| history.pending())?;
+            let mut pending =
+                (history.status() == Status::HumanRequired).then(|| history.pending())?;
             let for_operator = pending.iter().any(|it| !it.question.is_for_user());
             pending.retain(|it| it.question.is_for_user());
             pending.iter_mut().for_each(|it| screen.pending(it));

@@ -54,8 +54,8 @@ pub(super) fn file(name: &str, media_type: &str, base64: &str) -> Value {
 /// The server fetches no URL for a client, so a file comes within the request.
 pub(super) fn file_in_url(name: &str, url: &str) -> Result<Value, Refusal> {
     let parts = url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,"));
-    let (media_type, base64) =
-        parts.ok_or_else(|| Refusal::of_field("messages", "a file must be a `data:` URL in base64"))?;
+    let (media_type, base64) = parts
+        .ok_or_else(|| Refusal::of_field("messages", "a file must be a `data:` URL in base64"))?;
     Ok(file(name, media_type, base64))
 }
 
@@ -77,9 +77,12 @@ impl Message {
             return Ok(from_text(&self.text, wanted));
         }
         let field = wanted.fields().iter().find(|field| takes_files(&field.ty));
-        let field = field.map(|field| field.name.as_str()).or(takes_files(wanted).then_some("file"));
-        let field = field.ok_or_else(|| Refusal::of_field("messages", "this agent takes no files"))?;
-        let files = self.files.iter().filter_map(|it| Some((field.to_owned(), it.parse::<File>().ok()?)));
+        let field =
+            field.map(|field| field.name.as_str()).or(takes_files(wanted).then_some("file"));
+        let field =
+            field.ok_or_else(|| Refusal::of_field("messages", "this agent takes no files"))?;
+        let files =
+            self.files.iter().filter_map(|it| Some((field.to_owned(), it.parse::<File>().ok()?)));
         let rest = |rest: &Type| match self.text.trim().is_empty() || rest.fields().is_empty() {
             true => Ok(Value::empty_record()),
             false => Ok(from_text(&self.text, rest)),
@@ -114,7 +117,12 @@ impl Wish {
     fn key(&self, agent: &Agent, message: &Message) -> Option<String> {
         let content = message.files.iter().cloned().chain([message.text.as_str().into()]);
         let content = sha256_hex(Value::list(content).to_json());
-        Some(format!("chat\n{}\n{}\n{content}\n{}", agent.name(), self.session, message.id.as_ref()?))
+        Some(format!(
+            "chat\n{}\n{}\n{content}\n{}",
+            agent.name(),
+            self.session,
+            message.id.as_ref()?
+        ))
     }
 
     fn request(&self, agent: &Agent, message: &Message) -> Result<Request, Refusal> {
@@ -134,8 +142,8 @@ impl Wish {
     ) -> Result<Following, Refusal> {
         let unknown = || Refusal::new(Code::UnknownRun, format!("this chat has no run `{run}`"));
         let history = service.history(&name("run", run)?).await;
-        let history =
-            history.map_err(|it| if it.code == Code::UnknownRun { unknown() } else { it.into() })?;
+        let history = history
+            .map_err(|it| if it.code == Code::UnknownRun { unknown() } else { it.into() })?;
         let (start, mut answers) = (history.start(), Vec::new());
         let is_of_chat = start.session().is_none_or(|session| session == self.session);
         if start.entry != agent.name() || start.user() != service.user() || !is_of_chat {
@@ -151,7 +159,8 @@ impl Wish {
         drop(history);
         // A page sends all its deps each time, and the run has stored all but the secrets.
         let deps = self.deps.iter().flat_map(Value::fields);
-        let secrets = deps.filter(|(name, _)| agent.program().secret_deps.iter().any(|it| it == name));
+        let secrets =
+            deps.filter(|(name, _)| agent.program().secret_deps.iter().any(|it| it == name));
         let secrets = Value::record(secrets.map(|(name, value)| (name, value.clone())));
         let service = &service.with_secrets(&secrets)?;
         for (question, answer) in answers {
@@ -173,13 +182,16 @@ impl Wish {
         let run_of = |message| self.key(agent, message).map(|key| service.run_of_key(&key));
         match (&self.run, &self.message) {
             (Some((run, verdicts)), message) => {
-                let new = message.as_ref().filter(|it| !it.is_old && run_of(it).as_ref() != Some(run));
+                let new =
+                    message.as_ref().filter(|it| !it.is_old && run_of(it).as_ref() != Some(run));
                 let then = new.map(|message| self.request(agent, message)).transpose()?;
                 Ok((self.go_on(service, agent, run, verdicts).await?, then))
             }
             (None, Some(message)) => match run_of(message).filter(|_| message.is_old) {
                 Some(run) => Ok((self.go_on(service, agent, &run, &[]).await?, None)),
-                None => Ok((service.for_clients().start(self.request(agent, message)?).await?, None)),
+                None => {
+                    Ok((service.for_clients().start(self.request(agent, message)?).await?, None))
+                }
             },
             (None, None) => Err(Refusal::of_field("messages", "expected a message of the user's")),
         }

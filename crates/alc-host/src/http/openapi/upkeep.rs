@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::schemas::{named, object};
-use super::{body, operation, parameter, text};
+use super::{body, operation, parameter, request, text, with};
 
 pub(super) fn filters() -> Vec<Value> {
     let only = |name, what| parameter("query", name, text(), what);
@@ -37,7 +37,18 @@ pub(super) fn paths() -> Value {
     let sums = object(json!({"groups": {"type": "array", "items": group}}));
     let sums = json!({"200": body("The latest day first, or else the dearest group.", sums)});
     let parameters = [vec![by, limit], filters()].concat();
+    let (count, texts) = (json!({"type": "integer"}), json!({"type": "array", "items": text()}));
+    let erased = object(json!({
+        "runs": count, "sessions": count, "memory_entries": count, "stays": texts,
+    }));
+    let erased = json!({"200": body("What was erased, and what stays.", erased)});
+    let erase = operation("erase", "Erase a user or a session", erased, &[409, 422]);
+    let whose = body(
+        "Either, or both for one session of a user's.",
+        request(json!({"user": text(), "session": text()})),
+    );
     json!({
+        "/v1/erase": {"post": with(erase, "requestBody", whose)},
         "/v1/sums": {"parameters": parameters, "get": operation("sum_runs", "What runs cost", sums, &[422])},
     })
 }
