@@ -119,6 +119,17 @@ impl Engine {
         self.0.sums(filter, by).await
     }
 
+    /// Deletes the runs, sessions and scoped memory of a user, of a session with no user, or of
+    /// one user's session. It fails with [`Code::RunBusy`](crate::Code::RunBusy) while one of
+    /// those runs is unfinished.
+    pub async fn erase(
+        &self,
+        user: Option<&str>,
+        session: Option<&str>,
+    ) -> Result<crate::Erased, Error> {
+        self.0.erase(user, session).await
+    }
+
     /// Removes a run for good, whatever its status, unless a process holds it.
     pub async fn delete(&self, id: &str) -> Result<(), Error> {
         self.0.delete(id).await
@@ -135,6 +146,26 @@ impl Engine {
     /// Gives how many entries and files it deleted.
     pub async fn delete_memory(&self, selection: &crate::memory::Selection) -> Result<u64, Error> {
         self.0.delete_memory(selection).await
+    }
+
+    /// A page of the sessions of the options' user, or with no user of everybody's. `cursor` is
+    /// the `next_cursor` of the page before.
+    pub async fn sessions(
+        &self,
+        cursor: Option<&str>,
+        limit: usize,
+    ) -> Result<crate::sessions::Page, Error> {
+        self.0.sessions(cursor, limit).await
+    }
+
+    /// The messages, calls and answers of a session of the options' user.
+    pub async fn session(&self, id: &str) -> Result<crate::sessions::Session, Error> {
+        self.0.session(id).await
+    }
+
+    /// The session's next run starts afresh. Its earlier runs stay in the store.
+    pub async fn delete_session(&self, id: &str) -> Result<(), Error> {
+        self.0.delete_session(id).await
     }
 
     /// The run and its program as one JSON document.

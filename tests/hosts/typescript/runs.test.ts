@@ -43,6 +43,18 @@ async function stored(events: AsyncIterable<alc.Event>): Promise<string[]> {
   return kinds;
 }
 
+hereAndRemotely('a session is listed, shown and deleted', async (agents) => {
+  await (await agents.clerk(order, { ...withDeps, session: 'a/b' })).approve();
+  assert.equal((await agents.sessions()).sessions[0]?.session_id, 'a/b');
+  assert.equal((await agents.getSession('a/b')).exchanges[0]?.calls.at(-1)?.tool, 'pay');
+  await agents.deleteSession('a/b');
+  await refused('ERR_UNKNOWN_SESSION', 'a/b', () => agents.getSession('a/b'));
+  const history = [{ role: 'user' }] as const;
+  await refused('ERR_INVALID_INPUT', 'history', () =>
+    agents.clerk(order, { ...withDeps, history }),
+  );
+});
+
 hereAndRemotely('a call waits for its approval', async (agents, till) => {
   const run = await agents.clerk(order, { ...withDeps, session: 'ann' });
   assert(run.pending[0]?.kind === 'approval');
@@ -90,6 +102,15 @@ hereAndRemotely('a failed run goes on from the step that failed', async (agents,
   const run = await failing.charge(charge);
   await refused('ERR_TOOL_FAILED', 'the shelf is locked', () => run.answer);
   assert.deepEqual([(await agents.retry(run.id)).answer, till.paid], [charge, []]);
+});
+
+hereAndRemotely('runs are filtered, summed and erased', async (agents) => {
+  const run = await agents.ask();
+  assert.equal((await agents.runs({ since: '1h', sort: 'cost' })).runs[0]?.run_id, run.id);
+  assert.deepEqual((await agents.runs({ deps: { shop: 0 } })).runs, []);
+  const [group] = await agents.sums('agent', { since: '1h' });
+  assert.deepEqual([group?.key, group?.runs], ['ask', 1]);
+  assert.equal((await agents.erase({ user: 'nobody' })).runs, 0);
 });
 
 hereAndRemotely('runs are listed and cancelled', async (agents) => {

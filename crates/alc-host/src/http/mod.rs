@@ -2,6 +2,7 @@
 
 mod a2a;
 mod bodies;
+mod chat;
 mod console;
 mod guard;
 mod mcp;
@@ -10,6 +11,7 @@ mod openapi;
 mod origins;
 mod replies;
 mod routes;
+mod sessions;
 mod upkeep;
 mod users;
 
