@@ -17,7 +17,7 @@ pub use alc_engine::{
     Rollback, Run, RunSummary, SideEffect, Status, ToolError, Trace, Usd, Value, block_on,
     flush_telemetry,
 };
-pub use alc_engine::{Cost, Filter, Found, Group, Grouping};
+pub use alc_engine::{Cost, Erased, Filter, Found, Group, Grouping};
 pub use client::Client;
 pub use datetime::Datetime;
 pub use engine::Engine;

@@ -120,6 +120,12 @@ impl Opened {
             (Request::GetSession(named), Remote(it)) => it.session(&named).await.map(plain),
             (Request::DeleteSession(named), Local(it)) => it.delete_session(&named).await,
             (Request::DeleteSession(named), Remote(it)) => it.delete_session(&named).await,
+            (Request::Erase { user, session }, Local(it)) => {
+                it.erase(user, session).await.map(plain)
+            }
+            (Request::Erase { user, session }, Remote(it)) => {
+                it.erase(user, session).await.map(plain)
+            }
             (Request::Batch(batch), Local(local)) => local.batch(batch, asked).await,
             (Request::Evaluate(eval), Local(local)) => local.evaluate(eval, asked).await.map(plain),
             (Request::Serve(serve), Local(local)) => local.serve(serve, asked).await,

@@ -52,7 +52,7 @@ fn invalid(what: &str) -> impl Fn(serde_json::Error) -> Error {
     move |error| Error::new(Code::InvalidInput, format!("{what}: {error}"))
 }
 
-fn stored_settings(history: &History) -> Result<Settings, Error> {
+pub(crate) fn stored_settings(history: &History) -> Result<Settings, Error> {
     from_value(&history.start().settings).map_err(|error| {
         Error::new(Code::StoreDamaged, format!("the run's settings are damaged: {error}"))
     })
@@ -309,7 +309,10 @@ impl Engine {
         settings: &Settings,
     ) -> Result<(), Error> {
         preflight::check_features(program, !settings.bindings.is_empty())?;
-        if !tools.is_empty() && !settings.workspace.is_dir() {
+        if tools.is_empty() {
+            return Ok(());
+        }
+        if !settings.workspace.is_dir() {
             let folder = settings.workspace.display();
             let message =
                 format!("the run's workspace {folder} is gone: give `Options::workspace`");

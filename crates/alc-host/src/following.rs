@@ -128,6 +128,7 @@ impl Following {
                         inputs: start.input.clone(),
                         deps: self.screen.is_none().then(|| start.deps.clone()),
                         session_id: start.session().map(str::to_owned),
+                        user: start.user().map(str::to_owned),
                     }
                 }
                 Update::Turn(mut turn) => {
@@ -172,7 +173,12 @@ impl Following {
                 Signal::Look(_) if !self.service.0.hub.is_live(&self.id) => None,
                 Signal::Look(_) | Signal::Draft(_) => continue,
             };
-            let history = self.service.history(&self.id).await?;
+            // Where this process has finished the run, the store need not be asked.
+            let own = self.journal.as_ref().map(|journal| journal.snapshot());
+            let history = match own.filter(|own| own.status().is_finished()) {
+                Some(own) => own,
+                None => self.service.history(&self.id).await?,
+            };
             if history.status() != Status::Pending {
                 return Ok(self.service.trace_of(&history));
             }

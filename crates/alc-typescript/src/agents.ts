@@ -9,6 +9,7 @@ import { Link } from './link.js';
 import type * as options from './options.js';
 import type { Program } from './program.js';
 import type {
+  Erased,
   Event,
   Group,
   MemoryPage,
@@ -186,6 +187,11 @@ export class Agents {
   /** The session's next run starts afresh. Its earlier runs stay in the store. */
   async deleteSession(session: string, { user }: { user?: string } = {}): Promise<void> {
     await this.#ask('delete_session', { session, user }).reply();
+  }
+
+  /** Deletes all that is stored of a user, of a session, or of one user's session. */
+  async erase(whose: { user?: string; session?: string }): Promise<Erased> {
+    return this.#ask('erase', whose).reply();
   }
 
   /** Makes one run for each row of a file. The same call goes on where it stopped. */
