@@ -91,3 +91,11 @@ pub(super) fn questions(output: Output) -> Vec<String> {
     let pending = trace["pending"].as_array().unwrap();
     pending.iter().map(|question| question["id"].as_str().unwrap().to_owned()).collect()
 }
+
+/// Changes the project's source.
+#[track_caller]
+pub(super) fn edit(project: &Project, from: &str, to: &str) {
+    let source = project.read("agent.al");
+    assert!(source.contains(from), "no `{from}` in {source}");
+    project.write("agent.al", source.replace(from, to));
+}

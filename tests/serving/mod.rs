@@ -7,6 +7,7 @@ mod console;
 mod growth;
 mod guards;
 mod lifetime;
+mod mending;
 mod openapi;
 mod partials;
 pub(crate) mod puppet;

@@ -1,5 +1,6 @@
 //! What can be done with a run.
 
+use alc_engine::{Mended, Move, Program, Selection, Sent};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -49,6 +50,41 @@ impl Engine {
     /// makes every call from there on.
     pub async fn retry<O: DeserializeOwned>(&self, id: &str) -> Result<Run<O>, Error> {
         self.0.retry(id).await
+    }
+
+    /// Does so for each failed run that could end otherwise, the oldest first.
+    pub async fn retry_failed(&self, selection: &Selection) -> Result<Vec<Mended>, Error> {
+        self.0.retry_failed(selection, |_| {}).await
+    }
+
+    /// Moves a paused or failed run to the program in `bundle`, and goes on with it.
+    pub async fn migrate<O: DeserializeOwned>(
+        &self,
+        id: &str,
+        bundle: &str,
+    ) -> Result<Run<O>, Error> {
+        self.0.migrate(id, &Program::from_bundle(bundle.as_bytes())?.into()).await
+    }
+
+    /// What [`Engine::migrate`] would do, or why it would refuse. It changes nothing.
+    pub async fn migration(&self, id: &str, bundle: &str) -> Result<Move, Error> {
+        self.0.migration(id, &Program::from_bundle(bundle.as_bytes())?).await
+    }
+
+    /// Moves each paused or failed run of the bundle's agents and workflows to it.
+    pub async fn migrate_all(
+        &self,
+        bundle: &str,
+        selection: &Selection,
+    ) -> Result<Vec<Mended>, Error> {
+        self.0
+            .migrate_all(&Program::from_bundle(bundle.as_bytes())?.into(), selection, |_| {})
+            .await
+    }
+
+    /// What the model was sent in the turn with this index in the trace, less secrets.
+    pub async fn request(&self, id: &str, turn: usize) -> Result<Sent, Error> {
+        self.0.request(id, turn).await
     }
 
     /// Answers the question with the id `question`, and goes on with the run. `None` serves only

@@ -18,6 +18,7 @@ pub use alc_engine::{
     flush_telemetry,
 };
 pub use alc_engine::{Cost, Filter, Found, Group, Grouping};
+pub use alc_engine::{Mended, Move, Selection, Sent, WireRequest};
 pub use client::Client;
 pub use datetime::Datetime;
 pub use engine::Engine;

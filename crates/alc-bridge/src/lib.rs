@@ -25,6 +25,7 @@ mod files;
 mod language;
 mod local;
 mod many;
+mod mending;
 mod opened;
 mod outbox;
 mod remote;

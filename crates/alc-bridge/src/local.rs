@@ -118,6 +118,7 @@ impl Local {
         let (id, body, model) = match step {
             Step::Start(start) => return self.start(start, asked).await,
             Step::Approve { run, body } | Step::Reject { run, body } => (run, body, &None),
+            Step::Migrate { run, body } => (run, body, &None),
             Step::Retry { run, model } => (run, &Value::Null, model),
             Step::Resume { run } | Step::Rollback { run } => (run, &Value::Null, &None),
         };
@@ -133,7 +134,9 @@ impl Local {
             }
             _ => None,
         };
-        let engine = self.engine(asked, &loaded.entry(&history.start().entry)?.deps, |options| {
+        let name = &history.start().entry;
+        let moved = self.program.entry(name).filter(|_| matches!(step, Step::Migrate { .. }));
+        let engine = self.engine(asked, &moved.unwrap_or(loaded.entry(name)?).deps, |options| {
             let options = body.get("deps").into_iter().fold(options, Options::deps);
             let options = text(body, "by").into_iter().fold(options, Options::approver);
             model.iter().fold(options, Options::model)
@@ -142,6 +145,7 @@ impl Local {
         let ticket = Ticket::own(&self.service, &engine, id);
         let held = match step {
             Step::Retry { .. } => ticket.engine.hold_to_retry(id).await,
+            Step::Migrate { .. } => ticket.engine.hold_to_migrate(id, &self.program).await,
             Step::Rollback { .. } => ticket.engine.hold_to_roll_back(id).await,
             _ => ticket.engine.hold(id, answer).await,
         }?;
@@ -158,6 +162,10 @@ impl Local {
 
     pub(crate) async fn delete_memory(&self, selection: &Value) -> Result<Value, Error> {
         to_value(&self.service.delete_memory(&parse(selection)?).await?)
+    }
+
+    pub(crate) async fn sent(&self, id: &str, turn: usize) -> Result<Value, Error> {
+        to_value(&self.engine.request(id, turn).await?)
     }
 
     pub(crate) async fn cancel(&self, id: &str, by: Option<String>) -> Result<Value, Error> {

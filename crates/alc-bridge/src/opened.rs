@@ -9,7 +9,7 @@ use crate::calls::{Calls, HostTools};
 use crate::language::Language;
 use crate::local::Local;
 use crate::outbox::Asked;
-use crate::remote::Remote;
+use crate::remote::{MIGRATE_ALL, RETRY_FAILED, Remote};
 use crate::requests::{Open, Request, Step};
 use crate::{Defaults, usage};
 
@@ -120,6 +120,18 @@ impl Opened {
             (Request::GetSession(named), Remote(it)) => it.session(&named).await.map(plain),
             (Request::DeleteSession(named), Local(it)) => it.delete_session(&named).await,
             (Request::DeleteSession(named), Remote(it)) => it.delete_session(&named).await,
+            (Request::RetryFailed(body), Local(it)) => {
+                it.retry_failed(&body, asked).await.map(plain)
+            }
+            (Request::RetryFailed(body), Remote(it)) => {
+                it.sweep(RETRY_FAILED, &body).await.map(plain)
+            }
+            (Request::MigrateAll(body), Local(it)) => it.migrate_all(&body, asked).await.map(plain),
+            (Request::MigrateAll(body), Remote(it)) => {
+                it.sweep(MIGRATE_ALL, &body).await.map(plain)
+            }
+            (Request::Sent { run: id, turn }, Local(it)) => it.sent(&id, turn).await,
+            (Request::Sent { run: id, turn }, Remote(it)) => it.sent(&id, turn).await,
             (Request::Batch(batch), Local(local)) => local.batch(batch, asked).await,
             (Request::Evaluate(eval), Local(local)) => local.evaluate(eval, asked).await.map(plain),
             (Request::Serve(serve), Local(local)) => local.serve(serve, asked).await,

@@ -16,6 +16,9 @@ use crate::{usage, value_of};
 /// 15 seconds. Taking an answer or a cancellation may itself take it 30.
 const PATIENCE: Duration = Duration::from_secs(90);
 
+pub(crate) const RETRY_FAILED: &str = "/v1/retry";
+pub(crate) const MIGRATE_ALL: &str = "/v1/migrate";
+
 pub(crate) struct Remote {
     client: Client,
     /// With no `/` at its end.
@@ -118,7 +121,13 @@ impl Remote {
             request = request.header("content-type", "application/json").body(body.to_json());
             request = request.header("prefer", "respond-async");
         }
-        let response = self.patiently(request.send()).await?;
+        // A server takes as long over many runs as they take.
+        let response = match path {
+            RETRY_FAILED | MIGRATE_ALL => {
+                request.send().await.map_err(|it| self.lost(it.reason()))?
+            }
+            _ => self.patiently(request.send()).await?,
+        };
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -153,12 +162,12 @@ impl Remote {
             Step::Start(start) => starting(start)?,
             Step::Approve { run, body } => (of_run(&run, "/approve"), body, HeaderMap::new()),
             Step::Reject { run, body } => (of_run(&run, "/reject"), body, HeaderMap::new()),
-            Step::Retry { run, model: None } => {
-                (of_run(&run, "/retry"), Value::empty_record(), HeaderMap::new())
+            Step::Retry { run, model } => {
+                (of_run(&run, "/retry"), Value::record([("model", model.into())]), HeaderMap::new())
             }
+            Step::Migrate { run, body } => (of_run(&run, "/migrate"), body, HeaderMap::new()),
             // A server takes up its unfinished runs by itself.
             Step::Resume { run } => return self.settled(&run, on_record).await,
-            Step::Retry { .. } => return Err(usage("a server's runs keep their model")),
             Step::Rollback { .. } => return Err(usage("a server does not roll a run back")),
         };
         let accepted = self.fetch(&path, Some(&body), headers, "run_id").await?;
@@ -206,6 +215,15 @@ impl Remote {
         let reply = self.json(self.send_as(Method::DELETE, &path, None, HeaderMap::new()).await?);
         let deleted = reply.await?.get("deleted").cloned();
         deleted.ok_or_else(|| self.lost("its reply is not that of `alc serve`"))
+    }
+
+    pub(crate) async fn sweep(&self, path: &str, body: &Value) -> Result<Value, Error> {
+        let reply = self.fetch(path, Some(body), HeaderMap::new(), "runs").await?;
+        Ok(reply.get("runs").cloned().unwrap_or_default())
+    }
+
+    pub(crate) async fn sent(&self, id: &str, turn: usize) -> Result<Value, Error> {
+        self.fetch(&of_run(id, &format!("/requests/{turn}")), None, HeaderMap::new(), "body").await
     }
 
     pub(crate) async fn cancel(&self, id: &str, by: Option<String>) -> Result<Value, Error> {

@@ -51,6 +51,14 @@ pub(crate) enum Request {
     Sessions(Value),
     GetSession(Named),
     DeleteSession(Named),
+    /// These two have the bodies of `POST /v1/retry` and `POST /v1/migrate`, and give their `runs`.
+    RetryFailed(Value),
+    MigrateAll(Value),
+    /// What a model was sent.
+    Sent {
+        run: String,
+        turn: usize,
+    },
     Batch(Batch),
     Evaluate(Evaluate),
     /// A note gives `url` and `token`. The reply comes once it has been stopped, and has drained.
@@ -153,6 +161,11 @@ pub(crate) enum Step {
     Retry {
         run: String,
         model: Option<String>,
+    },
+    /// To the host's own program, or the server's.
+    Migrate {
+        run: String,
+        body: Value,
     },
     Rollback {
         run: String,

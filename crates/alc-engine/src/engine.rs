@@ -3,6 +3,9 @@
 mod advancing;
 pub(crate) mod held;
 mod identity;
+pub(crate) mod mending;
+pub(crate) mod migrating;
+pub(crate) mod requests;
 mod sessions;
 pub(crate) mod starting;
 
@@ -23,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::outcome::{from_value, to_value};
 use crate::wiring::{Settings, uses_mock};
-use crate::{Error, Externals, Options, Run, Trace, preflight, servers};
+use crate::{Error, Externals, Options, Run, Trace, preflight};
 use advancing::{Paused, Step};
 
 /// An `Err` from an engine means that the run could not be taken further now, and is as it was.
@@ -145,12 +148,12 @@ impl Engine {
     /// Makes a new run that shares the first one's past up to `point`. Resume it to go on.
     pub async fn fork(&self, id: &str, point: &ForkPoint) -> Result<Forked, Error> {
         let (loaded, history) = self.read(id).await?;
+        let first =
+            Arc::new(Loaded::from_bundle(self.journals(false).await?.read(id).await?.bundle())?);
         let id = self.new_id(None)?;
         let fork = history.fork(point, id.clone(), SystemClock.now())?;
-        alc_runtime::Run::adopt(&self.journals(true).await?, loaded, fork.history)
-            .await?
-            .close()
-            .await;
+        let forked = self.moved_like(fork.history, &first, (&loaded, &history)).await?;
+        alc_runtime::Run::adopt(&self.journals(true).await?, first, forked).await?.close().await;
         Ok(Forked { id, later_effects: fork.later_effects })
     }
 
@@ -160,13 +163,8 @@ impl Engine {
         let Some(edited) = edited else {
             return alc_runtime::replay(&stored, &stored, &history, false).await;
         };
-        let mut program = Program::from_bundle(edited.as_bytes())?;
-        stored_settings(&history)?.overrides.apply(
-            &mut program,
-            &history.start().entry,
-            &history.start().policy,
-        )?;
-        servers::relink(&mut program, stored.program())?;
+        let edited = Program::from_bundle(edited.as_bytes())?;
+        let program = Engine::with_flags_of(edited, &stored, &history)?;
         alc_runtime::replay(&stored, &Loaded::new(program)?, &history, false).await
     }
 
@@ -202,8 +200,8 @@ impl Engine {
 
     /// The run and its program as one JSON document.
     pub async fn export(&self, id: &str) -> Result<String, Error> {
-        let (loaded, history) = self.read(id).await?;
-        Ok(history.export(loaded.bundle()))
+        let journal = self.journals(false).await?.read(id).await?;
+        Ok(journal.snapshot().export(journal.bundle()))
     }
 
     /// Adds an exported run to the store, and gives its id.

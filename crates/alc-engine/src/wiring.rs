@@ -109,6 +109,26 @@ impl Settings {
         })
     }
 
+    /// For a run that moves to `program`, whose files the options name.
+    pub(crate) fn for_program(
+        mut self,
+        program: &Program,
+        options: &Options,
+    ) -> Result<Settings, Error> {
+        self.program_dir = options.program_dir.as_deref().map_or(Ok(self.program_dir), absolute)?;
+        for path in options.protected.iter().filter_map(|path| std::path::absolute(path).ok()) {
+            if !self.protected.contains(&path) {
+                self.protected.push(path);
+            }
+        }
+        self.bindings.retain(|name, _| crate::bindings::check(program, [name].into_iter()).is_ok());
+        Ok(self)
+    }
+
+    pub(crate) fn source_of(&self, program: &Program) -> Option<PathBuf> {
+        Some(self.program_dir.join(program.sources.first()?)).filter(|path| path.is_file())
+    }
+
     pub(crate) fn sources(&self, options: &Options) -> Sources {
         Sources {
             program_dir: self.program_dir.clone(),

@@ -12,13 +12,19 @@ use serde_json::value::RawValue;
 pub struct Agent {
     pub(crate) engine: Arc<Engine>,
     pub(crate) prepared: Prepared,
+    /// Before any flag has changed it. A run that moves to it keeps its own flags.
+    pub(crate) written: Arc<Program>,
 }
 
 impl Agent {
-    pub(crate) fn new(engine: Arc<Engine>, program: Program, name: &str) -> Result<Agent, Error> {
-        let prepared = engine.prepare(program, Some(name))?;
+    pub(crate) fn new(
+        engine: Arc<Engine>,
+        written: Arc<Program>,
+        name: &str,
+    ) -> Result<Agent, Error> {
+        let prepared = engine.prepare(Program::clone(&written), Some(name))?;
         engine.check(&prepared, false)?;
-        Ok(Agent { engine, prepared })
+        Ok(Agent { engine, prepared, written })
     }
 
     pub fn name(&self) -> &str {

@@ -84,6 +84,10 @@ impl Following {
             if let Some(event) = self.waiting.pop_front() {
                 return Some(Heard::Event(event));
             }
+            if let Some(journal) = self.journal.as_ref().filter(|_| self.told < self.known) {
+                let told = self.told;
+                self.told = journal.with_feed(|feed, _| feed.past_withdrawn(told)).min(self.known);
+            }
             if let Some(kind) = self.due() {
                 self.told += 1;
                 let last =

@@ -60,7 +60,7 @@ impl Host {
         program: &Program,
         names: &[impl AsRef<str>],
     ) -> Result<Host, Error> {
-        let engine = Arc::new(engine);
+        let (engine, program) = (Arc::new(engine), Arc::new(program.clone()));
         for name in names.iter().map(AsRef::as_ref) {
             if self.agents.iter().any(|agent| agent.name() == name) {
                 let message = format!("two programs have an entry point `{name}`: rename one");

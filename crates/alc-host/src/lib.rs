@@ -36,6 +36,6 @@ pub use service::{Listed, Page, Request, Search, Service, SessionSearch, Sums};
 pub use temporal::Temporal;
 #[doc(hidden)]
 pub use {
-    http::{approval, event_as_json, path_segment},
+    http::{Sweep, approval, event_as_json, path_segment},
     runner::Ticket,
 };

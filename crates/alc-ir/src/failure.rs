@@ -93,6 +93,7 @@ codes! {
     RolledBack "ERR_ROLLED_BACK" Irrecoverable "The run was rolled back before it finished, and cannot go on.",
     Cancelled "ERR_CANCELLED" Irrecoverable "Someone cancelled the run. What it had done stands; `alc rollback` undoes it.",
     NotRetryable "ERR_NOT_RETRYABLE" Irrecoverable "The run has not failed, or no step of it could end otherwise a second time. `alc fork` goes back further.",
+    NotMigratable "ERR_NOT_MIGRATABLE" Irrecoverable "The run cannot move to that program, and is as it was. Most often a side effect has finished that the program would not come to in the same way. Put the new steps after it, or let the run finish with its own program.",
     NotCancellable "ERR_NOT_CANCELLABLE" Irrecoverable "The run has finished, or a side effect of it has an unknown outcome, which a person must settle first.",
     UnknownAgent "ERR_UNKNOWN_AGENT" Irrecoverable "The server has no agent or workflow of that name. `GET /v1/agents` lists those it has.",
     UnknownSession "ERR_UNKNOWN_SESSION" Irrecoverable "No run has used that session, or it was deleted.",

@@ -6,6 +6,7 @@ mod agent;
 mod bound;
 mod builtin;
 mod bundle;
+mod children;
 mod context;
 mod database;
 mod dates;
@@ -37,6 +38,7 @@ mod sandbox;
 mod server;
 mod text;
 mod tool;
+mod tool_identity;
 mod types;
 mod validate;
 mod value;
@@ -48,6 +50,7 @@ pub use agent::{
 pub use bound::{Bound, Bounds, Contribution, OpenThreshold, Unattended, unattended};
 pub use builtin::Builtin;
 pub use bundle::{BUNDLE_VERSION, BundleError};
+pub use children::children_mut;
 
 pub use context::{Context, ContextTool, Layer, MarkdownMemory, MemoryScope, Skills};
 pub use database::Database;

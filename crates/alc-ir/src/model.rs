@@ -156,6 +156,9 @@ pub struct Tuning {
     pub tool_protocol: Option<ToolProtocol>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<Effort>,
+    /// For how long attempts that the vendor refuses are made again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_for_millis: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,6 +179,7 @@ static NO_TUNING: Tuning = Tuning {
     timeout_millis: None,
     tool_protocol: None,
     reasoning: None,
+    retry_for_millis: None,
 };
 
 impl Tuning {

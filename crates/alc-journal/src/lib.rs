@@ -23,7 +23,7 @@ pub use address::{Address, Scope, Step, order_of};
 use alc_ports::{Amount, Code, Failure, Policy, Redactor};
 pub use decision::{Breach, Tally};
 pub use digest::Row;
-pub use history::{Committed, Fork, ForkPoint, History, Rollback, SideEffect};
+pub use history::{Committed, Fork, ForkPoint, History, Migration, Rollback, SideEffect};
 pub use journal::{Journal, Writer};
 pub use journals::Journals;
 pub use owner::Owner;

@@ -69,6 +69,8 @@ pub enum Event {
         setback: Setback,
         spent: Amount,
         id: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        dialect: Option<u32>,
     },
     /// The server's count of a request's tokens, before it is sent.
     Counted(Result<u64, Setback>),
@@ -124,6 +126,8 @@ pub enum Event {
     Finished(Result<Value, Failure>),
     /// The run had failed, and goes on.
     Retried(Box<Retry>),
+    /// The run goes on with another program.
+    Migrated(std::sync::Arc<crate::Migration>),
     RollbackBegan,
     /// The intent at this address has been undone.
     Undone(String),
@@ -148,6 +152,9 @@ pub struct Setback {
     pub retry_at: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remedy: Option<Remedy>,
+    /// When the outage began that `:retry-for` waits out. Such an attempt counts toward no limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outage: Option<u64>,
 }
 
 /// All that a run is given.

@@ -20,7 +20,7 @@ pub use index::{Costs, Grouping, Listing, Order, RunQuery, Sum, Sums, labels, to
 pub use inquiry::{Inquiry, Reached, Response};
 pub use model::{
     Attachment, Finish, Message, Model, ModelError, ModelRequest, Opaque, Remedy, Reply, ToolCall,
-    ToolResult, ToolSpec,
+    ToolResult, ToolSpec, WireRequest,
 };
 pub use policy::Policy;
 pub use redact::Redactor;

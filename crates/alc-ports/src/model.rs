@@ -88,6 +88,25 @@ pub struct Reply {
     pub tokens: Option<Tokens>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub opaque: Option<Opaque>,
+    /// As [`ModelError::dialect`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<u32>,
+}
+
+/// A request as it leaves, with a mask in the place of each secret.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct WireRequest {
+    /// `None` for a model that is not reached over HTTP. The body is then its prompt, as text.
+    pub url: Option<String>,
+    pub headers: std::collections::BTreeMap<String, String>,
+    pub body: String,
+}
+
+impl WireRequest {
+    pub fn of_text(body: String) -> WireRequest {
+        WireRequest { url: None, headers: Default::default(), body }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -156,6 +175,9 @@ pub struct ModelError {
     pub billed: bool,
     pub id: Option<String>,
     pub remedy: Option<Remedy>,
+    /// The provider's own note of how it departed from the usual form of a request, to suit the
+    /// server. With it, the request can be written again.
+    pub dialect: Option<u32>,
 }
 
 /// What can help where the same request would fail again.
@@ -170,6 +192,7 @@ pub enum Remedy {
 
 impl From<Failure> for ModelError {
     fn from(failure: Failure) -> ModelError {
-        ModelError { failure, retry_after: None, billed: false, id: None, remedy: None }
+        let (retry_after, billed, id, remedy, dialect) = Default::default();
+        ModelError { failure, retry_after, billed, id, remedy, dialect }
     }
 }

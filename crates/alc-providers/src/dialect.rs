@@ -37,6 +37,37 @@ pub(crate) struct Dialect {
 }
 
 impl Dialect {
+    /// Journals store their positions, so add only at the end.
+    fn flags(&mut self) -> [&mut bool; 12] {
+        [
+            &mut self.other_cap_name,
+            &mut self.no_stream_options,
+            &mut self.no_schemas,
+            &mut self.no_sampling,
+            &mut self.no_effort,
+            &mut self.no_breakpoints,
+            &mut self.alternates,
+            &mut self.no_system,
+            &mut self.no_reasoning_fields,
+            &mut self.needs_reasoning_content,
+            &mut self.needs_signature,
+            &mut self.no_thinking,
+        ]
+    }
+
+    pub(crate) fn stored(mut self) -> Option<u32> {
+        let bits = self.flags().into_iter().rfold(0, |bits, flag| bits << 1 | u32::from(*flag));
+        (bits != 0).then_some(bits)
+    }
+
+    pub(crate) fn from_stored(bits: Option<u32>) -> Dialect {
+        let mut dialect = Dialect::default();
+        for (position, flag) in dialect.flags().into_iter().enumerate() {
+            *flag = bits.unwrap_or(0) >> position & 1 == 1;
+        }
+        dialect
+    }
+
     /// With whatever `error` objects to given up.
     pub(crate) fn after(mut self, error: &ModelError) -> Dialect {
         let (before, message) = (self, error.failure.message.to_lowercase());

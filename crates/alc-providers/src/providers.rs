@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use alc_ir::{Endpoint, ToolProtocol};
 use alc_net::Url;
 use alc_ports::{Code, Failure};
-use alc_ports::{Model, ModelError, ModelRequest, Remedy, Reply, Spawner};
+use alc_ports::{Model, ModelError, ModelRequest, Remedy, Reply, Spawner, WireRequest};
 use alc_stdlib::catalog::{Protocol, protocol};
 use async_trait::async_trait;
 
@@ -19,8 +19,8 @@ use crate::target::{Env, Target};
 use crate::text_protocol::Prompt;
 use crate::wire::{Purpose, Wire, takes_any_schema};
 use crate::{
-    Mock, OnText, anthropic, calls, chat, faults, ollama, responses, thinking, transcript, wrapped,
-    written,
+    Mock, OnText, anthropic, base_url, calls, chat, faults, ollama, responses, secret_variables,
+    thinking, transcript, wrapped, written,
 };
 
 /// Every provider that alc has, as one [`Model`].
@@ -69,6 +69,53 @@ impl Providers {
         self.route(endpoint).map(drop)
     }
 
+    /// What was sent for `request`, given the `dialect` of its reply or its error. It needs no key.
+    /// With no HTTP, the body is what `as_text` makes of the prompt.
+    pub fn write_again(
+        &self,
+        request: &ModelRequest<'_>,
+        dialect: Option<u32>,
+        as_text: fn(&ModelRequest<'_>) -> String,
+    ) -> Result<WireRequest, Failure> {
+        let prompt = in_text(request);
+        let request = prompt.as_ref().map_or(*request, |prompt| prompt.in_place_of(request));
+        let (env, secrets) = (self.env.clone(), secret_variables(request.endpoint));
+        let masked = move |name: &str| match secrets.iter().any(|secret| secret == name) {
+            true => Some(format!("[secret.{name}]")),
+            false => env(name),
+        };
+        let Some(target) = Target::resolve(request.endpoint, &masked)? else {
+            return Ok(WireRequest::of_text(as_text(&request)));
+        };
+        let (_, body) =
+            self.write(&target, &request, Purpose::Reply, Dialect::from_stored(dialect))?;
+        let mut sent = WireRequest::of_text(body);
+        sent.url = Some(base_url::shown(&target.url));
+        sent.headers.extend(target.headers.iter().map(|(name, value)| {
+            (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
+        }));
+        Ok(sent)
+    }
+
+    fn write<'a>(
+        &self,
+        target: &'a Target,
+        request: &'a ModelRequest<'a>,
+        purpose: Purpose,
+        dialect: Dialect,
+    ) -> Result<(Wire<'a>, String), Failure> {
+        let place = (target.protocol, target.origin.as_str());
+        let wire =
+            Wire::new(request, place, purpose, dialect, &self.schemas).map_err(unwritable)?;
+        let body = match target.protocol {
+            Protocol::Messages => anthropic::body(&wire),
+            Protocol::Responses => responses::body(&wire),
+            Protocol::Ollama => ollama::body(&wire),
+            _ => chat::body(&wire),
+        };
+        Ok((wire, body.map_err(unwritable)?))
+    }
+
     fn route(&self, endpoint: &Endpoint) -> Result<Route<'_>, Failure> {
         Ok(match Target::resolve(endpoint, &*self.env)? {
             Some(target) => Route::Http(target.into()),
@@ -111,12 +158,15 @@ impl Providers {
         let is_wrapped = wire.answer_schema.as_ref().is_some_and(|schema| schema.is_wrapped);
         let drafts = wrapped::Drafts::new(is_wrapped, on_text);
         let on_text: OnText<'_> = &|piece| drafts.pass(piece);
+        let dialect = wire.dialect.stored();
         let mut reply = match target.protocol {
             Protocol::Messages => response.read(anthropic::Draft::new(origin), cap, on_text).await,
             Protocol::Responses => response.read(responses::Draft::new(origin), cap, on_text).await,
             Protocol::Ollama => response.read(ollama::Draft::new(origin), cap, on_text).await,
             _ => response.read(chat::Draft::new(origin), cap, on_text).await,
-        }?;
+        }
+        .map_err(|error| ModelError { dialect, ..error })?;
+        reply.dialect = dialect;
         if is_wrapped && let Some(answer) = wrapped::answer(&reply.text) {
             reply.text = answer;
         }
@@ -142,33 +192,23 @@ impl Providers {
         }
         let server = format!("{} {}", target.url, request.endpoint.name);
         let dialects = || self.dialects.lock().unwrap_or_else(PoisonError::into_inner);
-        let write = |dialect| {
-            let place = (target.protocol, target.origin.as_str());
-            let wire = Wire::new(request, place, purpose, dialect, &self.schemas)?;
-            let body = match target.protocol {
-                Protocol::Messages => anthropic::body(&wire),
-                Protocol::Responses => responses::body(&wire),
-                Protocol::Ollama => ollama::body(&wire),
-                _ => chat::body(&wire),
-            }?;
-            Ok((wire, body))
-        };
+        let write = |dialect| self.write(target, request, purpose, dialect);
         let known = dialects().get(&server).copied().unwrap_or_default();
-        let (mut wire, mut body) = write(known).map_err(unwritable)?;
+        let (mut wire, mut body) = write(known)?;
         loop {
             let error = match self.http.post(target, url, body.clone()).await {
                 Ok(response) => {
                     dialects().insert(server, wire.dialect.lasting());
                     return Ok((response, wire));
                 }
-                Err(error) => error,
+                Err(error) => ModelError { dialect: wire.dialect.stored(), ..error },
             };
             if faults::is_of_an_attachment(&error)
                 && transcript::attachments(request).next().is_some()
             {
                 return Err(ModelError { remedy: Some(Remedy::NoAttachments), ..error });
             }
-            let (next, other) = write(wire.dialect.after(&error)).map_err(unwritable)?;
+            let (next, other) = write(wire.dialect.after(&error))?;
             if other == body {
                 return Err(error);
             }

@@ -113,6 +113,7 @@ impl Exposure {
                             || !start.memories.is_empty(),
                     )
                 }
+                Event::Migrated(migration) => (false, migration.memories.is_some()),
                 // An error can quote a page too.
                 Event::Tool(ToolOutcome { name, args, ran: true, result, unfit, .. }) => {
                     let namesakes = names.of(program, name);

@@ -73,6 +73,8 @@ pub struct Witness {
     calls: Vec<Finished>,
     earlier: Vec<(String, Value)>,
     counts: HashMap<String, Quantity>,
+    /// What the latest move added to them.
+    moved: Tally,
     sources: Sources,
     exposure: Exposure,
     urls: KnownUrls,
@@ -98,6 +100,11 @@ impl Witness {
         for record in &records[std::mem::replace(&mut self.taken, records.len())..] {
             match &record.event {
                 Event::Admitted(tally) => self.count(tally, std::ops::Add::add),
+                Event::Migrated(migration) => {
+                    let earlier = std::mem::replace(&mut self.moved, migration.counted.clone());
+                    self.count(&earlier, std::ops::Sub::sub);
+                    self.count(&migration.counted, std::ops::Add::add);
+                }
                 // A call that runs again after a crash is still one call.
                 Event::Intent(call)
                     if self.open.insert(record.path.clone(), record.clone()).is_none() =>

@@ -18,8 +18,8 @@ pub(crate) struct Bookmarks {
     pub(crate) answers: HashMap<Address, Value>,
     pub(crate) carried: Carried,
     pub(crate) witness: alc_rules::Witness,
-    /// How many retries the journal held. Another takes records back, and so voids all of these.
-    pub(crate) retries: usize,
+    /// How many retries and moves the journal held. Another voids all of these.
+    pub(crate) revisions: usize,
     /// The steps of all the passes that made them.
     pub(crate) steps: u64,
 }

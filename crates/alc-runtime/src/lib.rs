@@ -15,6 +15,6 @@ mod stalls;
 
 use alc_ports::{Amount, Code, Failure};
 pub use ports::{Observer, Ports, Progress};
-pub use replay::{Difference, Replay, call_pure, replay};
+pub use replay::{Difference, Met, Probe, Replay, Walk, call_pure, replay, walk};
 pub use run::{Advanced, Run};
 pub use session::cancel;

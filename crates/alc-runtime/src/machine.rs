@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::bookmarks::Bookmarks;
 use crate::context::Context;
-use crate::replay::Replaying;
+use crate::replay::{Met, Replaying};
 use crate::stalls::Stalls;
 use crate::{Code, Failure, Ports, Progress};
 use alc_journal::ledger::Ledger;
@@ -249,6 +249,7 @@ impl<'a> Machine<'a> {
 
     /// Adds an event of the harness's own to the trace, once. It takes no place among the effects.
     pub(crate) async fn note(&self, path: &Address, kind: &str, value: Value) -> Flow<()> {
+        self.meet(path, || Met::Note(kind.to_owned()));
         let is_it = |it: &Event| matches!(it, Event::Emitted { kind: noted, .. } if noted == kind);
         if self.journal.history().at(path).iter().any(|record| is_it(&record.event)) {
             return Ok(());
@@ -279,6 +280,7 @@ impl<'a> Machine<'a> {
             _ => None,
         };
         let question = &question;
+        self.meet(path, || Met::Question(question.clone()));
         let asking = |ports: &'a Ports| async move {
             let lapses = patience.map(|millis| ports.clock.now().saturating_add(millis));
             let deadline = cx.deadline.into_iter().chain(lapses).min();

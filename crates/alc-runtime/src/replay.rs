@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alc_ir::{FnId, Value};
-use alc_journal::{Scope, Start};
+use alc_ir::{FnId, Quantity, ToolId, Value};
+use alc_journal::{Question, Scope, Start};
+use alc_ports::ModelRequest;
 use tokio_util::sync::CancellationToken;
 
 use crate::machine::{Machine, Mode, Request, Stop};
-use crate::{Advanced, Code, Failure};
+use crate::{Code, Failure};
 use alc_ir::Loaded;
 use alc_journal::Address;
 use alc_journal::{History, JOURNAL_VERSION, Journal, order_of};
@@ -20,26 +21,62 @@ enum Prompts {
     Recorded,
     /// Lets a recording stand as a test's script after a prompt is reworded.
     Ignored,
-    /// The hash at each address. An earlier release laid its requests out otherwise, so for its
+    /// The hash at each address. An earlier release or program made other requests, so for its
     /// journals these are what the stored program asks for today.
     Like(HashMap<Address, String>),
+}
+
+type Listener = dyn Fn(&Address, &ModelRequest<'_>) + Send + Sync;
+
+/// What to look for on a walk.
+#[derive(Default)]
+pub struct Probe {
+    /// The address whose request is wanted in full.
+    pub wanted: Option<Address>,
+    /// Judges each call afresh, as for an edited program.
+    pub is_edited: bool,
+    /// Hears each request to a model.
+    pub listener: Option<Box<Listener>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Replaying {
     prompts: Prompts,
-    /// The address whose request is wanted in full.
-    wanted: Option<Address>,
-    seen: Mutex<Seen>,
+    pub(crate) probe: Probe,
+    seen: Mutex<Walk>,
 }
 
+/// How far a program gets on a journal alone.
 #[derive(Default)]
-struct Seen {
+pub struct Walk {
     /// The hash of the request at each address.
-    requests: HashMap<Address, String>,
-    wanted: Option<String>,
+    pub requests: HashMap<Address, String>,
+    pub wanted: Option<String>,
     /// Where the journal holds something else, or nothing, and what the program asks for there.
-    stops: Vec<(Address, String)>,
+    pub stops: Vec<(Address, String)>,
+    pub met: HashMap<Address, Vec<Met>>,
+    pub result: Option<Result<Value, Failure>>,
+}
+
+/// What a program came to at an address, that the hash of a request does not tell.
+pub enum Met {
+    Choice,
+    Count,
+    Note(String),
+    Question(Question),
+    /// The verdict on an answer, or the result of a tool's `:body`.
+    Ending(Result<Value, Failure>),
+    Tool(ToolId),
+    /// What the program's rules count a call as.
+    Amounts(Vec<(String, Quantity)>),
+}
+
+impl Machine<'_> {
+    pub(crate) fn meet(&self, path: &Address, met: impl FnOnce() -> Met) {
+        if let Mode::Replay(replaying) = self.mode {
+            replaying.seen().met.entry(path.clone()).or_default().push(met());
+        }
+    }
 }
 
 impl Replaying {
@@ -47,13 +84,13 @@ impl Replaying {
         Replaying { prompts: Prompts::Ignored, ..Replaying::default() }
     }
 
-    fn seen(&self) -> MutexGuard<'_, Seen> {
+    fn seen(&self) -> MutexGuard<'_, Walk> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn visit(&self, request: &Request<'_>, differs: bool) -> Result<(), Stop> {
         self.seen().requests.insert(request.path.to_owned(), request.hash.clone());
-        if self.wanted.as_ref() == Some(request.path) {
+        if self.probe.wanted.as_ref() == Some(request.path) {
             self.seen().wanted = Some((request.describe)());
         }
         let differs = match &self.prompts {
@@ -103,24 +140,22 @@ pub struct Difference {
 
 const NOTHING: &str = "(no such effect)";
 
-async fn pass(
-    loaded: &Loaded,
-    history: &Arc<History>,
-    prompts: Prompts,
-    wanted: Option<Address>,
-) -> (Advanced, Seen) {
+async fn pass(loaded: &Loaded, history: &Arc<History>, prompts: Prompts, probe: Probe) -> Walk {
     let journal = Journal::new(history.clone(), loaded.bundle().clone());
-    let replaying = Replaying { prompts, wanted, seen: Mutex::default() };
-    let ending =
-        match Machine::new(loaded, &journal, Mode::Replay(&replaying), CancellationToken::new())
-            .evaluate()
-            .await
-        {
-            Ok(value) => Advanced::Done(Ok(value)),
-            Err(Stop::Failed(failure)) => Advanced::Done(Err(failure)),
-            Err(_) => Advanced::Interrupted,
-        };
-    (ending, std::mem::take(&mut *replaying.seen()))
+    let replaying = Replaying { prompts, probe, seen: Mutex::default() };
+    let machine =
+        Machine::new(loaded, &journal, Mode::Replay(&replaying), CancellationToken::new());
+    let result = match machine.evaluate().await {
+        Ok(value) => Some(Ok(value)),
+        Err(Stop::Failed(failure)) => Some(Err(failure)),
+        Err(_) => None,
+    };
+    Walk { result, ..std::mem::take(&mut *replaying.seen()) }
+}
+
+/// Takes a program as far as `history` goes, whatever its prompts are. Nothing is called or written.
+pub async fn walk(loaded: &Loaded, history: &Arc<History>, probe: Probe) -> Walk {
+    Box::pin(pass(loaded, history, Prompts::Ignored, probe)).await
 }
 
 fn show(result: Option<&Result<Value, Failure>>) -> String {
@@ -142,12 +177,12 @@ pub async fn replay(
     ignore_prompts: bool,
 ) -> Result<Replay, Failure> {
     edited.entry(&history.start().entry)?;
-    let is_older = history.start().version < JOURNAL_VERSION;
+    let is_older = history.start().version < JOURNAL_VERSION || history.moved_to().is_some();
     let prompts = if ignore_prompts || is_older { Prompts::Ignored } else { Prompts::Recorded };
-    let (_, before) = pass(stored, history, prompts.clone(), None).await;
+    let before = pass(stored, history, prompts.clone(), Probe::default()).await;
     let like = (is_older && !ignore_prompts).then(|| Prompts::Like(before.requests.clone()));
-    let (ending, after) = pass(edited, history, like.unwrap_or(prompts.clone()), None).await;
-    let result = if let Advanced::Done(result) = ending { Some(result) } else { None };
+    let mut after = pass(edited, history, like.unwrap_or(prompts.clone()), Probe::default()).await;
+    let result = after.result.take();
     let was_cut_short =
         |failure: &Failure| matches!(failure.code, Code::RolledBack | Code::Cancelled);
     let finished = history.result().filter(|result| !result.as_ref().is_err_and(was_cut_short));
@@ -174,7 +209,8 @@ pub async fn replay(
             return Ok(Replay { effects: after.requests.len(), difference, result });
         }
     };
-    let recorded = pass(stored, history, prompts, recorded_at.cloned()).await.1.wanted;
+    let probe = Probe { wanted: recorded_at.cloned(), ..Probe::default() };
+    let recorded = pass(stored, history, prompts, probe).await.wanted;
     let difference = Difference {
         at: at.to_string(),
         recorded: recorded.unwrap_or_else(|| NOTHING.to_owned()),

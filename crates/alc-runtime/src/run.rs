@@ -30,26 +30,31 @@ pub struct Run {
 }
 
 pub(crate) fn program_of(journal: &alc_journal::Journal) -> Result<Arc<Loaded>, Failure> {
-    let loaded = Loaded::from_bundle(journal.bundle())?;
-    journal.history().check_against(&loaded).map(|()| Arc::new(loaded))
+    journal.snapshot().program(journal.bundle())
 }
 
 impl Run {
-    /// Adds a new run, a fork or an imported run to the store.
+    /// Adds a new run, a fork or an imported run to the store. It began with the program `first`.
     pub async fn adopt(
         journals: &Journals,
-        loaded: Arc<Loaded>,
+        first: Arc<Loaded>,
         history: History,
     ) -> Result<Run, Failure> {
-        history.check_against(&loaded)?;
-        let writer = journals.create(&loaded, history).await?;
+        let loaded = match history.moved_to() {
+            Some(_) => history.program(first.bundle())?,
+            None => history.check_against(&first).map(|()| first.clone())?,
+        };
+        let writer = journals.create(&first, history).await?;
         Ok(Run { loaded, writer, bookmarks: Bookmarks::default() })
     }
 
     pub async fn open(journals: &Journals, id: &str) -> Result<Run, Failure> {
         let writer = journals.hold(id).await?;
         let afresh = || Ok((program_of(writer.journal())?, Bookmarks::default()));
-        match writer.journal().take_kept().map_or_else(afresh, Ok) {
+        // Another process may have moved the run since this one left it.
+        let hash = writer.journal().history().start().program_hash.clone();
+        let kept: Option<(Arc<Loaded>, Bookmarks)> = writer.journal().take_kept();
+        match kept.filter(|kept| kept.0.hash() == hash).map_or_else(afresh, Ok) {
             Ok((loaded, bookmarks)) => Ok(Run { loaded, writer, bookmarks }),
             Err(failure) => {
                 writer.release().await;
@@ -110,6 +115,18 @@ impl Run {
         self.append(Some(event), now).await
     }
 
+    /// From now on, the run's program is `loaded`, which `migration` holds.
+    pub async fn migrate(
+        &mut self,
+        migration: alc_journal::Migration,
+        loaded: Arc<Loaded>,
+        now: u64,
+    ) -> Result<(), Failure> {
+        self.append(Some(Event::Migrated(migration.into())), now).await?;
+        self.loaded = loaded;
+        Ok(())
+    }
+
     /// From now on, advancing the run undoes it.
     pub async fn begin_rollback(&mut self, now: u64) -> Result<(), Failure> {
         let is_due = !self.history(History::is_rolling_back);
@@ -123,8 +140,8 @@ impl Run {
         ports: &Ports,
         interrupt: &CancellationToken,
     ) -> Result<Advanced, Failure> {
-        let (finished, rollback, retries) =
-            self.history(|it| (it.result().cloned(), it.rolling_back(), it.retries().len()));
+        let (finished, rollback, revisions) =
+            self.history(|it| (it.result().cloned(), it.rolling_back(), it.revisions()));
         if let (Some(result), None) = (&finished, rollback) {
             return Ok(Advanced::Done(result.clone()));
         }
@@ -134,9 +151,9 @@ impl Run {
         let machine = Machine::new(&self.loaded, journal, mode, interrupt.child_token());
         // The steps that bookmarks spare count too, and only a pass from the start can count them.
         let earlier = std::mem::take(&mut self.bookmarks);
-        let is_sound = earlier.retries == retries && earlier.steps < MAX_STEPS / 2;
+        let is_sound = earlier.revisions == revisions && earlier.steps < MAX_STEPS / 2;
         *machine.bookmarks() =
-            if is_sound { earlier } else { Bookmarks { retries, ..Default::default() } };
+            if is_sound { earlier } else { Bookmarks { revisions, ..Default::default() } };
         let flow = match rollback {
             None => Box::pin(machine.go_on(ports)).await,
             Some(number) => Box::pin(machine.roll_back(number, finished, ports)).await,

@@ -12,8 +12,10 @@ import type {
   Event,
   Group,
   MemoryPage,
+  Mended,
   Page,
   Report,
+  Sent,
   Session,
   SessionPage,
   Tally,
@@ -137,6 +139,31 @@ export class Agents {
     options: options.StepOptions & { model?: string } = {},
   ): Promise<Run<T>> {
     return this.#driver.advance({ retry: { run: runId, model: options.model } }, options);
+  }
+
+  /** Does so for each failed run of this program's agents that could end otherwise. */
+  async retryFailed(options: options.Selection & { model?: string } = {}): Promise<Mended[]> {
+    return this.#ask('retry_failed', forEngine(options), options.signal).reply();
+  }
+
+  /** Moves a paused or failed run to this client's program, and goes on with it. */
+  migrate<T = unknown>(
+    runId: string,
+    options: options.StepOptions & { by?: string } = {},
+  ): Promise<Run<T>> {
+    return this.#driver.advance({ migrate: { run: runId, body: { by: options.by } } }, options);
+  }
+
+  /** Does so for each paused or failed run of this program's agents. */
+  async migrateAll(
+    options: options.Selection & { status?: 'failed' | 'human_required'; by?: string } = {},
+  ): Promise<Mended[]> {
+    return this.#ask('migrate_all', forEngine(options), options.signal).reply();
+  }
+
+  /** What the model was sent in the turn with this index in the trace. */
+  async request(runId: string, turn: number): Promise<Sent> {
+    return this.#ask('sent', { run: runId, turn }).reply();
   }
 
   /** Undoes a run's side effects, the last first. */

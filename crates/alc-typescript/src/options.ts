@@ -96,6 +96,15 @@ export interface SessionSearch {
   cursor?: string;
 }
 
+/** Which runs to retry or to move. */
+export interface Selection extends Abortable {
+  /** An age, such as `'2h'`. */
+  since?: string;
+  agent?: string;
+  concurrency?: number;
+  dryRun?: boolean;
+}
+
 export interface Pace extends Abortable {
   deps?: object;
   concurrency?: number;

@@ -44,6 +44,8 @@ export interface Trace {
   agent_name: string;
   status: Status;
   error: Failure | null;
+  /** It has failed at a step that could end otherwise a second time. */
+  retryable?: true;
   final_answer: unknown;
   usage: Usage;
   turns: Turn[];
@@ -132,6 +134,25 @@ export interface Session {
     status: Status;
     error: string | null;
   }[];
+}
+
+/** One of many runs that were retried or moved. */
+export interface Mended {
+  run_id: string;
+  status: Status;
+  bound: { model_calls: number; tool_calls: number; usd: number | null } | null;
+  /** Why it was left as it was. */
+  error: Failure | null;
+}
+
+/** What a model was sent, less secrets. */
+export interface Sent {
+  turn: number;
+  path: string;
+  model: string;
+  url: string | null;
+  headers: Record<string, string>;
+  body: string;
 }
 
 /** Where the rows of a batch stand. */

@@ -63,6 +63,8 @@ enum Command {
     Resume(running::ResumeArgs),
     /// Go on with a failed run, from the step that failed
     Retry(running::RetryArgs),
+    /// Move a paused or failed run to a mended program, and go on with it
+    Migrate(running::MigrateArgs),
     /// Say yes to what a run is waiting for, and go on with it
     Approve(running::ApproveArgs),
     /// Say no to what a run is waiting for, and go on with it
@@ -137,6 +139,7 @@ fn main() -> ExitCode {
         Some(Command::Batch(args)) => alc_engine::block_on(many::batch(args)),
         Some(Command::Resume(args)) => alc_engine::block_on(running::resume(args)),
         Some(Command::Retry(args)) => alc_engine::block_on(running::retry(args)),
+        Some(Command::Migrate(args)) => alc_engine::block_on(running::migrate(args)),
         Some(Command::Approve(args)) => alc_engine::block_on(running::approve(args)),
         Some(Command::Reject(args)) => alc_engine::block_on(running::reject(args)),
         Some(Command::Rollback(args)) => alc_engine::block_on(running::rollback(args)),

@@ -104,6 +104,30 @@ def test_a_failed_run_goes_on_from_the_step_that_failed(agents: shop.ShopSync, t
         agents.retry(run.id)
 
 
+def test_failed_runs_are_retried_together(agents: shop.ShopSync, till: Till) -> None:
+    def look(input: shop.LookInput, call: alc.Call) -> str:
+        raise alc.ToolError("the shelf is locked")
+
+    with blocking(till_with(look=look)) as failing:
+        ids = {failing.charge(CHARGE).id, failing.charge(CHARGE).id}
+    assert {run.run_id for run in agents.retry_failed(dry_run=True)} == ids
+    retried = agents.retry_failed(since="2h", concurrency=2)
+    assert ([run.status for run in retried], len(till.paid)) == (["success", "success"], 2)
+
+
+def test_runs_move_to_the_client_s_program(agents: shop.ShopSync) -> None:
+    Path("old.al").write_text('(define-workflow ask () -> int (ask-human "Hm?" :output int))')
+    with alc.load("old.al").AgentsSync() as old:
+        first, second = old.ask().id, old.ask().id
+    assert agents.migrate(first).pending[0].details["question"] == "How many?"
+    assert [run.run_id for run in agents.migrate_all(agent="ask")] == [second]
+
+
+def test_a_request_is_shown(agents: shop.ShopSync) -> None:
+    sent = agents.request(agents.clerk(ORDER, deps=DEPS).id, 0)
+    assert (sent.url, "A-1" in sent.body) == (None, True)
+
+
 def test_runs_are_listed_and_cancelled(agents: shop.ShopSync) -> None:
     run = agents.ask()
     assert [it["run_id"] for it in agents.runs(status="human_required")["runs"]] == [run.id]

@@ -104,6 +104,30 @@ hereAndRemotely('a failed run goes on from the step that failed', async (agents,
   assert.deepEqual([(await agents.retry(run.id)).answer, till.paid], [charge, []]);
 });
 
+hereAndRemotely('failed runs are retried together', async (agents, till, store) => {
+  const look = () => {
+    throw new alc.ToolError('the shelf is locked');
+  };
+  await using failing = shop(tillWith({ look }), { store });
+  const { id } = await failing.charge(charge);
+  assert.equal((await agents.retryFailed({ dryRun: true }))[0]?.run_id, id);
+  assert.equal((await agents.retryFailed({ since: '2h' }))[0]?.status, 'success');
+  assert.equal(till.paid.length, 1);
+});
+
+hereAndRemotely("runs move to the client's program", async (agents, _, store) => {
+  writeFileSync(`${store}.al`, '(define-workflow ask () -> int (ask-human "Hm?" :output int))');
+  await using old = await alc.load(`${store}.al`, { store });
+  const [first, second] = [await old.run('ask'), await old.run('ask')];
+  assert.match(JSON.stringify((await agents.migrate(first.id)).pending), /How many/);
+  assert.equal((await agents.migrateAll({ agent: 'ask' }))[0]?.run_id, second.id);
+});
+
+hereAndRemotely('a request is shown', async (agents) => {
+  const run = await agents.clerk(order, withDeps);
+  assert.match((await agents.request(run.id, 0)).body, /A-1/);
+});
+
 hereAndRemotely('runs are listed and cancelled', async (agents) => {
   const run = await agents.ask();
   assert.equal((await agents.runs({ status: 'human_required' })).runs[0]?.run_id, run.id);

@@ -165,6 +165,11 @@ pub(crate) const MODEL: Table = table(
         ),
         key("timeout", "duration", "For one call. By default 600 s."),
         key(
+            "retry-for",
+            "duration",
+            "Keeps trying for this long, up to 24 h, while the vendor refuses a call at no cost.",
+        ),
+        key(
             "tool-protocol",
             "`native`, `text` or `both`",
             "`text` is for a model with no tool calling of its own. `both` is `native`, and also takes a call written as text.",

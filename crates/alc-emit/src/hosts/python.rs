@@ -20,7 +20,8 @@ const OF_MODELS: &str = "construct copy from_orm json model_computed_fields mode
     model_validate_json model_validate_strings mro parse_file parse_obj parse_raw register schema \
     schema_json update_forward_refs validate";
 const OF_CLIENTS: &str = "batch cancel close delete_memory delete_session evaluate events get \
-    get_session memory remote resume retry rollback run runs serve sessions sums";
+    get_session memory migrate migrate_all remote request resume retry retry_failed \
+    rollback run runs serve sessions sums";
 const OF_MODULE: &str = "Annotated Any Awaitable Decimal False Field Literal None Protocol Tools \
     True TypeAlias TypeAliasType Unpack";
 

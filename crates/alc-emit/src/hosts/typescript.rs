@@ -14,7 +14,8 @@ use crate::names::{Case, Namespace};
 const OF_OBJECTS: &str = "constructor hasOwnProperty isPrototypeOf propertyIsEnumerable then \
     toLocaleString toString valueOf";
 const OF_CLIENTS: &str = "batch cancel close deleteMemory deleteSession evaluate events get \
-    getSession memory ready resume retry rollback run runs serve sessions sums";
+    getSession memory migrate migrateAll ready request resume retry retryFailed \
+    rollback run runs serve sessions sums";
 /// The class is a value, so it could hide those that a compiler's own helpers use.
 const OF_MODULE: &str = "Object Promise Record Symbol Tools";
 

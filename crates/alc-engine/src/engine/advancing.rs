@@ -31,6 +31,7 @@ pub(super) enum Step {
     Answer(Option<String>, Answer),
     Grant(Budget),
     Retry,
+    Migrate(Arc<alc_ir::Program>),
     Rollback,
 }
 
@@ -46,6 +47,14 @@ impl Engine {
     pub(super) async fn open(&self, id: &str, step: Step) -> Result<Held, Error> {
         let mut run = alc_runtime::Run::open(&self.journals(false).await?, id).await?;
         let result = async {
+            let step = match step {
+                Step::Migrate(program) => {
+                    self.record_move(&mut run, &program).await.map(|()| Step::Nothing)?
+                }
+                // It is the same command again, after a kill.
+                Step::Retry if self.is_retried_so(&run) => Step::Nothing,
+                other => other,
+            };
             let settings = run.history(stored_settings)?.relocated(&self.options)?;
             self.take_step(&mut run, step, &settings).await?;
             let program = run.loaded().program();
@@ -106,16 +115,9 @@ impl Engine {
                 .await?;
         }
         let env = self.options.environment();
-        let by = self
-            .options
-            .approver
-            .clone()
-            .or_else(|| env("USER"))
-            .or_else(|| env("USERNAME"))
-            .unwrap_or_else(|| "someone".to_owned());
-        let now = SystemClock.now();
+        let (by, now) = (self.approver(), SystemClock.now());
         match step {
-            Step::Nothing => Ok(()),
+            Step::Nothing | Step::Migrate(_) => Ok(()),
             Step::Retry => {
                 run.retry(instead.as_ref().map(|(model, changed)| (model.clone(), changed)), now)
                     .await
@@ -144,6 +146,23 @@ impl Engine {
                 Ok(())
             }
         }
+    }
+
+    /// Whether the run is in the middle of a retry, with the model that this engine would give it.
+    fn is_retried_so(&self, run: &alc_runtime::Run) -> bool {
+        let named = |model| overrides::substitute(run.loaded().program(), model, None).ok();
+        let wanted = self.options.model.as_deref().and_then(named).map(|model| model.label());
+        run.history(|it| {
+            let own = it.substitutes().last().map(|model| model.label());
+            it.is_being_mended() && (wanted.is_none() || wanted == own)
+        })
+    }
+
+    /// Whom the journal names.
+    pub(super) fn approver(&self) -> String {
+        let env = self.options.environment();
+        let of_the_system = || env("USER").or_else(|| env("USERNAME"));
+        self.options.approver.clone().or_else(of_the_system).unwrap_or_else(|| "someone".to_owned())
     }
 
     pub(super) async fn advance(

@@ -15,7 +15,7 @@ use super::{Engine, invalid};
 use crate::outcome::to_value;
 use crate::sandboxes::Sandboxes;
 use crate::secret_deps::{SecretDeps, without_secrets};
-use crate::wiring::{Settings, redactor, uses_mock};
+use crate::wiring::{HostTools, Settings, redactor, uses_mock};
 use crate::{Error, policy, preflight, servers};
 
 /// A program with its overrides applied, from which any number of runs can start.
@@ -59,7 +59,7 @@ fn largest_cap(program: &Program, entry: &Entry) -> u64 {
 }
 
 impl Engine {
-    pub fn prepare(&self, mut program: Program, entry: Option<&str>) -> Result<Prepared, Error> {
+    pub fn prepare(&self, program: Program, entry: Option<&str>) -> Result<Prepared, Error> {
         let name = match (entry, program.default_entry()) {
             (Some(name), _) => name.to_owned(),
             (None, Some(entry)) => entry.name.clone(),
@@ -78,7 +78,16 @@ impl Engine {
         let policy =
             self.options.policy.as_deref().map(policy::read).transpose()?.unwrap_or_default();
         let settings = Settings::of(&self.options, &program)?;
-        settings.overrides.apply(&mut program, &name, &policy)?;
+        Engine::prepare_as(program, &name, settings, policy)
+    }
+
+    pub(super) fn prepare_as(
+        mut program: Program,
+        name: &str,
+        settings: Settings,
+        policy: Policy,
+    ) -> Result<Prepared, Error> {
+        settings.overrides.apply(&mut program, name, &policy)?;
         if settings.script.is_some() && !uses_mock(&program) {
             return Err(Error::new(
                 Code::Usage,
@@ -90,7 +99,7 @@ impl Engine {
         preflight::check_rules(&program, &policy)?;
         let loaded = Arc::new(Loaded::new(program)?);
         Ok(Prepared {
-            entry: loaded.entry(&name)?.clone(),
+            entry: loaded.entry(name)?.clone(),
             loaded,
             policy,
             settings,
@@ -123,7 +132,7 @@ impl Engine {
         id: Option<String>,
     ) -> Result<Held, Error> {
         self.check(prepared, false)?;
-        let Prepared { loaded, entry, policy, settings, linked } = prepared;
+        let Prepared { loaded, entry, policy, settings, .. } = prepared;
         let redactor = redactor(loaded.program(), &self.options);
         let deps = self.options.deps.clone().unwrap_or_else(Value::empty_record);
         if let Some(name) = settings
@@ -170,8 +179,33 @@ impl Engine {
                 (Log { user: settings.user.as_deref(), id }, self.open_store().await?);
             start.thread = Some(log.thread(&*store, largest_cap(loaded.program(), entry)).await?);
         }
+        let (loaded, tools) = self.linked(prepared, &start).await?;
+        let history = History::open(&loaded, start, SystemClock.now())?;
+        self.register_memory(loaded.program(), settings).await?;
+        let run = alc_runtime::Run::adopt(&self.journals(true).await?, loaded, history).await?;
+        Ok(Held { run, settings: stored, tools })
+    }
+
+    pub(super) async fn register_memory(
+        &self,
+        program: &Program,
+        settings: &Settings,
+    ) -> Result<(), Error> {
+        if settings.user.is_none() && settings.session.is_none() {
+            return Ok(());
+        }
+        crate::memory::register(&*self.open_store().await?, program, &settings.program_dir).await
+    }
+
+    /// The program with the tools of its MCP servers, and the tools of a run with this start.
+    pub(super) async fn linked(
+        &self,
+        prepared: &Prepared,
+        start: &Start,
+    ) -> Result<(Arc<Loaded>, Arc<HostTools>), Error> {
+        let Prepared { loaded, entry, policy, settings, linked } = prepared;
         let tools = settings.tools(loaded.program(), &self.options, &self.externals);
-        let tools = Arc::new(tools.within(&start));
+        let tools = Arc::new(tools.within(start));
         let sandboxes = Sandboxes::of(loaded.program(), entry.function, policy);
         sandboxes.check(&tools.toolbox).await?;
         let link = || async {
@@ -190,14 +224,7 @@ impl Engine {
         };
         let own = OnceCell::new();
         let linked = if servers::depend_on_deps(loaded.program()) { &own } else { linked };
-        let loaded = linked.get_or_try_init(link).await?;
-        let history = History::open(loaded, start, SystemClock.now())?;
-        if settings.user.is_some() || settings.session.is_some() {
-            let store = self.open_store().await?;
-            crate::memory::register(&*store, loaded.program(), &settings.program_dir).await?;
-        }
-        let run =
-            alc_runtime::Run::adopt(&self.journals(true).await?, loaded.clone(), history).await?;
-        Ok(Held { run, settings: stored, tools })
+        let loaded = linked.get_or_try_init(link).await?.clone();
+        Ok((loaded, tools))
     }
 }

@@ -59,7 +59,8 @@ async fn judge(
     let name = recording.as_ref().map_or("test", |recording| &recording.0.start().entry);
     let (mut program, input) = with_entry(program, test, name);
     let load = || {
-        if let Some((_, bundle)) = &recording {
+        if let Some((history, bundle)) = &recording {
+            let bundle = history.moved_to().unwrap_or(bundle);
             crate::servers::relink(&mut program, &Program::from_bundle(bundle.as_bytes())?)?;
         } else {
             crate::servers::link_for_test(&mut program, test)?;
@@ -149,7 +150,7 @@ async fn replay(
     trace: &mut Option<Trace>,
 ) -> Result<Result<Value, Error>, String> {
     let replayed =
-        async { alc_runtime::replay(&Loaded::from_bundle(bundle)?, loaded, history, true).await };
+        async { alc_runtime::replay(&*history.program(bundle)?, loaded, history, true).await };
     let replayed = replayed.await.map_err(|error| error.to_string())?;
     *trace = Some(history.trace());
     match (replayed.result, replayed.difference) {

@@ -92,7 +92,7 @@ impl Fields {
         Ok(Fields(value.clone()))
     }
 
-    fn get(&self, field: &str) -> Option<&Value> {
+    pub(super) fn get(&self, field: &str) -> Option<&Value> {
         self.0.get(field).filter(|value| !value.is_null())
     }
 

@@ -7,6 +7,7 @@ mod console;
 mod guard;
 mod mcp;
 mod memory;
+mod mending;
 mod openapi;
 mod origins;
 mod replies;
@@ -26,6 +27,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use crate::Service;
 pub use bodies::approval;
 use guard::Guard;
+pub use mending::Sweep;
 pub use replies::{event_as_json, segment as path_segment};
 pub use users::Users;
 

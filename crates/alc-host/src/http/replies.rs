@@ -38,6 +38,8 @@ fn status_of(code: Code) -> StatusCode {
         Code::NotPending
         | Code::NotCancellable
         | Code::NotRetryable
+        | Code::NotMigratable
+        | Code::Diverged
         | Code::RunBusy
         | Code::RunExists
         | Code::SessionBusy => StatusCode::CONFLICT,

@@ -38,7 +38,7 @@ pub(super) fn router(service: Service, guard: Arc<Guard>) -> Router {
         json(&openapi::document(service.agents(), has_tokens))
     };
     let for_approvers = super::memory::routes()
-        .route("/v1/runs/{id}/retry", post(retry))
+        .merge(super::mending::routes())
         .merge(super::upkeep::routes())
         .route_layer(from_fn_with_state(Role::Approver, require));
     let for_runners = Router::new()
@@ -267,16 +267,6 @@ async fn reject(
     let answer = Answer::Reject(fields.text("reason")?.unwrap_or_default().to_owned());
     let following = service.answer(&id, fields.text("id")?, answer, &fields.by()?).await?;
     Ok(progress(following, &headers).await)
-}
-
-async fn retry(
-    Extension(service): Extension<Service>,
-    id: Name,
-    headers: HeaderMap,
-    body: Body,
-) -> Reply {
-    Fields::read(body, &[]).await?;
-    Ok(progress(service.retry(&named(id)?).await?, &headers).await)
 }
 
 async fn cancel(Extension(service): Extension<Service>, id: Name, body: Body) -> Reply {

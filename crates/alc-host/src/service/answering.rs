@@ -1,4 +1,4 @@
-//! What a person can do to a run: answer it, try it again, or cancel it.
+//! What a person can do to a run: answer it, or cancel it.
 
 use std::time::Duration;
 
@@ -82,34 +82,6 @@ impl Service {
         let following = Following::new(self, id, heard);
         self.0.runner.wake(job).await?;
         Ok(following)
-    }
-
-    /// Goes on with a failed run from the step that failed, and follows it from there.
-    pub async fn retry(&self, id: &str) -> Result<Following, Error> {
-        let id = id.to_owned();
-        self.carry_through(|service| async move {
-            let (start, heard) = service
-                .journal(&id)
-                .await?
-                .with_feed(|feed, history| (history.start().clone(), feed.last_id()));
-            let agent = service.agent(&start.entry)?;
-            let claim = match alc_journal::sessions::Log::of(&start) {
-                Some(session) => Some(service.claim_session(session, None).await?),
-                None => None,
-            };
-            let place = service.0.places.clone().try_acquire_owned().ok();
-            let ticket = Ticket::new(&service, &agent.engine, &id, place, |options| options);
-            if let Some(claim) = &claim {
-                claim.give_to(&id).await?;
-            }
-            let held = ticket.engine.hold_to_retry(&id).await?;
-            drop(claim);
-            let job = ticket.job(held, false);
-            let following = Following::new(&service, &id, heard);
-            service.0.runner.wake(job).await?;
-            Ok(following)
-        })
-        .await
     }
 
     /// Ends the run for good, as failed, once any side effect in flight has ended.

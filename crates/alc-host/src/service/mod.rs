@@ -7,6 +7,7 @@ mod filters;
 mod given;
 mod health;
 mod memory;
+mod mending;
 mod search;
 mod sessions;
 mod spending;

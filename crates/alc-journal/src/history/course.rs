@@ -11,7 +11,9 @@ use crate::{Event, History, Record, Retry};
 pub(super) struct Course {
     pub(super) finished: Option<Arc<Record>>,
     bounds: Option<(Bound, Bound)>,
+    /// Since the latest move.
     retries: Vec<Retry>,
+    revisions: usize,
     pub(super) rollbacks_begun: u64,
     rollbacks_ended: u64,
 }
@@ -24,6 +26,11 @@ impl Course {
             Event::Retried(retry) => {
                 self.finished = None;
                 self.retries.push((**retry).clone());
+                self.revisions += 1;
+            }
+            Event::Migrated(_) => {
+                (self.finished, self.retries) = (None, Vec::new());
+                self.revisions += 1;
             }
             Event::RollbackBegan => self.rollbacks_begun += 1,
             Event::RolledBack(_) => self.rollbacks_ended += 1,
@@ -80,6 +87,7 @@ impl History {
         match next {
             _ if next.is_pause() => Some(Status::HumanRequired),
             Event::Finished(result) if !self.is_rolling_back() => Some(status_of(result)),
+            Event::Migrated(_) => Some(Status::Pending),
             Event::RolledBack(_) => self.result().map(status_of),
             Event::RollbackBegan | Event::Retried(_) => Some(Status::Pending),
             _ => self.is_paused().then_some(Status::Pending),
@@ -98,11 +106,16 @@ impl History {
     }
 
     /// The latest bound, and the same with every network retry spent.
-    pub(crate) fn bounds(&self) -> Option<(Bound, Bound)> {
+    pub fn bounds(&self) -> Option<(Bound, Bound)> {
         self.course.bounds
     }
 
-    pub fn retries(&self) -> &[Retry] {
+    /// How many retries and moves it has had.
+    pub fn revisions(&self) -> usize {
+        self.course.revisions
+    }
+
+    pub(super) fn retries(&self) -> &[Retry] {
         &self.course.retries
     }
 

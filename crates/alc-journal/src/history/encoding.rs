@@ -125,7 +125,7 @@ impl History {
     /// Its records, and the pieces that the first leaves out.
     pub(crate) fn encode(&self) -> (Vec<StoredRecord>, Vec<String>) {
         let (mut start, mut shared, mut texts) =
-            (Start::clone(&self.start), Vec::new(), Vec::new());
+            (Start::clone(self.first_start()), Vec::new(), Vec::new());
         let mut share = |what, text: &str| {
             let own = pieces(text);
             shared.push((what, own.len()));

@@ -3,6 +3,7 @@
 
 mod course;
 mod encoding;
+mod migration;
 mod opening;
 mod questions;
 mod retry;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use alc_ir::Value;
 use course::Course;
+pub use migration::Migration;
 use questions::Questions;
 pub(crate) use questions::Waiting;
 pub use side_effects::{Committed, Rollback, SideEffect};
@@ -29,10 +31,11 @@ pub struct History {
     start: Arc<Start>,
     pub(crate) records: Vec<Arc<Record>>,
     by_path: HashMap<Address, Vec<Arc<Record>>>,
-    /// The numbers of the records that a retry took back. They are at no address.
+    /// The numbers of the records that a retry or a move took back. They are at no address.
     pub(crate) voided: HashSet<usize>,
     /// For each model call that a retry's model made, which of those models it was.
     substituted: HashMap<Address, usize>,
+    moves: migration::Moves,
     course: Course,
     questions: Questions,
     pub(crate) spending: Spending,
@@ -59,6 +62,7 @@ impl History {
             }
             Event::Tool(_) => drop(self.open.remove(&record.path)),
             Event::Retried(retry) => self.void(&retry.voided),
+            Event::Migrated(migration) => self.migrate(migration),
             Event::Reserved { .. } if !self.voided.is_empty() => {
                 let latest = self.substitutes().count().checked_sub(1);
                 self.substituted.extend(latest.map(|index| (record.path.clone(), index)));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alc_ir::{Bound, Code, Endpoint, Entry, Failure, Loaded, Value};
+use alc_ir::{Bound, Code, Endpoint, Entry, Failure, Loaded, ToolId, Value};
 use alc_ports::tighter;
 
 use crate::{Address, Event, History, JOURNAL_VERSION, Record, Retry, Start};
@@ -49,9 +49,11 @@ impl History {
         Ok(loaded.bounds(loaded.entry(&self.start.entry)?, self.questions.grants.is_empty()))
     }
 
-    fn due_bounds(&self, loaded: &Loaded) -> Result<(Bound, Bound), Failure> {
-        let add = |sum: (Bound, Bound), it: &Retry| (sum.0 + it.more.0, sum.1 + it.more.1);
-        let (bound, with_retries) = self.retries().iter().fold(self.own_bounds(loaded)?, add);
+    /// The bound that the run is due, and the same with every network retry spent.
+    pub fn due_bounds(&self, loaded: &Loaded) -> Result<(Bound, Bound), Failure> {
+        let add = |sum: (Bound, Bound), more: (Bound, Bound)| (sum.0 + more.0, sum.1 + more.1);
+        let more = self.retries().iter().map(|retry| retry.more).chain(self.moves.used);
+        let (bound, with_retries) = more.fold(self.own_bounds(loaded)?, add);
         // Each extension lets some part of the program run once more, and no part exceeds the whole.
         let times = self.questions.extensions + 1;
         let budget = self.granted(Address::root(), self.budget());
@@ -63,9 +65,9 @@ impl History {
         tighter(self.start.budget, self.start.policy.budget)
     }
 
-    /// The new bound, if a person's answer or a retry has let the run do more.
+    /// The new bound, if a person's answer, a retry or a move has changed it.
     pub fn renewed_bound(&self, loaded: &Loaded) -> Option<Event> {
-        let may_differ = self.has_asked() || !self.retries().is_empty();
+        let may_differ = self.has_asked() || self.revisions() > 0;
         let (bound, with_retries) = may_differ.then(|| self.due_bounds(loaded).ok())??;
         (self.bounds() != Some((bound, with_retries)))
             .then_some(Event::Bounded { bound, with_retries })
@@ -82,12 +84,12 @@ impl History {
     /// A journal refers to its program's tools by index.
     pub fn check_against(&self, loaded: &Loaded) -> Result<(), Failure> {
         let tools = &loaded.program().tools;
-        let fits = self.records.iter().all(|record| match &record.event {
-            Event::Intent(call) => {
-                tools.get(call.tool.index()).is_some_and(|it| it.name == call.name)
-            }
+        let is_of = |tool: ToolId, name| tools.get(tool.index()).is_some_and(|it| it.name == name);
+        let fits = self.standing().all(|(seq, record)| match &record.event {
+            Event::Intent(call) => is_of(self.tool_of(seq, call), &*call.name),
             _ => true,
         });
+        let fits = fits && self.open.values().all(|call| is_of(call.tool, &call.name));
         if fits && self.start.program_hash == loaded.hash() {
             return Ok(());
         }

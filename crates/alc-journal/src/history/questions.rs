@@ -20,6 +20,7 @@ impl Waiting {
                 self.0.extend(added.iter().cloned());
             }
             Event::Answered { .. } => drop(self.0.remove(&record.path)),
+            Event::Migrated(_) => self.0.clear(),
             Event::Finished(_) | Event::RolledBack(_) | Event::RollbackBegan => self.0.clear(),
             _ => {}
         }
@@ -38,6 +39,9 @@ pub(super) struct Questions {
     waiting: Waiting,
     asked: usize,
     by_id: HashMap<String, Vec<Address>>,
+    /// The latest at each address. A question that is asked again gets another, so that an answer
+    /// to the first cannot land on it.
+    ids: HashMap<Address, String>,
     deadlines: HashMap<Address, u64>,
     /// The addresses of the approvals at which a person changed the arguments.
     edits: Vec<Address>,
@@ -52,11 +56,19 @@ impl History {
         self.questions.waiting.add(record);
         let (path, answer) = match &record.event {
             Event::Asked { deadline, .. } => {
-                let Questions { asked, by_id, deadlines, .. } = &mut self.questions;
+                let Questions { asked, by_id, ids, deadlines, edits, .. } = &mut self.questions;
                 *asked += 1;
-                let namesakes = by_id.entry(question_id(&record.path)).or_default();
-                namesakes.retain(|path| *path != record.path);
-                namesakes.push(record.path.clone());
+                let id = match ids.get(&record.path) {
+                    None => question_id(&record.path),
+                    Some(earlier) => {
+                        by_id.entry(earlier.clone()).or_default().retain(|it| *it != record.path);
+                        edits.retain(|path| *path != record.path);
+                        deadlines.remove(&record.path);
+                        question_id(earlier)
+                    }
+                };
+                by_id.entry(id.clone()).or_default().push(record.path.clone());
+                ids.insert(record.path.clone(), id);
                 return deadlines.extend(deadline.map(|time| (record.path.clone(), time)));
             }
             Event::Answered { answer, .. } => (&record.path, answer),
@@ -79,6 +91,10 @@ impl History {
         }
     }
 
+    pub(super) fn id_of_question(&self, path: &Address) -> String {
+        self.questions.ids.get(path).cloned().unwrap_or_default()
+    }
+
     pub fn has_asked(&self) -> bool {
         self.questions.asked > 0
     }
@@ -90,7 +106,7 @@ impl History {
     pub fn question(&self, path: &Address) -> Option<Pending> {
         self.find(path, |event| match event {
             Event::Asked { question, deadline } => Some(Pending {
-                id: question_id(path),
+                id: self.id_of_question(path),
                 path: path.to_string(),
                 question: (**question).clone(),
                 deadline: *deadline,
@@ -206,7 +222,7 @@ impl History {
             Event::Answered { by, .. }
                 if named.as_ref().is_none_or(|it| it.contains(&record.path)) =>
             {
-                Some((question_id(&record.path), by))
+                Some((self.id_of_question(&record.path), by))
             }
             _ => None,
         });

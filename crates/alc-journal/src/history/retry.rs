@@ -35,7 +35,7 @@ fn builds_on(failed: &Record, later: &Record) -> bool {
 
 impl History {
     /// Those that evaluation still finds, each with its number.
-    fn standing(&self) -> impl DoubleEndedIterator<Item = (usize, &Arc<Record>)> + Clone {
+    pub fn standing(&self) -> impl DoubleEndedIterator<Item = (usize, &Arc<Record>)> + Clone {
         self.records.iter().enumerate().filter(|(seq, _)| !self.voided.contains(seq))
     }
 
@@ -61,14 +61,33 @@ impl History {
         }
     }
 
+    /// Whether nothing was built on the failed step in the record with this number.
+    pub fn is_last(&self, seq: usize) -> bool {
+        // From the end, since the last step builds on nearly all the others.
+        let later = self.records.iter().enumerate().skip(seq + 1).rev();
+        !later
+            .filter(|it| !self.voided.contains(&it.0))
+            .any(|it| builds_on(&self.records[seq], it.1))
+    }
+
+    fn is_dead_end(&self, seq: usize) -> bool {
+        let record = &self.records[seq];
+        match record.event {
+            // Whether a turn may be tried again takes a search of its own.
+            Event::Judged(Err(_)) => self.is_last(seq) && self.may_try_again(record),
+            _ => self.may_try_again(record) && self.is_last(seq),
+        }
+    }
+
     /// The failed steps on which nothing was built.
     fn dead_ends(&self) -> Vec<&Record> {
-        let is_last = |seq: usize, failed: &Record| {
-            let later = self.records.iter().enumerate().skip(seq + 1);
-            !later.filter(|it| !self.voided.contains(&it.0)).any(|it| builds_on(failed, it.1))
-        };
-        let ends = self.standing().filter(|(seq, it)| self.may_try_again(it) && is_last(*seq, it));
-        ends.map(|(_, record)| &**record).collect()
+        self.standing().filter(|it| self.is_dead_end(it.0)).map(|(_, record)| &**record).collect()
+    }
+
+    /// Whether a person has ended the run for good.
+    pub fn was_called_off(&self) -> bool {
+        self.course.rollbacks_begun > 0
+            || matches!(self.result(), Some(Err(failure)) if failure.code == Code::Cancelled)
     }
 
     /// Whether the run failed for want of a key, a server or a file descriptor, and not for
@@ -105,9 +124,8 @@ impl History {
     /// The numbers of the records that stand between a failed run and another try.
     pub fn in_the_way(&self) -> Result<Vec<usize>, Failure> {
         let refuse = |why: &str| Err(Failure::new(Code::NotRetryable, why));
-        let was_undone = self.course.rollbacks_begun > 0;
         let dead_ends = match self.result() {
-            Some(Err(failure)) if was_undone || failure.code == Code::Cancelled => {
+            Some(Err(_)) if self.was_called_off() => {
                 return refuse("the run was cancelled or rolled back");
             }
             Some(Err(_)) => self.dead_ends(),
@@ -130,6 +148,8 @@ impl History {
         let is_in_the_way = |record: &Record| match record.event {
             Event::Finished(_) => true,
             Event::Chose(_) if is_around(&record.path) => true,
+            // It could no longer be answered.
+            Event::Asked { deadline: Some(_), .. } if self.answer(&record.path).is_none() => true,
             // A timeout that is still to be decided gets its time afresh.
             Event::Read(_) if record.path.parent().is(Step::Timeout) => {
                 is_undecided(&record.path.parent())
@@ -140,7 +160,9 @@ impl History {
     }
 
     pub fn can_be_retried(&self) -> bool {
-        self.in_the_way().is_ok()
+        self.result().is_some_and(Result::is_err)
+            && !self.was_called_off()
+            && self.standing().rev().any(|it| self.is_dead_end(it.0))
     }
 
     pub(super) fn void(&mut self, numbers: &[usize]) {
@@ -150,5 +172,6 @@ impl History {
             records.retain(|record| !gone.contains(&Arc::as_ptr(record)));
         }
         self.voided.extend(numbers);
+        self.moves.inherited.retain(|path| self.by_path.get(path).is_some_and(|it| !it.is_empty()));
     }
 }

@@ -52,6 +52,11 @@ impl History {
             undoing |= matches!(record.event, Event::RollbackBegan);
             let Event::Intent(call) = &record.event else { continue };
             let outcome = self.outcome(&record.path);
+            // A retry or a move takes back only calls that did nothing.
+            let is_taken_back = outcome.is_none() && !self.open.contains_key(&record.path);
+            if is_taken_back || self.voided.contains(&position) {
+                continue;
+            }
             if let Some(result) =
                 result_if_committed(outcome).filter(|_| !undoing && seen.insert(&record.path))
             {
@@ -60,7 +65,8 @@ impl History {
                     tool: call.name.clone(),
                     args: call.args.clone(),
                 };
-                all.push(Committed { effect, position, call: (**call).clone(), result });
+                let call = Intent { tool: self.tool_of(position, call), ..(**call).clone() };
+                all.push(Committed { effect, position, call, result });
             }
         }
         all

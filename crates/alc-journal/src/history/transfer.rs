@@ -8,7 +8,6 @@ use serde_json::value::RawValue;
 
 use alc_ports::{Code, Failure, StoredRecord};
 
-use crate::question::question_id;
 use crate::{Address, Event, History, JOURNAL_VERSION, Record, SideEffect, Start};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,19 +47,23 @@ impl History {
         let cut = self.position_of(point)?;
         // Any prefix of a journal is a state that a crash could have left. A call that was in
         // flight at the cut keeps its result, so that the fork need not ask what became of it.
-        let in_flight: HashSet<&Address> = self.records[..cut]
-            .iter()
-            .filter(|record| matches!(record.event, Event::Intent(_) | Event::Reserved { .. }))
-            .map(|record| &record.path)
-            .collect();
+        let settles = |it: &Event| {
+            matches!(it, Event::Tool(_) | Event::Replied { .. } | Event::ModelFailed { .. })
+        };
+        let mut in_flight = HashSet::new();
+        for record in &self.records[..cut] {
+            match &record.event {
+                Event::Intent(_) | Event::Reserved { .. } => in_flight.insert(&record.path),
+                event => settles(event) && in_flight.remove(&record.path),
+            };
+        }
+        let mut unsettled = in_flight.clone();
         let asks_outcome = matches!(point, ForkPoint::Answer(_));
-        let completes = |record: &&std::sync::Arc<Record>| {
-            in_flight.contains(&record.path)
+        // After a retry or a move, the same address may have a second result.
+        let mut completes = |record: &&std::sync::Arc<Record>| {
+            settles(&record.event)
                 && !(asks_outcome && self.records[cut].path.is_under(&record.path))
-                && matches!(
-                    record.event,
-                    Event::Tool(_) | Event::Replied { .. } | Event::ModelFailed { .. }
-                )
+                && unsettled.remove(&record.path)
         };
         let is_file = |record: &&std::sync::Arc<Record>| matches!(record.event, Event::Blob(_));
         let kept: Vec<_> = self.records[1..cut]
@@ -68,8 +71,8 @@ impl History {
             .chain(self.records[cut..].iter().filter(|record| completes(record) || is_file(record)))
             .collect();
         let forked_from = Some((self.start().run_id.clone(), kept.len() + 1));
-        let start =
-            Start { run_id, seed: crate::fresh_seed(), forked_from, ..Start::clone(self.start()) };
+        let first = Start::clone(self.first_start());
+        let start = Start { run_id, seed: crate::fresh_seed(), forked_from, ..first };
         let mut history = History::begin(start, now);
         kept.into_iter().for_each(|record| history.push(record.clone()));
         let mut later_effects = self.side_effects(cut);
@@ -97,16 +100,19 @@ impl History {
                 let turns = self.trace().turns;
                 let turn = turns.iter().find(|turn| turn.index == *index);
                 let position = turn.and_then(|turn| {
-                    self.records.iter().position(|r| r.path.is_under(&turn.path.as_str().into()))
+                    let path = &Address::from(&*turn.path);
+                    let standing = self.standing().find(|it| it.1.path.is_under(path));
+                    let any = || self.records.iter().position(|it| it.path.is_under(path));
+                    standing.map(|it| it.0).or_else(any)
                 });
                 (position, format!("the run has no turn {index}: it has {}", turns.len()))
             }
             ForkPoint::Answer(id) => {
                 let position = self.records.iter().rposition(|record| {
                     matches!(record.event, Event::Answered { .. })
-                        && id
-                            .as_ref()
-                            .is_none_or(|id| id.eq_ignore_ascii_case(&question_id(&record.path)))
+                        && id.as_ref().is_none_or(|id| {
+                            id.eq_ignore_ascii_case(&self.id_of_question(&record.path))
+                        })
                 });
                 (position, "the run has no such answer to go back to; name a turn".to_owned())
             }
@@ -114,7 +120,7 @@ impl History {
         position.ok_or_else(|| Failure::new(Code::Usage, missing))
     }
 
-    /// The run and its program as one JSON document.
+    /// The run as one JSON document. `bundle` is the program that it began with.
     pub fn export(&self, bundle: &str) -> String {
         let records = self
             .records
@@ -130,7 +136,7 @@ impl History {
         serde_json::to_string_pretty(&export).expect("an export has only string keys") + "\n"
     }
 
-    /// An exported run, and its bundle.
+    /// An exported run, and the bundle that it began with.
     pub fn import(text: &str) -> Result<(History, String), Failure> {
         let invalid = |problem: String| {
             Failure::new(Code::StoreDamaged, format!("this is not an exported run: {problem}"))
@@ -156,7 +162,7 @@ impl History {
             body: body.get().to_owned(),
         });
         let history = History::of_records(&stored.collect::<Vec<_>>(), &[])?;
-        if history.start().program_hash != sha256_hex(&export.bundle) {
+        if history.first_start().program_hash != sha256_hex(&export.bundle) {
             return Err(invalid("its program is not the one that ran".to_owned()));
         }
         Ok((history, export.bundle))

@@ -182,6 +182,13 @@ fn event(record: &Record) -> Option<TraceEvent> {
             "retried",
             Value::record([("model", retry.model.as_ref().map(|it| it.label()).into())]),
         ),
+        Event::Migrated(migration) => {
+            let program = alc_ir::sha256_hex(&*migration.bundle)[..12].into();
+            (
+                "migrated",
+                Value::record([("by", migration.by.as_str().into()), ("program", program)]),
+            )
+        }
         Event::Asked { question, .. } => ("human_required", as_value(question)),
         Event::Answered { answer, by } => {
             ("answered", Value::record([("answer", as_value(answer)), ("by", by.as_str().into())]))
@@ -194,13 +201,20 @@ fn event(record: &Record) -> Option<TraceEvent> {
 impl History {
     pub fn trace(&self) -> Trace {
         let mut drafts = Drafts::default();
-        self.records.iter().for_each(|record| drafts.add(record));
+        // What was taken back stays in the trace, with its cost, unless it would pass for the outcome.
+        let without = |hidden: fn(&Event) -> bool| {
+            let all = self.records.iter().enumerate();
+            all.filter(move |it| !(hidden(&it.1.event) && self.voided.contains(&it.0)))
+                .map(|it| it.1)
+        };
+        without(|it| matches!(it, Event::Asked { .. } | Event::Judged(Ok(_))))
+            .for_each(|record| drafts.add(record));
         let mut drafts: Vec<Draft> = drafts.turns.into_values().collect();
         drafts.sort_by_cached_key(|draft| (order_of(&draft.turn.path), draft.turn.path.clone()));
         let turns: Vec<Turn> =
             drafts.into_iter().enumerate().map(|(index, draft)| draft.finish(index)).collect();
-        let mut events: Vec<TraceEvent> =
-            self.records.iter().filter_map(|record| event(record)).collect();
+        let shown = without(|it| matches!(it, Event::Emitted { kind, .. } if kind == "unverified"));
+        let mut events: Vec<TraceEvent> = shown.filter_map(|record| event(record)).collect();
         events.sort_by_cached_key(|event| order_of(&event.path));
 
         let summary = self.summary();
@@ -219,6 +233,7 @@ impl History {
             finished_at: finished.map(timestamp),
             duration_ms: ended.saturating_sub(summary.started_at),
             error: self.result().and_then(|result| result.clone().err()),
+            retryable: self.can_be_retried(),
             final_answer: self.result().and_then(|result| result.clone().ok()).unwrap_or_default(),
             unverified: events.iter().any(|event| event.kind == "unverified"),
             usage: self.usage(),

@@ -26,6 +26,9 @@ pub struct Trace {
     pub finished_at: Option<String>,
     pub duration_ms: u64,
     pub error: Option<Failure>,
+    /// It has failed at a step that could end otherwise a second time.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub retryable: bool,
     pub final_answer: Value,
     /// An answer was let through that a check had failed, or could not judge.
     pub unverified: bool,

@@ -22,6 +22,8 @@ enum Entry {
     Ready(Update),
     /// Its questions are written out only for a follower who hears it.
     Paused(Waiting),
+    /// It told of an end that a retry or a move has taken back. Its id is not used again.
+    Withdrawn,
 }
 
 #[derive(Default)]
@@ -105,6 +107,8 @@ impl Feed {
             self.folded += 1;
             self.waiting.add(record);
             if is_end && history.voided.contains(&seq) {
+                let told = 0..=self.turns.open.len();
+                self.entries.extend(told.map(|_| (seq as u64, Entry::Withdrawn)));
                 continue;
             }
             self.turns.drafts.add(record);
@@ -130,9 +134,16 @@ impl Feed {
         matches!(self.entries.last(), Some((_, Entry::Ready(Update::Finished))))
     }
 
+    /// `id`, or the last of the withdrawn updates that follow it.
+    pub fn past_withdrawn(&self, id: u64) -> u64 {
+        let later = self.entries.iter().skip(usize::try_from(id).unwrap_or(usize::MAX));
+        id + later.take_while(|entry| matches!(entry.1, Entry::Withdrawn)).count() as u64
+    }
+
     /// The update that follows the one with this id, if a record up to `horizon` brought it about.
     pub fn after(&self, id: u64, horizon: u64, history: &History) -> Option<Update> {
         match self.entries.get(usize::try_from(id).ok()?)? {
+            (_, Entry::Withdrawn) => None,
             (record, _) if *record > horizon => None,
             (_, Entry::Ready(update)) => Some(update.clone()),
             (_, Entry::Paused(waiting)) => Some(Update::Paused(waiting.questions(history))),

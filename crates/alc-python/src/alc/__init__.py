@@ -11,10 +11,11 @@ from ._options import (
     Options,
     RunOptions,
     Search,
+    Selection,
     ServeOptions,
 )
 from ._program import API_VERSION, Program, require_api
-from ._results import Event, Question, Status, Tally
+from ._results import Event, Mended, Question, Sent, Status, Tally
 from ._sync import AgentsSync, RunSync, ServerSync
 from ._tools import Call
 from ._values import File, Model
@@ -31,6 +32,7 @@ __all__ = [
     "Event",
     "File",
     "Filter",
+    "Mended",
     "Model",
     "Options",
     "Program",
@@ -39,6 +41,8 @@ __all__ = [
     "RunOptions",
     "RunSync",
     "Search",
+    "Selection",
+    "Sent",
     "ServeOptions",
     "Server",
     "ServerSync",

@@ -15,11 +15,12 @@ from ._options import (
     Remembered,
     RunOptions,
     Search,
+    Selection,
     ServeOptions,
     SessionSearch,
     StrPath,
 )
-from ._results import Event, Question, Snapshot, Tally
+from ._results import Event, Mended, Question, Sent, Snapshot, Status, Tally
 
 T = TypeVar("T")
 
@@ -79,6 +80,28 @@ class Agents(Client):
     ) -> "Run[Any]":
         """Goes on with a failed run, from the step that failed."""
         return await self._advance({"retry": {"run": run_id, "model": model}}, wait)
+
+    async def retry_failed(
+        self, *, model: str | None = None, **which: Unpack[Selection]
+    ) -> list[Mended]:
+        """Does so for each failed run of this program's agents that could end otherwise."""
+        runs = await self._begin("retry_failed", {**which, "model": model}).wait()
+        return [Mended(**run) for run in runs]
+
+    async def migrate(self, run_id: str, *, by: str | None = None, wait: bool = True) -> "Run[Any]":
+        """Moves a paused or failed run to this client's program, and goes on with it."""
+        return await self._advance({"migrate": {"run": run_id, "body": {"by": by}}}, wait)
+
+    async def migrate_all(
+        self, *, status: Status | None = None, by: str | None = None, **which: Unpack[Selection]
+    ) -> list[Mended]:
+        """Does so for each paused or failed run of this program's agents."""
+        runs = await self._begin("migrate_all", {**which, "status": status, "by": by}).wait()
+        return [Mended(**run) for run in runs]
+
+    async def request(self, run_id: str, turn: int) -> Sent:
+        """What the model was sent in the turn with this index in the trace."""
+        return Sent(**await self._begin("sent", {"run": run_id, "turn": turn}).wait())
 
     async def rollback(self, run_id: str) -> "Run[Any]":
         """Undoes a run's side effects, the last first."""

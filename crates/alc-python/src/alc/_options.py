@@ -96,6 +96,15 @@ class SessionSearch(TypedDict, total=False):
     cursor: str | None
 
 
+class Selection(TypedDict, total=False):
+    """Which runs to retry or to move. `since` is an age, such as `"2h"`."""
+
+    since: str | None
+    agent: str | None
+    concurrency: int
+    dry_run: bool
+
+
 class Pace(TypedDict, total=False):
     deps: object
     concurrency: int

@@ -41,6 +41,27 @@ class Tally(NamedTuple):
     """Why some have no result yet."""
 
 
+class Mended(NamedTuple):
+    """One of many runs that were retried or moved."""
+
+    run_id: str
+    status: Status
+    bound: dict[str, Any] | None
+    error: dict[str, str] | None
+    """Why it was left as it was."""
+
+
+class Sent(NamedTuple):
+    """What a model was sent, less secrets."""
+
+    turn: int
+    path: str
+    model: str
+    url: str | None
+    headers: dict[str, str]
+    body: str
+
+
 class Snapshot(Generic[T]):
     """A run, as it stood when the engine replied."""
 

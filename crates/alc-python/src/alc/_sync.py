@@ -15,11 +15,12 @@ from ._options import (
     Remembered,
     RunOptions,
     Search,
+    Selection,
     ServeOptions,
     SessionSearch,
     StrPath,
 )
-from ._results import Event, Question, Snapshot, Tally
+from ._results import Event, Mended, Question, Sent, Snapshot, Status, Tally
 
 T = TypeVar("T")
 
@@ -72,6 +73,28 @@ class AgentsSync(Client):
     def retry(self, run_id: str, *, model: str | None = None, wait: bool = True) -> "RunSync[Any]":
         """Goes on with a failed run, from the step that failed."""
         return self._advance({"retry": {"run": run_id, "model": model}}, wait)
+
+    def retry_failed(
+        self, *, model: str | None = None, **which: Unpack[Selection]
+    ) -> list[Mended]:
+        """Does so for each failed run of this program's agents that could end otherwise."""
+        runs = self._ask("retry_failed", {**which, "model": model}).block()
+        return [Mended(**run) for run in runs]
+
+    def migrate(self, run_id: str, *, by: str | None = None, wait: bool = True) -> "RunSync[Any]":
+        """Moves a paused or failed run to this client's program, and goes on with it."""
+        return self._advance({"migrate": {"run": run_id, "body": {"by": by}}}, wait)
+
+    def migrate_all(
+        self, *, status: Status | None = None, by: str | None = None, **which: Unpack[Selection]
+    ) -> list[Mended]:
+        """Does so for each paused or failed run of this program's agents."""
+        runs = self._ask("migrate_all", {**which, "status": status, "by": by}).block()
+        return [Mended(**run) for run in runs]
+
+    def request(self, run_id: str, turn: int) -> Sent:
+        """What the model was sent in the turn with this index in the trace."""
+        return Sent(**self._ask("sent", {"run": run_id, "turn": turn}).block())
 
     def rollback(self, run_id: str) -> "RunSync[Any]":
         """Undoes a run's side effects, the last first."""

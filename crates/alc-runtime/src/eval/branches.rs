@@ -10,7 +10,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
 use crate::context::Context;
-use crate::machine::{Flow, Machine, Stop};
+use crate::machine::{Flow, Machine, Mode, Stop};
 use crate::{Code, Failure};
 use alc_ir::evaluator::{Frame, capped, too_large};
 use alc_journal::Address;
@@ -58,6 +58,7 @@ enum Ending {
 
 impl Machine<'_> {
     fn choice(&self, path: &Address) -> Option<u64> {
+        self.meet(path, || crate::Met::Choice);
         self.journal.history().find(path, |event| match *event {
             Event::Chose(branch) => Some(branch),
             _ => None,
@@ -186,6 +187,9 @@ impl Machine<'_> {
         {
             Ending::All(results) => merge_stops(results),
             Ending::Decided(Err(stop)) => Err(stop),
+            Ending::Decided(Ok(_)) if let Mode::Replay(replaying) = self.mode => {
+                Err(replaying.differs(at.path(), "the branch that failed now succeeds".to_owned()))
+            }
             Ending::Decided(Ok(_)) => {
                 let message =
                     format!("at {}, the journal has a branch failing that now succeeds", at.path());

@@ -75,8 +75,8 @@ impl Machine<'_> {
             let record = question.or_else(|| history.decision(path));
             let recorded = record.map(|record| decision_in(&record.event));
             // An edited program is judged afresh, by what the run had done at the time.
-            let is_edited = matches!(self.mode, Mode::Replay(_))
-                && self.loaded.hash() != self.start.program_hash;
+            let is_edited = matches!(self.mode, Mode::Replay(it)
+                if it.probe.is_edited || self.loaded.hash() != self.start.program_hash);
             match recorded {
                 Some(decision) if !is_edited => return Ok(decision),
                 _ => {}
@@ -85,6 +85,7 @@ impl Machine<'_> {
             let judgement = self.bookmarks().witness.judge(self.for_rules(), records, call);
             (asks(records), judgement, recorded)
         };
+        self.meet(path, || crate::Met::Amounts(judgement.amounts.clone()));
         judgement.waive(leave.of_operator.as_deref().unwrap_or_default());
         match (&self.mode, &recorded) {
             (Mode::Live(..), _) if asks.is_none() && judgement.broken.is_empty() => {

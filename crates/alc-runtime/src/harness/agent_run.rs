@@ -53,6 +53,10 @@ pub(super) struct State {
     pub(super) was_cut_off: bool,
     /// Of the latest reply.
     pub(super) may_repair: bool,
+    /// The latest reply was to an earlier program's request, and so is its count of tokens.
+    pub(super) is_inherited: bool,
+    /// As [`alc_journal::Setback::outage`], for the call in progress.
+    pub(super) outage: Option<u64>,
     began: Option<u64>,
     max_turns: u32,
     /// The answers of the model in use that were sent back, if they fitted the output type.
@@ -129,6 +133,8 @@ impl Machine<'_> {
             summaries: 0,
             was_cut_off: false,
             may_repair: true,
+            is_inherited: false,
+            outage: None,
             began: None,
             control: Control::new(),
             repeats: Vec::new(),
@@ -297,6 +303,7 @@ impl AgentRun<'_> {
             Ok(answer) => self.examine(answer, at).await?,
             Err(failure) => (None, Err(failure)),
         };
+        self.machine.meet(at.path(), || crate::Met::Ending(verdict.clone()));
         if self.verdict_on_record(at).is_none() {
             self.machine
                 .append_at(at.path(), "", Event::Judged(verdict.clone()), Durability::Written)

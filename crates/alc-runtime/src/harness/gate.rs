@@ -5,12 +5,12 @@ use alc_ir::{HookPoint, Tool, ToolBody, ToolId, Value};
 use super::admission::{Decision, Leave};
 
 use super::inquiry::Attempt;
-use super::intent::fit_result;
-use crate::Progress;
+use super::intent::{TOO_LARGE, fit_result};
 use crate::context::Context;
 use crate::eval::{rejection, value_read};
 use crate::machine::{Flow, Machine, Mode, Request, Stop, caught};
 use crate::{Code, Failure, Ports};
+use crate::{Met, Progress};
 use alc_journal::Step;
 use alc_journal::{Answer, Breach, Event, Intent, Question, Scope, ToolOutcome};
 use alc_ports::{Durability, ToolRequest};
@@ -308,12 +308,17 @@ impl Machine<'_> {
             .harness
             .filter(|_| for_model)
             .map(|harness| self.program[harness].max_output_bytes as usize);
+        // A server that has seen a key with one call would refuse it for another.
+        let withdrawn = self.journal.history().withdrawn_call(at.path()).map(str::to_owned);
+        let own = withdrawn.as_ref().map(|_| alc_ir::short_hash(describe(&tool.name, &args)));
+        let apart = own.filter(|own| Some(own) != withdrawn.as_ref());
+        let keyed = apart.map(|own| at.path().child(Step::Named(&own), 0));
         Ok(Intent {
             tool: id,
             name: tool.name.clone(),
             args,
             body,
-            key: self.key(at.path()),
+            key: self.key(keyed.as_ref().unwrap_or(at.path())),
             confinement: cx.confinement.clone(),
             timeout_millis: cx.tool_timeout_millis.filter(|_| tool.timeout_millis.is_none()),
             max_output_bytes: cap.unwrap_or(PROGRAM_OUTPUT_BYTES),
@@ -343,6 +348,23 @@ impl Machine<'_> {
         self.live(request, cx)
     }
 
+    /// A result on record. After a move, its tool may have another type than it was checked against.
+    fn refit(&self, outcome: ToolOutcome, call: &Intent, at: &Scope) -> Flow {
+        let unfit = outcome.unfit.as_ref().filter(|it| it.as_str() != Some(TOO_LARGE));
+        let has_moved = self.journal.history().moved_to().is_some();
+        let given = outcome.result.as_ref().ok().or(unfit).filter(|_| has_moved).cloned();
+        match (given.map(|it| fit_result(&self.program[call.tool], it, call.for_model)), &self.mode)
+        {
+            (Some(Ok(value)), _) => Ok(value),
+            (Some(Err((why, _))), Mode::Replay(it))
+                if outcome.result.is_ok() && !call.for_model =>
+            {
+                Err(it.differs(at.path(), why.message))
+            }
+            _ => Ok(outcome.result?),
+        }
+    }
+
     async fn execute(
         &self,
         mut call: Intent,
@@ -355,6 +377,7 @@ impl Machine<'_> {
         let describe = || describe(&tool.name, &args);
         let request = Request::new(&path, &describe);
         let recorded = self.recorded(&request, outcome)?;
+        self.meet(&path, || Met::Tool(call.tool));
         if let ToolBody::Function(function) = tool.body {
             if recorded.is_none() {
                 self.notice(Progress::ToolStarted { tool: &tool.name, args: &args });
@@ -363,13 +386,17 @@ impl Machine<'_> {
             inner.tool_timeout_millis = tool.timeout_millis.or(cx.tool_timeout_millis);
             inner.body_of = Some(call.tool);
             let result = caught(self.call(function, vec![args.clone()], at, &inner).await)?;
-            return Ok(match recorded {
-                None => self.conclude(&request, &call, result, 0, false).await??,
-                Some(_) => fit_result(tool, result?, call.for_model).map_err(|unfit| unfit.0)?,
-            });
+            let result = match recorded {
+                None => self.conclude(&request, &call, result, 0, false).await?,
+                Some(_) => {
+                    result.and_then(|it| fit_result(tool, it, call.for_model).map_err(|it| it.0))
+                }
+            };
+            self.meet(&path, || Met::Ending(result.clone()));
+            return Ok(result?);
         }
         if let Some(outcome) = recorded {
-            return Ok(outcome.result?);
+            return self.refit(outcome, &call, at);
         }
         let ready = match self.ports().filter(|_| is_admitted) {
             Some(ports) => Ok(ports),

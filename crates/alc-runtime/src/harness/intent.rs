@@ -15,6 +15,8 @@ use alc_ports::{Counting, Durability, Reached, Response, ToolError, ToolRequest}
 
 const CONFIRMED: &str = "A person confirmed that this call took effect. Its result was lost.";
 
+pub(super) const TOO_LARGE: &str = "(too large)";
+
 /// The result as the tool's type holds it; else the failure, and what can be kept of the result.
 pub(super) fn fit_result(
     tool: &Tool,
@@ -28,7 +30,7 @@ pub(super) fn fit_result(
         )
     };
     if !value.within_limits() {
-        return Err((unfit("it is too large".to_owned()), "(too large)".into()));
+        return Err((unfit("it is too large".to_owned()), TOO_LARGE.into()));
     }
     // `read-file` and `http-get` give text, unless they meet an image or a PDF.
     if tool.builtin().is_some() && value.get(alc_ir::FILE_KEY).is_some() && for_model {

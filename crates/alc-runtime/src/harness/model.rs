@@ -6,7 +6,7 @@ use super::agent_run::AgentRun;
 use super::control::{Action, Site};
 use crate::context::Context;
 use crate::eval::rejection;
-use crate::machine::{Flow, Machine, Request, Stop};
+use crate::machine::{Flow, Machine, Mode, Request, Stop};
 use crate::{Amount, Code, Failure};
 use crate::{Ports, Progress};
 use alc_conversation::{describe, settings};
@@ -20,18 +20,11 @@ use alc_ports::{Durability, ModelError, ModelRequest, Remedy, Reply, Throttle};
 const FIRST_BACKOFF_MILLIS: u64 = 500;
 /// A vendor that asks for a longer wait is given up on.
 const LONGEST_WAIT_MILLIS: u64 = 120_000;
+const LONGEST_BACKOFF_MILLIS: u64 = 60_000;
 
 enum Attempt {
     Replied { reply: Reply, may_repair: bool },
     Failed(Setback),
-}
-
-pub(super) fn setback(error: &ModelError, retries: u32, now: u64) -> Setback {
-    let backoff = (FIRST_BACKOFF_MILLIS << retries) + fastrand::u64(..FIRST_BACKOFF_MILLIS / 2);
-    let asked = |wait: std::time::Duration| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX);
-    let wait = error.retry_after.map_or(backoff, asked);
-    let retry_at = (wait <= LONGEST_WAIT_MILLIS).then(|| now + wait);
-    Setback { failure: error.failure.clone(), retry_at, remedy: error.remedy }
 }
 
 fn may_pass(code: Code) -> bool {
@@ -54,11 +47,49 @@ impl Drop for Admission<'_> {
 }
 
 impl AgentRun<'_> {
+    /// `at` is the attempt's address, or is within it.
+    pub(super) fn setback(
+        &self,
+        error: &ModelError,
+        retries: u32,
+        at: &Scope,
+        now: u64,
+    ) -> Setback {
+        let millis =
+            |wait: std::time::Duration| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX);
+        let (asked, began) = (error.retry_after.map(millis), self.state.outage.unwrap_or(now));
+        // A fallback is quicker than a wait, and an agent can do without a summary.
+        let is_of_a_turn = |it: Address| it.is(Step::Model) && it.parent().is(Step::Turn);
+        let may_wait = self.models.len() == 1 && at.path().outwards().any(is_of_a_turn);
+        let is_refused = !error.billed && may_pass(error.failure.code);
+        let patience = self.tuning.retry_for_millis.filter(|_| may_wait && is_refused);
+        let left = patience.map(|millis| began.saturating_add(millis).saturating_sub(now));
+        let (wait, outage) = match left.filter(|left| asked.unwrap_or(0) < *left) {
+            Some(left) => {
+                let most = (now.saturating_sub(began) / 2)
+                    .clamp(FIRST_BACKOFF_MILLIS, LONGEST_BACKOFF_MILLIS);
+                (
+                    Some(fastrand::u64(most / 2..=most).max(asked.unwrap_or(0)).min(left)),
+                    Some(began),
+                )
+            }
+            None => {
+                let jitter = fastrand::u64(..FIRST_BACKOFF_MILLIS / 2);
+                let wait = asked.unwrap_or((FIRST_BACKOFF_MILLIS << retries) + jitter);
+                (Some(wait).filter(|wait| *wait <= LONGEST_WAIT_MILLIS), None)
+            }
+        };
+        let retry_at = wait.map(|wait| now + wait);
+        Setback { failure: error.failure.clone(), retry_at, remedy: error.remedy, outage }
+    }
+
     pub(super) async fn ask_model(&mut self, at: &mut Scope) -> Flow<Reply> {
+        self.state.outage = None;
         let (mut retries, mut was_sent, mut overflowed, mut detached) = (0, false, false, false);
         loop {
             let here = at.enter(Step::Model);
             self.heed_retry(&here);
+            self.heed_move(&here);
             let attempt = match self.fit(retries, &here).await? {
                 Ok(()) => {
                     let (attempt, spent) = self.attempt(retries, was_sent, &here).await?;
@@ -67,7 +98,7 @@ impl AgentRun<'_> {
                 }
                 Err(setback) => Attempt::Failed(setback),
             };
-            let Setback { failure, retry_at, remedy } = match attempt {
+            let Setback { failure, retry_at, remedy, outage } = match attempt {
                 Attempt::Failed(setback) => setback,
                 Attempt::Replied { reply, may_repair } => {
                     reply
@@ -78,6 +109,12 @@ impl AgentRun<'_> {
                     return Ok(reply);
                 }
             };
+            if let Some((began, retry_at)) = outage.zip(retry_at) {
+                self.state.outage = Some(began);
+                self.machine.wait_until(retry_at, &self.cx).await?;
+                continue;
+            }
+            let went_on = self.machine.journal.history().is_inherited(at.peek(Step::Model).path());
             match (failure.code, retry_at.filter(|_| retries < NETWORK_RETRIES)) {
                 (_, Some(_))
                     if remedy == Some(Remedy::NoAttachments)
@@ -93,6 +130,11 @@ impl AgentRun<'_> {
                 }
                 (code, Some(retry_at)) if may_pass(code) => {
                     self.machine.wait_until(retry_at, &self.cx).await?
+                }
+                // An earlier program had a fallback for this.
+                _ if went_on && self.models.len() == 1 => {
+                    retries = 0;
+                    continue;
                 }
                 (code, _) => {
                     let another_may_do = may_pass(code) || remedy.is_some();
@@ -117,6 +159,14 @@ impl AgentRun<'_> {
         if let Some(models) = substitute.filter(|models| !std::ptr::eq(*models, self.models)) {
             self.models = models;
             self.state.conversation.forget_counts(&models[0]);
+        }
+    }
+
+    /// A count of another program's prompt must not decide what a new request reserves.
+    fn heed_move(&mut self, at: &Scope) {
+        let is_inherited = self.machine.journal.history().is_inherited(at.path());
+        if std::mem::replace(&mut self.state.is_inherited, is_inherited) && !is_inherited {
+            self.state.conversation.forget_counts(&self.models[0]);
         }
     }
 
@@ -160,6 +210,9 @@ impl AgentRun<'_> {
         let hash = short_hash(format!("{}{}", self.state.conversation.hash(), settings(&sent)));
         let request =
             Request { path: at.path(), hash, describe: &|| describe(&sent), is_prompt: true };
+        if let Mode::Replay(replaying) = machine.mode {
+            replaying.probe.listener.iter().for_each(|listener| listener(at.path(), &sent));
+        }
         let settled = |event: &Event| match event {
             Event::Replied { reply, spent, may_repair } => {
                 Some((Attempt::Replied { reply: reply.clone(), may_repair: *may_repair }, *spent))
@@ -204,10 +257,14 @@ impl AgentRun<'_> {
             }
             Err(error) => {
                 machine.notice(Progress::ModelFailed { agent, failure: &error.failure });
-                let setback = setback(&error, retries, ports.clock.now());
-                let spent =
-                    if error.billed { worst } else { Amount::of_call(0, 0, Some(alc_ir::Usd(0))) };
-                (Event::ModelFailed { setback, spent, id: error.id }, Durability::Written)
+                let setback = self.setback(&error, retries, at, ports.clock.now());
+                let spent = match setback.outage {
+                    Some(_) => Amount::default(),
+                    None if error.billed => worst,
+                    None => Amount::of_call(0, 0, Some(alc_ir::Usd(0))),
+                };
+                let ModelError { id, dialect, .. } = error;
+                (Event::ModelFailed { setback, spent, id, dialect }, Durability::Written)
             }
         };
         let (attempt, spent) = settled(&event).ok_or(Stop::Cancelled)?;

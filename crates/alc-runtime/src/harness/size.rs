@@ -4,7 +4,6 @@
 use alc_ir::{Sizing, Value};
 
 use super::agent_run::AgentRun;
-use super::model::setback;
 use crate::machine::{Flow, Request, Stop};
 use crate::{Code, Failure};
 use alc_conversation::Size;
@@ -113,6 +112,7 @@ impl AgentRun<'_> {
         is_past: bool,
         retries: u32,
     ) -> Flow<Option<Result<u64, Setback>>> {
+        self.machine.meet(at.path(), || crate::Met::Count);
         let recorded = self.machine.journal.history().at(at.path()).iter().find_map(|record| {
             if let Event::Counted(count) = &record.event { Some(count.clone()) } else { None }
         });
@@ -129,7 +129,7 @@ impl AgentRun<'_> {
                 Err(Failure::new(Code::ModelTimeout, message).into())
             }
         };
-        let counted = counted.map_err(|error| setback(&error, retries, ports.clock.now()));
+        let counted = counted.map_err(|error| self.setback(&error, retries, at, ports.clock.now()));
         let Some(count) = counted.transpose() else { return Ok(None) };
         let record = Request::new(at.path(), &String::new);
         self.machine.append(&record, Event::Counted(count.clone()), Durability::Written).await?;

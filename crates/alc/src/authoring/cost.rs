@@ -50,6 +50,9 @@ struct Row<'a> {
     /// What is counted as calls, and whose own cost the bound leaves out.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     outside: BTreeSet<&'a str>,
+    /// With `:retry-for`, its counts of calls leave out the attempts that a vendor refuses.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    leaves_out_refusals: bool,
 }
 
 fn price(usd: Option<Usd>) -> String {
@@ -136,14 +139,21 @@ pub(crate) fn cost(args: &CostArgs) -> Ended {
             (bounds.of(entry.function).within(cap), retried.of(entry.function).within(cap));
         excesses.extend(args.excess(&entry.name, bound)?);
         let outside = alc_ir::outside_the_bound(program, entry);
+        let agents = program.reach(entry.function).agents;
+        let leaves_out_refusals =
+            agents.iter().any(|(_, scope, _)| scope.tuning(program).retry_for_millis.is_some());
+        let refusals = "  not counted as calls: attempts that a vendor refuses during `:retry-for`, which cost nothing";
+        let spenders =
+            outside.iter().map(|name| format!("  outside the bound: what {name} spends"));
         let caveat = Vec::from_iter(
-            outside.iter().map(|name| format!("  outside the bound: what {name} spends")),
+            leaves_out_refusals.then(|| refusals.to_owned()).into_iter().chain(spenders),
         );
         let unattended = prepared.unattended(entry);
         let damage = unattended::lines(&unattended);
         rows.push(Row {
             unattended,
             outside,
+            leaves_out_refusals,
             name: &entry.name,
             bound: bound.into(),
             with_retries: with_retries.into(),

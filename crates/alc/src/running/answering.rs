@@ -66,8 +66,8 @@ impl Continue {
 }
 
 /// Every process that a tool starts has this variable, so a model cannot answer its own gate.
-fn refuse_a_tool() -> Result<(), Error> {
-    let message = "only a person may say yes to a run, and a tool started this command";
+pub(super) fn refuse_a_tool() -> Result<(), Error> {
+    let message = "only a person may say yes to a run or move one, and a tool started this command";
     std::env::var_os("ALC_CALL_KEY").map_or(Ok(()), |_| Err(Error::new(Code::Forbidden, message)))
 }
 
@@ -142,6 +142,7 @@ impl ApproveArgs {
 pub(crate) async fn approve(args: ApproveArgs) -> Ended {
     refuse_a_tool()?;
     let (driver, id) = (args.run.driver(), &args.run.run_id);
+    driver.note_other_source(id).await;
     let pending = meant(&driver, id, args.id.as_deref(), "Approve").await?;
     driver
         .drive(id, driver.engine.answer(id, Some(&pending.id), args.answer(&pending.question)?))
@@ -150,6 +151,7 @@ pub(crate) async fn approve(args: ApproveArgs) -> Ended {
 
 pub(crate) async fn reject(args: RejectArgs) -> Ended {
     let (driver, id) = (args.run.driver(), &args.run.run_id);
+    driver.note_other_source(id).await;
     let pending = meant(&driver, id, args.id.as_deref(), "Reject").await?;
     let answer = Answer::Reject(args.reason.clone());
     driver.drive(id, driver.engine.answer(id, Some(&pending.id), answer)).await

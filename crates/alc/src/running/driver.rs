@@ -32,6 +32,24 @@ impl<'a> Driver<'a> {
         format!("alc {verb} {}{}", quoted(id), self.store.suffix())
     }
 
+    /// Whoever has edited the source may think that the run has changed with it.
+    pub(super) async fn note_other_source(&self, id: &str) {
+        let Ok(Some(path)) = self.engine.source_of(id).await else { return };
+        let Ok(compiled) = alc_build::compile_file(&path) else { return };
+        if let Some(program) = compiled.compilation.program
+            && self.engine.is_program_of(id, program).await != Ok(false)
+        {
+            return;
+        }
+        let here = std::env::current_dir().and_then(std::fs::canonicalize).unwrap_or_default();
+        let file = path.strip_prefix(here).unwrap_or(&path).to_string_lossy();
+        note(format!(
+            "note: {file} is no longer this run's program, and the run goes on with its own\n  to move it: {} {}",
+            self.command("migrate", id),
+            quoted(&file)
+        ));
+    }
+
     /// For a command that has one run.
     pub(super) async fn drive(
         &self,
@@ -71,11 +89,7 @@ impl<'a> Driver<'a> {
             };
         }
         let ended = self.report(&run);
-        if matches!(run.outcome, Outcome::Failed(_))
-            && !self.store.is_memory()
-            && !self.output.quiet
-            && self.engine.history(id).await.is_ok_and(|history| history.can_be_retried())
-        {
+        if run.trace.retryable && !self.store.is_memory() && !self.output.quiet {
             note(format!("to try that step again: {}", self.command("retry", id)));
         }
         ended

@@ -16,7 +16,10 @@ pub(crate) struct TraceArgs {
     run_id: String,
     #[command(flatten)]
     store: StoreFlag,
-    /// Print the whole trace as JSON
+    /// Print only the body of this turn's request to its model, as it was sent
+    #[arg(long, value_name = "N")]
+    request: Option<usize>,
+    /// Print the whole trace, or the whole request, as JSON
     #[arg(long)]
     json: bool,
 }
@@ -61,7 +64,16 @@ pub(super) fn age(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub(crate) async fn trace(args: TraceArgs) -> Ended {
-    let trace = Engine::new(args.store.options()).trace(&args.run_id).await?;
+    let engine = Engine::new(args.store.options());
+    if let Some(turn) = args.request {
+        let sent = engine.request(&args.run_id, turn).await?;
+        return match &sent.request.body {
+            _ if args.json => print_json(&sent),
+            body if std::io::IsTerminal::is_terminal(&std::io::stdout()) => print(inert(body)),
+            body => print(body),
+        };
+    }
+    let trace = engine.trace(&args.run_id).await?;
     if args.json { print_json(&trace) } else { print(tree(&trace)) }
 }
 

@@ -68,6 +68,10 @@ impl<'a> Checker<'a> {
             timeout_millis: self.read(keys, "timeout", Self::millis),
             tool_protocol: self.read(keys, "tool-protocol", |c, datum| c.choice(datum, PROTOCOLS)),
             reasoning: self.read(keys, "reasoning", |c, datum| c.choice(datum, Effort::NAMED)),
+            retry_for_millis: self.read(keys, "retry-for", |c, datum| match c.millis(datum)? {
+                millis @ ..=86_400_000 => Some(millis),
+                _ => c.invalid(datum, "a duration of at most `24h`"),
+            }),
         };
 
         let mut endpoints: Vec<Endpoint> = self.first_endpoint(keys, env).into_iter().collect();

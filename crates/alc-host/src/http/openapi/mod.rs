@@ -2,6 +2,7 @@
 
 mod embedded;
 mod memory;
+mod mending;
 mod schemas;
 mod sessions;
 mod upkeep;
@@ -141,7 +142,6 @@ fn run_paths() -> Value {
         "/v1/runs/{id}/events": {"parameters": id, "get": with(follow, "parameters", json!([last]))},
         "/v1/runs/{id}/approve": {"parameters": id, "post": answering("approve", "Say yes", approval)},
         "/v1/runs/{id}/reject": {"parameters": id, "post": answering("reject", "Say no", rejection)},
-        "/v1/runs/{id}/retry": {"parameters": id, "post": answering("retry", "Go on from the step that failed", request(json!({})))},
         "/v1/runs/{id}/cancel": {"parameters": id, "post": cancel},
     })
 }
@@ -166,7 +166,14 @@ fn other_paths() -> Value {
 
 pub(super) fn document(agents: &[Agent], has_tokens: bool) -> alc_ir::Value {
     let (mut paths, mut embedded) = (Map::new(), Embedded::default());
-    for group in [other_paths(), memory::paths(), sessions::paths(), run_paths(), upkeep::paths()] {
+    for group in [
+        other_paths(),
+        memory::paths(),
+        mending::paths(),
+        sessions::paths(),
+        run_paths(),
+        upkeep::paths(),
+    ] {
         paths.extend(group.as_object().cloned().unwrap_or_default());
     }
     for agent in agents {

@@ -17,7 +17,7 @@ pub(super) fn list(item: Value) -> Value {
     json!({"type": "array", "items": item})
 }
 
-fn or_null(schema: Value) -> Value {
+pub(super) fn or_null(schema: Value) -> Value {
     json!({"anyOf": [schema, {"type": "null"}]})
 }
 
