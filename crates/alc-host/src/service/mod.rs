@@ -8,6 +8,7 @@ mod filters;
 mod given;
 mod health;
 mod memory;
+mod mending;
 mod search;
 mod sessions;
 mod spending;
