@@ -8,6 +8,7 @@ mod growth;
 mod guards;
 mod lifetime;
 mod openapi;
+mod parking;
 mod partials;
 pub(crate) mod puppet;
 mod runs;

@@ -75,6 +75,15 @@ impl Call {
         self.end("stop");
     }
 
+    /// In one turn, and with no arguments.
+    pub(crate) fn use_tools(mut self, names: &[&str]) {
+        for (index, name) in names.iter().enumerate() {
+            let function = json!({"name": name, "arguments": "{}"});
+            self.send(openai::piece(json!({"index": index, "id": name, "function": function})));
+        }
+        self.end("tool_calls");
+    }
+
     pub(crate) fn use_tool(mut self, name: &str, args: Value) {
         let function = json!({"name": name, "arguments": args.to_string()});
         self.send(openai::piece(json!({"index": 0, "id": name, "function": function})));

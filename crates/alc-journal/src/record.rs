@@ -121,6 +121,8 @@ pub enum Event {
         added: Vec<Address>,
         withdrawn: Vec<Address>,
     },
+    /// The run has nothing to do until this time, and nobody need hold it.
+    Parked(u64),
     Finished(Result<Value, Failure>),
     /// The run had failed, and goes on.
     Retried(Box<Retry>),

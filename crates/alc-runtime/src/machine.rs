@@ -62,6 +62,7 @@ pub(crate) struct Machine<'a> {
     pub(crate) steps: AtomicU64,
     pub(crate) texts: Texts,
     pub(crate) stalls: Stalls,
+    pub(crate) parks_after: Option<u64>,
     /// The models that retries have put in the place of the program's.
     pub(crate) substitutes: Vec<alc_ir::Endpoint>,
     bookmarks: Mutex<Bookmarks>,
@@ -108,7 +109,8 @@ impl<'a> Machine<'a> {
             ledger,
             steps: AtomicU64::new(0),
             texts: Texts::default(),
-            stalls: Stalls::new(),
+            stalls: Stalls::new(halt.clone()),
+            parks_after: None,
             substitutes: history.substitutes().cloned().collect(),
             bookmarks: Mutex::default(),
             admitting: Default::default(),

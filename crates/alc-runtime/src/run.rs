@@ -19,7 +19,7 @@ pub enum Advanced {
     Done(Result<Value, Failure>),
     /// Its history says for what.
     Paused,
-    /// It was told to stop, and can be resumed.
+    /// It was told to stop, or is parked until the time that its history gives. It can be resumed.
     Interrupted,
 }
 
@@ -27,6 +27,9 @@ pub struct Run {
     loaded: Arc<Loaded>,
     writer: Writer,
     bookmarks: Bookmarks,
+    /// For a caller that will wake the run: it is parked when all it has to do is to wait for this
+    /// many milliseconds or more.
+    pub parks_after: Option<u64>,
 }
 
 fn program_of(journal: &alc_journal::Journal) -> Result<Arc<Loaded>, Failure> {
@@ -43,14 +46,14 @@ impl Run {
     ) -> Result<Run, Failure> {
         history.check_against(&loaded)?;
         let writer = journals.create(&loaded, history).await?;
-        Ok(Run { loaded, writer, bookmarks: Bookmarks::default() })
+        Ok(Run { loaded, writer, bookmarks: Bookmarks::default(), parks_after: None })
     }
 
     pub async fn open(journals: &Journals, id: &str) -> Result<Run, Failure> {
         let writer = journals.hold(id).await?;
         let afresh = || Ok((program_of(writer.journal())?, Bookmarks::default()));
         match writer.journal().take_kept().map_or_else(afresh, Ok) {
-            Ok((loaded, bookmarks)) => Ok(Run { loaded, writer, bookmarks }),
+            Ok((loaded, bookmarks)) => Ok(Run { loaded, writer, bookmarks, parks_after: None }),
             Err(failure) => {
                 writer.release().await;
                 Err(failure)
@@ -131,7 +134,8 @@ impl Run {
         self.append(self.history(|it| it.renewed_bound(&self.loaded)), ports.clock.now()).await?;
         self.history(|history| ports.model.already_served(&history.served()));
         let (journal, mode) = (self.writer.journal(), Mode::Live(ports, &self.writer));
-        let machine = Machine::new(&self.loaded, journal, mode, interrupt.child_token());
+        let mut machine = Machine::new(&self.loaded, journal, mode, interrupt.child_token());
+        machine.parks_after = self.parks_after;
         // The steps that bookmarks spare count too, and only a pass from the start can count them.
         let earlier = std::mem::take(&mut self.bookmarks);
         let is_sound = earlier.retries == retries && earlier.steps < MAX_STEPS / 2;
@@ -152,10 +156,16 @@ impl Run {
                 (Advanced::Paused, self.history(|history| history.pause(questions)))
             }
             Err(Stop::Aborted(failure)) => return Err(failure),
-            Err(Stop::Cancelled) => return Ok(Advanced::Interrupted),
+            Err(Stop::Cancelled) => {
+                let time = machine
+                    .stalls
+                    .parked()
+                    .filter(|it| self.history(History::wakes_at) != Some(*it));
+                (Advanced::Interrupted, time.map(Event::Parked))
+            }
         };
         // A rollback puts its own end on record.
-        let is_due = rollback.is_none() || advanced == Advanced::Paused;
+        let is_due = rollback.is_none() || !matches!(advanced, Advanced::Done(_));
         self.append(event.filter(|_| is_due), ports.clock.now()).await.map(|()| advanced)
     }
 

@@ -1,11 +1,14 @@
-//! Knows whether any branch of a run can still move, so that a wait on a channel never hangs.
+//! Knows whether any branch of a run can still move, so that a wait on a channel never hangs, and
+//! a run that only waits for a time can be put aside.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use futures_util::future::join_all;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use crate::context::Context;
+use crate::machine::{Flow, Stop};
 use alc_journal::Address;
 use alc_journal::order_of;
 
@@ -26,17 +29,23 @@ pub(crate) struct Stalls {
     pub(crate) turn: tokio::sync::Mutex<()>,
 }
 
+#[derive(Default)]
 struct State {
     /// Branches that are neither waiting here, nor waiting for branches of their own.
     moving: usize,
     paused: usize,
     waiters: Vec<Waiter>,
+    /// Those of the moving branches that have long to wait, each with its time.
+    sleepers: Vec<(u64, CancellationToken)>,
+    /// When the run next has something to do, if it was halted for having nothing.
+    parked: Option<u64>,
+    halt: CancellationToken,
 }
 
 struct Waiter {
     path: Address,
     cancel: CancellationToken,
-    has_deadline: bool,
+    deadline: Option<u64>,
     wake: oneshot::Sender<Wake>,
 }
 
@@ -46,14 +55,28 @@ impl State {
         self.waiters.drain(..).for_each(|waiter| waiter.wake.send(wake).unwrap_or_default());
     }
 
+    /// With nothing in flight, to halt the run and begin it again loses nothing.
+    fn park_if_idle(&mut self) {
+        let is_idle = !self.sleepers.is_empty()
+            && self.sleepers.len() == self.moving
+            && !self.sleepers.iter().any(|sleeper| sleeper.1.is_cancelled())
+            && !self.waiters.iter().any(|waiter| waiter.cancel.is_cancelled());
+        if is_idle {
+            let deadlines = self.waiters.iter().filter_map(|waiter| waiter.deadline);
+            self.parked = self.sleepers.iter().map(|sleeper| sleeper.0).chain(deadlines).min();
+            self.halt.cancel();
+        }
+    }
+
     fn one_stops(&mut self) {
         self.moving = self.moving.saturating_sub(1);
+        self.park_if_idle();
         if self.moving > 0 || self.waiters.iter().any(|waiter| waiter.cancel.is_cancelled()) {
             return;
         }
         if self.paused > 0 {
             self.wake_all(Wake::Pause);
-        } else if self.waiters.iter().all(|waiter| !waiter.has_deadline) {
+        } else if self.waiters.iter().all(|waiter| waiter.deadline.is_none()) {
             // One failure is enough: it cancels its siblings, or is caught and may free them.
             let first =
                 (0..self.waiters.len()).min_by_key(|index| order_of(&self.waiters[*index].path));
@@ -73,9 +96,9 @@ pub(crate) struct Siblings<'a> {
 }
 
 impl Stalls {
-    pub(crate) fn new() -> Stalls {
+    pub(crate) fn new(halt: CancellationToken) -> Stalls {
         Stalls {
-            state: Mutex::new(State { moving: 1, paused: 0, waiters: Vec::new() }),
+            state: Mutex::new(State { moving: 1, halt, ..State::default() }),
             turn: tokio::sync::Mutex::new(()),
         }
     }
@@ -87,6 +110,36 @@ impl Stalls {
     pub(crate) fn siblings(&self, running: usize) -> Siblings<'_> {
         self.state().moving += running.saturating_sub(1);
         Siblings { stalls: self, running, paused: 0 }
+    }
+
+    /// Runs them together, as siblings.
+    pub(crate) async fn all<T>(&self, all: Vec<impl Future<Output = Flow<T>>>) -> Vec<Flow<T>> {
+        let siblings = Mutex::new(self.siblings(all.len()));
+        let ended = |flow: &Flow<T>| {
+            let mut siblings = siblings.lock().unwrap_or_else(PoisonError::into_inner);
+            siblings.ended(matches!(flow, Err(Stop::Paused(_))));
+        };
+        join_all(all.into_iter().map(|one| futures_util::FutureExt::inspect(one, ended))).await
+    }
+
+    /// Counts a branch as asleep until `time`, for as long as `sleep` takes.
+    pub(crate) async fn asleep<T>(
+        &self,
+        time: u64,
+        cx: &Context,
+        sleep: impl Future<Output = T>,
+    ) -> T {
+        let sleeper = (time, cx.cancel.clone());
+        self.state().sleepers.push(sleeper.clone());
+        self.state().park_if_idle();
+        let woken = sleep.await;
+        let sleepers = &mut self.state().sleepers;
+        sleepers.iter().position(|it| *it == sleeper).map(|index| sleepers.swap_remove(index));
+        woken
+    }
+
+    pub(crate) fn parked(&self) -> Option<u64> {
+        self.state().parked
     }
 
     pub(crate) fn changed(&self) {
@@ -104,7 +157,7 @@ impl Stalls {
         state.waiters.push(Waiter {
             path: path.to_owned(),
             cancel: cx.cancel.clone(),
-            has_deadline: cx.deadline.is_some(),
+            deadline: cx.deadline,
             wake,
         });
         state.one_stops();

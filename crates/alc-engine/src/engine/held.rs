@@ -22,10 +22,25 @@ pub struct Held {
     pub(super) tools: Arc<HostTools>,
 }
 
+const LONG_WAIT_MILLIS: u64 = 2000;
+/// A run's MCP servers end when it is let go, with whatever they hold.
+const LONG_WAIT_WITH_SERVERS_MILLIS: u64 = 600_000;
+
 impl Held {
     /// Whose run it is.
     pub fn user(&self) -> Option<&str> {
         self.settings.user.as_deref()
+    }
+
+    /// For a caller that wakes runs: when this one only has long to wait, it is let go until
+    /// [`History::wakes_at`].
+    #[must_use]
+    pub fn parking(mut self) -> Held {
+        let is_of_a_server = |tool: &alc_ir::Tool| matches!(tool.body, alc_ir::ToolBody::Mcp(_));
+        let has_servers = self.run.loaded().program().tools.iter().any(is_of_a_server);
+        self.run.parks_after =
+            Some(if has_servers { LONG_WAIT_WITH_SERVERS_MILLIS } else { LONG_WAIT_MILLIS });
+        self
     }
 
     /// Lets another process advance it.

@@ -16,7 +16,8 @@ use crate::hub::ALL_RECORDS;
 #[non_exhaustive]
 pub enum Rest {
     Finished,
-    /// Even with no answer it has something to do at `deadline`, in milliseconds since 1970.
+    /// It waits for a person, or only for a time. Even with no answer it has something to do at
+    /// `deadline`, in milliseconds since 1970.
     Paused {
         deadline: Option<u64>,
     },
@@ -26,7 +27,8 @@ pub enum Rest {
 impl Rest {
     pub(crate) fn of(history: &alc_journal::History) -> Rest {
         match history.status() {
-            Status::Pending => Rest::Interrupted,
+            Status::Pending if history.wakes_at().is_none() => Rest::Interrupted,
+            Status::Pending => Rest::Paused { deadline: history.wakes_at() },
             Status::HumanRequired => Rest::Paused { deadline: history.deadline() },
             _ => Rest::Finished,
         }
@@ -100,6 +102,8 @@ impl Ticket {
         let number = JOBS.fetch_add(1, Ordering::Relaxed);
         self.service.0.hub.begin(&self.id, number, last_record, self.interrupt.clone());
         self.service.0.metrics.active.inc();
+        let is_tended = self.service.0.is_tended.load(Ordering::Relaxed);
+        let held = if is_tended { held.parking() } else { held };
         Job {
             held: Box::new(held),
             live: Box::new(Live { ticket: self, number, stalled: None, allowance }),
@@ -151,7 +155,8 @@ impl Job {
         let (advanced, history) =
             advanced.inspect_err(|error| live.stalled = Some(error.clone()))?;
         if advanced == alc_engine::Advanced::Interrupted {
-            return Ok(Rest::Interrupted);
+            let parked = |time| Rest::Paused { deadline: Some(time) };
+            return Ok(history.wakes_at().map_or(Rest::Interrupted, parked));
         }
         live.ticket.service.0.metrics.stopped(&history);
         Ok(Rest::of(&history))

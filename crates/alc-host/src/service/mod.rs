@@ -13,6 +13,7 @@ mod spending;
 mod starting;
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -44,6 +45,8 @@ pub struct Service(pub(crate) Arc<Shared>, access::Caller);
 pub(crate) struct Shared {
     agents: Vec<Agent>,
     runner: Box<dyn Runner>,
+    /// Whether a run that is parked will be woken.
+    pub(crate) is_tended: AtomicBool,
     pub(crate) places: Arc<Semaphore>,
     /// The sessions in which a run is being started, or which are being deleted.
     claimed_sessions: Mutex<HashSet<String>>,
@@ -90,6 +93,7 @@ impl Service {
             Arc::new(Shared {
                 agents,
                 runner,
+                is_tended: AtomicBool::new(false),
                 places: Arc::new(Semaphore::new(max_runs.min(Semaphore::MAX_PERMITS))),
                 claimed_sessions: Mutex::default(),
                 store,
@@ -109,7 +113,9 @@ impl Service {
     }
 
     /// From now until the drain, the runner takes up unfinished runs and keeps their deadlines.
+    /// So a run that only has long to wait is let go meanwhile.
     pub fn tend(&self) {
+        self.0.is_tended.store(true, Ordering::Relaxed);
         let service = self.clone();
         tokio::spawn(async move {
             service.0.draining.run_until_cancelled(service.0.runner.tend(&service)).await;

@@ -31,6 +31,7 @@ impl Temporal {
         grace: Duration,
         stop: impl Future<Output = ()>,
     ) -> Result<(), Error> {
+        service.0.is_tended.store(true, std::sync::atomic::Ordering::Relaxed);
         let places = service.0.places.available_permits();
         let tuner = TunerHolder::builder()
             .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(WORKFLOW_TASKS))

@@ -67,6 +67,11 @@ impl History {
         self.records.last().is_some_and(|last| last.event.is_pause())
     }
 
+    /// The time until which the run is parked.
+    pub fn wakes_at(&self) -> Option<u64> {
+        if let Event::Parked(time) = self.records.last()?.event { Some(time) } else { None }
+    }
+
     pub fn status(&self) -> Status {
         match self.result().filter(|_| !self.is_rolling_back()) {
             Some(result) => status_of(result),
@@ -81,8 +86,8 @@ impl History {
             _ if next.is_pause() => Some(Status::HumanRequired),
             Event::Finished(result) if !self.is_rolling_back() => Some(status_of(result)),
             Event::RolledBack(_) => self.result().map(status_of),
-            Event::RollbackBegan | Event::Retried(_) => Some(Status::Pending),
-            _ => self.is_paused().then_some(Status::Pending),
+            Event::RollbackBegan | Event::Retried(_) | Event::Parked(_) => Some(Status::Pending),
+            _ => (self.is_paused() || self.wakes_at().is_some()).then_some(Status::Pending),
         }
     }
 

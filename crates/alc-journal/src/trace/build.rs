@@ -173,6 +173,7 @@ fn event(record: &Record) -> Option<TraceEvent> {
             ];
             ("check", Value::record(fields))
         }
+        Event::Parked(time) => ("parked", Value::record([("until", Value::Int(*time as i64))])),
         Event::Sent { value, .. } => ("sent", value.clone()),
         Event::Received { value, .. } => ("received", value.clone()),
         Event::ModelFailed { setback, .. } | Event::Counted(Err(setback)) => {

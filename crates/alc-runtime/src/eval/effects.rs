@@ -7,7 +7,7 @@ use alc_ir::Value;
 use crate::Progress;
 use crate::context::Context;
 use crate::machine::{Flow, Machine, Request, Stop};
-use crate::{Code, Failure};
+use crate::{Code, Failure, Ports};
 use alc_ir::evaluator::wrong_type;
 use alc_journal::Address;
 use alc_journal::Step;
@@ -26,6 +26,17 @@ impl Machine<'_> {
         Ok(now.await?.as_int().unwrap_or(0) as u64)
     }
 
+    /// The time must follow from the journal: the run may be parked here, and begun again then.
+    pub(crate) async fn sleep_until(&self, time: u64, ports: &Ports, cx: &Context) -> Flow<()> {
+        let (now, wake) = (ports.clock.now(), cx.deadline.map_or(time, |it| it.min(time)));
+        let sleep = cx.cancel.run_until_cancelled(ports.clock.sleep(time.saturating_sub(now)));
+        // Beginning again goes over every record, so a longer run needs a longer wait to gain.
+        let records = self.journal.history().records().len() as u64;
+        let is_long = self.parks_after.is_some_and(|it| wake.saturating_sub(now) >= it + records);
+        let slept = if is_long { self.stalls.asleep(wake, cx, sleep).await } else { sleep.await };
+        slept.ok_or(Stop::Cancelled)
+    }
+
     /// A resume sleeps only for what is left.
     pub(super) async fn sleep(&self, millis: Value, at: &mut Scope, cx: &Context) -> Flow {
         let millis = millis.as_number().ok_or_else(|| wrong_type("a duration", &millis))? as u64;
@@ -38,8 +49,7 @@ impl Machine<'_> {
             .iter()
             .any(|record| matches!(record.event, Event::Chose(_)));
         if let (Some(ports), false) = (self.ports(), woke) {
-            let sleep = ports.clock.sleep(until.saturating_sub(ports.clock.now()));
-            cx.cancel.run_until_cancelled(sleep).await.ok_or(Stop::Cancelled)?;
+            self.sleep_until(until, ports, cx).await?;
             self.append_at(at.path(), "", Event::Chose(0), Durability::Written).await?;
         }
         Ok(Value::Null)

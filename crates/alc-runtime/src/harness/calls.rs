@@ -2,7 +2,6 @@
 
 use alc_ir::{Builtin, ContextTool, HookPoint, ToolBody, ToolId, Value};
 use alc_reader::Reading;
-use futures_util::future::join_all;
 
 use super::Caller;
 use super::agent_run::AgentRun;
@@ -189,7 +188,7 @@ impl AgentRun<'_> {
                 .iter()
                 .map(|call| self.run_call(call, at.enter(Step::Named(&call.name))))
                 .collect();
-            for (outcome, edit) in merge_stops(join_all(running).await)? {
+            for (outcome, edit) in merge_stops(self.machine.stalls.all(running).await)? {
                 match &outcome {
                     Ok(_) if was_repeating => {}
                     Ok(_) => self.state.control.succeed(),

@@ -244,16 +244,10 @@ impl AgentRun<'_> {
 
 impl<'a> Machine<'a> {
     async fn wait_until(&self, time: u64, cx: &Context) -> Flow<()> {
-        if let Some(ports) = self.ports() {
-            let millis = time.saturating_sub(ports.clock.now());
-            if millis > 0 {
-                cx.cancel
-                    .run_until_cancelled(ports.clock.sleep(millis))
-                    .await
-                    .ok_or(Stop::Cancelled)?;
-            }
+        match self.ports().filter(|ports| ports.clock.now() < time) {
+            Some(ports) => self.sleep_until(time, ports, cx).await,
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Reserves the worst case of a call, or pauses for a larger budget.
