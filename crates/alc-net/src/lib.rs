@@ -8,6 +8,8 @@ mod connector;
 mod error;
 #[cfg(feature = "reqwest")]
 pub mod for_reqwest;
+#[cfg(feature = "postgres")]
+pub mod postgres;
 mod proxy;
 mod public;
 mod response;

@@ -7,14 +7,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll, ready};
 
+use alc_net::postgres::Plain;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-pub(super) trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
-
-impl<S: AsyncRead + AsyncWrite + Send + Unpin> Socket for S {}
-
 pub(super) struct Capped {
-    pub socket: Box<dyn Socket>,
+    pub socket: Plain,
     /// In bytes. At 0, reading fails.
     pub left: Arc<AtomicUsize>,
 }

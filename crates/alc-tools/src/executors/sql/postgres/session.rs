@@ -6,16 +6,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use alc_ir::Status;
+use alc_net::postgres::in_full;
 use alc_ports::{Failure, ToolError};
 use tokio::time::timeout;
-use tokio_postgres::config::Host;
 use tokio_postgres::error::{DbError, Severity, SqlState};
-use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::{AsyncMessage, Client};
-use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::address::{Address, in_full};
-use super::capped::{Capped, Socket};
+use super::address::Address;
+use super::capped::Capped;
 use crate::executors::sql::statement::WRITES_AFTER_ALL;
 use crate::executors::sql::{WAIT_FOR_LOCK, rows};
 use crate::executors::{Fault, fault};
@@ -66,21 +64,6 @@ impl Drop for Reader {
     }
 }
 
-async fn socket(address: &Address) -> std::io::Result<(Box<dyn Socket>, &str)> {
-    match &address.host {
-        Host::Tcp(name) => {
-            let stream = tokio::net::TcpStream::connect((&**name, address.port)).await?;
-            stream.set_nodelay(true)?;
-            Ok((Box::new(stream), name))
-        }
-        #[cfg(unix)]
-        Host::Unix(folder) => {
-            let path = folder.join(format!(".s.PGSQL.{}", address.port));
-            Ok((Box::new(tokio::net::UnixStream::connect(path).await?), ""))
-        }
-    }
-}
-
 /// The server's refusal of a statement, as opposed to the end of the connection.
 fn refusal(error: &tokio_postgres::Error) -> Option<&DbError> {
     error.as_db_error().filter(|it| it.parsed_severity() == Some(Severity::Error))
@@ -109,7 +92,8 @@ impl<'a> Session<'a> {
                 .map_err(|it| address.unusable(in_full(&it)))?;
             Ok(session)
         };
-        let wait = address.settings.get_connect_timeout().copied().unwrap_or(WAIT_TO_CONNECT);
+        let wait =
+            address.server.settings.get_connect_timeout().copied().unwrap_or(WAIT_TO_CONNECT);
         let silent = |_| address.unusable(format!("it did not answer in {wait:?}"));
         timeout(wait, begin).await.map_err(silent)?
     }
@@ -119,15 +103,11 @@ impl<'a> Session<'a> {
         time: Duration,
         max_bytes: usize,
     ) -> Result<Self, Failure> {
-        let (socket, name) = socket(address).await.map_err(|error| address.unusable(error))?;
         // A cell may arrive twice, and in binary it may be longer than as text.
         let bytes_left = Arc::new(AtomicUsize::new(8 * max_bytes + OTHER_BYTES));
-        let mut connector = MakeRustlsConnect::new(address.tls()?);
-        let Ok(tls) = MakeTlsConnect::<Capped>::make_tls_connect(&mut connector, name);
         let connected =
-            address.settings.connect_raw(Capped { socket, left: bytes_left.clone() }, tls);
-        let (client, mut connection) =
-            connected.await.map_err(|it| address.unusable(in_full(&it)))?;
+            address.server.connect(|socket| Capped { socket, left: bytes_left.clone() });
+        let (client, mut connection) = connected.await.map_err(|why| address.unusable(why))?;
         let version = connection.parameter("server_version").and_then(|it| it.split(' ').next());
         let version = version.unwrap_or_default().to_owned();
         let parse_trees = Arc::<Mutex<Vec<String>>>::default();
