@@ -22,6 +22,7 @@ mod stores;
 #[path = "../support/mod.rs"]
 mod support;
 mod throughput;
+mod takeover;
 mod workflows;
 
 use std::process::ExitCode;
@@ -66,6 +67,7 @@ fn main() -> ExitCode {
         million::BENCHES,
         throughput::BENCHES,
         shared_limit::BENCHES,
+        takeover::BENCHES,
         retrieval::BENCHES,
         sandbox::BENCHES,
         editor::BENCHES,

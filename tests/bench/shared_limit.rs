@@ -5,6 +5,7 @@ mod crowd;
 
 use crate::Report;
 use crate::support::Project;
+use crate::support::postgres_server::Schema;
 use crate::support::redis_server::RedisServer;
 
 pub(crate) const BENCHES: &[crate::Bench] = &[("shared-limit", shared_limit)];
@@ -15,7 +16,8 @@ fn shared_limit(report: &mut Report) {
     let (folder, redis) = (Project::new(""), RedisServer::start());
     let sqlite = folder.path("store").display().to_string();
     let redis_url = format!("{}?lease=150ms&timeout=1min", redis.url());
-    for (name, store) in [("SQLite", sqlite), ("Redis", redis_url)] {
+    let postgres = Schema::fresh().url() + "&lease=150ms";
+    for (name, store) in [("SQLite", sqlite), ("Redis", redis_url), ("Postgres", postgres)] {
         let tally = crowd::share_limits(&store, ROUNDS, 3);
         let (unknown, faults) = (tally.unknown_outcomes, tally.faults);
         report.figure(&format!("{name}: rounds of {} processes", crowd::RUNS), ROUNDS);

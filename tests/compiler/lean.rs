@@ -106,6 +106,7 @@ fn the_lean_build_runs_its_agent_and_refuses_what_it_lacks() {
     refuses("- policy policy.json", "`sandbox`");
     refuses("- bind true", "`commands`");
     refuses(&format!("- store redis://127.0.0.1:{port}"), "redis");
+    refuses(&format!("- store postgres://127.0.0.1:{port}"), "`postgres-store`");
     assert!(!project.path(".alc").exists(), "a refused run is on record");
 
     let server = std::thread::spawn(move || {

@@ -122,6 +122,10 @@ impl Store for FaultyStore {
         self.inner.records(id, first).await
     }
 
+    async fn due(&self, agents: &[String], now: u64) -> Result<Vec<String>, Error> {
+        self.inner.due(agents, now).await
+    }
+
     async fn probe(&self) -> Result<(), Error> {
         self.inner.probe().await
     }

@@ -2,6 +2,7 @@
 
 use super::killing::kill_at_random;
 use crate::support::Project;
+use crate::support::postgres_server::Schema;
 use crate::support::redis_server::RedisServer;
 
 fn survives_kills(store: &str) {
@@ -20,4 +21,9 @@ fn kill_9_loses_no_run_and_doubles_no_side_effect_on_sqlite() {
 fn kill_9_loses_no_run_and_doubles_no_side_effect_on_redis() {
     let redis = RedisServer::start();
     survives_kills(&format!("{}?lease=200ms&timeout=1min", redis.url()));
+}
+
+#[test]
+fn kill_9_loses_no_run_and_doubles_no_side_effect_on_postgres() {
+    survives_kills(&(Schema::fresh().url() + "&lease=200ms"));
 }

@@ -7,10 +7,12 @@ use super::till::{
     wait_until_held,
 };
 use crate::support::Output;
+use crate::support::postgres_server::Schema;
 use crate::support::redis_server::RedisServer;
 
 fn on_each_store(test: impl Fn(&str)) {
     test(".alc");
+    test(&(Schema::fresh().url() + "&lease=1min"));
     let redis = RedisServer::start();
     test(&format!("{}?lease=1min&timeout=1min", redis.url()));
 }

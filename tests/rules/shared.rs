@@ -7,6 +7,7 @@ use alc_agent::{Engine, Externals, Options, Value};
 use serde_json::json;
 
 use super::crowd::{ALLOWED, LIMITS, RUNS, orders_of, program, share_limits};
+use crate::support::postgres_server::Schema;
 use crate::support::redis_server::RedisServer;
 use crate::support::{Output, Project, compile};
 
@@ -24,6 +25,11 @@ fn sixteen_processes_get_exactly_the_limit_though_killed_on_sqlite() {
 fn sixteen_processes_get_exactly_the_limit_though_killed_on_redis() {
     let redis = RedisServer::start();
     lets_exactly_the_limit_through(&format!("{}?lease=200ms&timeout=1min", redis.url()));
+}
+
+#[test]
+fn sixteen_processes_get_exactly_the_limit_though_killed_on_postgres() {
+    lets_exactly_the_limit_through(&(Schema::fresh().url() + "&lease=200ms"));
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
@@ -66,20 +72,31 @@ const DAILY: &str = ":max-total (amount 100) :per (get deps customer) :window 1d
 struct Shop {
     project: Project,
     store: String,
-    redis: Option<RedisServer>,
+    kept_in: Keeper,
+}
+
+enum Keeper {
+    Sqlite,
+    Redis(RedisServer),
+    Postgres(Schema),
 }
 
 impl Shop {
-    fn on_each_store(constraints: &str) -> [Shop; 2] {
-        [None, Some(RedisServer::start())].map(|redis| {
-            let store = redis.as_ref().map_or(".alc".into(), |it| it.url() + "?timeout=1min");
-            let shop = Shop { project: Project::new(""), store, redis };
+    fn on_each_store(constraints: &str) -> [Shop; 3] {
+        let (redis, postgres) = (RedisServer::start(), Schema::fresh());
+        [Keeper::Sqlite, Keeper::Redis(redis), Keeper::Postgres(postgres)].map(|kept_in| {
+            let store = match &kept_in {
+                Keeper::Sqlite => ".alc".into(),
+                Keeper::Redis(redis) => redis.url() + "?timeout=1min",
+                Keeper::Postgres(schema) => schema.url(),
+            };
+            let shop = Shop { project: Project::new(""), store, kept_in };
             shop.write(constraints, "(pay amount)");
             shop
         })
     }
 
-    fn refusing() -> [Shop; 2] {
+    fn refusing() -> [Shop; 3] {
         Shop::on_each_store(&refusing(DAILY))
     }
 
@@ -155,7 +172,7 @@ fn a_count_outlives_an_edit_a_rollback_and_pruning_and_is_one_customers() {
 
 #[test]
 fn a_replay_and_an_import_count_nothing() {
-    let [here, there] = Shop::refusing();
+    let [here, _, there] = Shop::refusing();
     here.pay("paid", 60).exits(0);
     here.pay("refused", 60).exits(1);
     for id in ["paid", "refused"] {
@@ -294,17 +311,25 @@ fn two_approvals_cannot_together_pass_a_rule_that_refuses() {
 fn a_call_that_the_store_cannot_count_does_not_run() {
     for shop in Shop::refusing() {
         shop.pay("first", 10).exits(0);
-        let alter = |sql: &str, command: &[&str]| match &shop.redis {
-            Some(redis) => drop(redis.command(command)),
-            None => shop.database().execute_batch(sql).unwrap(),
+        let alter = |sql: &str, command: &[&str], constraint: &str| match &shop.kept_in {
+            Keeper::Sqlite => shop.database().execute_batch(sql).unwrap(),
+            Keeper::Redis(redis) => drop(redis.command(command)),
+            Keeper::Postgres(schema) => {
+                drop(schema.sql(&format!("ALTER TABLE counted_calls {constraint}")))
+            }
         };
         alter(
             "CREATE TRIGGER full BEFORE INSERT ON counted_calls BEGIN SELECT RAISE(FAIL, 'no'); END",
             &["ACL", "SETUSER", "default", "-hvals"],
+            "ADD CONSTRAINT is_full CHECK (false) NOT VALID",
         );
         shop.pay("stopped", 20).exits(3).says("ERR_STORE");
         assert_eq!(shop.ledger(), [10]);
-        alter("DROP TRIGGER full", &["ACL", "SETUSER", "default", "+hvals"]);
+        alter(
+            "DROP TRIGGER full",
+            &["ACL", "SETUSER", "default", "+hvals"],
+            "DROP CONSTRAINT is_full",
+        );
         shop.alc("resume stopped").exits(0);
         shop.has_left(70);
     }
@@ -315,12 +340,13 @@ fn once_its_runs_are_pruned_a_customer_is_counted_and_nowhere_named() {
     let once = "(pay :once-per (get deps customer) :per (get deps customer) :otherwise refuse)";
     for shop in Shop::on_each_store(&format!(":rules ((pay {DAILY}) {once})")) {
         let is_named = || {
-            let bytes = match &shop.redis {
-                Some(redis) => {
+            let bytes = match &shop.kept_in {
+                Keeper::Postgres(schema) => schema.dump().into_bytes(),
+                Keeper::Redis(redis) => {
                     redis.command(&["CONFIG", "SET", "rdbcompression", "no"]);
                     redis.dump()
                 }
-                None => std::fs::read(shop.project.path(".alc/journal.db")).unwrap(),
+                Keeper::Sqlite => std::fs::read(shop.project.path(".alc/journal.db")).unwrap(),
             };
             String::from_utf8_lossy(&bytes).contains(CUSTOMER)
         };

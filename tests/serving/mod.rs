@@ -11,10 +11,12 @@ mod openapi;
 mod parking;
 mod partials;
 pub(crate) mod puppet;
+mod relay;
 mod runs;
 mod screening;
 pub(crate) mod server;
 mod sessions;
+mod takeover;
 mod types;
 
 use serde_json::{Value, json};

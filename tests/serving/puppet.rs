@@ -36,7 +36,11 @@ impl Puppet {
 
     #[track_caller]
     pub(crate) fn call(&self) -> Call {
-        let (mut stream, _) = eventually("the model was called", || self.listener.accept().ok());
+        eventually("the model was called", || self.next_call())
+    }
+
+    pub(crate) fn next_call(&self) -> Option<Call> {
+        let (mut stream, _) = self.listener.accept().ok()?;
         stream.set_nonblocking(false).unwrap();
         let mut reader = BufReader::new(&stream);
         let head = (&mut reader).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
@@ -47,7 +51,7 @@ impl Puppet {
         let head =
             "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n";
         stream.write_all(head.as_bytes()).unwrap();
-        Call { stream, request }
+        Some(Call { stream, request })
     }
 }
 

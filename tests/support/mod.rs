@@ -3,9 +3,12 @@
 // Each binary that includes this module uses a different part of it.
 #![allow(dead_code)]
 
+#[path = "../../crates/alc-store/tests/stores/certificate.rs"]
+mod certificate;
 #[path = "../../crates/alc-providers/tests/api/loopback.rs"]
 pub(crate) mod loopback;
 #[cfg(unix)]
+#[path = "../../crates/alc-store/tests/stores/postgres_server.rs"]
 pub(crate) mod postgres_server;
 mod project;
 #[path = "../../crates/alc-store/tests/stores/redis_server.rs"]

@@ -16,6 +16,8 @@ pub(super) struct Cluster {
     pub(super) project: Project,
     pub(super) temporal: DevServer,
     pub(super) redis: RedisServer,
+    /// That of `redis`, unless a test names another.
+    pub(super) store: String,
     _turn: MutexGuard<'static, ()>,
 }
 
@@ -32,12 +34,13 @@ impl Cluster {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let project = Project::new(include_str!("shop.al"));
         project.write("tool.sh", include_str!("tool.sh"));
-        Cluster { project, temporal: DevServer::start(), redis: RedisServer::start(), _turn }
+        let (temporal, redis) = (DevServer::start(), RedisServer::start());
+        Cluster { project, temporal, store: redis.url(), redis, _turn }
     }
 
     pub(super) fn command(&self, words: &str) -> Command {
         let mut command = self.project.command(&Vec::from_iter(words.split_whitespace()));
-        command.env("ALC_STORE", self.redis.url()).env_remove("AGENTLISP_RUNNER");
+        command.env("ALC_STORE", &self.store).env_remove("AGENTLISP_RUNNER");
         self.temporal.aim(&mut command);
         command
     }

@@ -140,3 +140,22 @@ fn a_run_goes_on_when_redis_is_back() {
     cluster.temporal.sees_the_end_of(&run, "COMPLETED");
     assert_eq!((cluster.count("pay", 1), cluster.count("ship", 1)), (1, 1));
 }
+
+#[test]
+fn on_postgres_a_run_is_parked_and_woken_and_outlives_its_worker() {
+    let mut cluster = Cluster::start();
+    cluster.store = crate::support::postgres_server::Schema::fresh().url() + "&lease=2s";
+    let dozing = "(define-workflow doze () (sleep 3s) \"Awake.\")";
+    cluster.project.write("agent.al", cluster.project.read("agent.al") + dozing);
+    let (gateway, mut first) = (cluster.gateway(), cluster.worker("--grace 0"));
+    let run = gateway.begin("doze", serde_json::json!({"inputs": {}}));
+    let is_parked = || gateway.get(&run).text.contains(r#""parked""#).then_some(());
+    crate::serving::server::eventually("the run was parked", is_parked);
+    first.signal(rustix::process::Signal::TERM);
+    first.exit_code();
+
+    let _second = cluster.worker("");
+    gateway.once(&fulfil(&gateway, 1), "success");
+    assert_eq!((cluster.count("pay", 1), cluster.count("ship", 1)), (1, 1));
+    assert_eq!(gateway.once(&run, "success")["final_answer"], "Awake.");
+}

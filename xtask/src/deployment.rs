@@ -12,8 +12,11 @@ pub(crate) fn lint() -> Result<()> {
     run(Command::new(python.with_file_name("hadolint")).arg("Dockerfile").current_dir(root()))?;
 
     let tokens = [("ALC_RUN_TOKEN", "run"), ("ALC_APPROVE_TOKEN", "approve")];
-    let mut compose = Command::new(COMPOSE.ensure()?);
-    run(compose.args(["config", "--quiet"]).envs(tokens).current_dir(root()))?;
+    for files in ["-f compose.yaml", "-f compose.yaml -f compose.postgres.yaml"] {
+        let mut compose = Command::new(COMPOSE.ensure()?);
+        compose.args(files.split(' ')).args(["config", "--quiet"]).current_dir(root());
+        run(compose.envs(tokens).env("POSTGRES_PASSWORD", "password"))?;
+    }
 
     let mut actionlint = Command::new(ACTIONLINT.ensure()?);
     run(actionlint.arg("-shellcheck").arg(SHELLCHECK.ensure()?).current_dir(root()))

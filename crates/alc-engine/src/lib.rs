@@ -30,6 +30,7 @@ pub use alc_ports::{Grouping, RunSummary, Status};
 pub use alc_runtime::Advanced;
 pub use alc_runtime::{Difference, Replay};
 pub use alc_runtime::{Observer, Progress};
+pub use alc_store::is_on_a_server;
 pub use engine::held::Held;
 pub use engine::starting::Prepared;
 pub use engine::{Engine, Forked};

@@ -103,7 +103,7 @@ impl Options {
         self
     }
 
-    /// A path, a `redis://` URL or `memory`. By default, `.alc` in the current folder.
+    /// A path, a `postgres://` or `redis://` URL, or `memory`. By default, `.alc` in the current folder.
     pub fn store(self, location: impl Into<String>) -> Options {
         Options { store: Some(location.into()), ..self }
     }

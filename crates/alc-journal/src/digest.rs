@@ -147,6 +147,7 @@ impl History {
         let result =
             if let Event::Finished(result) = &next.event { Some(result) } else { self.result() };
         let digest = (status != Status::Pending).then(|| self.digest_with(result, next.at));
-        Some(Standing { status, digest: digest.flatten(), costs: self.costs().clone() })
+        let (costs, due) = (self.costs().clone(), self.due_after(next, status));
+        Some(Standing { status, digest: digest.flatten(), costs, due })
     }
 }

@@ -140,6 +140,8 @@ impl Journals {
             digest: digest.as_ref(),
             labels: &history.labels(),
             costs: history.costs(),
+            // A fork may repeat side effects, so it waits for whoever made it.
+            due: history.due().filter(|_| history.start().forked_from.is_none()),
             bundle: SharedText { hash: loaded.hash(), text: loaded.bundle() },
             texts: &texts,
             records: &records,

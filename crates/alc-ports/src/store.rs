@@ -31,6 +31,10 @@ pub trait Store: Memory {
     /// Of all the runs that the query finds, whatever its words, its order and its page.
     async fn sums(&self, query: &RunQuery, by: Grouping) -> Result<Sums, Failure>;
 
+    /// The ids of these agents' runs that are [due](Standing::due) by then, and that nobody holds.
+    /// Those that have been due for longest come first.
+    async fn due(&self, agents: &[String], now_millis: u64) -> Result<Vec<String>, Failure>;
+
     /// Fails if a record could not be added now.
     async fn probe(&self) -> Result<(), Failure>;
 
@@ -96,6 +100,8 @@ pub struct NewRun<'a> {
     /// See [`labels`](crate::labels). They never change.
     pub labels: &'a [String],
     pub costs: &'a Costs,
+    /// As [`Standing::due`].
+    pub due: Option<u64>,
     pub bundle: SharedText<'a>,
     /// What its first record leaves out.
     pub texts: &'a [SharedText<'a>],
@@ -116,6 +122,8 @@ pub struct Standing {
     pub digest: Option<Digest>,
     /// They take the place of the last.
     pub costs: Costs,
+    /// From when a server should advance the run, in milliseconds since 1970.
+    pub due: Option<u64>,
 }
 
 /// What a list needs of a run, so that it reads no journal.

@@ -9,6 +9,7 @@ pub(crate) struct Indexed {
     pub(crate) digest: Option<Digest>,
     pub(crate) labels: Vec<String>,
     pub(crate) costs: Costs,
+    pub(crate) due: Option<u64>,
 }
 
 impl Indexed {
@@ -18,7 +19,7 @@ impl Indexed {
         let Ok(history) = History::decode(run) else {
             let labels =
                 alc_ports::labels(summary.user.as_deref(), summary.session.as_deref(), &[]);
-            return Indexed { summary, digest: None, labels, costs: Costs::new() };
+            return Indexed { summary, digest: None, labels, costs: Costs::new(), due: None };
         };
         let RunSummary { user, session, .. } = history.summary();
         Indexed {
@@ -26,6 +27,7 @@ impl Indexed {
             digest: history.digest(),
             labels: history.labels(),
             costs: history.costs().clone(),
+            due: history.due(),
         }
     }
 }

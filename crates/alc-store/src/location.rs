@@ -6,6 +6,7 @@ use alc_ports::{Code, Failure};
 
 pub(crate) enum Location {
     Memory,
+    Postgres,
     Redis,
     Local(Local),
 }
@@ -21,14 +22,17 @@ impl Location {
     pub(crate) fn parse(text: &str) -> Result<Location, Failure> {
         // A URL may hold a password, so no message repeats the text.
         let usage = |problem: &str| {
-            let message = format!("{problem}: a store is a path, a `redis://` URL or `memory`");
+            let message = format!(
+                "{problem}: a store is a path, a `postgres://` or `redis://` URL, or `memory`"
+            );
             Failure::new(Code::Usage, message)
         };
         let scheme = text.trim_start().split_once(':').map(|(scheme, _)| scheme.to_lowercase());
         match scheme.as_deref() {
             None if text == "memory" => return Ok(Location::Memory),
-            Some("redis") => return Ok(Location::Redis),
-            Some("rediss") => return Err(usage("Redis over TLS needs a local tunnel")),
+            Some("redis" | "rediss") => return Ok(Location::Redis),
+            Some("postgres" | "postgresql") => return Ok(Location::Postgres),
+            Some(driven) if driven.starts_with("postgresql+") => return Ok(Location::Postgres),
             Some(_) if text.contains("://") => return Err(usage("this kind of URL is unknown")),
             _ => {}
         }

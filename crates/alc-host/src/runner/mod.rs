@@ -29,7 +29,7 @@ pub trait Runner: Send + Sync + 'static {
         Ok(())
     }
 
-    /// Takes up the runs that an earlier process left, and wakes those whose deadlines pass. It is
-    /// dropped when the service drains.
+    /// Takes up the runs that another process left, and wakes those whose deadlines pass: see
+    /// [`Service::due`]. It is dropped when the service drains.
     async fn tend(&self, service: &Service);
 }

@@ -124,9 +124,16 @@ impl Service {
                     shared.hub.interrupt(id);
                     tokio::time::sleep(Duration::from_millis(10)).await;
                 }
-                alc_journal::cancel(&shared.journals, id, &by, SystemClock.now()).await
+                let cancelled =
+                    alc_journal::cancel(&shared.journals, id, &by, SystemClock.now()).await;
+                if cancelled.as_ref().is_err_and(is_busy) {
+                    service.ask_to_halt(id).await?;
+                }
+                cancelled
             };
-            patiently(is_busy, attempt).await?;
+            let cancelled = patiently(is_busy, attempt).await;
+            service.stop_asking_to_halt(id).await;
+            cancelled?;
             let history = service.history(id).await?;
             let trace = service.trace_of(&history);
             if !was_finished {

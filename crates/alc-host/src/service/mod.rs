@@ -10,6 +10,7 @@ mod memory;
 mod search;
 mod sessions;
 mod spending;
+mod sharing;
 mod starting;
 
 use std::collections::HashSet;

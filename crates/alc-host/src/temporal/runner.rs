@@ -57,12 +57,16 @@ impl Temporal {
         paused_too: bool,
         told: &mut HashMap<String, usize>,
     ) -> Result<(), Error> {
-        let mut runs = service.unfinished().await?;
-        runs.retain(|run| paused_too || run.status == Status::Pending);
-        runs.sort_by_key(|run| (run.status != Status::Pending, run.started_at));
+        let ids = if paused_too {
+            let mut runs = service.unfinished().await?;
+            runs.sort_by_key(|run| (run.status != Status::Pending, run.started_at));
+            runs.into_iter().map(|run| run.id).collect()
+        } else {
+            service.due().await?
+        };
         let (earlier, mut swept) = (std::mem::take(told), Ok(()));
-        for run in runs {
-            let read = service.0.journals.read(&run.id).await.map(|journal| {
+        for id in ids {
+            let read = service.0.journals.read(&id).await.map(|journal| {
                 journal.with_feed(|feed, history| {
                     let is_due =
                         history.start().request().is_some() && !history.status().is_finished();
@@ -72,12 +76,10 @@ impl Temporal {
             // One run that is damaged, or that Temporal refuses, does not hold up the others.
             match read {
                 Ok(None) => {}
-                Ok(Some(pauses)) => {
-                    match self.tell(&run.id, earlier.get(&run.id) != Some(&pauses)).await {
-                        Ok(()) => drop(told.insert(run.id, pauses)),
-                        Err(error) => swept = Err(error),
-                    }
-                }
+                Ok(Some(pauses)) => match self.tell(&id, earlier.get(&id) != Some(&pauses)).await {
+                    Ok(()) => drop(told.insert(id, pauses)),
+                    Err(error) => swept = Err(error),
+                },
                 Err(error) if error.code == Code::Store => return Err(error),
                 Err(_) => {}
             }

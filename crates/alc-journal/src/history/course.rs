@@ -33,6 +33,10 @@ impl Course {
 }
 
 impl Event {
+    fn wake(&self) -> Option<u64> {
+        if let Event::Parked(time) = self { Some(*time) } else { None }
+    }
+
     pub(crate) fn is_pause(&self) -> bool {
         matches!(self, Event::Paused(_) | Event::PausedAgain { .. })
     }
@@ -69,7 +73,7 @@ impl History {
 
     /// The time until which the run is parked.
     pub fn wakes_at(&self) -> Option<u64> {
-        if let Event::Parked(time) = self.records.last()?.event { Some(time) } else { None }
+        self.records.last()?.event.wake()
     }
 
     pub fn status(&self) -> Status {
@@ -88,6 +92,30 @@ impl History {
             Event::RolledBack(_) => self.result().map(status_of),
             Event::RollbackBegan | Event::Retried(_) | Event::Parked(_) => Some(Status::Pending),
             _ => (self.is_paused() || self.wakes_at().is_some()).then_some(Status::Pending),
+        }
+    }
+
+    /// From when a server should advance the run. One that no server began is left to whoever did.
+    pub fn due(&self) -> Option<u64> {
+        self.due_with(self.status(), self.wakes_at(), || self.deadline())
+    }
+
+    /// The same, once `next` has given the run this status.
+    pub(crate) fn due_after(&self, next: &Record, status: Status) -> Option<u64> {
+        self.due_with(status, next.event.wake(), || self.deadline_after(next))
+    }
+
+    fn due_with(
+        &self,
+        status: Status,
+        wake: Option<u64>,
+        deadline: impl FnOnce() -> Option<u64>,
+    ) -> Option<u64> {
+        self.start.request()?;
+        match status {
+            Status::Pending => wake.or(Some(self.started_at())),
+            Status::HumanRequired => deadline(),
+            _ => None,
         }
     }
 

@@ -130,8 +130,19 @@ impl History {
 
     /// The earliest deadline of those.
     pub fn deadline(&self) -> Option<u64> {
-        let Questions { deadlines, waiting, .. } = &self.questions;
-        deadlines.iter().filter(|it| waiting.0.contains(it.0)).map(|it| *it.1).min()
+        self.deadline_among(&self.questions.waiting)
+    }
+
+    fn deadline_among(&self, waiting: &Waiting) -> Option<u64> {
+        self.questions.deadlines.iter().filter(|it| waiting.0.contains(it.0)).map(|it| *it.1).min()
+    }
+
+    /// The same, once `pause` is on record.
+    pub(super) fn deadline_after(&self, pause: &Record) -> Option<u64> {
+        self.questions.deadlines.iter().next()?;
+        let mut waiting = self.questions.waiting.clone();
+        waiting.add(pause);
+        self.deadline_among(&waiting)
     }
 
     /// What puts on record that the run waits on `questions`, and on each unknown outcome. `None`

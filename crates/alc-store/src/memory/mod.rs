@@ -28,6 +28,8 @@ struct Contents {
     runs: HashMap<String, Run>,
     /// Each run's start and id.
     order: BTreeSet<(u64, String)>,
+    /// When each run is due that ever will be, and its id.
+    dues: BTreeSet<(u64, String)>,
     /// By hash, each with how many runs have it.
     texts: HashMap<String, (Arc<str>, usize)>,
     spaces: BTreeMap<String, Space>,
@@ -40,6 +42,7 @@ struct Run {
     digest: Option<Digest>,
     labels: Vec<String>,
     costs: Costs,
+    due: Option<u64>,
     hashes: Vec<String>,
     fence: u64,
     held: bool,
@@ -93,6 +96,14 @@ impl Contents {
         self.runs.get_mut(id).ok_or_else(|| refusal::unknown(id))
     }
 
+    fn set_due(&mut self, id: &str, due: Option<u64>) -> Result<(), Failure> {
+        if let Some(earlier) = std::mem::replace(&mut self.run(id)?.due, due) {
+            self.dues.remove(&(earlier, id.to_owned()));
+        }
+        self.dues.extend(due.map(|time| (time, id.to_owned())));
+        Ok(())
+    }
+
     /// One transaction on the counts.
     fn with_counts<T>(
         &mut self,
@@ -137,7 +148,9 @@ impl Store for MemoryStore {
         contents.order.insert((run.summary.started_at, id.clone()));
         let hashes = run.texts.iter().chain([&run.bundle]).map(|it| it.hash.to_owned()).collect();
         let (digest, labels, costs) = (run.digest.cloned(), run.labels.to_vec(), run.costs.clone());
-        let run = Run { stored, digest, labels, costs, hashes, fence: 0, held: false };
+        contents.dues.extend(run.due.map(|time| (time, id.clone())));
+        let run =
+            Run { stored, digest, labels, costs, due: run.due, hashes, fence: 0, held: false };
         Ok(self.hold(contents.runs.entry(id.clone()).or_insert(run)))
     }
 
@@ -187,6 +200,13 @@ impl Store for MemoryStore {
         Ok(sums)
     }
 
+    async fn due(&self, agents: &[String], now_millis: u64) -> Result<Vec<String>, Failure> {
+        let contents = self.contents();
+        let is_wanted = |run: &Run| !run.held && agents.contains(&run.stored.summary.agent_name);
+        let due = contents.dues.iter().take_while(|(time, _)| *time <= now_millis).map(|it| &it.1);
+        Ok(due.filter(|id| contents.runs.get(*id).is_some_and(is_wanted)).cloned().collect())
+    }
+
     async fn probe(&self) -> Result<(), Failure> {
         Ok(())
     }
@@ -195,6 +215,7 @@ impl Store for MemoryStore {
         let mut contents = self.contents();
         let started_at = contents.free_run(id)?.stored.summary.started_at;
         contents.order.remove(&(started_at, id.to_owned()));
+        contents.set_due(id, None)?;
         for hash in contents.runs.remove(id).into_iter().flat_map(|run| run.hashes) {
             match contents.texts.get_mut(&hash) {
                 Some((_, users @ 2..)) => *users -= 1,
@@ -235,6 +256,7 @@ impl MemoryLease {
             let run = contents.run(&self.id)?;
             (run.stored.summary.status, run.digest) = (standing.status, standing.digest.clone());
             run.costs = standing.costs.clone();
+            contents.set_due(&self.id, standing.due)?;
         }
         Ok(Counted::Appended)
     }

@@ -2,8 +2,8 @@
 
 use alc_ports::{CountLimit, Failure};
 
-use super::lease::Claim;
-use crate::counts::{Addition, fresh_secret, keyed_hash, stamp, window_start};
+use super::lease::Caller;
+use crate::counts::{Addition, fresh_secret, stamp, window_start};
 
 pub(super) struct Encoder {
     secret: String,
@@ -15,12 +15,12 @@ fn or_empty(number: Option<impl ToString>) -> String {
 
 impl Encoder {
     /// The secret is read each time, so a store that was emptied never has two in use.
-    pub(super) async fn of(claim: &Claim) -> Result<Encoder, Failure> {
-        Ok(Encoder { secret: claim.run("secret", fresh_secret()).await? })
+    pub(super) async fn of(caller: &Caller) -> Result<Encoder, Failure> {
+        Ok(Encoder { secret: caller.run("secret", fresh_secret()).await? })
     }
 
     pub(super) fn hash(&self, text: &str) -> String {
-        format!("{:032x}", u128::from_be_bytes(keyed_hash(&self.secret, text)))
+        crate::remote::keyed_name(&self.secret, text)
     }
 
     pub(super) fn limits(&self, limits: &[CountLimit], now_millis: u64) -> String {

@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 
-use alc_ports::{Code, Failure};
+use alc_ports::Failure;
 
 use super::server::Server;
 
-const NEEDED: &str =
-    "it needs `appendonly yes`, `appendfsync always` and `maxmemory-policy noeviction`";
+const NEEDED: &str = "`appendonly yes`, `appendfsync always` and `maxmemory-policy noeviction`";
 
 fn faults(settings: &HashMap<String, String>) -> Vec<String> {
     let value = |name: &str| settings.get(name).map_or("unknown", String::as_str);
@@ -25,7 +24,7 @@ fn faults(settings: &HashMap<String, String>) -> Vec<String> {
 impl Server {
     /// It is asked before each side effect, since an operator can change its settings at any time.
     pub(super) async fn check_durability(&self) -> Result<(), Failure> {
-        if self.settings.accepts_loss {
+        if self.settings.options.accepts_loss {
             return Ok(());
         }
         let problem = match self.configuration(&["*append*", "maxmemory*"]).await? {
@@ -33,10 +32,6 @@ impl Server {
             Some(settings) => format!("has {}", faults(&settings).join(" and ")),
             None => "does not show its settings".to_owned(),
         };
-        let message = format!(
-            "no side effect runs on {}, which could forget it and so repeat it. The server {problem}; {NEEDED}. To accept the risk, add `accept-loss=yes` to the URL",
-            self.settings.name
-        );
-        Err(Failure::new(Code::Store, message))
+        Err(crate::remote::may_forget(&self.settings.name, &problem, NEEDED))
     }
 }

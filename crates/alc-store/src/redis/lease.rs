@@ -1,9 +1,6 @@
 //! A hold on a run in Redis, which lasts for as long as a background task renews it.
 
-use std::collections::HashSet;
-
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use alc_ir::Quantity;
 use alc_ports::{Code, Failure};
@@ -16,48 +13,17 @@ use super::counts::Encoder;
 use super::server::Server;
 use super::{NO_ARGUMENTS, encode, standing_fields};
 use crate::counts::{additions, most_swept, stamp};
+use crate::remote::Claim;
 
-/// The runs that one store object holds.
-///
-/// Redis excludes other stores, and this set excludes our own tasks. So a lease of ours that we
-/// could not release, because Redis was away, never stands in our way.
-pub(super) struct Holder {
-    id: String,
-    claims: AtomicU64,
-    held: Mutex<HashSet<String>>,
-}
-
-impl Holder {
-    pub(super) fn new() -> Holder {
-        Holder { id: alc_journal::fresh_seed(), claims: AtomicU64::new(0), held: Mutex::default() }
-    }
-
-    fn held(&self) -> MutexGuard<'_, HashSet<String>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// None if one of our own tasks holds the run.
-    pub(super) fn claim(self: &Arc<Self>, server: &Arc<Server>, id: &str) -> Option<RedisLease> {
-        self.held().insert(id.into()).then(|| {
-            let token = format!("{}/{}", self.id, self.claims.fetch_add(1, Ordering::Relaxed));
-            RedisLease {
-                holder: Arc::clone(self),
-                claim: Claim { server: Arc::clone(server), id: id.into(), token },
-                fence: 0,
-                renewal: None,
-            }
-        })
-    }
-}
-
+/// Runs scripts in the name of one claim.
 #[derive(Clone)]
-pub(super) struct Claim {
+pub(super) struct Caller {
     server: Arc<Server>,
     id: String,
     token: String,
 }
 
-impl Claim {
+impl Caller {
     pub(super) async fn run<T: FromRedisValue>(
         &self,
         operation: &str,
@@ -68,7 +34,7 @@ impl Claim {
 
     async fn keep_renewing(self) {
         loop {
-            tokio::time::sleep(self.server.settings.lease / 3).await;
+            tokio::time::sleep(self.server.settings.options.lease / 3).await;
             let renewed = self.run::<()>("renew", NO_ARGUMENTS).await;
             if renewed.is_err_and(|failure| failure.code == Code::RunBusy) {
                 return;
@@ -83,18 +49,19 @@ impl Claim {
 }
 
 pub(super) struct RedisLease {
-    holder: Arc<Holder>,
-    pub(super) claim: Claim,
+    _claim: Claim,
+    caller: Caller,
     fence: u64,
-    /// Some from when Redis grants the claim until it is released.
+    /// Until it is released.
     renewal: Option<AbortHandle>,
 }
 
 impl RedisLease {
-    pub(super) fn granted(mut self, fence: u64) -> Box<dyn Lease> {
-        self.fence = fence;
-        self.renewal = Some(tokio::spawn(self.claim.clone().keep_renewing()).abort_handle());
-        Box::new(self)
+    pub(super) fn granted(server: &Arc<Server>, claim: Claim, fence: u64) -> Box<dyn Lease> {
+        let caller =
+            Caller { server: server.clone(), id: claim.id.clone(), token: claim.token.clone() };
+        let renewal = Some(tokio::spawn(caller.clone().keep_renewing()).abort_handle());
+        Box::new(RedisLease { _claim: claim, caller, fence, renewal })
     }
 
     /// How durable a reply makes a record is the server's setting, `appendfsync`.
@@ -106,17 +73,18 @@ impl RedisLease {
         durability: Durability,
     ) -> Result<Counted, Failure> {
         if durability == Durability::BeforeEffect {
-            self.claim.server.check_durability().await?;
+            self.caller.server.check_durability().await?;
         }
-        let standing = standing.map(|it| standing_fields(it.status, it.digest.as_ref(), &it.costs));
+        let standing =
+            standing.map(|it| standing_fields(it.status, it.digest.as_ref(), &it.costs, it.due));
         let arguments = (record.seq, encode(record), own, standing);
-        let refusal: Option<Vec<u128>> = self.claim.run(operation, arguments).await?;
+        let refusal: Option<Vec<u128>> = self.caller.run(operation, arguments).await?;
         Ok(refusal.map(quantities).map_or(Counted::Appended, Counted::Refused))
     }
 
-    fn stop_renewing(&mut self) -> Option<Claim> {
+    fn stop_renewing(&mut self) -> Option<Caller> {
         self.renewal.take()?.abort();
-        Some(self.claim.clone())
+        Some(self.caller.clone())
     }
 }
 
@@ -146,7 +114,7 @@ impl Lease for RedisLease {
         durability: Durability,
         counting: Counting<'_>,
     ) -> Result<Counted, Failure> {
-        let encoder = Encoder::of(&self.claim).await?;
+        let encoder = Encoder::of(&self.caller).await?;
         match counting {
             Counting::Add { call, limits, now_millis: now } => {
                 let additions = additions(limits, now);
@@ -167,24 +135,23 @@ impl Lease for RedisLease {
         limits: &[CountLimit],
         now_millis: u64,
     ) -> Result<Vec<Quantity>, Failure> {
-        let limits = Encoder::of(&self.claim).await?.limits(limits, now_millis);
-        self.claim.run("used", limits).await.map(quantities)
+        let limits = Encoder::of(&self.caller).await?.limits(limits, now_millis);
+        self.caller.run("used", limits).await.map(quantities)
     }
 
     async fn release(mut self: Box<Self>) {
-        if let Some(claim) = self.stop_renewing() {
-            claim.release().await;
+        if let Some(caller) = self.stop_renewing() {
+            caller.release().await;
         }
     }
 }
 
 impl Drop for RedisLease {
     fn drop(&mut self) {
-        self.holder.held().remove(&self.claim.id);
-        if let Some(claim) = self.stop_renewing()
+        if let Some(caller) = self.stop_renewing()
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
-            runtime.spawn(claim.release());
+            runtime.spawn(caller.release());
         }
     }
 }

@@ -23,7 +23,7 @@ impl RedisStore {
                 };
                 let fields = found.as_ref().map(|(length, it)| {
                     let standing =
-                        standing_fields(it.summary.status, it.digest.as_ref(), &it.costs);
+                        standing_fields(it.summary.status, it.digest.as_ref(), &it.costs, it.due);
                     (length, owner_fields(&it.summary, &it.labels), standing)
                 });
                 self.server.run::<()>("enlist", &id, "", fields).await?;

@@ -20,7 +20,8 @@ use alc_ports::{
 use async_trait::async_trait;
 
 use crate::refusal;
-use lease::Holder;
+use crate::remote::{Claim, Holder};
+use lease::RedisLease;
 use server::NO_ARGUMENTS;
 use server::Server;
 use settings::Settings;
@@ -36,16 +37,18 @@ type Summary = (String, String, u64, Option<String>, Option<String>);
 /// The most runs that one script looks at, so that it holds the server up for a millisecond or two.
 const MOST_AT_ONCE: usize = 250;
 
-/// The status, whether it is an end, the digest's row and words, the dollars, and the costs.
-/// What is missing is empty.
+/// The status, whether it is an end, the digest's row and words, the dollars, the costs, and when
+/// it is due. What is missing is empty.
 fn standing_fields<'a>(
     status: Status,
     digest: Option<&'a Digest>,
     costs: &Costs,
-) -> (&'static str, bool, (&'a str, &'a str), u64, String) {
+    due: Option<u64>,
+) -> (&'static str, bool, (&'a str, &'a str), u64, String, String) {
     let digest = digest.map_or(("", ""), |it| (&it.row, it.words.as_deref().unwrap_or_default()));
     let json = Value::of(costs).unwrap_or_default().to_json();
-    (status.name(), status.is_finished(), digest, alc_ports::total(costs).usd.0, json)
+    let due = due.map(|time| time.to_string()).unwrap_or_default();
+    (status.name(), status.is_finished(), digest, alc_ports::total(costs).usd.0, json, due)
 }
 
 /// The user, the session and the labels. A name that is there has `=` before it.
@@ -68,8 +71,17 @@ impl RedisStore {
     /// Writes nothing to a new store: the version key arrives with the first run or memory.
     pub(crate) async fn open(url: &str) -> Result<RedisStore, Failure> {
         let server = Arc::new(Server::new(Settings::parse(url)?));
-        let store = RedisStore { server, holder: Arc::new(Holder::new()) };
+        let store = RedisStore { server, holder: Holder::new() };
         store.migrate().await.map(|()| store)
+    }
+
+    async fn run_as<T: redis::FromRedisValue>(
+        &self,
+        claim: &Claim,
+        operation: &str,
+        arguments: impl redis::ToRedisArgs,
+    ) -> Result<T, Failure> {
+        self.server.run(operation, &claim.id, &claim.token, arguments).await
     }
 
     fn decoded(
@@ -100,20 +112,20 @@ impl RedisStore {
 impl Store for RedisStore {
     async fn create(&self, run: NewRun<'_>) -> Result<Box<dyn Lease>, Failure> {
         let RunSummary { id, agent_name, status, started_at, .. } = run.summary;
-        let lease = self.holder.claim(&self.server, id).ok_or_else(|| refusal::exists(id))?;
+        let claim = self.holder.claim(id).ok_or_else(|| refusal::exists(id))?;
         let records: Vec<String> = run.records.iter().map(encode).collect();
         let texts = [&run.bundle].into_iter().chain(run.texts).map(|it| (it.hash, it.text));
         let (owner, texts) = (owner_fields(run.summary, run.labels), Vec::from_iter(texts));
-        let standing = standing_fields(*status, run.digest, run.costs);
+        let standing = standing_fields(*status, run.digest, run.costs, run.due);
         let arguments = (agent_name, started_at, owner, standing, texts.len(), texts, records);
-        let fence = lease.claim.run("create", arguments).await?;
-        Ok(lease.granted(fence))
+        let fence = self.run_as(&claim, "create", arguments).await?;
+        Ok(RedisLease::granted(&self.server, claim, fence))
     }
 
     async fn acquire(&self, id: &str) -> Result<Box<dyn Lease>, Failure> {
-        let lease = self.holder.claim(&self.server, id).ok_or_else(|| refusal::busy(id))?;
-        let fence = lease.claim.run("acquire", NO_ARGUMENTS).await?;
-        Ok(lease.granted(fence))
+        let claim = self.holder.claim(id).ok_or_else(|| refusal::busy(id))?;
+        let fence = self.run_as(&claim, "acquire", NO_ARGUMENTS).await?;
+        Ok(RedisLease::granted(&self.server, claim, fence))
     }
 
     async fn read(&self, id: &str) -> Result<StoredRun, Failure> {
@@ -143,12 +155,26 @@ impl Store for RedisStore {
         self.summed(query, by).await
     }
 
+    async fn due(&self, agents: &[String], now_millis: u64) -> Result<Vec<String>, Failure> {
+        let mut due = Vec::new();
+        for skipped in (0_usize..).step_by(MOST_AT_ONCE) {
+            let asked = (now_millis, skipped, MOST_AT_ONCE);
+            let (looked_at, free): (usize, Vec<(String, String)>) =
+                self.server.run("due", "", &self.holder.id, asked).await?;
+            due.extend(free.into_iter().filter(|run| agents.contains(&run.1)).map(|run| run.0));
+            if looked_at < MOST_AT_ONCE {
+                break;
+            }
+        }
+        Ok(self.holder.without_own(due))
+    }
+
     async fn probe(&self) -> Result<(), Failure> {
         self.server.run("probe", "", "", NO_ARGUMENTS).await
     }
 
     async fn delete(&self, id: &str) -> Result<(), Failure> {
-        let lease = self.holder.claim(&self.server, id).ok_or_else(|| refusal::busy(id))?;
-        lease.claim.run("delete", NO_ARGUMENTS).await
+        let claim = self.holder.claim(id).ok_or_else(|| refusal::busy(id))?;
+        self.run_as(&claim, "delete", NO_ARGUMENTS).await
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use alc_net::tls::{self, Socket};
 use alc_ports::Failure;
 use redis::aio::MultiplexedConnection;
 use redis::{
@@ -41,13 +42,13 @@ impl Server {
         token: &str,
         arguments: impl ToRedisArgs,
     ) -> Result<T, Failure> {
-        let Settings { prefix, lease, expiry, .. } = &self.settings;
+        let Settings { prefix, options, expiry, .. } = &self.settings;
         let expiry = expiry.unwrap_or_default().as_millis() as u64;
         let mut call = SCRIPT.arg((
             operation,
             crate::FORMAT_VERSION,
             prefix,
-            lease.as_millis() as u64,
+            options.lease.as_millis() as u64,
             expiry,
             id,
             token,
@@ -84,7 +85,7 @@ impl Server {
         &self,
         send: impl Fn(MultiplexedConnection) -> F,
     ) -> Result<RedisResult<T>, Failure> {
-        let Settings { name, timeout, .. } = &self.settings;
+        let (name, timeout) = (&self.settings.name, self.settings.options.timeout);
         let sent_at_most_twice = async {
             match self.send(&send).await {
                 // The connection may have died long ago, with a server that is back by now.
@@ -92,9 +93,9 @@ impl Server {
                 result => result,
             }
         };
-        tokio::time::timeout(*timeout, sent_at_most_twice).await.map_err(|_| {
+        tokio::time::timeout(timeout, sent_at_most_twice).await.map_err(|_| {
             self.disconnect();
-            refusal::unavailable(name, format_args!("it gave no answer in {timeout:?}"))
+            crate::remote::silent(name, timeout)
         })
     }
 
@@ -123,8 +124,16 @@ impl Server {
         // `run` has one deadline for the whole operation.
         let config =
             AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
-        let client = &self.settings.client;
-        let connection = client.get_multiplexed_async_connection_with_config(&config).await?;
+        let Settings { host, port, login, tls, .. } = &self.settings;
+        let plain = tls::tcp(host, *port).await?;
+        let socket: Box<dyn Socket> = match tls {
+            Some(trusted) => tls::secure(plain, host, trusted.clone()).await?,
+            None => Box::new(plain),
+        };
+        let (connection, driver) =
+            MultiplexedConnection::new_with_config(login, socket, config).await?;
+        // It ends with the connection's last clone.
+        tokio::spawn(driver);
         Ok(current.insert(connection).clone())
     }
 

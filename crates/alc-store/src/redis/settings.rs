@@ -1,24 +1,31 @@
-//! What a `redis://` URL says. No message repeats any of it but the host, the port and the database.
+//! What a `redis://` or `rediss://` URL says. No message repeats any of it but the host, the port
+//! and the database.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use alc_net::tls::{self, ClientConfig};
 use alc_ports::{Code, Failure};
-use redis::Client;
+use redis::{ConnectionAddr, IntoConnectionInfo, RedisConnectionInfo};
+
+use crate::remote::{Options, duration};
 
 pub(super) struct Settings {
-    pub(super) client: Client,
+    pub(super) host: String,
+    pub(super) port: u16,
+    pub(super) login: RedisConnectionInfo,
+    pub(super) tls: Option<Arc<ClientConfig>>,
     /// The server, without credentials.
     pub(super) name: String,
     pub(super) prefix: String,
-    pub(super) lease: Duration,
     /// How long a finished run is kept. None is for ever.
     pub(super) expiry: Option<Duration>,
-    pub(super) timeout: Duration,
-    /// Side effects run although the server may forget their intents.
-    pub(super) accepts_loss: bool,
+    pub(super) options: Options,
 }
 
-const DAY: Duration = Duration::from_secs(86_400);
+const FORM: &str = "write `redis://USER:PASSWORD@HOST:PORT/DB`, and percent-encode the password";
+const OPTIONS: &str = "its options are `lease`, `prefix`, `expire`, `timeout`, `accept-loss=yes`, \
+                       and with `rediss://` `sslrootcert`";
 
 fn usage(problem: impl std::fmt::Display) -> Failure {
     Failure::new(Code::Usage, format!("the Redis URL is not valid: {problem}"))
@@ -32,52 +39,29 @@ impl Settings {
                 && !url.path().contains('@')
                 && !url.query().is_some_and(|query| query.contains('@'))
         });
-        let url = url.ok_or_else(|| {
-            usage("write `redis://USER:PASSWORD@HOST:PORT/DB`, and percent-encode the password")
-        })?;
-        let client = Client::open(url.as_str()).map_err(usage)?;
-        let mut settings = Settings {
-            name: format!("`redis://{}{}`", client.get_connection_info().addr(), url.path()),
-            client,
-            prefix: "alc:".into(),
-            lease: Duration::from_secs(10),
-            expiry: None,
-            accepts_loss: false,
-            timeout: Duration::from_secs(5),
+        let url = url.ok_or_else(|| usage(FORM))?;
+        // The client is handed its socket, so it need not know of TLS.
+        let (scheme, has_tls) = (url.scheme(), url.scheme() == "rediss");
+        let plain = format!("redis{}", &url.as_str()[scheme.len()..]);
+        let server = plain.into_connection_info().map_err(usage)?;
+        let ConnectionAddr::Tcp(host, port) = server.addr().clone() else {
+            return Err(usage(FORM));
         };
+        let (mut prefix, mut expiry, mut roots) = ("alc:".to_owned(), None, None);
+        let mut options = Options::default();
         for (option, value) in url.query_pairs() {
-            let duration = || {
-                let problem = format!("`{option}` takes a duration, such as 500ms, 30s, 2h or 7d");
-                duration(&value).ok_or_else(|| usage(problem))
-            };
             match &*option {
-                "prefix" => settings.prefix = value.to_string(),
-                "lease" => settings.lease = duration()?,
-                "timeout" => settings.timeout = duration()?,
-                "expire" if value == "never" => settings.expiry = None,
-                "expire" => settings.expiry = Some(duration()?),
-                "accept-loss" if value == "yes" => settings.accepts_loss = true,
-                _ => {
-                    return Err(usage(
-                        "its options are `lease`, `prefix`, `expire`, `timeout` and `accept-loss=yes`",
-                    ));
-                }
+                "prefix" => prefix = value.to_string(),
+                "expire" if value == "never" => expiry = None,
+                "expire" => expiry = Some(duration(&option, &value).map_err(usage)?),
+                "sslrootcert" if has_tls => roots = Some(value),
+                _ if options.set(&option, &value).map_err(usage)? => {}
+                _ => return Err(usage(OPTIONS)),
             }
         }
-        Ok(settings)
+        let tls = has_tls.then(|| tls::trusting(roots.as_deref())).transpose().map_err(usage)?;
+        let name = format!("`{scheme}://{}{}`", server.addr(), url.path());
+        let login = server.redis_settings().clone();
+        Ok(Settings { host, port, login, tls, name, prefix, expiry, options })
     }
-}
-
-/// As the language writes them, from a millisecond to a century.
-fn duration(text: &str) -> Option<Duration> {
-    let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-    let unit = match unit {
-        "ms" => Duration::from_millis(1),
-        "s" => Duration::from_secs(1),
-        "min" => Duration::from_secs(60),
-        "h" => Duration::from_secs(3600),
-        "d" => DAY,
-        _ => return None,
-    };
-    unit.checked_mul(count.parse().ok()?).filter(|time| !time.is_zero() && *time <= DAY * 36_500)
 }

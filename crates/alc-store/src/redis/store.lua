@@ -9,6 +9,7 @@
 --   index:STATUS:=AGENT     Each run's start and id, in order. Either filter may be left out
 --   index:#LABEL            The same, of the runs with one label
 --   index:$                 Each run's cost and id, in order
+--   due                     The ids of the runs that will be due, scored by when
 --   places                  By id, where a run is in those. It outlasts a run that expires
 --   run:ID                  The summary, labels, costs, digest, texts' hashes, fence and holder
 --   records:ID              A list of `FENCE BODY`
@@ -130,7 +131,8 @@ end
 
 ---@param first integer The place among the arguments of the status
 local function stand(first)
-    local status, finished, row, words, usd, costs = unpack(arguments, first, first + 5)
+    local status, finished, row, words, usd, costs, due = unpack(arguments, first, first + 6)
+    if due == '' then call('ZREM', prefix..'due', id) else call('ZADD', prefix..'due', due, id) end
     call('HSET', run, 'status', status, 'finished', finished, 'row', row, 'words', words,
         'usd', usd, 'costs', costs)
     enlist()
@@ -141,13 +143,17 @@ local function is_mine()
     return call('HGET', run, 'holder') == token
 end
 
+---@param each string
+---@return boolean
+local function is_anothers(each)
+    local holder = call('GET', prefix..'lease:'..each)
+    return holder and holder:match('^[^/]*') ~= token:match('^[^/]*')
+end
+
 ---@return Refusal?
 local function obstacle()
     if call('EXISTS', run) == 0 then return refuse('UNKNOWN run') end
-    local holder = call('GET', lease)
-    if holder and holder:match('^[^/]*') ~= token:match('^[^/]*') then
-        return refuse('HELD run')
-    end
+    if is_anothers(id) then return refuse('HELD run') end
 end
 
 -- For the operations on memory, the id is that of a space.
@@ -211,6 +217,18 @@ function operations.scanned()
     return call('GET', prefix..'migration')
 end
 
+-- Gives how many it looked at, and the id and the agent of each that no other holder has.
+---@return [integer, string[][]]
+function operations.due()
+    local time, skipped, most = unpack(arguments, FIRST_OWN, FIRST_OWN + 2)
+    local ids, free = call('ZRANGEBYSCORE', prefix..'due', 0, time, 'LIMIT', skipped, most), {}
+    for _, each in ipairs(ids) do
+        local agent = not is_anothers(each) and call('HGET', prefix..'run:'..each, 'agent_name')
+        if agent then free[#free + 1] = {each, agent} end
+    end
+    return {#ids, free}
+end
+
 function operations.probe()
     call('SET', prefix..'probe', 1, 'PX', 1)
 end
@@ -218,7 +236,7 @@ end
 ---@return integer|Refusal fence
 function operations.create()
     local agent_name, started_at = unpack(arguments, FIRST_OWN, FIRST_OWN + 1)
-    local first_text = FIRST_OWN + 12
+    local first_text = FIRST_OWN + 13
     local first_record = first_text + 2 * tonumber(arguments[first_text - 1])
     if is_mine() then return 1 end
     if call('EXISTS', run) == 1 then return refuse('EXISTS run') end
@@ -407,6 +425,7 @@ function operations.delete()
     local texts = hashes()
     call('DEL', run, records, lease)
     call('ZREM', prefix..'runs', id)
+    call('ZREM', prefix..'due', id)
     unlist(id)
     for _, hash in ipairs(texts) do call('ZREM', prefix..'users:'..hash, id) end
     sweep(texts)

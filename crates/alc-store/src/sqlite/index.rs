@@ -45,6 +45,22 @@ fn add_standing(
     Ok(())
 }
 
+fn set_due(tables: &Connection, run: i64, due: Option<u64>) -> Result<usize> {
+    match due {
+        Some(time) => {
+            execute(tables, "INSERT OR REPLACE INTO dues VALUES (?, ?)", (run, signed(time)))
+        }
+        None => execute(tables, "DELETE FROM dues WHERE run = ?", [run]),
+    }
+}
+
+/// The id and the agent of each run that is due, held or not.
+pub(super) fn due(tables: &Connection, now_millis: u64) -> Result<Vec<(String, String)>> {
+    let due =
+        "SELECT id, agent_name FROM dues CROSS JOIN runs ON key = run WHERE due <= ? ORDER BY due";
+    tables.prepare_cached(due)?.query_map([signed(now_millis)], |row| row.try_into())?.collect()
+}
+
 fn remove_standing(tables: &Connection, run: i64) -> Result<()> {
     execute(tables, "DELETE FROM digests WHERE run = ?", [run])?;
     execute(tables, "DELETE FROM costs WHERE run = ?", [run]).map(drop)
@@ -52,8 +68,14 @@ fn remove_standing(tables: &Connection, run: i64) -> Result<()> {
 
 /// All but what is in the run's own row.
 pub(super) fn add(tables: &Connection, run: i64, indexed: &Indexed) -> Result<()> {
-    let Indexed { summary: RunSummary { user, session, started_at, .. }, digest, labels, costs } =
-        indexed;
+    let Indexed {
+        summary: RunSummary { user, session, started_at, .. },
+        digest,
+        labels,
+        costs,
+        due,
+    } = indexed;
+    set_due(tables, run, *due)?;
     if !labels.is_empty() || user.is_some() || session.is_some() {
         let owner = (run, user, session, labels.join(" "));
         execute(tables, "INSERT INTO owners VALUES (?, ?, ?, ?)", owner)?;
@@ -65,7 +87,8 @@ pub(super) fn add(tables: &Connection, run: i64, indexed: &Indexed) -> Result<()
 }
 
 pub(super) fn stand(tables: &Connection, run: i64, standing: &Standing) -> Result<()> {
-    let Standing { status, digest, costs } = standing;
+    let Standing { status, digest, costs, due } = standing;
+    set_due(tables, run, *due)?;
     let row = (status.name(), usd(costs), run);
     execute(tables, "UPDATE runs SET status = ?, usd = ? WHERE key = ?", row)?;
     remove_standing(tables, run)?;
@@ -82,6 +105,7 @@ pub(super) fn remove(tables: &Connection, run: i64) -> Result<()> {
         execute(tables, entry, (label, started_at, run))?;
     }
     execute(tables, "DELETE FROM owners WHERE run = ?", [run])?;
+    set_due(tables, run, None)?;
     remove_standing(tables, run)
 }
 

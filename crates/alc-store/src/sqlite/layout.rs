@@ -46,6 +46,7 @@ CREATE TABLE costs (
     output_tokens INTEGER NOT NULL, usd INTEGER NOT NULL, unpriced INTEGER NOT NULL,
     PRIMARY KEY (run, model)
 ) WITHOUT ROWID;
+CREATE TABLE dues (run INTEGER PRIMARY KEY, due INTEGER NOT NULL);
 CREATE TABLE uses (run INTEGER, place INTEGER, text INTEGER NOT NULL, PRIMARY KEY (run, place))
     WITHOUT ROWID;";
 
@@ -53,6 +54,7 @@ const COLUMNS_OF_VERSION_2: &str = "ALTER TABLE runs ADD usd INTEGER NOT NULL DE
 
 const INDEXES_OF_VERSION_2: &str = "
 CREATE INDEX runs_by_cost ON runs (agent_name, status, usd, id, started_at);
+CREATE INDEX dues_by_time ON dues (due);
 CREATE INDEX uses_by_text ON uses (text);
 CREATE INDEX runs_by_status ON runs (status, started_at, id);
 CREATE INDEX runs_by_agent ON runs (agent_name, status, started_at, id);";

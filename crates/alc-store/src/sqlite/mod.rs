@@ -114,6 +114,12 @@ impl Store for SqliteStore {
         self.database.read(sums).await
     }
 
+    async fn due(&self, agents: &[String], now_millis: u64) -> Result<Vec<String>, Failure> {
+        let mut due = self.database.read(move |tables| Ok(index::due(tables, now_millis)?)).await?;
+        due.retain(|(id, agent)| agents.contains(agent) && !RunLock::is_held(&self.locks, id));
+        Ok(due.into_iter().map(|(id, _)| id).collect())
+    }
+
     async fn probe(&self) -> Result<(), Failure> {
         self.database.with_writer(writer::Writer::probe).await
     }

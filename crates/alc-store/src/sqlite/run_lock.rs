@@ -17,12 +17,23 @@ pub(super) struct RunLock {
     _counted: Arc<()>,
 }
 
+/// An id is any text, and some file systems ignore letter case.
+fn path_of(folder: &Path, id: &str) -> PathBuf {
+    folder.join(alc_ir::sha256_hex(id))
+}
+
 impl RunLock {
+    pub(super) fn is_held(folder: &Path, id: &str) -> bool {
+        let Ok(file) = File::open(path_of(folder, id)) else { return false };
+        let is_held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        let _ = file.unlock();
+        is_held
+    }
+
     /// None if the run is held, by this process or another.
     pub(super) fn take(folder: &Path, id: &str, counted: Arc<()>) -> io::Result<Option<RunLock>> {
         private_folder().recursive(true).create(folder)?;
-        // An id is any text, and some file systems ignore letter case.
-        let path = folder.join(alc_ir::sha256_hex(id));
+        let path = path_of(folder, id);
         loop {
             let file = File::options().write(true).create(true).truncate(false).open(&path)?;
             match file.try_lock() {

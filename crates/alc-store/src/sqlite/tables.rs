@@ -13,6 +13,7 @@ use super::fault::Fault;
 use super::{index, listing};
 use crate::index::Indexed;
 use crate::refusal;
+pub(super) use crate::signed;
 
 /// A new run, as a thread can take it.
 pub(super) struct Created {
@@ -24,7 +25,7 @@ pub(super) struct Created {
 
 impl From<NewRun<'_>> for Created {
     fn from(new: NewRun<'_>) -> Created {
-        let NewRun { summary, digest, labels, costs, bundle, texts, records } = new;
+        let NewRun { summary, digest, labels, costs, due, bundle, texts, records } = new;
         let run = StoredRun {
             summary: summary.clone(),
             bundle: bundle.text.into(),
@@ -33,7 +34,11 @@ impl From<NewRun<'_>> for Created {
         };
         let hashes = [&bundle].into_iter().chain(texts).map(|it| it.hash.to_owned()).collect();
         let (summary, digest, labels) = (summary.clone(), digest.cloned(), labels.to_vec());
-        Created { run, indexed: Indexed { summary, digest, labels, costs: costs.clone() }, hashes }
+        Created {
+            run,
+            indexed: Indexed { summary, digest, labels, costs: costs.clone(), due },
+            hashes,
+        }
     }
 }
 
@@ -66,11 +71,6 @@ pub(super) fn first<T>(
     read: impl FnOnce(&Row) -> rusqlite::Result<T>,
 ) -> rusqlite::Result<Option<T>> {
     tables.prepare_cached(sql)?.query_row(params, read).optional()
-}
-
-/// SQLite's integers are signed.
-pub(super) fn signed(number: u64) -> i64 {
-    number.try_into().unwrap_or(i64::MAX)
 }
 
 /// The names from `least` on, while `is_wanted`. `next` gives the first that is no less than its

@@ -35,6 +35,14 @@ macro_rules! every_store {
                 super::$behaviour(a, b).await;
             }
 
+            #[cfg(all(unix, feature = "postgres"))]
+            #[tokio::test]
+            async fn on_postgres() {
+                let url = crate::postgres_server::Schema::fresh().url();
+                let (a, b) = crate::conformance::open_twice(&url).await;
+                super::$behaviour(a, b).await;
+            }
+
             #[cfg(feature = "redis")]
             #[tokio::test]
             async fn on_redis() {
@@ -170,7 +178,7 @@ async fn a_list_is_filtered_paged_and_searched(a: Handle, b: Handle) {
         let words = (n % 100 != 1).then(|| format!("w{n}. 字%"));
         let digest = Some(Digest { row: format!("row {n}"), words: words.clone() });
         let record = StoredRecord { seq: 0, fence: lease.fence(), body: "x".into() };
-        let standing = Standing { status, digest, costs: Default::default() };
+        let standing = Standing { status, digest, costs: Default::default(), due: None };
         lease.append(&record, Some(&standing), Durability::Written).await.unwrap();
         summary.status = status;
         all.push((summary, words, format!("row {n}")));

@@ -85,8 +85,12 @@ async fn a_refusal_changes_nothing_and_the_run_goes_on(a: Handle, b: Handle) {
     let limits = |amount| [limit("calls", None, 9, 1), limit("total", None, 100, amount)];
     caller.admit("first", &limits(60), NOW).await;
     let record = StoredRecord { seq: 2, fence: caller.lease.fence(), body: "second".into() };
-    let standing =
-        Standing { status: Status::HumanRequired, digest: None, costs: Default::default() };
+    let standing = Standing {
+        status: Status::HumanRequired,
+        digest: None,
+        costs: Default::default(),
+        due: None,
+    };
     for (amount, expected, status) in
         [(41, refused(&[1, 60]), Status::Pending), (40, Counted::Appended, standing.status)]
     {

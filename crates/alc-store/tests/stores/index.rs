@@ -64,7 +64,8 @@ async fn add(store: &dyn Store, Run { summary, deps, costs }: &Run, n: u64) {
     let mut lease =
         store.create(NewRun { labels, costs: earlier, ..new_run(&first) }).await.unwrap();
     let record = StoredRecord { seq: 0, fence: lease.fence(), body: "x".into() };
-    let standing = Standing { status: summary.status, digest: None, costs: costs.clone() };
+    let standing =
+        Standing { status: summary.status, digest: None, costs: costs.clone(), due: None };
     lease.append(&record, Some(&standing), Durability::Written).await.unwrap();
     lease.release().await;
 }

@@ -1,9 +1,16 @@
 //! One suite that every store passes, and the faults that are particular to each.
 
+#[cfg(any(feature = "postgres", feature = "redis"))]
+mod certificate;
 #[macro_use]
 mod conformance;
 mod counts;
+mod due;
 mod index;
+#[cfg(all(unix, feature = "postgres"))]
+mod postgres;
+#[cfg(all(unix, feature = "postgres"))]
+mod postgres_server;
 #[cfg(feature = "redis")]
 mod redis;
 #[cfg(feature = "redis")]
@@ -24,7 +31,16 @@ const BUNDLE: &str = r#"{"format":"alc-bundle"}"#;
 fn new_run(summary: &RunSummary) -> NewRun<'_> {
     static NONE: Costs = Costs::new();
     let bundle = SharedText { hash: "h", text: BUNDLE };
-    NewRun { summary, digest: None, labels: &[], costs: &NONE, bundle, texts: &[], records: &[] }
+    NewRun {
+        summary,
+        digest: None,
+        labels: &[],
+        costs: &NONE,
+        due: None,
+        bundle,
+        texts: &[],
+        records: &[],
+    }
 }
 
 async fn create(store: &dyn Store, id: &str) -> Result<Box<dyn Lease>, Failure> {
@@ -51,7 +67,8 @@ async fn append(
 ) -> Result<(), Failure> {
     let durability = if seq.is_multiple_of(2) { Durability::Synced } else { Durability::Written };
     let record = StoredRecord { seq, fence: lease.fence(), body: body.into() };
-    let standing = status.map(|status| Standing { status, digest: None, costs: Costs::new() });
+    let standing =
+        status.map(|status| Standing { status, digest: None, costs: Costs::new(), due: None });
     lease.append(&record, standing.as_ref(), durability).await
 }
 
@@ -76,7 +93,7 @@ fn code<T>(result: Result<T, Failure>) -> Code {
 
 #[tokio::test]
 async fn a_location_that_names_no_store_is_refused_without_repeating_it() {
-    for location in ["", "postgres://me:hunter2@127.0.0.1/db", "rediss://:hunter2@127.0.0.1"] {
+    for location in ["", "mysql://me:hunter2@127.0.0.1/db"] {
         let failure = failure(alc_store::open(location).await);
         assert_eq!(failure.code, Code::Usage, "{location}");
         assert!(!failure.message.contains("hunter2"), "{failure}");

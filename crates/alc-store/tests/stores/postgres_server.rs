@@ -1,5 +1,4 @@
-//! A real Postgres on a free loopback port. It needs only `std`, so that any crate's tests can
-//! include it by path.
+//! A real Postgres on a free loopback port.
 
 // Each test binary that includes this file uses a part of it.
 #![allow(dead_code)]
@@ -10,6 +9,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{self, Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -25,6 +25,42 @@ pub(crate) struct PostgresServer {
     user: Option<u32>,
     has_tls: bool,
     child: Option<Child>,
+}
+
+/// A store of one test's own, on a server that all the tests of a process share.
+pub(crate) struct Schema {
+    server: &'static PostgresServer,
+    name: String,
+}
+
+impl Schema {
+    pub(crate) fn fresh() -> Schema {
+        // A static is never dropped, so a shell cleans up when this process's end closes its input.
+        static SHARED: LazyLock<(PostgresServer, Child)> = LazyLock::new(|| {
+            let server = PostgresServer::start_with_tls();
+            let clean_up = r#"read -r _; pg_ctl stop -D data -m immediate; rm -rf "$0""#;
+            let mut shell = server.command("sh");
+            shell.args(["-c", clean_up]).arg(&server.folder).stdin(Stdio::piped());
+            (server, shell.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+        });
+        static MADE: AtomicU32 = AtomicU32::new(0);
+        Schema { server: &SHARED.0, name: format!("s{}", MADE.fetch_add(1, Ordering::Relaxed)) }
+    }
+
+    /// More options may follow, each after a `&`.
+    pub(crate) fn url(&self) -> String {
+        format!("{}&schema={}", self.server.store_url(), self.name)
+    }
+
+    pub(crate) fn sql(&self, statements: &str) -> String {
+        self.server.sql(&format!("SET search_path = {}; {statements}", self.name))
+    }
+
+    /// Every row of every table, as text.
+    pub(crate) fn dump(&self) -> String {
+        let flags = ["--data-only", "--schema", &self.name];
+        output(self.server.command("pg_dump").args(flags).arg(self.server.url()))
+    }
 }
 
 impl PostgresServer {
@@ -54,9 +90,9 @@ impl PostgresServer {
             "-D data -U alc -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync";
         output(server.command("initdb").args(init.split(' ')));
         if has_tls {
-            let sign = "req -x509 -config /dev/null -newkey rsa:2048 -nodes -subj /CN=localhost \
-                -addext subjectAltName=DNS:localhost -keyout data/server.key -out data/server.crt";
-            output(server.command("openssl").args(sign.split(' ')));
+            super::certificate::sign(
+                server.command("openssl").current_dir(server.folder.join("data")),
+            );
             fs::set_permissions(
                 server.folder.join("data/server.key"),
                 PermissionsExt::from_mode(0o600),
@@ -77,6 +113,12 @@ impl PostgresServer {
     /// Of the superuser.
     pub(crate) fn url(&self) -> String {
         format!("postgres://alc:{PASSWORD}@127.0.0.1:{}/postgres", self.port)
+    }
+
+    /// Over TLS, and with patience for a busy machine. More options may follow, each after a `&`.
+    pub(crate) fn store_url(&self) -> String {
+        let url = self.url().replace("127.0.0.1", "localhost");
+        format!("{url}?sslrootcert={}&timeout=1min", self.certificate().display())
     }
 
     pub(crate) fn certificate(&self) -> PathBuf {
@@ -123,7 +165,7 @@ impl PostgresServer {
             if self.child.as_mut().is_none_or(|child| !matches!(child.try_wait(), Ok(None))) {
                 self.port = port();
                 let mut postgres = self.command("postgres");
-                postgres.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-F"]);
+                postgres.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-N", "400"]);
                 postgres.args(["-p", &self.port.to_string()]).args(self.has_tls.then_some("-l"));
                 self.child =
                     Some(postgres.stderr(File::create(&log).unwrap()).spawn().expect(INSTALLED));

@@ -323,3 +323,26 @@ async fn a_migration_that_was_killed_is_finished_by_whoever_comes_next() {
         assert!(store.list(&query).await.unwrap().contains(&run));
     }
 }
+
+#[tokio::test]
+async fn tls_reaches_only_a_server_whose_certificate_and_name_are_verified() {
+    let mut server = RedisServer::start_with_tls();
+    let (port, roots) = (server.port(), server.certificate().display().to_string());
+    let url = format!("rediss://localhost:{port}/1?timeout=1min&sslrootcert={roots}");
+    let store = alc_store::open(&url).await.unwrap();
+    let mut lease = create(&*store, "r").await.unwrap();
+    server.restart();
+    append(&mut lease, 1, "secured", None).await.unwrap();
+    assert_eq!(bodies(&*store, "r").await, ["start", "secured"]);
+
+    for (url, expected, why) in [
+        (format!("rediss://:hunter2@localhost:{port}?timeout=1min"), Code::Store, "certificate"),
+        (url.replace("localhost", "127.0.0.1"), Code::Store, "certificate"),
+        (url.replace("server.crt", "missing.crt"), Code::Usage, "sslrootcert"),
+        (url.replace("rediss:", "redis:"), Code::Usage, "sslrootcert"),
+    ] {
+        let refusal = failure(alc_store::open(&url).await);
+        assert_eq!(refusal.code, expected, "{refusal}");
+        assert!(refusal.message.contains(why) && !refusal.message.contains("hunter2"), "{refusal}");
+    }
+}

@@ -14,6 +14,7 @@ use std::{env, fs, io, process, thread};
 pub(crate) struct RedisServer {
     port: u16,
     folder: PathBuf,
+    has_tls: bool,
     child: Option<Child>,
 }
 
@@ -25,6 +26,15 @@ impl RedisServer {
 
     /// Starts a server with the data of a [`RedisServer::dump`].
     pub(crate) fn restore(dump: Option<&[u8]>) -> RedisServer {
+        RedisServer::create(dump, false)
+    }
+
+    /// It speaks only TLS, with a [`RedisServer::certificate`] for `localhost`.
+    pub(crate) fn start_with_tls() -> RedisServer {
+        RedisServer::create(None, true)
+    }
+
+    fn create(dump: Option<&[u8]>, has_tls: bool) -> RedisServer {
         static STARTED: AtomicU32 = AtomicU32::new(0);
         let count = STARTED.fetch_add(1, Ordering::Relaxed);
         let folder = env::temp_dir().join(format!("alc-redis-{}-{count}", process::id()));
@@ -34,7 +44,10 @@ impl RedisServer {
             // With `appendonly` it reads only its log, which may begin with a dump.
             fs::write(folder.join("appendonly.aof"), dump).expect("a file for Redis");
         }
-        let mut server = RedisServer { port: 0, folder, child: None };
+        if has_tls {
+            super::certificate::sign(Command::new("openssl").current_dir(&folder));
+        }
+        let mut server = RedisServer { port: 0, folder, has_tls, child: None };
         server.launch(|| {
             let free = TcpListener::bind("127.0.0.1:0").and_then(|socket| socket.local_addr());
             free.expect("a free port").port()
@@ -48,6 +61,10 @@ impl RedisServer {
 
     pub(crate) fn url(&self) -> String {
         format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    pub(crate) fn certificate(&self) -> PathBuf {
+        self.folder.join("server.crt")
     }
 
     pub(crate) fn dump(&self) -> Vec<u8> {
@@ -96,8 +113,11 @@ impl RedisServer {
 
     fn spawn(&self) -> Child {
         let _ = fs::remove_file(self.folder.join("log"));
+        let tls = "--port 0 --tls-cert-file server.crt --tls-key-file server.key \
+            --tls-auth-clients no --tls-port";
         Command::new("redis-server")
-            .args(["--bind", "127.0.0.1", "--port", &self.port.to_string()])
+            .args(if self.has_tls { tls } else { "--port" }.split(' '))
+            .args([&self.port.to_string(), "--bind", "127.0.0.1"])
             .args(["--appendonly", "yes", "--appendfsync", "always", "--save", ""])
             .args(["--maxmemory-policy", "noeviction", "--logfile", "log"])
             .current_dir(&self.folder)

@@ -16,7 +16,7 @@ pub(crate) fn pair(text: &str) -> Result<(String, String), String> {
 
 #[derive(clap::Args, Clone, Debug)]
 pub(crate) struct StoreFlag {
-    /// Where runs are kept: a path, a redis:// URL, or `memory` [default: .alc]
+    /// Where runs are kept: a path, a postgres:// or redis:// URL, or `memory` [default: .alc]
     #[arg(long, value_name = "STORE", env = "ALC_STORE", hide_env_values = true, global = true)]
     store: Option<String>,
 }
@@ -31,15 +31,18 @@ impl StoreFlag {
     }
 
     #[cfg(feature = "temporal")]
-    pub(crate) fn is_redis(&self) -> bool {
-        self.store.as_ref().is_some_and(|store| store.to_ascii_lowercase().starts_with("redis://"))
+    pub(crate) fn is_on_a_server(&self) -> bool {
+        self.store.as_deref().is_some_and(alc_engine::is_on_a_server)
     }
 
     /// For a command that we print. A URL with a password in it is not repeated.
     pub(crate) fn suffix(&self) -> String {
         match &self.store {
             Some(store) if std::env::var("ALC_STORE").as_ref() == Ok(store) => String::new(),
-            Some(store) if store.contains("://") && store.contains('@') => {
+            Some(store)
+                if store.contains("://")
+                    && (store.contains('@') || store.contains("password=")) =>
+            {
                 " --store STORE".to_owned()
             }
             Some(store) => format!(" --store {}", quoted(store)),

@@ -55,9 +55,9 @@ impl RunnerFlags {
 #[cfg(feature = "temporal")]
 impl QueueFlag {
     pub(super) async fn connect(&self, flags: &HostFlags) -> Result<alc_host::Temporal, Error> {
-        if !flags.store.is_redis() {
-            let message = "gateways and workers share their runs through Redis: \
-                           give each the same --store redis://…";
+        if !flags.store.is_on_a_server() {
+            let message = "gateways and workers share their runs through a server: give each the \
+                           same --store postgres://… or --store redis://…";
             return Err(Error::new(Code::Usage, message));
         }
         alc_host::Temporal::connect(&self.task_queue).await
