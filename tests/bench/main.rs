@@ -21,8 +21,8 @@ mod solve;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;
-mod throughput;
 mod takeover;
+mod throughput;
 mod workflows;
 
 use std::process::ExitCode;

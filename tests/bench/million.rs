@@ -12,8 +12,10 @@ use alc_ports::{
 use crate::Report;
 use crate::serving::server::Gateway;
 use crate::support::Project;
+use crate::support::postgres_server::Schema;
 
-pub(crate) const BENCHES: &[crate::Bench] = &[("million-sqlite", on_sqlite)];
+pub(crate) const BENCHES: &[crate::Bench] =
+    &[("million-sqlite", on_sqlite), ("million-postgres", on_postgres)];
 
 const RUNS: u64 = if cfg!(debug_assertions) { 20_000 } else { 1_000_000 };
 const AT_ONCE: u64 = 400;
@@ -64,7 +66,16 @@ async fn fill(store: Arc<dyn Store>) {
                     .owned(Some(user), Some(session));
                 let bundle = SharedText { hash: &hash, text: &real.bundle };
                 let (digest, records) = (digest.as_ref(), &real.records[..]);
-                let new = NewRun { summary, digest, labels, costs, bundle, texts: &[], records };
+                let new = NewRun {
+                    summary,
+                    digest,
+                    labels,
+                    costs,
+                    due: None,
+                    bundle,
+                    texts: &[],
+                    records,
+                };
                 store.create(new).await.unwrap().release().await;
             }
         });
@@ -115,4 +126,12 @@ fn on_sqlite(report: &mut Report) {
         "the database",
         format_args!("{} MB", database.metadata().unwrap().len() / 1_000_000),
     );
+}
+
+fn on_postgres(report: &mut Report) {
+    let (project, schema) = (Project::new("(define-agent main :input string)"), Schema::fresh());
+    measure(report, &project, &schema.url(), None);
+    let size = "SELECT sum(pg_total_relation_size(relid))::bigint / 1000000
+        FROM pg_stat_user_tables WHERE schemaname = current_schema";
+    report.figure("the schema", format_args!("{} MB", schema.sql(size)));
 }

@@ -8,8 +8,10 @@ use tokio::net::TcpStream;
 use crate::Report;
 use crate::serving::server::Gateway;
 use crate::support::Project;
+use crate::support::postgres_server::Schema;
 
-pub(crate) const BENCHES: &[crate::Bench] = &[("throughput-sqlite", on_sqlite)];
+pub(crate) const BENCHES: &[crate::Bench] =
+    &[("throughput-sqlite", on_sqlite), ("throughput-postgres", on_postgres)];
 
 const SPAN: Duration = Duration::from_secs(if cfg!(debug_assertions) { 2 } else { 10 });
 const CLIENTS: [usize; 3] = [1, 16, 256];
@@ -73,4 +75,9 @@ fn measure(report: &mut Report, store: &str, least: Option<f64>) {
 
 fn on_sqlite(report: &mut Report) {
     measure(report, ".alc", Some(2000.0));
+}
+
+/// The server shares the cores too, and the connections have TLS.
+fn on_postgres(report: &mut Report) {
+    measure(report, &Schema::fresh().url(), None);
 }

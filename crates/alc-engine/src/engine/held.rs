@@ -23,8 +23,8 @@ pub struct Held {
 }
 
 const LONG_WAIT_MILLIS: u64 = 2000;
-/// A run's MCP servers end when it is let go, with whatever they hold.
-const LONG_WAIT_WITH_SERVERS_MILLIS: u64 = 600_000;
+/// A run that is let go loses its secret deps, and whatever its MCP servers hold.
+const LONG_WAIT_WITH_STATE_MILLIS: u64 = 600_000;
 
 impl Held {
     /// Whose run it is.
@@ -37,9 +37,10 @@ impl Held {
     #[must_use]
     pub fn parking(mut self) -> Held {
         let is_of_a_server = |tool: &alc_ir::Tool| matches!(tool.body, alc_ir::ToolBody::Mcp(_));
-        let has_servers = self.run.loaded().program().tools.iter().any(is_of_a_server);
+        let program = self.run.loaded().program();
+        let has_state = !program.secret_deps.is_empty() || program.tools.iter().any(is_of_a_server);
         self.run.parks_after =
-            Some(if has_servers { LONG_WAIT_WITH_SERVERS_MILLIS } else { LONG_WAIT_MILLIS });
+            Some(if has_state { LONG_WAIT_WITH_STATE_MILLIS } else { LONG_WAIT_MILLIS });
         self
     }
 

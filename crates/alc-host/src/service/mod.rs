@@ -9,8 +9,8 @@ mod health;
 mod memory;
 mod search;
 mod sessions;
-mod spending;
 mod sharing;
+mod spending;
 mod starting;
 
 use std::collections::HashSet;
