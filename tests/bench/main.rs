@@ -21,6 +21,7 @@ mod solve;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;
+mod takeover;
 mod throughput;
 mod workflows;
 
@@ -66,6 +67,7 @@ fn main() -> ExitCode {
         million::BENCHES,
         throughput::BENCHES,
         shared_limit::BENCHES,
+        takeover::BENCHES,
         retrieval::BENCHES,
         sandbox::BENCHES,
         editor::BENCHES,

@@ -9,14 +9,17 @@ mod guards;
 mod lifetime;
 mod mending;
 mod openapi;
+mod parking;
 mod partials;
 pub(crate) mod puppet;
+mod relay;
 mod runs;
 mod screening;
 pub(crate) mod server;
 mod sessions;
 #[cfg(unix)]
 mod support_example;
+mod takeover;
 mod types;
 
 use serde_json::{Value, json};

@@ -32,6 +32,7 @@ pub use alc_ports::{Grouping, RunSummary, Status};
 pub use alc_runtime::{Advanced, cancel};
 pub use alc_runtime::{Difference, Replay};
 pub use alc_runtime::{Observer, Progress};
+pub use alc_store::is_on_a_server;
 pub use engine::held::Held;
 pub use engine::mending::{Mended, Selection};
 pub use engine::migrating::Move;

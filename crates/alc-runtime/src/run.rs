@@ -19,7 +19,7 @@ pub enum Advanced {
     Done(Result<Value, Failure>),
     /// Its history says for what.
     Paused,
-    /// It was told to stop, and can be resumed.
+    /// It was told to stop, or is parked until the time that its history gives. It can be resumed.
     Interrupted,
 }
 
@@ -27,6 +27,9 @@ pub struct Run {
     loaded: Arc<Loaded>,
     writer: Writer,
     bookmarks: Bookmarks,
+    /// For a caller that will wake the run: it is parked when all it has to do is to wait for this
+    /// many milliseconds or more.
+    pub parks_after: Option<u64>,
 }
 
 pub(crate) fn program_of(journal: &alc_journal::Journal) -> Result<Arc<Loaded>, Failure> {
@@ -45,7 +48,7 @@ impl Run {
             None => history.check_against(&first).map(|()| first.clone())?,
         };
         let writer = journals.create(&first, history).await?;
-        Ok(Run { loaded, writer, bookmarks: Bookmarks::default() })
+        Ok(Run { loaded, writer, bookmarks: Bookmarks::default(), parks_after: None })
     }
 
     pub async fn open(journals: &Journals, id: &str) -> Result<Run, Failure> {
@@ -55,7 +58,7 @@ impl Run {
         let hash = writer.journal().history().start().program_hash.clone();
         let kept: Option<(Arc<Loaded>, Bookmarks)> = writer.journal().take_kept();
         match kept.filter(|kept| kept.0.hash() == hash).map_or_else(afresh, Ok) {
-            Ok((loaded, bookmarks)) => Ok(Run { loaded, writer, bookmarks }),
+            Ok((loaded, bookmarks)) => Ok(Run { loaded, writer, bookmarks, parks_after: None }),
             Err(failure) => {
                 writer.release().await;
                 Err(failure)
@@ -148,7 +151,8 @@ impl Run {
         self.append(self.history(|it| it.renewed_bound(&self.loaded)), ports.clock.now()).await?;
         self.history(|history| ports.model.already_served(&history.served()));
         let (journal, mode) = (self.writer.journal(), Mode::Live(ports, &self.writer));
-        let machine = Machine::new(&self.loaded, journal, mode, interrupt.child_token());
+        let mut machine = Machine::new(&self.loaded, journal, mode, interrupt.child_token());
+        machine.parks_after = self.parks_after;
         // The steps that bookmarks spare count too, and only a pass from the start can count them.
         let earlier = std::mem::take(&mut self.bookmarks);
         let is_sound = earlier.revisions == revisions && earlier.steps < MAX_STEPS / 2;
@@ -169,10 +173,16 @@ impl Run {
                 (Advanced::Paused, self.history(|history| history.pause(questions)))
             }
             Err(Stop::Aborted(failure)) => return Err(failure),
-            Err(Stop::Cancelled) => return Ok(Advanced::Interrupted),
+            Err(Stop::Cancelled) => {
+                let time = machine
+                    .stalls
+                    .parked()
+                    .filter(|it| self.history(History::wakes_at) != Some(*it));
+                (Advanced::Interrupted, time.map(Event::Parked))
+            }
         };
         // A rollback puts its own end on record.
-        let is_due = rollback.is_none() || advanced == Advanced::Paused;
+        let is_due = rollback.is_none() || !matches!(advanced, Advanced::Done(_));
         self.append(event.filter(|_| is_due), ports.clock.now()).await.map(|()| advanced)
     }
 

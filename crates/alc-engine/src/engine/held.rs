@@ -22,10 +22,26 @@ pub struct Held {
     pub(super) tools: Arc<HostTools>,
 }
 
+const LONG_WAIT_MILLIS: u64 = 2000;
+/// A run that is let go loses its secret deps, and whatever its MCP servers hold.
+const LONG_WAIT_WITH_STATE_MILLIS: u64 = 600_000;
+
 impl Held {
     /// Whose run it is.
     pub fn user(&self) -> Option<&str> {
         self.settings.user.as_deref()
+    }
+
+    /// For a caller that wakes runs: when this one only has long to wait, it is let go until
+    /// [`History::wakes_at`].
+    #[must_use]
+    pub fn parking(mut self) -> Held {
+        let is_of_a_server = |tool: &alc_ir::Tool| matches!(tool.body, alc_ir::ToolBody::Mcp(_));
+        let program = self.run.loaded().program();
+        let has_state = !program.secret_deps.is_empty() || program.tools.iter().any(is_of_a_server);
+        self.run.parks_after =
+            Some(if has_state { LONG_WAIT_WITH_STATE_MILLIS } else { LONG_WAIT_MILLIS });
+        self
     }
 
     /// Lets another process advance it.

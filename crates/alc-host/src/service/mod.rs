@@ -11,10 +11,12 @@ mod memory;
 mod mending;
 mod search;
 mod sessions;
+mod sharing;
 mod spending;
 mod starting;
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -46,6 +48,8 @@ pub struct Service(pub(crate) Arc<Shared>, access::Caller);
 pub(crate) struct Shared {
     agents: Vec<Agent>,
     runner: Box<dyn Runner>,
+    /// Whether a run that is parked will be woken.
+    pub(crate) is_tended: AtomicBool,
     pub(crate) places: Arc<Semaphore>,
     /// The sessions in which a run is being started, or which are being deleted.
     claimed_sessions: Mutex<HashSet<String>>,
@@ -92,6 +96,7 @@ impl Service {
             Arc::new(Shared {
                 agents,
                 runner,
+                is_tended: AtomicBool::new(false),
                 places: Arc::new(Semaphore::new(max_runs.min(Semaphore::MAX_PERMITS))),
                 claimed_sessions: Mutex::default(),
                 store,
@@ -111,7 +116,9 @@ impl Service {
     }
 
     /// From now until the drain, the runner takes up unfinished runs and keeps their deadlines.
+    /// So a run that only has long to wait is let go meanwhile.
     pub fn tend(&self) {
+        self.0.is_tended.store(true, Ordering::Relaxed);
         let service = self.clone();
         tokio::spawn(async move {
             service.0.draining.run_until_cancelled(service.0.runner.tend(&service)).await;

@@ -40,6 +40,10 @@ impl Course {
 }
 
 impl Event {
+    fn wake(&self) -> Option<u64> {
+        if let Event::Parked(time) = self { Some(*time) } else { None }
+    }
+
     pub(crate) fn is_pause(&self) -> bool {
         matches!(self, Event::Paused(_) | Event::PausedAgain { .. })
     }
@@ -74,6 +78,11 @@ impl History {
         self.records.last().is_some_and(|last| last.event.is_pause())
     }
 
+    /// The time until which the run is parked.
+    pub fn wakes_at(&self) -> Option<u64> {
+        self.records.last()?.event.wake()
+    }
+
     pub fn status(&self) -> Status {
         match self.result().filter(|_| !self.is_rolling_back()) {
             Some(result) => status_of(result),
@@ -89,8 +98,32 @@ impl History {
             Event::Finished(result) if !self.is_rolling_back() => Some(status_of(result)),
             Event::Migrated(_) => Some(Status::Pending),
             Event::RolledBack(_) => self.result().map(status_of),
-            Event::RollbackBegan | Event::Retried(_) => Some(Status::Pending),
-            _ => self.is_paused().then_some(Status::Pending),
+            Event::RollbackBegan | Event::Retried(_) | Event::Parked(_) => Some(Status::Pending),
+            _ => (self.is_paused() || self.wakes_at().is_some()).then_some(Status::Pending),
+        }
+    }
+
+    /// From when a server should advance the run. One that no server began is left to whoever did.
+    pub fn due(&self) -> Option<u64> {
+        self.due_with(self.status(), self.wakes_at(), || self.deadline())
+    }
+
+    /// The same, once `next` has given the run this status.
+    pub(crate) fn due_after(&self, next: &Record, status: Status) -> Option<u64> {
+        self.due_with(status, next.event.wake(), || self.deadline_after(next))
+    }
+
+    fn due_with(
+        &self,
+        status: Status,
+        wake: Option<u64>,
+        deadline: impl FnOnce() -> Option<u64>,
+    ) -> Option<u64> {
+        self.start.request()?;
+        match status {
+            Status::Pending => wake.or(Some(self.started_at())),
+            Status::HumanRequired => deadline(),
+            _ => None,
         }
     }
 

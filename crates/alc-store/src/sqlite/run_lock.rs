@@ -118,6 +118,13 @@ impl Locks {
         Ok(own.insert(Arc::new(locked)).clone())
     }
 
+    pub(super) fn is_held(&self, id: &str) -> bool {
+        let Ok(file) = File::open(self.path_of(id)) else { return false };
+        let is_held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        let _ = file.unlock();
+        is_held
+    }
+
     /// None if the run is held, by this process or another.
     pub(super) fn take(&self, id: &str, counted: Arc<()>) -> io::Result<Option<RunLock>> {
         let (path, mut own) = (self.path_of(id), self.own(None)?);
@@ -143,6 +150,11 @@ pub(super) struct RunLock {
     path: PathBuf,
     file: Arc<Locked>,
     _counted: Arc<()>,
+}
+
+/// An id is any text, and some file systems ignore letter case.
+fn path_of(folder: &Path, id: &str) -> PathBuf {
+    folder.join(alc_ir::sha256_hex(id))
 }
 
 impl RunLock {
