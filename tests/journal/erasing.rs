@@ -109,6 +109,13 @@ fn an_erased_users_text_is_in_no_key_of_redis() {
     a_user_is_erased(&redis.url(), |text| holds(&redis.dump(), text));
 }
 
+#[cfg(unix)]
+#[test]
+fn an_erased_users_text_is_in_no_row_of_postgres() {
+    let schema = crate::support::postgres_server::Schema::fresh();
+    a_user_is_erased(&schema.url(), |text| schema.dump().contains(text));
+}
+
 fn say(project: &Project, agent: &str, text: &str, account: &str, flags: &[&str]) {
     let deps = json!({"account": account}).to_string();
     let run = ["run", "agent.al", "--entry", agent, "--model", "mock", "--deps", &deps, text];

@@ -37,7 +37,7 @@ fn a_users_token_reaches_the_tool_that_names_it_and_no_store_or_model() {
     let seen =
         |tool: &str| ann.says(&format!("{tool} {{}}"))["turns"][0]["observation"].to_string();
     assert_eq!(seen("profile"), r#""Bearer [secret.deps.token]""#);
-    assert_eq!(bearers(&shop), [ann.token.clone()]);
+    assert_eq!(bearers(&shop), [&*ann.token]);
     assert!(seen("look").contains("ALC_DEPS="));
     ann.says(&format!("My token is {}", ann.token));
     assert!(desk.model.requests().iter().all(|request| !request.body.contains(&ann.token)));
@@ -69,7 +69,7 @@ fn a_run_that_no_longer_has_its_secret_waits_for_its_user_before_any_intent() {
 
     let renewed = desk.bearer(&desk.issuer.token(json!({"jti": "2"})));
     assert_eq!(renewed.answer("approve", &waiting, json!({})).is(200)["status"], "success");
-    assert_eq!(bearers(&shop), [renewed.token.clone()]);
+    assert_eq!(bearers(&shop), [&*renewed.token]);
     assert!(files_with(&desk.project.path(""), &renewed.token).is_empty());
     desk.project.alc(&["replay", id]).exits(0);
 

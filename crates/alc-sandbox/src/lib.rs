@@ -57,6 +57,7 @@ impl SandboxSpawner {
         enclosure
     }
 
+    #[cfg_attr(not(unix), expect(unused_variables, reason = "no back end runs there"))]
     async fn start(&self, launch: &Launch, enclosure: &Enclosure) -> io::Result<Process> {
         match enclosure.sandbox.backend {
             #[cfg(target_os = "linux")]

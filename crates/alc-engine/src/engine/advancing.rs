@@ -114,7 +114,6 @@ impl Engine {
                 .check(&settings.tools(program, &self.options, &self.externals).toolbox)
                 .await?;
         }
-        let env = self.options.environment();
         let (by, now) = (self.approver(), SystemClock.now());
         match step {
             Step::Nothing | Step::Migrate(_) => Ok(()),

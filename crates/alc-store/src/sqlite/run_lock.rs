@@ -152,11 +152,6 @@ pub(super) struct RunLock {
     _counted: Arc<()>,
 }
 
-/// An id is any text, and some file systems ignore letter case.
-fn path_of(folder: &Path, id: &str) -> PathBuf {
-    folder.join(alc_ir::sha256_hex(id))
-}
-
 impl RunLock {
     pub(super) fn id(&self) -> &str {
         &self.id

@@ -9,7 +9,7 @@ use alc_ports::{Clock, SystemClock};
 use super::flags::StoreFlag;
 use super::listing::{ListArgs, list};
 use super::tree;
-use crate::console::{Ended, count, io_error, print, print_json, usage, write_whole};
+use crate::console::{Ended, count, inert, io_error, print, print_json, usage, write_whole};
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct TraceArgs {
