@@ -1,5 +1,20 @@
-;; Each peer, a remote agent that speaks A2A, becomes a tool. What it does is out of our sight, so a
-;; person approves each call unless the peer is listed in `:allow`.
+;; Delegates to [remote agents](tools.md#remote-agents). Each peer becomes a tool. alc cannot see
+;; what a peer does, so each call needs approval unless the peer is in `:allow`. Both macros do the
+;; same. To be called by others, an agent needs no pattern: `alc serve`
+;; [offers it over A2A](interop.md#a2a).
+;;
+;; ```lisp
+;; (defa2a-agent editor
+;;   :peers ((translator "https://translator.example" "Translates into French."))
+;;   :allow (translator))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:peers` | `((name "url" "description") …)`. A URL alone is named `peer-N` | None |
+;; | `:protocol` | `jsonrpc` (or `a2a`), the only binding | `jsonrpc` |
+;;
+;; Event: `a2a-delegation`. Bound: *A*; what a peer spends is outside it.
 
 (define-pattern a2a
   :group teams

@@ -1,5 +1,19 @@
-;; Runs the steps in order. Each is fed the values that its `:in` names, by default the one before,
-;; and names its own with `:out`. The agent itself takes the last step, and a worker each other.
+;; Prompt chaining, for work that always takes the same steps. The agent runs the last step. Each
+;; earlier step runs in a worker that has the agent's prompt, tools and gates, and answers in text.
+;;
+;; ```lisp
+;; (defchain-agent article
+;;   :steps ((:prompt "List the facts." :out facts)
+;;           (:prompt "Write a title." :out title)
+;;           (:prompt "Write the article." :in (facts title))))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:steps` | `((:prompt "…" :in names :out name) …)`; a text alone is a prompt | None |
+;; | `:in` of a step | One or more earlier `:out`s, or `input` | The step before |
+;;
+;; Event: `chain-step`. Bound: (steps − 1) × *W* + *A*.
 
 ;; `known` pairs each name so far with the variable that holds it, the latest first.
 (define-for-syntax (fed-with wanted known)

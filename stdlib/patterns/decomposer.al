@@ -1,6 +1,21 @@
-;; Cuts the input into pieces, has a helper extract the fields from each, and merges them in code.
-;; The agent then answers with the fields in hand; a tool result's `fields` or `payload` fills gaps.
-;; The answer is (record (fields F) (answer T)), where a field that is no list is optional.
+;; Extracts typed fields from a long text. It splits the text, and a helper extracts from each
+;; piece. Lists are joined without duplicates; for other fields the most common value wins. The
+;; agent then answers using those fields. A tool result's `fields` or `payload` fills any that are
+;; missing.
+;;
+;; ```lisp
+;; (defdecomposer-agent contract
+;;   :schema-fields (buyer (price number "In euros") (deadlines (list string))))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:schema-fields` | `((name type "doc") …)`; a name alone is a string | `((facts (list string)))` |
+;; | `:granularity` | `per-paragraph`, `per-line`, `per-sentence`, `whole`, or a count of characters | `per-paragraph` |
+;; | `:max-pieces` | A count; above it, neighbouring pieces are joined | 16 |
+;;
+;; The answer is a record of `fields`, where any but a list may be null, and `answer`. Events:
+;; `decomposer-split`, `decomposer-merge`. Bound: pieces × *H* + *A*.
 
 (define-macro cut
   ((_ text 'whole) (list text))

@@ -1,5 +1,19 @@
-;; Splits a task into parts, and those into parts, to a bounded depth. The agent solves each part
-;; that is not split, and then rolls the results up, level by level.
+;; Divide and conquer, for a task too large for one agent. A helper splits the task, and then its
+;; parts. The agent solves the smallest parts, and combines the results level by level.
+;;
+;; ```lisp
+;; (defdecomposition-agent reporter :max-depth 2 :max-parts 3 :orchestrator (fan-out 3))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:subtasks` | `((name "text") …)`, the first level | A helper chooses |
+;; | `:max-depth`, `:max-parts` | Counts | 2, or 1 with `:subtasks`; 4 |
+;; | `:orchestrator` | `sequential`, where a part sees earlier results, or `(fan-out N)` | `sequential` |
+;; | `:rollup` | `combine`, by the agent, or `concat` | `combine` |
+;;
+;; Events: `decomposition-split`, `decomposition-rollup`. Bound at depth *d*: *B*(0) = *A*, and
+;; *B*(*d*) = *H* + parts × *B*(*d* − 1) + *A*.
 
 ;; The results of the parts, in order. Parts that run one at a time see the results before them.
 (define-macro solve-each

@@ -1,5 +1,21 @@
-;; A helper scores the answer on each criterion, from 0 to 1; the weighing is arithmetic. A tool
-;; result's `score` must reach the threshold too. The answer is accepted, revised or rejected.
+;; LLM as judge, for an answer that must meet a rubric. A helper scores each criterion from 0 to 1,
+;; and the weighted mean decides whether the answer is accepted, revised or rejected. If tool
+;; results have a `score`, the last one must also reach the threshold. A rejection fails the run.
+;;
+;; ```lisp
+;; (defevaluator-agent writer
+;;   :rubric ((accuracy 3 "Every date is right") (style 1))
+;;   :thresholds (:accept 0.85 :reject 0.3))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:rubric` | `((criterion weight "meaning") …)`; the last two are optional | `(correctness completeness)` |
+;; | `:threshold` | The least mean that is accepted | 0.8 |
+;; | `:thresholds` | `(:accept N :reject N)`, where a mean below `:reject` is not revised; or `((criterion least) …)` | None |
+;; | `:max-revisions` | A count, or 0 | 2 |
+;;
+;; Event: `evaluator-verdict`. Bound: (revisions + 1) × (*A* + *H*).
 
 (define-for-syntax (check-share value)
   (unless (<= 0 value 1) (syntax-error value "a threshold is from 0 to 1" :code ERR_INVALID_VALUE)))

@@ -1,5 +1,23 @@
-;; When the agent fails, it waits and runs again, told what went wrong. Then each fallback has one
-;; try. If all fail, the input and the errors are kept as a dead letter, and the run fails.
+;; Retries the whole agent after a failure, and then tries fallbacks. Network faults are
+;; [retried](models.md#faults) without it. Each retry is told the failure, and the last tool result
+;; with an `error` or a non-zero `exit_code`. A `policy_violation`, such as a rejected approval, or
+;; a spent budget ends it at once.
+;;
+;; ```lisp
+;; (define (apologise task) "We will write to you tomorrow.")
+;;
+;; (defexception-agent reporter :retries 2 :backoff 5s :fallback ("openai/gpt-6.2-sol" apologise))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:retries`, `:backoff` | A count, or 0; the first wait | 3; 1 s |
+;; | `:retry-policy` | `fixed`, `linear`, `exponential`, or `(exponential-backoff base 2s max M)`, where `M` is the retries or the longest wait | `exponential`, up to 5 min |
+;; | `:fallback` | Workers and `"provider/name"` models, each tried once, in order | None |
+;; | `:dead-letter` | A worker, given JSON of `input` and `errors` when all has failed | Only the event |
+;;
+;; Events: `exception-retry`, `exception-fallback`, `exception-tool-errors`,
+;; `exception-dead-letter`. Bound: (retries + 1) × *A*, each fallback, and the dead letter.
 
 (define-macro fall-back
   ((_ (next inner input letterbox) failures)

@@ -1,5 +1,18 @@
-;; The agent proposes one candidate in each trial, knowing the best and the latest. A tool result's
-;; `score` scores it, or else the scorer does. The best is the answer, once trials stop gaining.
+;; Searches for the best candidate. In each trial the agent proposes one, having seen the best so
+;; far and the last five. The scorer rates it, unless a tool's result has a `score`. The answer is
+;; the best candidate.
+;;
+;; ```lisp
+;; (defexploration-agent namer :budget 6 :convergence 2 :scorer "Short and easy to spell.")
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:budget` | Trials, or `(max-trials N max-time 2h)`; the time is checked between trials | 8 |
+;; | `:convergence` | `(:patience N :min-gain G)`: it stops after N trials in a row gain G or less. A count alone is N, and a decimal G | 2 and 0 |
+;; | `:scorer` | A text for a helper; or a worker from the candidate's text to a number or a `score` | A general-purpose prompt |
+;;
+;; Events: `exploration-trial`, `exploration-stop`. Bound: trials × (*A* + *H*).
 
 (define-for-syntax (scorer-of owner scorer)
   (if (string? scorer)

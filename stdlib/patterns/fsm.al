@@ -1,6 +1,21 @@
-;; The agent works once in each state. Then a model names the event that happened, as a value of
-;; an enum that holds only that state's events, so it cannot pick an illegal transition.
-;; The answer is (record (state string) (answer T) (path (list string))).
+;; A state machine, for a task with fixed stages. The agent works once in each state. If the state
+;; has several events, a helper picks from an enum of them, so an illegal transition is impossible.
+;; A state that is unknown, unreachable or has no path to a final state is a compile error.
+;;
+;; ```lisp
+;; (deffsm-agent ticket
+;;   :transitions ((open triaged => fixing) (fixing fixed => closed) (fixing broke => open)))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:transitions` | `((from event => to) …)` | Each state to the next |
+;; | `:states` | `(name …)` | Those in the transitions, else `(working done)` |
+;; | `:initial`, `:final` | A state; a list of states | The first; those with no way out |
+;; | `:max-steps` | A count; the run fails if it needs more | 10, or the number of states |
+;;
+;; The answer is a record of `state`, `answer` and `path`. Event: `fsm-transition`. Bound:
+;; steps × (*A* + *H*).
 
 ;; An edge is (from event to).
 (define-for-syntax (edges-from state edges)

@@ -1,5 +1,17 @@
-;; The agent works in rounds, and a helper measures each against the goal. A tool result's
-;; `progress`, from 0 to 1, is believed over the helper. A round that gains nothing gets a new plan.
+;; Repeats until a goal is met. After each round a helper rates progress from 0 to 1, unless a
+;; tool's result has a `progress` field. The agent is done at 1. A round that does not beat the best
+;; so far gets a new plan.
+;;
+;; ```lisp
+;; (defgoal-agent translator :goal "Every sentence is in French." :max-rounds 3)
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:goal` | Text | The task is complete |
+;; | `:max-rounds` | A count; the run fails if it needs more | 5 |
+;;
+;; Events: `goal-progress`, `goal-replan`. Bound: rounds × (*A* + 2 *H*).
 
 (define-pattern goal-setting
   :group state

@@ -1,6 +1,28 @@
-;; Guards look at the input, at each tool call and result, and at the answer. A guard that says no,
-;; or that fails, blocks: the run fails, or the call is refused, or its result is withheld.
-;; Each verdict is a `guardrail` event, and those events are the audit record.
+;; Guardrails on the input, the answer, and tool calls and results. A guard that says no, or fails,
+;; blocks what it saw: the run fails, the tool call is refused, or the result is withheld.
+;;
+;; ```lisp
+;; (defguarded-agent desk
+;;   :input-policy ((max-length 2000))
+;;   :output-policy ((deny "password") (judge "No legal advice.")))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:input-policy`, `:output-policy` | `(guard …)` | None |
+;; | `:hooks` | `(:before-tool (guard …) :after-result (guard …))`, or the guards for calls | None |
+;; | `:audit` | `blocks`, `checks` (every verdict) or `full` (with the text) | `checks` |
+;;
+;; | Guard | Passes when |
+;; | --- | --- |
+;; | `(deny "phrase" …)` | No phrase occurs, in any letter case |
+;; | `(deny-tools name …)` | The tool is none of these, under any [prefix](language.md#prefixes) |
+;; | `(max-length N)` | The text has at most N characters |
+;; | `(judge "policy")` | A helper finds that the text follows the policy |
+;; | A name | That function, tool or agent gives `#t`, or a record with `allowed` true, for a record of `stage`, `tool` and `text`. An unknown name is an external tool |
+;;
+;; Events: `guardrail`, and `guardrail-tool-audit` for a tool result's `audit`. Bound: *A*, and each
+;; guard once for each thing that it sees.
 
 ;; A test of `subject`, which is (record (stage string) (tool string) (text string)).
 (define-macro allows?

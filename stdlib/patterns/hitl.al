@@ -1,5 +1,26 @@
-;; Pauses for a person before the start, before chosen tool calls, or before the answer is given.
-;; Whatever cannot be read asks about more, never less, and a timeout is a rejection.
+;; Human in the loop. The run [pauses](running.md) for `alc approve` or `alc reject`. A rejected
+;; call goes back to the model; a rejected start or answer fails the run. If neither approval key is
+;; given, or a value or tool name is invalid, every call needs approval, and so does the answer of
+;; an agent with no tools.
+;;
+;; ```lisp
+;; (define-tool pay :input ((amount number)) :command ("./pay"))
+;;
+;; (defhitl-agent clerk
+;;   :tools (pay)
+;;   :approval-policy ((pay :when (> amount 100)))
+;;   :approval-before (answer) :timeout 30min
+;;   (:harness (:constrain :rules ((pay :max-total (amount 500))))))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:approval-before` | Tools, `start` and `answer` | None |
+;; | `:approval-policy` | `always`, or `((tool :when test) …)` | None |
+;; | `:timeout` | For each question. When it expires, `alc resume` goes on with a rejection | None |
+;;
+;; Events: `human_required` for each question, and `hitl-decision` for the start and the answer.
+;; Bound: *A*.
 
 (define-macro (sign-off stage patience question)
   :with ((asking (template (ask-human question :output bool))))

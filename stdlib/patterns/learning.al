@@ -1,5 +1,20 @@
-;; After each run a helper draws one lesson from the feedback, and it is saved as a skill. The lesson
-;; is the skill's description, so the next run has it in its prompt without having to ask.
+;; Learns from feedback. After each answer a helper draws at most one lesson, and saves it as the
+;; [skill](context.md#skills) `AGENT-TOPIC`. The lesson is the skill's description, so it is in the
+;; next run's prompt. A later lesson on the topic replaces it; delete its folder to forget it. Every
+;; later run obeys what a model wrote there, so with untrusted input add
+;; `:require-human-approval (save-skill)`.
+;;
+;; ```lisp
+;; (deflearning-agent tailor :skill-dir "lessons" :feedback human)
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:skill-dir` | A folder, relative to the program | `skills` |
+;; | `:feedback` | `task`, for corrections in the input and tools' `error` or `stderr`; `human`, which asks; or a worker, given the run as JSON | `task` |
+;;
+;; Events: `learning-lesson`, and `learning-failed`, which does not fail the run. Bound: *A* + *H*,
+;; and the feedback.
 
 (define-macro feedback-from
   ((_ 'task run) "Whatever the task itself corrects or asks to be remembered, and any tool's error.")

@@ -1,5 +1,16 @@
-;; Runs the branches at once on the same input, then merges what they gave, in the order declared.
-;; A branch that fails is a result like the others; only if all fail does the run.
+;; Runs several branches on the same input at once, and merges their results in the order declared.
+;; A failed branch reaches the reducer as an `error`. The run fails only if every branch does.
+;;
+;; ```lisp
+;; (defparallel-agent debate :branches ((pro "Argue for it.") (con "Argue against it.")))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:branches` | `(name "prompt")`, a worker with the agent's prompt, tools and gates; or a worker's name | None |
+;; | `:reducer` | A text that tells the agent how to merge; `concat`; or a worker, given JSON of `task` and `results` | The agent merges |
+;;
+;; Events: `parallel-branch`, `parallel-merge`. Bound: branches × *W*, and the reducer.
 
 (define-macro (run-branch label call)
   (let ((outcome (outcome-of call)))

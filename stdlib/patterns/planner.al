@@ -1,6 +1,21 @@
-;; A helper writes a plan, and the agent carries out one step at a time. The report of what was done
-;; is built from the steps that ran, so no model can claim one that did not.
-;; The answer is (record (answer T) (steps (list (record (step string) (result T))))).
+;; Plan and execute, for a task whose steps depend on the input. A helper writes a plan, and the
+;; agent carries out one step at a time. A failed step ends the run, with a message that lists the
+;; finished ones. That list comes from the steps that ran, so a model cannot claim others.
+;;
+;; ```lisp
+;; (defplanner-agent auditor
+;;   :planner-prompt "Plan an audit of the repository."
+;;   :executor-tools (grep read-file) :plan-size 4)
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:planner-prompt` | Text | A general-purpose prompt |
+;; | `:executor-tools` | Tools to add to the agent | None |
+;; | `:plan-size` | The most steps | 5 |
+;;
+;; The answer is a record of `answer`, the last step's, and `steps`, each with its `step` and
+;; `result`. Events: `planner-plan`, `planner-step`. Bound: *H* + size × *A*.
 
 (define-pattern planner
   :group flow

@@ -1,6 +1,20 @@
-;; A helper gives each item of work a level, where 1 is the most urgent. The agent handles them in
-;; that order, equals in the order given, and leaves those below `:priority-level`.
-;; The answer is (list (record (item any) (level int) (answer (optional T)))).
+;; Works through a queue, most urgent first. The input is a list, a JSON array, or text with one
+;; item on each line. A helper gives each item a level, where 1 is the most urgent; equal items keep
+;; their order. A single item that cannot be deferred gets level 1 without a model call.
+;;
+;; ```lisp
+;; (defpriority-agent on-call :criteria "harm to customers" :levels (now today later) :priority-level 2)
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:criteria` | A text, or several | Urgency and importance |
+;; | `:levels` | A count, or their names | 3 |
+;; | `:priority-level` | The last level to handle; later ones are deferred | All |
+;; | `:max-items` | A count; more items fail the run before any call | 20 |
+;;
+;; The answer is a list of `item`, `level` and `answer`, which is null for a deferred item. Events:
+;; `priority-order`, `priority-deferred`. Bound: items × (*H* + *A*).
 
 (define-pattern priority
   :macros (defpriority-agent defprioritized-agent)

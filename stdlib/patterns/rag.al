@@ -1,5 +1,18 @@
-;; Retrieves passages for the input, then has the agent answer from them. An answer that cites
-;; anything but those, or a tool result's `evidence_ids`, goes back to the model.
+;; Retrieval-augmented generation. The agent gets the retrieved passages, and cites them as
+;; `[source: ID]`, or in a typed answer's `evidence_ids`. An answer goes back to the model if it
+;; cites an id that was neither retrieved nor in a tool result's `evidence_ids`. Only ids are
+;; checked: no citation is required, and nothing tests that a passage supports the claim.
+;;
+;; ```lisp
+;; (defrag-agent guide :retriever "docs" :top-k 3)
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:retriever` | The path of an [index](context.md#retrieval); or a function or tool from `query` to a list of `id` and `text` | The external tool `AGENT-retriever` |
+;; | `:top-k` | The most passages | 4 |
+;;
+;; Events: `rag-retrieved`, `rag-bad-citation`, `rag-cited`. Bound: one retrieval + *A*.
 
 (define-macro (cited-in answer)
   (unique (append (map (lambda (after) (string-trim (first (string-split after "]"))))

@@ -1,5 +1,17 @@
-;; Three ways to think before answering. Each leaves its reasoning in the trace, as does a tool
-;; whose result has `reasoning`.
+;; Chain of thought, voting or tree search, for problems where the first answer is often wrong.
+;;
+;; ```lisp
+;; (defreasoning-agent solver :strategy (vote 3))
+;; ```
+;;
+;; | `:strategy` | Does | Bound |
+;; | --- | --- | --- |
+;; | `steps` (the default), `cot`, `chain-of-thought` | A helper writes steps, which the agent checks before it answers | *H* + *A* |
+;; | `(vote N)`, `vote`, `self-consistency` | The agent answers N times, by default 5. The last line that most answers share wins, or a typed answer's whole value | N × *A* |
+;; | `(tree :depth D :breadth B :beam K)`, `tree`, `tot`, `tree-of-thought` | Each of K paths grows by up to B thoughts, D times, and the best K stay. The agent answers from the best. By default 3, 3 and 2 | D × K × (1 + B) × *H* + *A* |
+;;
+;; Events: `reasoning-steps`, `reasoning-vote`, `reasoning-tree`, and `reasoning-tool` for a tool
+;; result's `reasoning`.
 
 ;; A helper writes the steps, and the agent checks them and answers.
 (define-macro (by-steps agent next input)

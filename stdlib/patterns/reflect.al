@@ -1,5 +1,17 @@
-;; The agent drafts, a critic reviews, and the agent revises, until the critic approves. The critic
-;; also sees what the tools last reported, so a draft cannot talk its way past a failing test.
+;; The agent drafts, a critic reviews, and the agent revises. The critic sees the task, the draft,
+;; and the last three tool results that have `exit_code`, `stdout`, `stderr`, `error` or `reviewer`,
+;; so a draft cannot hide a failing test. The run fails if no draft is approved.
+;;
+;; ```lisp
+;; (defreflect-agent coder :critic "Look for off-by-one errors." :max-retries 2)
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:critic` | A text for a helper; or a worker, given JSON of `task`, `answer` and `last-tool-results`, that gives a bool or `approved` and `feedback` | A general-purpose prompt |
+;; | `:max-retries` | Revisions: a count, or 0 | 3 |
+;;
+;; Event: `reflect-review`. Bound: (retries + 1) × (*A* + *H*).
 
 (define-pattern reflect
   :group quality

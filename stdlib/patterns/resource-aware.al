@@ -1,6 +1,19 @@
-;; Tries the models from the cheapest up. It moves up when the agent fails, as it does when its own
-;; checks do, or when the critic disapproves. The budget covers all tiers; a call that does not fit
-;; it is never sent.
+;; A model cascade, for tasks that a cheap model can usually do. It moves to the next tier when the
+;; agent fails, for example by failing `:verify` repeatedly, or when the check, which runs on the
+;; same tier, disapproves. A call that does not fit the budget is not sent: the run pauses for a
+;; larger budget, and fails if that is refused.
+;;
+;; ```lisp
+;; (defresource-aware-agent solver :tiers ("openai/gpt-6-luna" "openai/gpt-6.2-sol") :budget 0.50)
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:tiers` | Models, the cheapest first | None |
+;; | `:budget` | Dollars, or a harness's `(:usd … :tokens … :calls …)`, for all tiers together | None |
+;; | `:check` | As `:critic` of [reflect](#reflect) | A general-purpose prompt; none if the agent has `:verify` |
+;;
+;; Event: `resource-tier`. Bound: *A* + *H* on each tier, within the budget.
 
 (define-macro climb
   ((_ job why) (fail (format "no tier gave an answer that passed; the last: {}" why)))

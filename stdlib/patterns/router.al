@@ -1,5 +1,20 @@
-;; A helper classifies the input, as a value of an enum that holds only the declared routes, and
-;; that route's worker alone runs. Where a route leads to a text, the agent itself runs with it.
+;; Sends each request to one of a few handlers. A helper with the agent's system prompt picks from
+;; an enum of the routes, and only that route runs.
+;;
+;; ```lisp
+;; (define-agent billing :internal #t (:model :system-prompt "You explain invoices."))
+;;
+;; (defrouter-agent front-desk
+;;   :routes ((:intent 'invoice => billing)
+;;            (fault "Something is broken" => "Ask for the serial number.")
+;;            (else => "Say that we cannot help.")))
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:routes` | `(:intent name => target)`, `(name "meaning" => target)`, `(name => target)` or `(else => target)`. A target is a worker, or a text with which the agent runs | None |
+;;
+;; Event: `router-choice`. Bound: *H*, and the most expensive route.
 
 (define-macro follow-route
   ((_ agent next inner input instruction:string) (briefed agent next input instruction))

@@ -1,6 +1,19 @@
-;; A helper gives each item a topic; one that it is unsure of goes to `other`. With no `:topics` it
-;; names them itself. Each group then goes to the processor, which by default is the agent.
-;; The answer is (list (record (topic string) (items (list any)) (answer T))).
+;; Groups many items by topic, and handles each group. The input is a list, a JSON array, or text
+;; with one item on each line. A helper gives each item a topic and a confidence.
+;;
+;; ```lisp
+;; (deftopic-model-agent digest :topics (billing bugs praise) :system-prompt "Summarise the items.")
+;; ```
+;;
+;; | Key | Value | Default |
+;; | --- | --- | --- |
+;; | `:topics` | Names; `other` is added | The helper names them |
+;; | `:threshold` | Below this confidence, the topic is `other` | 0.5 |
+;; | `:processor` | A worker, given JSON of `topic` and `items` | The agent |
+;; | `:max-items` | A count; more items fail the run before any call | 20 |
+;;
+;; The answer is a list of `topic`, `items` and `answer`. Event: `topic-assigned`. Bound:
+;; items × *H* + groups × *A*.
 
 (define-pattern topic-model
   :group knowledge

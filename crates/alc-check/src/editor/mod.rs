@@ -56,8 +56,8 @@ pub fn built_in_names() -> Vec<Word> {
     let library = alc_stdlib::library::FILES.iter().flat_map(|file| {
         file.names.iter().map(|name| word(name, &format!("From `stdlib/{}`", file.path)))
     });
-    (constructs::all().map(|one| word(one.name, &format!("`{}`", one.usage))))
-        .chain(Prim::ALL.iter().map(|prim| word(prim.name(), "A built-in function")))
+    (constructs::all().map(|one| word(one.name, &format!("`{}`: {}", one.usage, one.doc))))
+        .chain(Prim::ALL.iter().map(|prim| word(prim.name(), prim.doc())))
         .chain(Builtin::NAMES.iter().map(|(name, tool)| word(name, &tool.tool(name).description)))
         .chain(FORMS.iter().map(|form| word(form, "Starts a top-level form")))
         .chain(NAMES.iter().map(|name| word(name, "A type")))

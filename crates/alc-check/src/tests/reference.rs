@@ -1,12 +1,13 @@
-//! The manual's tables are the checker's own.
+//! The manual's references are generated from the checker's tables and the library's comments.
 
 use alc_ir::Prim;
+use alc_stdlib::library::FILES;
 
 use super::{compile, programs, report};
-use crate::tree::constructs;
-use crate::tree::tables::ALL;
+use crate::tree::{constructs, tables};
 
-const HEADING: &str = "## Keys\n";
+/// Ends the hand-written start of a page.
+const MARK: &str = "with ALC_UPDATE_DOCS=1. -->\n";
 
 fn path(page: &str) -> String {
     format!("{}/../../docs/{page}", env!("CARGO_MANIFEST_DIR"))
@@ -16,9 +17,31 @@ fn page(name: &str) -> String {
     std::fs::read_to_string(path(name)).unwrap().replace("\r\n", "\n")
 }
 
-fn key_reference() -> String {
-    let mut text = String::new();
-    for table in ALL {
+#[track_caller]
+fn assert_ends_with(name: &str, generated: &str) {
+    let written = page(name);
+    let expected = [written.split_once(MARK).unwrap().0, MARK, generated].concat();
+    if std::env::var_os("ALC_UPDATE_DOCS").is_some() {
+        std::fs::write(path(name), &expected).unwrap();
+    } else {
+        assert!(written == expected, "docs/{name} is stale: run this test with ALC_UPDATE_DOCS=1");
+    }
+}
+
+#[test]
+fn the_reference_lists_every_form_function_and_key() {
+    let mut text = String::from("\n## Forms\n\n| Form | Meaning |\n| --- | --- |\n");
+    for construct in constructs::all() {
+        text += &format!("| `{}` | {} |\n", construct.usage, construct.doc);
+    }
+    text += "\n## Functions\n\n| Function | Meaning |\n| --- | --- |\n";
+    for prim in Prim::ALL.iter().filter(|prim| constructs::named(prim.name()).is_none()) {
+        let (usage, meaning) = prim.doc().split_once(": ").unwrap();
+        assert!(usage.starts_with(&format!("`({} ", prim.name())), "{usage}");
+        text += &format!("| {usage} | {meaning} |\n");
+    }
+    text += "\n## Keys\n";
+    for table in tables::ALL {
         text += &format!(
             "\n### Keys of {}\n\n| Key | Value | Meaning |\n| --- | --- | --- |\n",
             table.title
@@ -28,29 +51,21 @@ fn key_reference() -> String {
             text += &format!("| `{}` | {value} | {} |\n", key.spelling(), key.doc);
         }
     }
-    text
+    assert_ends_with("reference.md", &text);
 }
 
 #[test]
-fn the_manual_lists_the_keys_of_the_tables() {
-    let written = page("language.md");
-    let expected = [written.split(HEADING).next().unwrap(), HEADING, &key_reference()].concat();
-    if std::env::var_os("ALC_UPDATE_DOCS").is_some() {
-        std::fs::write(path("language.md"), &expected).unwrap();
-    } else {
-        assert!(
-            written == expected,
-            "docs/language.md is stale: run this test with ALC_UPDATE_DOCS=1"
-        );
+fn the_manual_has_the_opening_comment_of_every_pattern() {
+    let mut text = String::new();
+    for file in FILES {
+        let Some(kind) = file.pattern() else { continue };
+        text += &format!("\n## {kind}\n\nDefined with `{}`.\n\n", file.names.join("` or `"));
+        for line in file.text.lines().map_while(|line| line.strip_prefix(";;")) {
+            text += line.strip_prefix(' ').unwrap_or(line);
+            text += "\n";
+        }
     }
-}
-
-#[test]
-fn the_manual_has_every_construct_and_function() {
-    let written = page("workflows.md");
-    let functions = Prim::ALL.iter().map(|prim| format!("({} ", prim.name()));
-    let missing = constructs::all().map(|construct| construct.usage.to_owned()).chain(functions);
-    assert_eq!(missing.filter(|form| !written.contains(form)).collect::<Vec<_>>(), [""; 0]);
+    assert_ends_with("patterns.md", &text);
 }
 
 #[test]

@@ -10,7 +10,11 @@ const DEPS: Key = key(
     "Values that the caller sets. Tools read them; the model cannot choose them.",
 )
 .holds(Shape::Type);
-const INTERNAL: Key = key("internal", "bool", "With `#t`, it is no entry point.");
+const INTERNAL: Key = key(
+    "internal",
+    "bool",
+    "With `#t`, it is not an entry point: only other definitions can call it.",
+);
 const MODEL_BLOCK: Key =
     block("model", "The model and its settings. Without one, the caller's is used.")
         .holds(Shape::Keys(&MODEL));
@@ -22,18 +26,18 @@ const HARNESS_BLOCK: Key = block(
 const PRIVATE: Key = key(
     "private",
     "bool",
-    "Its values are not sent out unless a person approves. See [leaks](injection.md#leaks).",
+    "Sending its values out needs approval. See [leaks](injection.md#leaks).",
 );
 const UNTRUSTED: Key = key(
     "untrusted",
     "bool",
-    "A stranger may have written its text. See [prompt injection](injection.md).",
+    "An attacker may have written its text. See [prompt injection](injection.md).",
 );
 
 const FIX: Key = key(
     "fix",
     "`((argument value) …)`",
-    "[Arguments that no caller sees or chooses](tools.md#fixed-arguments). Each value is pure, and sees `deps`.",
+    "[Fixed arguments](tools.md#fixed-arguments), which the model cannot see or choose. Each value is a pure expression, and may use `deps`.",
 )
 .holds(Shape::Pairs);
 
@@ -41,17 +45,17 @@ pub(crate) const AGENT: Table = table(
     "an agent",
     &[
         DESCRIPTION,
-        key("input", "fields or type", "By default any value; for a worker, `((task string))`.").holds(Shape::Type),
+        key("input", "fields or type", "What it takes. By default any value; for a worker, `((task string))`.").holds(Shape::Type),
         key(
             "output",
             "fields or type",
-            "By default `string`. Any other answer is checked against the type.",
+            "The type that its answer must have. By default `string`.",
         ).holds(Shape::Type),
         DEPS,
         key(
             "user-prompt",
             "template or expression",
-            "The user's message. By default a lone string field as it is, and any other input as JSON.",
+            "The user message. By default a single string field is sent as it is, and any other input as JSON.",
         ),
         INTERNAL,
         MODEL_BLOCK,
@@ -128,13 +132,13 @@ pub(crate) const UNION_TYPE: Table = table(
 pub(crate) const MODEL: Table = table(
     "`:model`",
     &[
-        key("provider", "name", "Who serves the model."),
+        key("provider", "name", "The [provider](models.md#providers), such as `openai`."),
         key(
             "name",
             "text",
             "The model, or `provider/name`. By default the provider's own default.",
         ),
-        key("system-prompt", "text", "A constant expression."),
+        key("system-prompt", "text", "The system prompt. It must be a constant."),
         key(
             "examples",
             "`((input output) …)` or a file",
@@ -142,7 +146,7 @@ pub(crate) const MODEL: Table = table(
         ).holds(Shape::Examples),
         key("fallback", "`(\"provider/name\" …)`", "Models to try, in order, when this one fails.").holds(Shape::Words),
         key("temperature", "0 to 2", "Sent only if given, and only to a model that takes it."),
-        key("top-p", "0 to 1", "The same."),
+        key("top-p", "0 to 1", "Like `:temperature`, sent only if given and supported."),
         key(
             "reasoning",
             "`none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`",
@@ -151,23 +155,23 @@ pub(crate) const MODEL: Table = table(
         key(
             "max-tokens",
             "count",
-            "The most tokens of a reply, with its reasoning. By default 4,096; for a model that reasons 16,384, and twice that after a cut-off.",
+            "The limit on a reply's tokens, including reasoning. By default 4,096; for a reasoning model 16,384, doubled after a reply is cut off, up to a quarter of its context window.",
         ),
         key(
             "max-history-tokens",
             "count",
-            "The most tokens of a request. By default half the context window, up to 80,000.",
+            "The limit on a request's tokens. By default half the context window, up to 80,000.",
         ),
         key(
             "context-window",
             "count",
-            "For a model that the table of models lacks. Ollama is asked for this context.",
+            "The context window of a model that alc does not know. Ollama is asked for this size, by default 32,768.",
         ),
         key("timeout", "duration", "For one call. By default 600 s."),
         key(
             "retry-for",
             "duration",
-            "Keeps trying for this long, up to 24 h, while the vendor refuses a call at no cost.",
+            "Keeps trying for this long, up to 24 h, while the provider refuses a call at no cost.",
         ),
         key(
             "tool-protocol",
@@ -186,8 +190,8 @@ pub(crate) const MODEL: Table = table(
             "`((name template) …)`",
             "Sent with each call. They may hold `{secret.NAME}`.",
         ).holds(Shape::Pairs),
-        key("extra-body", "record", "The vendor's own settings, added to each request."),
-        key("price", "`(:input … :output …)`", "Replaces the price table's entry.").holds(Shape::Keys(&PRICE)),
+        key("extra-body", "record", "Provider-specific fields, added to each request."),
+        key("price", "`(:input … :output …)`", "Overrides the price in the table of models.").holds(Shape::Keys(&PRICE)),
         key(
             "conversation",
             "bool",
@@ -209,7 +213,8 @@ pub(crate) const PRICE: Table = table(
 pub(crate) const CONTEXT: Table = table(
     "`:context`",
     &[
-        key("status-bar", "keys", "Lines that end each request.").holds(Shape::Keys(&STATUS_BAR)),
+        key("status-bar", "keys", "Status lines added to the end of each request.")
+            .holds(Shape::Keys(&STATUS_BAR)),
         key("memory-policy", "keys", "Memory in Markdown files.")
             .holds(Shape::Keys(&MEMORY_POLICY)),
         key("skills", "names", "Skills that the model may load.").holds(Shape::Words),
@@ -229,11 +234,15 @@ pub(crate) const STATUS_BAR: Table = Table {
         &[
             key("step-count", "bool", "The turn, and the limit on turns."),
             key("test-status", "bool", "The test runner's last result."),
-            key("cost", "bool", "What the run has spent."),
+            key("cost", "bool", "What this agent's own model calls have cost."),
             key("custom", "`((name \"text\") …)`", "Lines of your own.").holds(Shape::Pairs),
             key("current-branch", "bool", "The workspace's git branch."),
-            key("time-tracker", "bool", "The time that has passed."),
-            key("todo-list", "bool", "The model's own list of tasks."),
+            key("time-tracker", "bool", "Seconds since the agent's first turn, including pauses."),
+            key(
+                "todo-list",
+                "bool",
+                "The first 30 items that the model gave the tool `update-todos`.",
+            ),
         ],
     )
 };
@@ -244,34 +253,46 @@ pub(crate) const MEMORY_POLICY: Table = table(
         key("markdown-fs", "path", "A folder, or one `.md` file."),
         key("layers", "names", "Any of `L0-Abstract`, `L1-Overview` and `L2-FullText`.")
             .holds(Shape::List("a list of layers", &Shape::Expr)),
-        key("auto-append", "bool", "Keeps what a run learned."),
-        key("scope", "name", "`session`, `user`, or a field of `:deps`."),
-        key("shared", "bool", "What `:auto-append` keeps from one session, every other sees."),
+        key(
+            "auto-append",
+            "bool",
+            "Appends each run's task and accepted answer to the memory, without approval.",
+        ),
+        key(
+            "scope",
+            "name",
+            "Keeps a separate memory for each `session`, each `user`, or each value of a field of `:deps`.",
+        ),
+        key("shared", "bool", "Lets every session see what `:auto-append` stored in any other."),
     ],
 );
 
 pub(crate) const HARNESS: Table = table(
     "`:harness`",
     &[
-        key("max-turns", "count", "The most replies of the model. By default 30."),
-        key("max-tool-calls", "count", "In one turn. By default 16."),
+        key(
+            "max-turns",
+            "count",
+            "The most replies of the model, one for each turn. By default 30.",
+        ),
+        key("max-tool-calls", "count", "The limit on tool calls in one turn. By default 16."),
         key(
             "max-output-bytes",
             "count",
-            "The most of a tool's output that the model sees. By default 64 KiB.",
+            "How much of a tool's result the model sees. By default 64 KiB.",
         ),
         key("budget", "keys", "Limits on all the model calls within the harness.")
             .holds(Shape::Keys(&BUDGET)),
         block("constrain", "Gates, which act before a tool runs.").holds(Shape::Keys(&CONSTRAIN)),
         block("verify", "Checks that an answer must pass.").holds(Shape::Keys(&VERIFY)),
-        block("correct", "What follows a failed check.").holds(Shape::Keys(&CORRECT)),
+        block("correct", "What happens when a check fails.").holds(Shape::Keys(&CORRECT)),
     ],
 );
 
 pub(crate) const BUDGET: Table = table(
     "`:budget`",
     &[
-        key("usd", "dollars", "Needs a price for every model."),
+        key("usd", "dollars", "The most to spend. Every model must have a known price."),
         key("tokens", "count", "Input and output together."),
         key("calls", "count", "Calls of a model."),
     ],
@@ -294,12 +315,12 @@ pub(crate) const CONSTRAIN: Table = table(
         key("forbidden-commands", "`(\"command\" …)`", "Shell commands that are refused.")
             .holds(Shape::Words),
         key("workspace-root", "path", "The folder that file tools stay in."),
-        key("allow", "`(tool …)`", "Tools that may run unattended.")
+        key("allow", "`(tool …)`", "Tools that may run without approval.")
             .holds(Shape::List("a list of tools", &Shape::Expr)),
         key(
             "rules",
             "`((tool key …) …)`",
-            "A call runs unattended if every [rule](rules.md) for its tool holds.",
+            "A call runs without approval if every [rule](rules.md) for its tool holds.",
         )
         .holds(Shape::List("a list of rules: `((tool :max-calls 3) …)`", &Shape::Headed(&RULE))),
         key(
@@ -311,7 +332,7 @@ pub(crate) const CONSTRAIN: Table = table(
         key(
             "sandbox",
             "`none`, a policy or keys",
-            "Isolates the processes that tools and checks start. A policy alone is on `local`.",
+            "Runs the processes of tools and checks in a [sandbox](sandboxes.md). A policy alone uses the `local` back end.",
         )
         .holds(Shape::KeysOrWord(&SANDBOX)),
         key("taint", "`warn` or `strict`", "With `strict`, `WARN_UNTRUSTED_FLOW` is an error."),
@@ -326,23 +347,23 @@ pub(crate) const RULE: Table = table(
         key(
             "require",
             "test",
-            "Pure; it sees the tool's arguments by name, `args`, `deps` and `(earlier tool)`.",
+            "A pure test that must be true. It may use the tool's arguments by name, `args`, `deps` and `(earlier tool)`.",
         ),
-        key("max-calls", "count", "The most calls, with this one."),
-        key("max-total", "`(number most)`", "The most that the number sums to over the calls.")
+        key("max-calls", "count", "The limit on calls, including this one."),
+        key("max-total", "`(number most)`", "The limit on the number's sum over all calls. A negative or missing number breaks the rule.")
             .holds(Shape::Pair),
-        key("once-per", "expression", "No other call had this value."),
-        key("origin", "`((argument source …) …)`", "The argument stands whole in a source.").holds(
+        key("once-per", "expression", "Allows one call for each value of the expression."),
+        key("origin", "`((argument source …) …)`", "The argument, or each of its items, must appear in one of the [sources](rules.md#sources). An absent argument is allowed.").holds(
             Shape::List(
                 "a list of arguments with their sources: `((to input deps))`",
                 &Shape::List("an argument and its sources: `(to input deps)`", &Shape::Expr),
             ),
         ),
-        key("links", "`(source …)`", "So does every URL and mail address in the arguments.")
+        key("links", "`(source …)`", "Every URL and email address in the arguments must appear in one of the sources. `()` allows none.")
             .holds(SOURCES),
-        key("per", "expression", "The store keeps the counts for each value of this, across runs."),
+        key("per", "expression", "Counts across runs, separately for each value of the expression. It may use only `deps` and constants."),
         key("window", "duration", "How long a call counts, with `:per`. Without it, for ever."),
-        key("otherwise", "`ask` or `refuse`", "What becomes of a call that breaks the rule."),
+        key("otherwise", "`ask` or `refuse`", "Whether a call that breaks the rule needs approval (the default) or is refused."),
     ],
 );
 
@@ -358,7 +379,7 @@ pub(crate) const APPROVAL: Table = table(
         key(
             "when",
             "test",
-            "Pure; it sees the tool's arguments by name, `args`, `deps` and `(earlier tool)`. Approval is asked unless it gives `#f`.",
+            "A pure test, which may use the tool's arguments by name, `args`, `deps` and `(earlier tool)`. Approval is needed unless it returns `#f`.",
         ),
         BY,
     ],
@@ -385,7 +406,7 @@ pub(crate) const VERIFY: Table = table(
         key(
             "json-schema",
             "bool",
-            "A typed answer is always checked, so this warns where it says otherwise.",
+            "Not needed: a typed answer is always checked. A value that says otherwise gets a warning.",
         ),
         key(
             "linter-check",
@@ -395,11 +416,11 @@ pub(crate) const VERIFY: Table = table(
         key(
             "check",
             "function",
-            "A pure one, of the answer, or of the answer and the input. It gives `#t`, `#f`, or a string that says what is wrong.",
+            "A pure function of the answer, or of the answer and the input. It returns `#t`, `#f`, or a string that says what is wrong.",
         ),
         key("test-runner", "command", "A shell line that must succeed. `\"\"` is none."),
         key("reviewer-agent", "name", "A worker, agent or workflow that must approve the answer."),
-        key("advisory", "`(check …)`", "Checks that pass when they cannot tell.")
+        key("advisory", "`(check …)`", "Checks that count as passed when their result is unknown.")
             .holds(Shape::List("a list of checks", &Shape::Expr)),
         key("timeout", "duration", "For the linter and the test runner. By default 120 s."),
     ],
@@ -416,12 +437,12 @@ pub(crate) const CORRECT: Table = table(
         key(
             "circuit-breaker",
             "count",
-            "By how many failures may outnumber successes. By default 5.",
+            "Stops the agent when failures outnumber successes by this many. By default 5.",
         ),
         key(
             "on-failure",
             "name",
-            "`abort` (the default), `fallback-model`, `ask-human` or `last`.",
+            "What happens after the last retry: `abort` (the default), `fallback-model`, `ask-human` or `last`.",
         ),
     ],
 );
@@ -452,10 +473,14 @@ pub(crate) const MULTIAGENT: Table = table(
 );
 
 const SERVER_ARGS: Key =
-    key("args", "`(\"argument\" …)`", "For a `stdio://` program.").holds(Shape::Words);
-const SERVER_ENV: Key =
-    key("env", "`((NAME template) …)`", "For a `stdio://` program. They may hold `{secret.NAME}`.")
-        .holds(Shape::Pairs);
+    key("args", "`(\"argument\" …)`", "Arguments for a `stdio://` program. No shell reads them.")
+        .holds(Shape::Words);
+const SERVER_ENV: Key = key(
+    "env",
+    "`((NAME template) …)`",
+    "Environment variables for a `stdio://` program. They may hold `{secret.NAME}`.",
+)
+.holds(Shape::Pairs);
 const SERVER_HEADERS: Key = key(
     "headers",
     "`((name template) …)`",
@@ -466,7 +491,7 @@ const SHARED: Key = key("shared", "bool", "[One server for all runs](mcp.md#a-se
 const STATELESS: Key = key(
     "stateless",
     "bool",
-    "Speak only protocol 2026-07-28, in which [a question](mcp.md#questions-for-a-person) outlasts the process.",
+    "Use only protocol 2026-07-28, in which [a question](mcp.md#questions-for-a-person) survives a restart. By default alc tries it only if the server refuses `initialize`.",
 );
 
 pub(crate) const MCP_TOOL: Table =
@@ -476,8 +501,12 @@ pub(crate) const MCP: Table = table(
     "`import-mcp`",
     &[
         key("only", "names", "The server's tools to take. By default all.").holds(Shape::Words),
-        key("read-only", "names", "Those that have no side effect, by your word.")
-            .holds(Shape::Words),
+        key(
+            "read-only",
+            "names",
+            "Declares that these tools have no side effect. alc cannot check this.",
+        )
+        .holds(Shape::Words),
         key("prefix", "text", "Put before each tool's name."),
         SERVER_ARGS,
         SERVER_ENV,
@@ -486,7 +515,11 @@ pub(crate) const MCP: Table = table(
         SHARED,
         STATELESS,
         key("timeout", "duration", "For one call. By default 120 s."),
-        key("untrusted", "bool", "`#f` is your word that no stranger writes what its tools give."),
+        key(
+            "untrusted",
+            "bool",
+            "`#f` declares that its results cannot hold a [prompt injection](injection.md).",
+        ),
     ],
 );
 
@@ -507,19 +540,19 @@ pub(crate) const TOOL: Table = table("a tool", &[
     key("command", "`(template …)`", "A program and its arguments; no shell reads them.").holds(Shape::Command),
     key("env", "`((NAME template) …)`", "Environment variables for `:command`.").holds(Shape::Pairs),
     key("http", "keys", "A request. A status outside 2xx is the call's error.").holds(Shape::Keys(&HTTP)),
-    key("body", "expression", "Sees the arguments by name, and `deps`."),
+    key("body", "expression", "Implements the tool as an expression, which may use the arguments by name, and `deps`."),
     key("mcp", "`(address \"tool\" key …)`", "[A tool of an MCP server](mcp.md#a-tool-with-a-type).").holds(Shape::ServerTool),
     key("a2a", "URL", "A remote agent, which takes the string `message`."),
-    key("headers", "`((name template) …)`", "Sent to that agent.").holds(Shape::Pairs),
+    key("headers", "`((name template) …)`", "HTTP headers for `:a2a`.").holds(Shape::Pairs),
     FIX,
     key("idempotent", "bool", "Running it twice does no more than running it once."),
     key("nothing-happened", "`(status …)`", "For `:http` and `:a2a`: the statuses, of 408 and 5xx, that mean the server did not act.").holds(Shape::List("a list of statuses", &Shape::Expr)),
-    key("compensate", "tool", "Undoes it. That tool's arguments are filled by name, from this one's arguments, the fields of its result, and `result`."),
+    key("compensate", "tool", "The tool that undoes this one in a rollback. Its arguments are filled by name, from this call's arguments, the fields of its result, and `result`."),
     key("timeout", "duration", "By default 120 s. With `:body`, it is for each tool called there."),
     key("show", "bool", "A run's [user](users.md#what-a-user-sees) sees its arguments and its result."),
     key("unused-ok", "bool", "Silences `WARN_UNUSED`."),
-    key("sql", "template", "One SQL statement, whose holes are [bound parameters](solve.md#tools-with-a-sql-body)."),
-    key("database", "file, or `\"{secret.NAME}\"`", "The database of `:sql`: a SQLite file, or the URL of [Postgres](solve.md#postgres)."),
+    key("sql", "template", "One [SQL statement](tools.md#sql). Each `{placeholder}` is sent as a parameter."),
+    key("database", "file, or `\"{secret.NAME}\"`", "The database of `:sql`: a SQLite file, or the URL of [Postgres](tools.md#postgres)."),
     key("executor", "name, or `(name key …)`", "[Runs an artifact](solve.md#an-executor-as-a-tool), whose value has the type `:output`.").holds(Shape::Executor),
     UNTRUSTED,
     PRIVATE,
@@ -538,7 +571,7 @@ pub(crate) const SQL: Table = table(
         key(
             "database",
             "file, or `\"{secret.NAME}\"`",
-            "A SQLite file, or the URL of [Postgres](solve.md#postgres). It is only read.",
+            "A SQLite file, or the URL of [Postgres](tools.md#postgres). It is only read.",
         ),
         key("tables", "`(name …)`", "The tables and views that a query may read.")
             .holds(Shape::Words),
@@ -585,7 +618,11 @@ pub(crate) const HTTP: Table = table(
             "Arguments may fill its path and query, but not its scheme or host.",
         ),
         key("headers", "`((name template) …)`", "Sent with the request.").holds(Shape::Pairs),
-        key("body", "expression", "Pure; written as `:content-type` says."),
+        key(
+            "body",
+            "expression",
+            "The request's body: a pure expression, encoded as `:content-type` says.",
+        ),
         key(
             "content-type",
             "`json`, `form`, `multipart` or a media type",
@@ -606,7 +643,11 @@ pub(crate) const PARAMETER: Table = table(
         key("in", "name", "`query` (the default), `path`, `header`, `cookie`, `field` or `body`."),
         key("name", "text", "The server's name for it. By default the argument's."),
         key("style", "name", "How a list or a record is written."),
-        key("explode", "bool", "Whether each item stands by itself. By default only in `form`."),
+        key(
+            "explode",
+            "bool",
+            "Whether each item is sent as its own parameter. By default only in the style `form`.",
+        ),
         key("content-type", "media type", "Of its part of a multipart body."),
     ],
 );
@@ -619,14 +660,14 @@ pub(crate) const OPENAPI: Table = table(
         key("only", "`(operation …)`", "The operations to take. By default all.").holds(OPERATIONS),
         key("except", "`(operation …)`", "Operations to leave out.").holds(OPERATIONS),
         key("prefix", "string", "Put before each tool's name."),
-        key("base-url", "template", "In the place of the document's servers."),
+        key("base-url", "template", "Replaces the document's server URL, including its path."),
         key("headers", "`((name template) …)`", "Sent with each request.").holds(Shape::Pairs),
         key("query", "`((name template) …)`", "Added to each URL.").holds(Shape::Pairs),
         FIX,
         key(
             "read-only",
             "`(operation …)`",
-            "Those besides `GET` and `HEAD` that have no side effect, by your word.",
+            "Declares that these operations have no side effect, like `GET` and `HEAD`. alc cannot check this.",
         )
         .holds(OPERATIONS),
         key(
