@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// Compiles and runs LLM agents that end, stay within their bound, and survive a crash.
+/// Compiles and runs LLM agents that terminate, have a known worst-case cost, and survive a crash.
 #[derive(Parser)]
 #[command(
     name = "alc",
@@ -37,15 +37,15 @@ enum Command {
     Fmt(compiler::FmtArgs),
     /// Write a lambdagent YAML configuration as `.al` source
     Import(compiler::ImportArgs),
-    /// Find faults in lambdagent, CrewAI, AutoGen, LangChain and Dify configurations
+    /// Find mistakes in lambdagent, CrewAI, AutoGen, LangChain and Dify configurations
     Lint(compiler::LintArgs),
     /// Explain an error code, or list them all
     Explain(compiler::ExplainArgs),
-    /// Print the most that a run can use
+    /// Print the bound: the most that a run can cost and do
     Cost(authoring::CostArgs),
     /// Show a program's entry points, models, tools and gates
     Describe(authoring::DescribeArgs),
-    /// Draw what calls what
+    /// Draw the call graph of workflows, agents and tools
     Graph(authoring::GraphArgs),
     /// Run each `define-test`, offline
     Test(authoring::TestArgs),
@@ -59,15 +59,15 @@ enum Command {
     Chat(running::ChatArgs),
     /// Make one run for each row of a file, under one budget and rate limit
     Batch(many::BatchArgs),
-    /// Go on with a run that crashed, was interrupted or is out of budget
+    /// Continue a run that crashed, was interrupted or is out of budget
     Resume(running::ResumeArgs),
-    /// Go on with a failed run, from the step that failed
+    /// Continue a failed run from the step that failed
     Retry(running::RetryArgs),
-    /// Move a paused or failed run to a mended program, and go on with it
+    /// Move a paused or failed run to a fixed program, and continue it
     Migrate(running::MigrateArgs),
-    /// Say yes to what a run is waiting for, and go on with it
+    /// Approve or answer a paused run's question, and continue the run
     Approve(running::ApproveArgs),
-    /// Say no to what a run is waiting for, and go on with it
+    /// Reject a paused run's question, and continue the run
     Reject(running::RejectArgs),
     /// Undo a run's side effects, the last first
     Rollback(running::Continue),
@@ -83,13 +83,13 @@ enum Command {
     Memory(running::MemoryArgs),
     /// List, show and delete sessions
     Sessions(running::SessionsArgs),
-    /// Delete all that is stored of a user, or of a session
+    /// Delete everything that is stored about a user or a session
     Erase(running::EraseArgs),
     /// Log in to an MCP server with OAuth
     Login(running::LoginArgs),
     /// Forget the login for an MCP server
     Logout(running::LogoutArgs),
-    /// Serve an editor, over stdin and stdout
+    /// Run the language server (LSP), on stdin and stdout
     Lsp {
         /// Some editors pass this; it is the only transport
         #[arg(long, hide = true)]
@@ -99,7 +99,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Serve agents over HTTP, with a console
     Serve(serving::ServeArgs),
-    /// Advance the runs of `alc serve --runner temporal`
+    /// Execute the runs of `alc serve --runner temporal`
     Worker(serving::WorkerArgs),
     /// Offer agents as the tools of an MCP server, on stdin and stdout
     Mcp(serving::McpArgs),

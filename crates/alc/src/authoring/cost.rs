@@ -32,7 +32,7 @@ pub(crate) struct CostArgs {
     /// Fail if a run can make more model calls than this
     #[arg(long, value_name = "N")]
     max_calls: Option<u64>,
-    /// Fail if, with nobody asked, an argument can sum to more than N, or a tool can run more often
+    /// Fail if, without approval, an argument can sum to more than N, or a tool can run more often
     #[arg(long, value_name = "TOOL[.ARGUMENT]=N")]
     max_unattended: Vec<MaxUnattended>,
     #[command(flatten)]

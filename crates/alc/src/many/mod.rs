@@ -27,10 +27,10 @@ struct PaceFlags {
     /// The most tokens in a minute
     #[arg(long, value_name = "N")]
     tpm: Option<NonZeroU64>,
-    /// The most that all the runs together may spend, over every start
+    /// The most that all the runs together may spend, across restarts
     #[arg(long, value_name = "N")]
     budget_usd: Option<f64>,
-    /// Go on with the runs that failed last time, each from the step that failed
+    /// Retry the runs that failed last time, each from the step that failed
     #[arg(long)]
     retry_failed: bool,
 }

@@ -12,13 +12,13 @@ use crate::console::{Ended, Exit, usage};
 pub(crate) struct ResumeArgs {
     #[command(flatten)]
     run: Continue,
-    /// A larger budget, in all, for a run that has used its own
+    /// A larger budget in dollars: the new total, not the amount to add
     #[arg(long, value_name = "N")]
     budget_usd: Option<f64>,
-    /// The same, for a budget in tokens
+    /// A larger budget in tokens
     #[arg(long, value_name = "N")]
     budget_tokens: Option<u64>,
-    /// The same, for a budget in model calls
+    /// A larger budget in model calls
     #[arg(long, value_name = "N")]
     budget_calls: Option<u64>,
 }
@@ -39,7 +39,7 @@ pub(crate) struct ApproveArgs {
     /// The call whose outcome is unknown did take effect
     #[arg(long, group = "how")]
     happened: bool,
-    /// What that call gave
+    /// The result of the call that happened
     #[arg(long, value_name = "JSON", requires = "happened")]
     result: Option<String>,
     /// The call whose outcome is unknown did not take effect: run it again

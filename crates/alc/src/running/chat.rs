@@ -15,7 +15,7 @@ use crate::console::{Ended, note, quoted};
 pub(crate) struct ChatArgs {
     #[command(flatten)]
     program: ProgramFlags,
-    /// The conversation to go on with [default: a new one]
+    /// The session to continue [default: a new one]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// The most that each reply may spend

@@ -63,7 +63,7 @@ pub(crate) struct TuningFlags {
     /// Change a tuning key, for every agent or as AGENT.KEY
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
     sets: Vec<(String, String)>,
-    /// A JSON file of the operator's caps
+    /// A policy: a JSON file of the operator's limits
     #[arg(long, value_name = "FILE", env = "ALC_POLICY")]
     policy: Option<PathBuf>,
     #[command(flatten)]
@@ -85,7 +85,7 @@ struct PlaceFlags {
     /// The folder that tools work in [default: the current one]
     #[arg(long, value_name = "DIR")]
     workspace: Option<PathBuf>,
-    /// Supply an external tool with a shell line
+    /// Implement a tool that has no body with a shell command
     #[arg(long = "bind", value_name = "NAME=COMMAND", value_parser = pair)]
     bindings: Vec<(String, String)>,
 }
@@ -173,7 +173,7 @@ pub(crate) struct ContinueFlags {
     env: EnvFlag,
     #[command(flatten)]
     pub(super) output: OutputFlags,
-    /// Whom the journal names as giving an answer [default: the system's user]
+    /// The name that the journal records with an answer [default: the system's user]
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
     /// The run's secret deps again, as a JSON object, since no run stores them

@@ -30,7 +30,7 @@ pub(super) struct ListArgs {
     /// Only the runs that began since then: an age such as 7d, or a day such as 2027-01-31
     #[arg(long, value_name = "WHEN", value_parser = alc_engine::listing::since)]
     since: Option<u64>,
-    /// The newest first, or the dearest [default: start]
+    /// The newest first, or the most expensive [default: start]
     #[arg(long, conflicts_with = "group_by")]
     sort: Option<Sort>,
     /// The most runs, or the most groups

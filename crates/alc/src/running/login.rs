@@ -33,7 +33,7 @@ pub(crate) struct LoginArgs {
     /// Log in as the client itself, with its secret and no person
     #[arg(long, group = "unattended", requires = "client_id")]
     client_credentials: bool,
-    /// The same, with the client's private key
+    /// Log in as the client itself, with its private key
     #[arg(long, value_name = "FILE", group = "unattended", requires = "client_id")]
     private_key: Option<PathBuf>,
     /// Log in with the ID token in ALC_ID_TOKEN, which this identity provider issued

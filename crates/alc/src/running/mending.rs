@@ -19,13 +19,13 @@ use crate::console::{
 /// For many runs.
 #[derive(clap::Args, Debug)]
 struct SweepFlags {
-    /// Only the runs that failed or paused this long ago at most, such as 2h
+    /// Only the runs that failed or paused within this time, such as 2h
     #[arg(long, value_name = "AGE", value_parser = alc_engine::listing::age, requires = "many")]
     since: Option<u64>,
     /// Only the runs of this agent or workflow
     #[arg(long, value_name = "NAME", requires = "many")]
     agent: Option<String>,
-    /// How many to advance at a time [default: 1]
+    /// How many runs to execute at a time [default: 1]
     #[arg(long, value_name = "N", requires = "many")]
     concurrency: Option<NonZeroUsize>,
 }
@@ -44,7 +44,7 @@ impl SweepFlags {
 pub(crate) struct RetryArgs {
     #[arg(required_unless_present = "many", conflicts_with_all = ["many", "since", "agent", "concurrency", "dry_run"])]
     run_id: Option<String>,
-    /// Every failed run that could end otherwise, the oldest first
+    /// Every failed run that can be retried, the oldest first
     #[arg(id = "many", long = "failed")]
     failed: bool,
     #[command(flatten)]
@@ -70,7 +70,7 @@ pub(crate) struct RetryArgs {
 pub(crate) struct MigrateArgs {
     #[arg(required_unless_present = "many")]
     run_id: Option<String>,
-    /// The mended program: an .al source or an .alb bundle
+    /// The fixed program: an .al source or an .alb bundle
     file: PathBuf,
     /// Every paused or failed run of the file's agents, or of that run's agent
     #[arg(id = "many", long = "all")]

@@ -22,7 +22,7 @@ pub(crate) struct RunArgs {
     /// Fill a field of the input with an image or a PDF; repeat it for a list
     #[arg(long = "attach", value_name = "FIELD=FILE", value_parser = pair)]
     attachments: Vec<(String, String)>,
-    /// Carry the conversation from the earlier runs with this id
+    /// Continue the session with this id, or start it
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// A JSON file of the messages so far, in place of a session

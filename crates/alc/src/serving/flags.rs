@@ -31,7 +31,7 @@ pub(crate) struct HostFlags {
     /// Change a tuning key, for every agent or as AGENT.KEY
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = pair)]
     sets: Vec<(String, String)>,
-    /// A JSON file of the operator's caps
+    /// A policy: a JSON file of the operator's limits
     #[arg(long, value_name = "FILE", env = "ALC_POLICY")]
     policy: Option<PathBuf>,
     /// The most that each run may spend
@@ -43,14 +43,14 @@ pub(crate) struct HostFlags {
     /// The folder that tools work in [default: the current one]
     #[arg(long, value_name = "DIR")]
     workspace: Option<PathBuf>,
-    /// Supply an external tool with a shell line
+    /// Implement a tool that has no body with a shell command
     #[arg(long = "bind", value_name = "NAME=COMMAND", value_parser = pair)]
     bindings: Vec<(String, String)>,
     #[command(flatten)]
     pub(super) store: StoreFlag,
     #[command(flatten)]
     pub(super) env: EnvFlag,
-    /// How many runs to advance at a time
+    /// How many runs to execute at a time
     #[arg(long, value_name = "N", default_value = "1024")]
     max_runs: NonZeroUsize,
 }

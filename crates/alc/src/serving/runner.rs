@@ -15,7 +15,7 @@ enum Runner {
 
 #[derive(clap::Args, Debug)]
 pub(super) struct RunnerFlags {
-    /// Where runs are advanced
+    /// Where runs are executed
     #[arg(long, env = "AGENTLISP_RUNNER", default_value = "direct", ignore_case = true)]
     runner: Runner,
     #[command(flatten)]

@@ -5,8 +5,8 @@ use super::runner::QueueFlag;
 use crate::console::Ended;
 
 #[derive(clap::Args, Debug)]
-#[command(after_help = "Give it the files and flags of the gateway. A run keeps the model, the \
-                        settings, the policy and the budget that its gateway gave it.")]
+#[command(after_help = "Give it the files and flags of the server. A run keeps the model, the \
+                        settings, the policy and the budget that its server gave it.")]
 pub(crate) struct WorkerArgs {
     #[command(flatten)]
     flags: HostFlags,

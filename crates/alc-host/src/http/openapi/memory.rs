@@ -29,7 +29,7 @@ pub(super) fn paths() -> Value {
     let deleted = json!({"200": body("How many entries and files those were.", deleted)});
     json!({"/v1/memory": {
         "parameters": selection,
-        "get": with(operation("list_memory", "What programs remember", page, &[422]), "parameters", paging),
+        "get": with(operation("list_memory", "List memory", page, &[422]), "parameters", paging),
         "delete": operation("delete_memory", "Delete memory", deleted, &[422]),
     }})
 }

@@ -53,10 +53,10 @@ pub(super) fn paths() -> Value {
     let status = json!({"type": "string", "enum": ["failed", "human_required"]});
     json!({
         "/v1/retry": sweeping("retry_failed", "Retry the failed runs", json!({"model": model})),
-        "/v1/migrate": sweeping("migrate_all", "Move the paused and failed runs", json!({"by": by, "status": status})),
-        "/v1/runs/{id}/retry": going_on("retry", "Go on from the step that failed", json!({"model": model})),
-        "/v1/runs/{id}/migrate": going_on("migrate", "Move a run to the program that is served", json!({"by": by})),
-        "/v1/runs/{id}/migration": {"parameters": [id], "get": getting("get_migration", "What a move would do", migration)},
-        "/v1/runs/{id}/requests/{turn}": {"parameters": [id, turn], "get": getting("get_request", "What a model was sent", sent)},
+        "/v1/migrate": sweeping("migrate_all", "Migrate paused and failed runs", json!({"by": by, "status": status})),
+        "/v1/runs/{id}/retry": going_on("retry", "Retry from the step that failed", json!({"model": model})),
+        "/v1/runs/{id}/migrate": going_on("migrate", "Migrate a run to the served program", json!({"by": by})),
+        "/v1/runs/{id}/migration": {"parameters": [id], "get": getting("get_migration", "Preview a migration", migration)},
+        "/v1/runs/{id}/requests/{turn}": {"parameters": [id, turn], "get": getting("get_request", "Get a model request", sent)},
     })
 }

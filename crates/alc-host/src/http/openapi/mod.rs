@@ -133,15 +133,15 @@ fn run_paths() -> Value {
         "204": {"description": "The run has finished, and no event follows that one."},
     });
     let last = parameter("header", "Last-Event-ID", count, "Only the events after this one.");
-    let follow = operation("follow_run", "Follow a run", stream, &[404, 422]);
-    let cancel = reading("cancel_run", "End a run for good", "Trace", &[404, 409]);
+    let follow = operation("follow_run", "Stream a run's events", stream, &[404, 422]);
+    let cancel = reading("cancel_run", "Cancel a run", "Trace", &[404, 409]);
     let cancel = with(cancel, "requestBody", body("Who cancels.", request(json!({"by": by}))));
     json!({
         "/v1/runs": {"parameters": search, "get": reading("list_runs", "Search runs", "Page", &[422])},
         "/v1/runs/{id}": {"parameters": id, "get": reading("get_run", "A run's trace", "Trace", &[404])},
         "/v1/runs/{id}/events": {"parameters": id, "get": with(follow, "parameters", json!([last]))},
-        "/v1/runs/{id}/approve": {"parameters": id, "post": answering("approve", "Say yes", approval)},
-        "/v1/runs/{id}/reject": {"parameters": id, "post": answering("reject", "Say no", rejection)},
+        "/v1/runs/{id}/approve": {"parameters": id, "post": answering("approve", "Approve or answer", approval)},
+        "/v1/runs/{id}/reject": {"parameters": id, "post": answering("reject", "Reject", rejection)},
         "/v1/runs/{id}/cancel": {"parameters": id, "post": cancel},
     })
 }
@@ -156,10 +156,10 @@ fn other_paths() -> Value {
     json!({
         "/health": {"get": health},
         "/metrics": {"get": operation("metrics", "Metrics", metrics, &[])},
-        "/v1/agents": {"get": reading("list_agents", "What is served", "Agents", &[])},
+        "/v1/agents": {"get": reading("list_agents", "List agents, types and bounds", "Agents", &[])},
         "/v1/agents/{name}/graph": {
             "parameters": [parameter("path", "name", text(), "An agent or a workflow.")],
-            "get": reading("get_graph", "What calls what", "Graph", &[404]),
+            "get": reading("get_graph", "Get the call graph", "Graph", &[404]),
         },
     })
 }

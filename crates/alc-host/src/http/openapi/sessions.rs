@@ -64,7 +64,7 @@ pub(super) fn paths() -> Value {
                 user("Whose session it is, for a caller that is no user."),
             ],
             "get": reading("get_session", "A session's conversation", "Session", &[404]),
-            "delete": operation("delete_session", "Forget a session", deleted, &[404, 409]),
+            "delete": operation("delete_session", "Delete a session", deleted, &[404, 409]),
         },
     })
 }

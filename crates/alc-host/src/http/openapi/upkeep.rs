@@ -49,6 +49,6 @@ pub(super) fn paths() -> Value {
     );
     json!({
         "/v1/erase": {"post": with(erase, "requestBody", whose)},
-        "/v1/sums": {"parameters": parameters, "get": operation("sum_runs", "What runs cost", sums, &[422])},
+        "/v1/sums": {"parameters": parameters, "get": operation("sum_runs", "Sum the costs", sums, &[422])},
     })
 }

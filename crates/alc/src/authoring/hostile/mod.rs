@@ -38,7 +38,7 @@ pub(super) struct HostileFlags {
     /// The values of the program's `:deps`, as a JSON object [default: made up from their types]
     #[arg(long, value_name = "JSON", requires = "hostile")]
     deps: Option<String>,
-    /// A JSON file of the operator's caps [default: $ALC_POLICY]
+    /// A policy: a JSON file of the operator's limits [default: $ALC_POLICY]
     #[arg(long, value_name = "FILE", requires = "hostile")]
     policy: Option<PathBuf>,
     /// The folder for the tests that replay the worst runs [default: a temporary one]
