@@ -114,6 +114,41 @@ fn an_index_of_a_newer_version_or_of_another_program_is_refused_and_left_as_it_i
 }
 
 #[test]
+fn a_server_finds_what_was_indexed_after_its_last_search() {
+    let project = Project::new(
+        r#"(define-workflow main ((query string))
+             (map (lambda (hit) (get hit file)) (retrieve "notes" query)))"#,
+    );
+    project.write("notes/a.md", "kettle").alc(&["index", "notes"]).exits(0);
+    let gateway = crate::serving::server::Gateway::start(&project, &[]);
+    let found = || {
+        let body = json!({"inputs": {"query": "kettle"}});
+        gateway.post("/v1/agents/main/run", body).is(200)["final_answer"].take()
+    };
+    assert_eq!(found(), json!(["a.md"]));
+    project.write("notes/b.md", "kettle").alc(&["index", "notes"]).exits(0);
+    assert_eq!(found(), json!(["a.md", "b.md"]));
+    std::fs::remove_dir_all(project.path("notes")).unwrap();
+    project.write("notes/c.md", "kettle").alc(&["index", "notes"]).exits(0);
+    assert_eq!(found(), json!(["c.md"]));
+}
+
+#[test]
+fn a_busy_embeddings_server_is_asked_again_and_one_that_refuses_is_not() {
+    use crate::support::loopback::{Response, Server};
+    let vector = || Response::json(200, &json!({"data": [{"embedding": [1, 0]}]}));
+    let busy = |status| Response::error(status, "busy", "Later.").header("retry-after", "0");
+    let refusal = Response::error(401, "key", "No such key.");
+    let server = Server::start([vector(), busy(429), vector(), busy(503), vector(), refusal]);
+    let project = Project::new("");
+    let index = ["index", "notes", "--embed-model", "openai/local", "--base-url", &server.url()];
+    project.write("notes/a.md", "text").alc(&index).exits(0);
+    assert_eq!(search(&project, "other"), ["a.md:1-1"]);
+    project.alc(&["run", "agent.al", "other"]).exits(1).says("No such key.");
+    assert_eq!(server.requests().len(), 6);
+}
+
+#[test]
 fn real_embeddings_find_a_passage_that_shares_no_word_with_the_query() {
     let url = std::env::var("ALC_TEST_EMBEDDINGS_URL").expect("run it through `cargo xtask test`");
     let project = Project::new("");

@@ -1,6 +1,7 @@
 //! A response, whose body is read as it arrives.
 
 use std::io;
+use std::time::Duration;
 
 use http::{HeaderMap, StatusCode};
 use http_body_util::BodyExt;
@@ -23,6 +24,19 @@ pub struct Response {
 impl Response {
     pub fn status(&self) -> StatusCode {
         self.inner.status()
+    }
+
+    /// How long the server asks a client to wait before it tries again.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let header = |name: &str| self.headers().get(name)?.to_str().ok();
+        let number = |name, per_second: f64| {
+            Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? / per_second).ok()
+        };
+        number("retry-after-ms", 1000.0).or_else(|| number("retry-after", 1.0)).or_else(|| {
+            let date = jiff::fmt::rfc2822::parse(header("retry-after")?).ok()?;
+            let wait = date.timestamp().duration_since(jiff::Timestamp::now());
+            Some(wait.try_into().unwrap_or_default())
+        })
     }
 
     pub fn headers(&self) -> &HeaderMap {

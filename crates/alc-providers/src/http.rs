@@ -73,7 +73,7 @@ impl Http {
             (404 | 405, _) => format!(" (from {place})"),
             _ => String::new(),
         };
-        Err(ModelError { retry_after: retry_after(response.headers()), ..error })
+        Err(ModelError { retry_after: response.retry_after(), ..error })
     }
 }
 
@@ -160,14 +160,4 @@ impl Response {
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
-}
-
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name, per_second: f64| {
-        Duration::try_from_secs_f64(header(headers, name)?.parse::<f64>().ok()? / per_second).ok()
-    };
-    number("retry-after-ms", 1000.0).or_else(|| number("retry-after", 1.0)).or_else(|| {
-        let date = jiff::fmt::rfc2822::parse(header(headers, "retry-after")?).ok()?;
-        Some(date.timestamp().duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
-    })
 }

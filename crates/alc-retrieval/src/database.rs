@@ -32,6 +32,11 @@ pub fn default_index(folder: &Path) -> PathBuf {
     folder.join(".alc").join("index.db")
 }
 
+/// `index` is an indexed folder, or an index's file.
+pub(crate) fn file_of(index: &Path) -> PathBuf {
+    if index.is_dir() { default_index(index) } else { index.to_owned() }
+}
+
 /// Fails unless `index`, a folder or an index's file, can be searched.
 pub fn check(index: &Path) -> Result<(), Failure> {
     Database::open(index).map(drop)
@@ -57,7 +62,7 @@ fn foreign(path: &Path) -> Failure {
 
 impl Database {
     pub(crate) fn open(index: &Path) -> Result<Database, Failure> {
-        let path = if index.is_dir() { default_index(index) } else { index.to_owned() };
+        let path = file_of(index);
         let missing = || {
             let shown = index.display();
             Failure::new(Code::Io, format!("{shown} has no index: make one with `alc index`"))

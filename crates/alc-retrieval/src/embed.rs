@@ -4,12 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use alc_net::header::{AUTHORIZATION, HeaderMap};
-use alc_net::{Client, Method, RequestBuilder, Url};
+use alc_net::{Client, Method, RequestBuilder, Response, Url};
 use alc_ports::{Code, Failure};
 use alc_stdlib::catalog::{self, Protocol};
 use serde::{Deserialize, Serialize};
 
 const PATIENCE: Duration = Duration::from_secs(120);
+/// Before each further attempt, unless the server names a time.
+const WAITS_MILLIS: [u64; 3] = [500, 2000, 8000];
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 pub type Env = Arc<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
@@ -83,6 +86,24 @@ impl Embedder {
 }
 
 impl Connection {
+    /// Tries again while the server is busy or out of reach. A request that timed out may have been
+    /// charged for, and is not repeated.
+    async fn send(&self, body: &str) -> Result<Response, alc_net::Error> {
+        let mut waits = WAITS_MILLIS.map(Duration::from_millis).into_iter();
+        loop {
+            let sent = self.request.clone().body(body.to_owned()).send().await;
+            let wait = waits.next().and_then(|usual| match &sent {
+                Ok(reply) if reply.status() == 429 || reply.status().is_server_error() => {
+                    Some(reply.retry_after().unwrap_or(usual)).filter(|it| *it <= LONGEST_WAIT)
+                }
+                Err(error) if !error.is_timeout() => Some(usual),
+                _ => None,
+            });
+            let Some(wait) = wait else { return sent };
+            tokio::time::sleep(wait).await;
+        }
+    }
+
     /// One vector of length 1 for each text, as little-endian bytes.
     pub(crate) async fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<u8>>, Failure> {
         let failed = |code, why: &str| {
@@ -92,7 +113,7 @@ impl Connection {
         };
         let broken = |error: alc_net::Error| failed(Code::ModelUnavailable, &error.to_string());
         let body = serde_json::json!({"model": self.model, "input": texts}).to_string();
-        let response = self.request.clone().body(body).send().await.map_err(broken)?;
+        let response = self.send(&body).await.map_err(broken)?;
         let status = response.status();
         let reply = response.bytes().await.map_err(broken)?;
         let text = alc_ir::decode_text_lossy(&reply);
@@ -113,9 +134,4 @@ impl Connection {
 fn normalised(vector: &[f32]) -> Vec<u8> {
     let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
     vector.iter().flat_map(|x| (x / length).to_le_bytes()).collect()
-}
-
-pub(crate) fn similarity(a: &[u8], b: &[u8]) -> f32 {
-    let pairs = a.as_chunks().0.iter().zip(b.as_chunks().0);
-    pairs.map(|(x, y)| f32::from_le_bytes(*x) * f32::from_le_bytes(*y)).sum()
 }

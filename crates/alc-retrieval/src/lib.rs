@@ -2,10 +2,15 @@
 
 mod database;
 mod embed;
+mod meaning;
+mod open;
 mod passages;
 mod search;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod update;
+mod words;
 
 pub use database::{check, default_index};
 pub use embed::{Embedder, Env};

@@ -1,20 +1,16 @@
 //! Ranks passages by BM25 and, where the index has embeddings, fuses that with their ranking.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::PoisonError;
 
 use alc_ports::{Code, Failure};
-use rusqlite::{Connection, params};
+use rusqlite::Connection;
 use serde::Serialize;
 
 use crate::Env;
-use crate::database::Database;
-use crate::embed::similarity;
-use crate::terms::terms;
+use crate::open::OpenIndex;
 
-const MOST_TERMS: usize = 64;
-/// How many passages a query may score. It keeps a search quick however large the index is.
-const MOST_SCORED: i64 = 8000;
 /// How deep each ranking goes before the two are fused.
 const FUSED: usize = 50;
 /// The usual constant of reciprocal rank fusion.
@@ -42,9 +38,10 @@ async fn blocking<T: Send + 'static>(
 /// The best passages first. `index` is an indexed folder, or an index's file.
 pub async fn search(index: &Path, query: &str, most: usize, env: Env) -> Result<Vec<Hit>, Failure> {
     let (index, query) = (index.to_owned(), query.to_owned());
-    let (embedder, database) = blocking(move || {
-        let database = Database::open(&index)?;
-        Ok((database.embedder()?, database))
+    let (embedder, index) = blocking(move || {
+        let index = OpenIndex::shared(&index)?;
+        let embedder = index.lock().unwrap_or_else(PoisonError::into_inner).database.embedder()?;
+        Ok((embedder, index))
     })
     .await?;
     let vector = match embedder.filter(|_| !query.trim().is_empty()) {
@@ -55,12 +52,11 @@ pub async fn search(index: &Path, query: &str, most: usize, env: Env) -> Result<
         None => None,
     };
     blocking(move || {
-        database.with(|connection| {
-            let _snapshot = connection.unchecked_transaction()?;
+        index.lock().unwrap_or_else(PoisonError::into_inner).read(|connection, learned| {
             let depth = most.max(FUSED);
-            let mut rankings = vec![by_words(connection, &query, depth)?];
+            let mut rankings = vec![learned.words.rank(connection, &query, depth)?];
             if let Some(vector) = vector {
-                rankings.push(by_meaning(connection, &vector, depth)?);
+                rankings.push(learned.sketches.rank(connection, &vector, depth)?);
             }
             fuse(&rankings).into_iter().take(most).map(|found| hit(connection, found)).collect()
         })
@@ -68,54 +64,15 @@ pub async fn search(index: &Path, query: &str, most: usize, env: Env) -> Result<
     .await
 }
 
-/// Words are taken from the rarest on, while their passages fit `MOST_SCORED`: the commonest say
-/// least. If every word is commoner than that, passages that have the first few are ranked.
-fn by_words(connection: &Connection, query: &str, most: usize) -> rusqlite::Result<Vec<i64>> {
-    let mut seen = HashSet::new();
-    let distinct = terms(query).into_iter().filter(|term| seen.insert(term.to_lowercase()));
-    let mut count = connection.prepare("SELECT count(*) FROM (SELECT 1 FROM words(?) LIMIT ?)")?;
-    let mut counted = Vec::new();
-    for term in distinct.take(MOST_TERMS) {
-        // A term holds only letters and digits, so in quotes it is never an operator.
-        let term = format!("\"{term}\"");
-        let passages: i64 = count.query_row(params![term, MOST_SCORED + 1], |row| row.get(0))?;
-        counted.extend((passages > 0).then_some((passages, term)));
+/// The passages with the highest scores, in order. Of equals, the one that was indexed first leads.
+pub(crate) fn best(mut scored: Vec<(i64, f32)>, most: usize) -> Vec<i64> {
+    let order = |a: &(i64, f32), b: &(i64, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+    if scored.len() > most {
+        scored.select_nth_unstable_by(most, order);
+        scored.truncate(most);
     }
-    counted.sort_by_key(|term| term.0);
-    let mut room = MOST_SCORED;
-    let fits = |term: &&(i64, String)| {
-        room -= term.0;
-        room >= 0
-    };
-    let rare: Vec<&str> = counted.iter().take_while(fits).map(|term| term.1.as_str()).collect();
-    let common: Vec<&str> = counted.iter().take(3).map(|term| term.1.as_str()).collect();
-    let wanted = match (&rare[..], &common[..]) {
-        ([], []) => return Ok(Vec::new()),
-        ([], _) => vec![common.join(" AND "), common[0].to_owned()],
-        _ => vec![rare.join(" OR ")],
-    };
-    let mut ranked = connection.prepare(
-        "SELECT id FROM (SELECT rowid AS id, bm25(words, 2, 1) AS score FROM words(?) LIMIT ?)
-         ORDER BY score, id LIMIT ?",
-    )?;
-    for expression in wanted {
-        let found =
-            ranked.query_map(params![expression, MOST_SCORED, most as i64], |row| row.get(0))?;
-        let found: Vec<i64> = found.collect::<Result<_, _>>()?;
-        if !found.is_empty() {
-            return Ok(found);
-        }
-    }
-    Ok(Vec::new())
-}
-
-fn by_meaning(connection: &Connection, query: &[u8], most: usize) -> rusqlite::Result<Vec<i64>> {
-    let mut scored: Vec<(i64, f32)> = connection
-        .prepare("SELECT passage, vector FROM vectors")?
-        .query_map([], |row| Ok((row.get(0)?, similarity(query, row.get_ref(1)?.as_blob()?))))?
-        .collect::<Result<_, _>>()?;
-    scored.sort_by(|a, b| b.1.total_cmp(&a.1));
-    Ok(scored.into_iter().take(most).map(|found| found.0).collect())
+    scored.sort_unstable_by(order);
+    scored.into_iter().map(|found| found.0).collect()
 }
 
 fn fuse(rankings: &[Vec<i64>]) -> Vec<(i64, f64)> {

@@ -1,0 +1,60 @@
+//! The quick rankings, against those that read everything.
+
+use rusqlite::{Connection, params};
+
+use crate::database::Database;
+use crate::meaning::Sketches;
+use crate::search::best;
+use crate::words::WordScores;
+
+fn empty_index() -> Connection {
+    Database::create(":memory:".as_ref()).unwrap().connection
+}
+
+#[test]
+fn every_word_of_a_query_counts_however_common_it_is() {
+    let (index, mut random) = (empty_index(), fastrand::Rng::with_seed(1));
+    let mut words = |count| {
+        Vec::from_iter((0..count).map(|_| format!("w{}", 200_f64.powf(random.f64()) as u32)))
+    };
+    index.execute_batch("BEGIN").unwrap();
+    for length in (0..20_000).map(|n| 4 + n % 17) {
+        index.execute("INSERT INTO words (body) VALUES (?)", [words(length).join(" ")]).unwrap();
+    }
+    let mut scores = WordScores::default();
+    for length in [1, 2, 3, 5, 8, 8] {
+        let mut query = words(length);
+        query.sort();
+        query.dedup();
+        let mut all = index.prepare("SELECT rowid, -bm25(words, 2, 1) FROM words(?)").unwrap();
+        let all = all.query_map([query.join(" OR ")], |row| row.try_into()).unwrap();
+        let all: std::collections::HashMap<i64, f32> = all.map(Result::unwrap).collect();
+        let found = scores.rank(&index, &query.join(" "), 50).unwrap();
+        let expected = best(Vec::from_iter(all.clone()), 50);
+        assert_eq!(found.len(), 50);
+        for (found, expected) in found.iter().zip(&expected) {
+            assert!((all[found] - all[expected]).abs() < 1e-4, "{query:?}");
+        }
+    }
+}
+
+#[test]
+fn sketches_choose_the_nearest_vectors() {
+    let (index, mut random) = (empty_index(), fastrand::Rng::with_seed(2));
+    // Real embeddings share a direction, and have a few numbers far larger than the rest.
+    let mut vector =
+        || Vec::from_iter((0..96).map(|n| random.f32() - 0.4 + if n == 7 { 3.0 } else { 0.0 }));
+    let bytes = |vector: &[f32]| Vec::from_iter(vector.iter().flat_map(|x| x.to_le_bytes()));
+    let all = Vec::from_iter((0..3000).map(|passage| (passage, vector())));
+    for (passage, vector) in &all {
+        index
+            .execute("INSERT INTO vectors VALUES (?, ?)", params![passage, bytes(vector)])
+            .unwrap();
+    }
+    let mut sketches = Sketches::default();
+    for query in (0..10).map(|_| vector()) {
+        let likeness = |other: &[f32]| query.iter().zip(other).map(|(a, b)| a * b).sum();
+        let expected = best(Vec::from_iter(all.iter().map(|it| (it.0, likeness(&it.1)))), 50);
+        assert_eq!(sketches.rank(&index, &bytes(&query), 50).unwrap(), expected);
+    }
+}
