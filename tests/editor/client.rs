@@ -9,7 +9,7 @@ use crate::support::Project;
 
 pub(crate) struct Editor {
     pub(crate) project: Project,
-    server: Child,
+    pub(crate) server: Child,
     output: BufReader<ChildStdout>,
 }
 

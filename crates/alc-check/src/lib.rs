@@ -26,9 +26,10 @@ mod types;
 use std::borrow::Cow;
 
 use alc_ir::Program;
-use alc_syntax::{Diagnostic, FileId, Sources};
+use alc_syntax::{Diagnostic, Sources, Span};
 use bumpalo::Bump;
 
+use crate::checked::Checked;
 use crate::diagnostics::limit_exceeded;
 use crate::expand::Expanded;
 use crate::hash::HashSet;
@@ -43,8 +44,6 @@ pub struct Compilation {
     pub diagnostics: Vec<Diagnostic>,
     /// `None` after any error.
     pub program: Option<Program>,
-    /// Only from [`compile_for_editor`].
-    pub mentions: Vec<editor::Mention>,
     expanded: Expanded,
 }
 
@@ -52,11 +51,6 @@ impl Compilation {
     /// The checked program as a tree, for people to read. It is empty after any error.
     pub fn dump_ast(&self) -> String {
         self.program.as_ref().map(dump::tree).unwrap_or_default()
-    }
-
-    /// What comes before the names that `file` defines: `shop/` after `(import … :as shop)`.
-    pub fn prefix_of(&self, file: FileId) -> &str {
-        self.expanded.prefixes.of(file)
     }
 
     /// Source with no macros or imports left, which compiles to the same behaviour.
@@ -67,38 +61,61 @@ impl Compilation {
 
 /// Compiles `bytes`, the content of the file `main`.
 pub fn compile<'b>(main: &str, bytes: impl Into<Cow<'b, [u8]>>, files: &dyn Files) -> Compilation {
-    run_passes(main, bytes.into(), files, false)
+    let Checking { sources, mut diagnostics, expanded, checked } =
+        Checking::of(main, bytes.into(), files, false);
+    let linked = link(checked, &sources, &diagnostics, expanded.end());
+    let program = linked.and_then(|linked| linked.map_err(|error| diagnostics.push(error)).ok());
+    put_in_order(&mut diagnostics, &sources);
+    Compilation { sources, diagnostics, program, expanded }
 }
 
-/// The same, and notes what each name refers to.
-pub fn compile_for_editor(main: &str, bytes: &[u8], files: &dyn Files) -> Compilation {
-    run_passes(main, bytes.into(), files, true)
+/// What the passes before linking leave.
+struct Checking {
+    sources: Sources,
+    diagnostics: Vec<Diagnostic>,
+    expanded: Expanded,
+    checked: Checked,
 }
 
-fn run_passes(main: &str, bytes: Cow<[u8]>, files: &dyn Files, keeps_uses: bool) -> Compilation {
-    let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    let expanded = expand::expand(main, bytes, files, &mut sources, &mut diagnostics);
-    let checked = {
-        let arena = Bump::new();
-        let tree = tree::parse(&expanded, &arena);
-        elaborate::elaborate(&tree, &sources, files, keeps_uses, &mut diagnostics)
-    };
-    diagnostics.extend(rules::check(&checked));
-    let mentions = editor::mentions(&checked, &sources);
-    let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
-    let linked = is_sound.then(|| link::link(checked, &sources));
-    let program = linked.filter(|program| {
-        let end = expanded.forms.last().map(|form| form.datum.span).unwrap_or_default();
-        let refuse = |why: String| diagnostics.push(limit_exceeded::invalid_program(end, &why));
-        program.validate().map_err(refuse).is_ok()
-    });
+impl Checking {
+    fn of(main: &str, bytes: Cow<[u8]>, files: &dyn Files, keeps_uses: bool) -> Checking {
+        let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+        let expanded = expand::expand(main, bytes, files, &mut sources, &mut diagnostics);
+        let checked = {
+            let arena = Bump::new();
+            let tree = tree::parse(&expanded, &arena);
+            elaborate::elaborate(&tree, &sources, files, keeps_uses, &mut diagnostics)
+        };
+        diagnostics.extend(rules::check(&checked));
+        Checking { sources, diagnostics, expanded, checked }
+    }
+}
+
+/// `None` if there is an error among the `diagnostics`. An error of its own is shown at `end`.
+fn link(
+    checked: Checked,
+    sources: &Sources,
+    diagnostics: &[Diagnostic],
+    end: Span,
+) -> Option<Result<Program, Diagnostic>> {
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return None;
+    }
+    let program = link::link(checked, sources);
+    Some(match program.validate() {
+        Ok(()) => Ok(program),
+        Err(why) => Err(limit_exceeded::invalid_program(end, &why)),
+    })
+}
+
+/// Drops repeats too.
+fn put_in_order(diagnostics: &mut Vec<Diagnostic>, sources: &Sources) {
     let mut seen = HashSet::default();
     diagnostics.retain(|d| seen.insert((d.code, d.primary.span, d.message.clone())));
     diagnostics.sort_by_key(|diagnostic| {
         let span = sources.user_span(diagnostic.primary.span);
         (span.file, span.start)
     });
-    Compilation { sources, diagnostics, program, mentions, expanded }
 }
 
 /// Runs a step of a recursion whose depth the source decides.

@@ -2,8 +2,7 @@
 
 use std::cell::OnceCell;
 
-use alc_check::Compilation;
-use alc_check::editor::Mention;
+use alc_check::editor::{Document, Mention};
 use alc_syntax::{Datum, FileId, Sources, Span};
 use line_index::LineIndex;
 use lsp_types::{Location, Position, Range, TextEdit, Uri};
@@ -16,20 +15,20 @@ pub(crate) const OWN: FileId = FileId(0);
 
 pub(crate) struct Analysis {
     pub(crate) uri: Uri,
-    pub(crate) compilation: Compilation,
+    pub(crate) document: Document,
     lines: Vec<OnceCell<LineIndex>>,
 }
 
 impl Analysis {
     pub(crate) fn of(uri: &Uri, path: &str, texts: &Texts) -> Analysis {
         let text = texts.0.get(path).map_or("", String::as_str);
-        let compilation = alc_check::compile_for_editor(path, text.as_bytes(), texts);
-        let lines = compilation.sources.files().map(|_| OnceCell::new()).collect();
-        Analysis { uri: uri.to_owned(), compilation, lines }
+        let document = Document::check(path, text.as_bytes(), texts);
+        let lines = document.sources.files().map(|_| OnceCell::new()).collect();
+        Analysis { uri: uri.to_owned(), document, lines }
     }
 
     pub(crate) fn sources(&self) -> &Sources {
-        &self.compilation.sources
+        &self.document.sources
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -72,7 +71,7 @@ impl Analysis {
 
     pub(crate) fn mention_at(&self, offset: usize) -> Option<&Mention> {
         let holds = |at: Span| at.file == OWN && (at.start..=at.end).contains(&(offset as u32));
-        self.compilation.mentions.iter().find(|mention| holds(mention.at))
+        self.document.mentions().iter().find(|mention| holds(mention.at))
     }
 
     /// The top-level forms of a file that define something, as written: the head, the name, the whole.
@@ -94,7 +93,7 @@ impl Analysis {
 
     /// A definition's name as this file writes it, with the prefix of its import.
     pub(crate) fn in_full(&self, name: &Datum) -> String {
-        let prefix = self.compilation.prefix_of(name.span.file);
+        let prefix = self.document.prefix_of(name.span.file);
         format!("{prefix}{}", name.as_name().unwrap_or_default())
     }
 

@@ -9,7 +9,7 @@ use lsp_types::{
 use crate::analysis::{Analysis, OWN};
 
 fn placed(analysis: &Analysis) -> impl Iterator<Item = Diagnostic> {
-    analysis.compilation.diagnostics.iter().map(|one| at_users_text(analysis.sources(), one))
+    analysis.document.diagnostics().map(|one| at_users_text(analysis.sources(), one))
 }
 
 /// An error in an imported file is shown on the first line, since it stops this file too.

@@ -1,6 +1,6 @@
 //! What a name or a key is: its type, its bound, or its line of the manual.
 
-use alc_check::editor::built_in_names;
+use alc_check::editor::{Mention, built_in_names};
 use alc_ir::{Bounds, Program};
 use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind};
 
@@ -28,15 +28,15 @@ fn bound(program: &Program, name: &str) -> Option<String> {
 
 pub(crate) fn hover(analysis: &Analysis, offset: usize) -> Option<Hover> {
     let (at, text) = if let Some(mention) = analysis.mention_at(offset) {
-        let (name, all) = (analysis.sources().slice(mention.at), &analysis.compilation.mentions);
+        let (name, all) = (analysis.sources().slice(mention.at), analysis.document.mentions());
         let same = all.iter().filter(|other| other.defined == mention.defined);
-        let ty = [mention].into_iter().chain(same).find_map(|one| one.ty.as_deref());
+        let ty = [mention].into_iter().chain(same).find_map(Mention::ty);
         let definitions = analysis.definitions(mention.defined.file);
         let is_global = definitions
             .iter()
             .any(|one| (one.1.span.start..one.1.span.end).contains(&mention.defined.start));
-        let program = analysis.compilation.program.as_ref().filter(|_| is_global);
-        let full = format!("{}{name}", analysis.compilation.prefix_of(mention.defined.file));
+        let program = analysis.document.program().filter(|_| is_global);
+        let full = format!("{}{name}", analysis.document.prefix_of(mention.defined.file));
         let bound = program.and_then(|program| bound(program, &full)).unwrap_or_default();
         (
             mention.at,

@@ -9,6 +9,7 @@ mod positions;
 mod workspace;
 
 use std::error::Error;
+use std::time::Duration;
 
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{
@@ -28,12 +29,16 @@ use workspace::Workspace;
 
 type Ended = Result<(), Box<dyn Error + Send + Sync>>;
 
+/// After this long, the user has stopped typing.
+const PAUSE: Duration = Duration::from_millis(500);
+
 /// Serves one editor on stdin and stdout, until it leaves.
 pub fn serve() -> Ended {
     let (connection, threads) = Connection::stdio();
     connection.initialize(serde_json::to_value(capabilities())?)?;
     let mut workspace = Workspace::default();
-    for message in &connection.receiver {
+    let mut waiting = None;
+    while let Some(message) = waiting.take().or_else(|| connection.receiver.recv().ok()) {
         match message {
             Message::Request(request) if connection.handle_shutdown(&request)? => break,
             Message::Request(request) => {
@@ -44,14 +49,24 @@ pub fn serve() -> Ended {
         }
         // While the user types on, only the latest text is worth compiling.
         if connection.receiver.is_empty() {
-            for params in workspace.news() {
-                let news = Notification::new(PublishDiagnostics::METHOD.to_owned(), params);
-                connection.sender.send(news.into())?;
+            publish(&mut workspace, &connection)?;
+            match connection.receiver.recv_timeout(PAUSE) {
+                Err(error) if error.is_timeout() => workspace.finish(),
+                next => waiting = next.ok(),
             }
+            publish(&mut workspace, &connection)?;
         }
     }
     drop(connection);
     Ok(threads.join()?)
+}
+
+fn publish(workspace: &mut Workspace, connection: &Connection) -> Ended {
+    for params in workspace.news() {
+        let news = Notification::new(PublishDiagnostics::METHOD.to_owned(), params);
+        connection.sender.send(news.into())?;
+    }
+    Ok(())
 }
 
 fn capabilities() -> ServerCapabilities {

@@ -38,7 +38,7 @@ fn uses<'a>(
 ) -> BTreeMap<Place<'a>, (&'a Analysis, Span)> {
     let all = workspace
         .all()
-        .flat_map(|one| one.compilation.mentions.iter().map(move |mention| (one, mention)));
+        .flat_map(|one| one.document.mentions().iter().map(move |mention| (one, mention)));
     let same = all.filter(|(one, mention)| place(one, mention.defined) == defined);
     same.map(|(one, mention)| (place(one, mention.at), (one, mention.at))).collect()
 }
@@ -84,8 +84,8 @@ pub(crate) fn rename(
     edited.0.extend(texts);
     for before in workspace.all() {
         let after = Analysis::of(&before.uri, before.sources().name(OWN), &edited);
-        let mut old: Vec<_> = before.compilation.diagnostics.iter().map(|one| one.code).collect();
-        for diagnostic in &after.compilation.diagnostics {
+        let mut old: Vec<_> = before.document.diagnostics().map(|one| one.code).collect();
+        for diagnostic in after.document.diagnostics() {
             let known = old.iter().position(|code| *code == diagnostic.code);
             old.swap_remove(
                 known.ok_or_else(|| format!("after that rename, {}", diagnostic.message))?,
@@ -101,7 +101,7 @@ pub(crate) fn rename(
 /// For each mention in order, which of them is its definition.
 fn bindings(analysis: &Analysis) -> Vec<Option<usize>> {
     let mentions: BTreeMap<Span, Span> =
-        analysis.compilation.mentions.iter().map(|one| (one.at, one.defined)).collect();
+        analysis.document.mentions().iter().map(|one| (one.at, one.defined)).collect();
     let places: Vec<&Span> = mentions.keys().collect();
     mentions.values().map(|defined| places.binary_search(&defined).ok()).collect()
 }

@@ -73,6 +73,12 @@ impl Workspace {
         self
     }
 
+    /// Does what an edit need not wait for.
+    pub(crate) fn finish(&mut self) {
+        let has_news = self.analyses.values().flatten().filter(|it| it.document.finish());
+        self.unpublished.extend(has_news.map(|it| it.uri.clone()));
+    }
+
     pub(crate) fn get(&self, uri: &Uri) -> Option<&Analysis> {
         self.analyses.get(uri)?.as_ref()
     }

@@ -84,6 +84,7 @@ pub(crate) struct Use {
     pub referent: Referent,
 }
 
+#[derive(Clone)]
 pub(crate) enum Referent {
     /// A variable or a constant.
     Value(Ty),

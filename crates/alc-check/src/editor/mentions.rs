@@ -5,15 +5,25 @@ use alc_syntax::{Sources, Span};
 use crate::checked::{Checked, Referent, Use};
 
 /// A name in the user's text, which may be its own definition.
-#[derive(Clone, Debug)]
 pub struct Mention {
     pub at: Span,
     pub defined: Span,
-    /// Its type, where that is known here.
-    pub ty: Option<String>,
+    referent: Referent,
 }
 
-pub(crate) fn mentions(checked: &Checked, sources: &Sources) -> Vec<Mention> {
+impl Mention {
+    /// Its type, where that is known here.
+    pub fn ty(&self) -> Option<String> {
+        match &self.referent {
+            Referent::Value(ty) => Some(ty.to_string()),
+            Referent::Type(ty) => Some(ty.spelled_out()),
+            Referent::Callable(f) => Some(format!("{} -> {}", f.input, f.output)),
+            Referent::Other => None,
+        }
+    }
+}
+
+pub(super) fn mentions(checked: &Checked, sources: &Sources) -> Vec<Mention> {
     let mut all = Vec::new();
     for Use { at, name, defined, referent } in &checked.uses {
         // The definition is written without the prefix that an import gives it.
@@ -27,14 +37,8 @@ pub(crate) fn mentions(checked: &Checked, sources: &Sources) -> Vec<Mention> {
         else {
             continue;
         };
-        let ty = match referent {
-            Referent::Value(ty) => Some(ty.to_string()),
-            Referent::Type(ty) => Some(ty.spelled_out()),
-            Referent::Callable(f) => Some(format!("{} -> {}", f.input, f.output)),
-            Referent::Other => None,
-        };
         let places = [at, defined].into_iter().chain(later_holes(sources, name, at));
-        all.extend(places.map(|at| Mention { at, defined, ty: ty.clone() }));
+        all.extend(places.map(|at| Mention { at, defined, referent: referent.clone() }));
     }
     all
 }

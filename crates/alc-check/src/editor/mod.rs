@@ -1,5 +1,6 @@
 //! What an editor asks of the compiler: which names mean what, and what may be written where.
 
+mod document;
 mod mentions;
 
 use alc_ir::{Builtin, Prim};
@@ -7,8 +8,8 @@ use alc_ir::{Builtin, Prim};
 use crate::tree::{FORMS, Key, Table, constructs, tables};
 use crate::types::NAMES;
 
+pub use document::Document;
 pub use mentions::Mention;
-pub(crate) use mentions::mentions;
 
 /// Something that may be written, and what it is for.
 #[derive(Clone, Debug)]

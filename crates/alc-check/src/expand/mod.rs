@@ -23,13 +23,13 @@ mod walk;
 
 use std::borrow::Cow;
 
-use alc_syntax::{Datum, Diagnostic, FileId, Sources};
+use alc_syntax::{Datum, Diagnostic, FileId, Sources, Span};
 
 use context::Context;
 pub(crate) use dump::dump_expanded;
 pub(crate) use openapi::{Apis, Imported};
 pub use patterns::patterns_report;
-use prefixes::Prefixes;
+pub(crate) use prefixes::Prefixes;
 
 /// Where imported and included files come from.
 pub trait Files {
@@ -42,6 +42,13 @@ pub(crate) struct Expanded {
     pub forms: Vec<TopLevel>,
     pub prefixes: Prefixes,
     pub apis: Apis,
+}
+
+impl Expanded {
+    /// Of the last form.
+    pub(crate) fn end(&self) -> Span {
+        self.forms.last().map(|form| form.datum.span).unwrap_or_default()
+    }
 }
 
 pub(crate) struct TopLevel {

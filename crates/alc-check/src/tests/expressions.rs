@@ -39,6 +39,13 @@ fn an_error_in_a_round_is_not_hidden_by_widening() {
 }
 
 #[test]
+fn records_whose_keys_are_data_are_dicts_and_are_not_padded() {
+    let records = String::from_iter((0..300).map(|n| format!("(record (k{n} {n}))")));
+    let found = outcome("", &format!("(list {records})"));
+    assert!(found.starts_with(r#"(list dict) [{"k0":0},{"k1":1},"#), "{found}");
+}
+
+#[test]
 fn a_cast_goes_round_a_recur() {
     let body =
         "(loop ((n 0)) :max 2 :else (record (a 1) (b 2)) (if (> n 0) (record (a 0)) (recur 1)))";

@@ -9,6 +9,9 @@ use crate::hash::HashMap;
 
 /// An inferred enum with more cases is a string, which keeps joining cheap.
 const MAX_INFERRED_CASES: usize = 256;
+/// Records whose join would give them more fields than this beyond the widest's are dicts: their
+/// keys are data, and each would be padded with the keys of all the others.
+const MAX_PADDING: usize = 256;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -223,6 +226,9 @@ impl Ty {
                 }
                 None => joined.push((field.clone(), 1)),
             }
+        }
+        if records.iter().all(|record| record.fields().len() + MAX_PADDING < joined.len()) {
+            return Some(Ty::Dict);
         }
         let complete = |(field, count): (Field, usize)| match count == records.len() {
             true => field,
