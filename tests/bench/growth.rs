@@ -121,7 +121,7 @@ fn large_request(report: &mut Report) {
             body.as_bytes(),
         );
         assert!(reply.whole().text.contains(":1000000"));
-        let peak = megabytes(&gateway, "VmHWM");
+        let peak = megabytes(&gateway.process, "VmHWM");
         report.target(
             &format!("a million records to {path}"),
             format!("{peak:.0} MB"),

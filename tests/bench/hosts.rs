@@ -2,7 +2,7 @@
 
 #[allow(dead_code)]
 #[path = "../hosts/host.rs"]
-mod host;
+pub(crate) mod host;
 #[path = "../hosts/killing.rs"]
 mod killing;
 

@@ -21,6 +21,7 @@ mod solve;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;
+mod sweep;
 mod takeover;
 mod throughput;
 mod workflows;
@@ -62,6 +63,7 @@ fn main() -> ExitCode {
         workflows::BENCHES,
         journal::BENCHES,
         growth::BENCHES,
+        sweep::BENCHES,
         rules::BENCHES,
         stores::BENCHES,
         million::BENCHES,

@@ -29,8 +29,8 @@ fn sized(count: usize) -> usize {
 
 /// In millions of bytes: `RssAnon` is the heap and the stacks, and `VmHWM` the peak of all. It needs
 /// Linux.
-pub(crate) fn megabytes(gateway: &Gateway, field: &str) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", gateway.process.id())).unwrap();
+pub(crate) fn megabytes(process: &std::process::Child, field: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
     line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
 }
@@ -79,7 +79,7 @@ fn streams(report: &mut Report) {
         clients.into_iter().filter_map(|client| client.join().ok()).filter(|sound| *sound).count()
     })
     .abs_diff(runs);
-    let (at_once, peak) = (most_in_flight.load(SeqCst), megabytes(&gateway, "VmHWM"));
+    let (at_once, peak) = (most_in_flight.load(SeqCst), megabytes(&gateway.process, "VmHWM"));
     report.target("streaming runs at once", at_once, &runs.to_string(), at_once == runs);
     report.target("errors and retries", errors, "0", errors == 0);
     report.target("peak memory", format!("{peak:.0} MB"), "under 200 MB", peak < 200.0);
@@ -100,7 +100,7 @@ fn paused(report: &mut Report) {
         std::thread::scope(|scope| {
             (0..4).for_each(|_| drop(scope.spawn(|| (0..count / 4).for_each(one))));
         });
-        megabytes(&gateway, "RssAnon")
+        megabytes(&gateway.process, "RssAnon")
     };
     let (before, began) = (pause(warm_up), Instant::now());
     let (grown, rate) = (pause(runs) - before, runs as f64 / began.elapsed().as_secs_f64());

@@ -1,93 +1,44 @@
 //! Builds generated Rust in a crate of its own, and compares its runs with the command line's.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use super::{Project, finish, here};
+use super::{Project, finish};
 use crate::real_model::protocols::{PROTOCOLS, TASK, assert_refunded_once, shop};
 use crate::serving::server::{Gateway, path_of};
+use crate::support::user_crate::{UserCrate, target_folder};
 
 pub(super) static USER_CRATE: Mutex<()> = Mutex::new(());
 
 const PROGRAMS: [&str; 5] = ["awkward", "constructs", "hello", "refund", "typed"];
 
-/// It lasts from one test run to the next, and shares the workspace's target folder, lock file and
-/// profile, so that little is compiled twice.
-pub(super) struct UserCrate(PathBuf);
-
-impl UserCrate {
-    pub(super) fn new(name: &str, dependencies: &str) -> UserCrate {
-        let user = UserCrate(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
-        fs::create_dir_all(user.0.join("src/bin")).unwrap();
-        let root = here().join("../..");
-        let workspace = fs::read_to_string(root.join("Cargo.toml")).unwrap();
-        let manifest = format!(
-            "[package]\nname = {name:?}\nedition = \"2024\"\n[workspace]\n\
-             [dependencies]\n{dependencies}\n{}",
-            &workspace[workspace.find("[profile.").unwrap()..],
-        );
-        user.write("Cargo.toml", &manifest);
-        user.write("Cargo.lock", &fs::read_to_string(root.join("Cargo.lock")).unwrap());
-        user
+fn user_crate(project: &Project) -> UserCrate {
+    let dependencies = ["alc-agent", "alc-host"].map(|name| {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name);
+        format!("{name} = {{ path = {path:?} }}\n")
+    });
+    let user = UserCrate::new("generated", &dependencies.concat());
+    user.write("src/main.rs", include_str!("driver/main.rs"));
+    user.write("src/bin/served.rs", include_str!("driver/served.rs"));
+    let mut library =
+        String::from("//! Some lints see only public items.\n#![deny(warnings, missing_docs)]\n");
+    user.write("src/bin/readme.rs", include_str!("driver/readme.rs"));
+    for protocol in &PROTOCOLS {
+        fs::write(project.path(&format!("{}.al", protocol.name)), protocol.source()).unwrap();
     }
-
-    fn of(project: &Project) -> UserCrate {
-        let dependencies = ["alc-agent", "alc-host"].map(|name| {
-            let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name);
-            format!("{name} = {{ path = {path:?} }}\n")
-        });
-        let user = UserCrate::new("generated", &dependencies.concat());
-        user.write("src/main.rs", include_str!("driver/main.rs"));
-        user.write("src/bin/served.rs", include_str!("driver/served.rs"));
-        let mut library = String::from(
-            "//! Some lints see only public items.\n#![deny(warnings, missing_docs)]\n",
-        );
-        user.write("src/bin/readme.rs", include_str!("driver/readme.rs"));
-        for protocol in &PROTOCOLS {
-            fs::write(project.path(&format!("{}.al", protocol.name)), protocol.source()).unwrap();
-        }
-        for name in PROGRAMS.into_iter().chain(PROTOCOLS.map(|protocol| protocol.name)) {
-            user.write(&format!("src/{name}.rs"), &project.alc(&format!("-i {name}.al"), 0).stdout);
-            library += &format!("/// Generated.\npub mod {name};\n");
-        }
-        user.write("src/lib.rs", &library);
-        let hello = project.alc("-i hello.al", 0).stdout;
-        let from_the_future = hello.replace("API_VERSION >= ", "API_VERSION >= 1000 + ");
-        user.write("src/bin/newer.rs", &format!("{from_the_future}fn main() {{}}"));
-        user
+    for name in PROGRAMS.into_iter().chain(PROTOCOLS.map(|protocol| protocol.name)) {
+        user.write(&format!("src/{name}.rs"), &project.alc(&format!("-i {name}.al"), 0).stdout);
+        library += &format!("/// Generated.\npub mod {name};\n");
     }
-
-    pub(super) fn write(&self, name: &str, text: &str) {
-        let path = self.0.join(name);
-        if !fs::read_to_string(&path).is_ok_and(|old| old == text) {
-            fs::write(path, text).unwrap();
-        }
-    }
-
-    /// Clippy does the compiling, which saves a pass over every dependency.
-    pub(super) fn cargo(&self, args: &str) -> Command {
-        let mut command = Command::new(env!("CARGO"));
-        command.args(args.split(' ')).args(["--offline", "--quiet", "--manifest-path"]);
-        command.arg(self.0.join("Cargo.toml")).current_dir(here());
-        command
-            .env("CARGO_TARGET_DIR", target_folder())
-            .env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
-        // Cargo sets these for this test. Build scripts that watch them would run again.
-        for (name, _) in std::env::vars() {
-            if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
-                command.env_remove(name);
-            }
-        }
-        command
-    }
-}
-
-pub(super) fn target_folder() -> &'static Path {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
+    user.write("src/lib.rs", &library);
+    let hello = project.alc("-i hello.al", 0).stdout;
+    let from_the_future = hello.replace("API_VERSION >= ", "API_VERSION >= 1000 + ");
+    user.write("src/bin/newer.rs", &format!("{from_the_future}fn main() {{}}"));
+    user
 }
 
 pub(super) fn without_ids_and_times(mut value: Value) -> Value {
@@ -136,7 +87,7 @@ fn command_line_traces(project: &Project, extension: &str) -> Value {
 fn generated_rust_with_its_own_tools_can_be_served() {
     let _turn = USER_CRATE.lock();
     let project = Project::new();
-    finish(&mut UserCrate::of(&project).cargo("build --bin served"), 0);
+    finish(&mut user_crate(&project).cargo("build --bin served"), 0);
     let mut served = Command::new(target_folder().join("debug/served"));
     let gateway = Gateway::of(served.current_dir(project.path("")));
     let body = json!({"inputs": {"order": "A-1"}, "deps": {"shop": "corner"}});
@@ -150,7 +101,7 @@ fn generated_rust_with_its_own_tools_can_be_served() {
 fn generated_rust_passes_clippy_and_runs_as_the_source_and_the_bundle_do() {
     let _turn = USER_CRATE.lock();
     let project = Project::new();
-    let user = UserCrate::of(&project);
+    let user = user_crate(&project);
     finish(&mut user.cargo("build --lib --bin generated"), 0);
     let mut driver = Command::new(target_folder().join("debug/generated"));
     let from_rust = without_ids_and_times(finish(driver.current_dir(project.path("")), 0).json());
@@ -201,7 +152,7 @@ fn generated_rust_passes_clippy_and_runs_as_the_source_and_the_bundle_do() {
 fn the_readmes_agent_runs_from_generated_rust_through_each_protocol() {
     let _turn = USER_CRATE.lock();
     let project = Project::new();
-    finish(&mut UserCrate::of(&project).cargo("build --bin readme"), 0);
+    finish(&mut user_crate(&project).cargo("build --bin readme"), 0);
     let _model = crate::real_model::server::turn();
     for protocol in &PROTOCOLS {
         let (mut driver, shop) = (Command::new(target_folder().join("debug/readme")), shop());

@@ -7,9 +7,10 @@ use std::process::Command;
 use alc_ir::ToolBody;
 use serde_json::{Value, json};
 
-use super::generated::{USER_CRATE, UserCrate, target_folder, without_ids_and_times};
+use super::generated::{USER_CRATE, without_ids_and_times};
 use super::{Project, finish};
 use crate::support::loopback::{Server, openai};
+use crate::support::user_crate::{UserCrate, target_folder};
 use crate::workflows::generator::{self, Dialect};
 use crate::workflows::trial::instance;
 

@@ -9,8 +9,9 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::generated::{USER_CRATE, UserCrate, target_folder};
+use super::generated::USER_CRATE;
 use super::{Project, finish};
+use crate::support::user_crate::{UserCrate, target_folder};
 
 const MOST_CRATES: usize = 125;
 const SHOP: &str = r#"

@@ -13,6 +13,7 @@ pub(crate) mod postgres_server;
 mod project;
 #[path = "../../crates/alc-store/tests/stores/redis_server.rs"]
 pub(crate) mod redis_server;
+pub(crate) mod user_crate;
 
 #[allow(unused_imports)]
 pub(crate) use project::{

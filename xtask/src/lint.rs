@@ -21,6 +21,7 @@ pub(crate) fn all() -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --features alc/temporal --all-targets -- -D warnings"))?;
     run(&mut cargo("clippy --package alc-agent --no-default-features -- -D warnings"))?;
+    crate::peers::lint()?;
     crate::console::lint()?;
     crate::deployment::lint()?;
     [crate::peers::FOLDER, crate::models::FOLDER, crate::schemas::PYTHON_FOLDER]

@@ -47,7 +47,7 @@ const USAGE: &str = "usage: cargo xtask CHORE
   with COMMAND…   run a command beside the tests' models, whose URLs are in ALC_TEST_…_URL
   bench [NAME…]   measure speed and memory in a release build
   bench injection run AgentDojo's attacks against agents with rules; --help lists its flags
-  bench --peers   compare alc with LangGraph, Pydantic AI and the OpenAI Agents SDK";
+  bench --peers   compare alc with Rig, LangGraph, Pydantic AI and the OpenAI Agents SDK";
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();

@@ -1,7 +1,7 @@
 //! Runs one framework's agent against the model, and measures its process. It needs Linux.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -9,19 +9,63 @@ use serde_json::Value;
 use wait4::Wait4;
 
 use super::model::{ANSWER, Model, note};
-use crate::support::{Project, repository};
+use crate::support::user_crate::{UserCrate, target_folder};
+use crate::support::{Output, Project, repository};
 
-/// The program that runs alc from Python.
-pub(super) const HOSTED: &str = "with_alc.py";
-const STORE: &str = "store";
+/// Name the Python that has the peers, and Rig's program. `cargo xtask bench --peers` sets them.
+pub(crate) const PYTHON: &str = "ALC_BENCH_PEERS_PYTHON";
+const RIG: &str = "ALC_BENCH_PEERS_RIG";
+
+pub(super) const STORE: &str = "store";
 const TASK: &str = "Read the notes.";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Program {
+    Command,
+    /// Generated Rust, with none of `alc-agent`'s features.
+    Lean,
+    /// alc's Python package.
+    Hosted,
+    Rig,
+    Python(&'static str),
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Contender {
     pub(super) name: &'static str,
-    /// Its program in Python; the command `alc` has none.
-    pub(super) script: Option<&'static str>,
-    pub(super) is_durable: bool,
+    pub(super) program: Program,
+    /// The last arguments, which make it durable.
+    pub(super) store: &'static [&'static str],
+}
+
+pub(super) struct Programs {
+    python: PathBuf,
+    rig: PathBuf,
+    lean: PathBuf,
+}
+
+impl Programs {
+    pub(super) fn prepare() -> Programs {
+        let given = |name| std::env::var_os(name).expect("run `cargo xtask bench --peers`").into();
+        let agent = repository().join("crates/alc-agent");
+        let dependencies = format!(
+            "alc-agent = {{ path = {agent:?}, default-features = false }}\n\
+             futures-util = {{ version = \"0.3\", default-features = false, features = [\"alloc\"] }}"
+        );
+        let user = UserCrate::new("with-alc", &dependencies);
+        let generated = Project::new(include_str!("hosted.al")).alc(&["-i", "agent.al"]).exits(0);
+        user.write("src/hosted.rs", &generated.stdout);
+        user.write("src/main.rs", include_str!("with_alc.rs"));
+        Output::of(&mut user.cargo("build --release")).exits(0);
+        let lean = target_folder().join("release/with-alc");
+        Programs { python: given(PYTHON), rig: given(RIG), lean }
+    }
+
+    fn script(&self, name: &str) -> Command {
+        let mut command = Command::new(&self.python);
+        command.arg(repository().join("tests/bench/peers").join(name));
+        command
+    }
 }
 
 pub(super) struct Measured {
@@ -39,20 +83,27 @@ pub(super) struct Measured {
 
 impl Contender {
     /// Makes `runs` runs at once in one process, and panics unless each read its notes and answered.
-    pub(super) fn measure(self, python: &Path, runs: usize, turns: usize) -> Measured {
+    pub(super) fn measure(self, programs: &Programs, runs: usize, turns: usize) -> Measured {
         let project = Project::new(include_str!("agent.al"));
         for (name, text) in (0..turns).map(note) {
             project.write(&name, text);
         }
         fs::create_dir(project.path(STORE)).unwrap();
         let model = Model::start(runs, turns);
-        let mut command = match self.script {
-            Some(script) => self.peer(python, script, runs, &model),
-            None => self.alc(&project, runs, &model),
+        let given_the_job = |mut command: Command| {
+            command.args([&model.url, &runs.to_string()]).args(self.store);
+            command
+        };
+        let mut command = match self.program {
+            Program::Command => self.alc(&project, runs, &model),
+            Program::Lean => given_the_job(Command::new(&programs.lean)),
+            Program::Hosted => given_the_job(programs.script("with_alc.py")),
+            Program::Rig => given_the_job(Command::new(&programs.rig)),
+            Program::Python(script) => given_the_job(programs.script(script)),
         };
         // With no variables there is no key, no proxy and no tracing service to be reached.
         command.env_clear().current_dir(project.path("")).stdin(Stdio::null());
-        if self.script == Some(HOSTED) {
+        if self.program == Program::Hosted {
             project.write("hosted.al", include_str!("hosted.al"));
             project.alc(&["-i", "hosted.al", "-o", "hosted.py"]).exits(0);
             let folders = [repository().join("crates/alc-python/src"), project.path("")];
@@ -91,14 +142,6 @@ impl Contender {
         }
     }
 
-    fn peer(self, python: &Path, script: &str, runs: usize, model: &Model) -> Command {
-        let mut command = Command::new(python);
-        command.arg(repository().join("tests/bench/peers").join(script));
-        command.args([&model.url, &runs.to_string()]);
-        command.args(self.is_durable.then(|| format!("{STORE}/checkpoints.db")));
-        command
-    }
-
     fn alc(self, project: &Project, runs: usize, model: &Model) -> Command {
         let mut command = if runs == 1 {
             project.command(&["run", "agent.al", "--quiet", TASK])
@@ -107,7 +150,7 @@ impl Contender {
             let batch = ["batch", "agent.al", "--inputs", "rows.jsonl", "--out", "out.jsonl"];
             project.command(&[&batch[..], &["--concurrency", &runs.to_string()]].concat())
         };
-        let store = if self.is_durable { STORE } else { "memory" };
+        let store = self.store.first().unwrap_or(&"memory");
         command.args(["--base-url", &model.url, "--store", store]);
         command
     }

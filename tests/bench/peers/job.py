@@ -1,11 +1,12 @@
-"""What the bench asks of a peer: `PEER.py BASE_URL RUNS [DATABASE]`. It prints each answer."""
+"""What the bench asks of a peer: `PEER.py BASE_URL RUNS [STORE [delta]]`. It prints each answer."""
 
 import sys
 from typing import Final
 
 BASE_URL: Final = sys.argv[1]
 RUNS: Final = int(sys.argv[2])
-DATABASE: Final = sys.argv[3] if len(sys.argv) > 3 else None
+DATABASE: Final = f"{sys.argv[3]}/checkpoints.db" if len(sys.argv) > 3 else None
+STORES_DELTAS: Final = "delta" in sys.argv[4:]
 
 API_KEY: Final = "unused"
 MODEL: Final = "gpt-4o-mini"

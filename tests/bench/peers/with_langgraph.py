@@ -2,12 +2,15 @@
 
 import asyncio
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 from langchain.agents import create_agent
+from langchain_core.messages import AnyMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_openai import ChatOpenAI
+from langgraph.channels.delta import DeltaChannel
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph.message import _messages_delta_reducer
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Durability
 from pydantic import SecretStr
@@ -18,6 +21,12 @@ import job
 DURABILITY: Durability | None = "sync" if job.DATABASE else None
 
 
+class Deltas(TypedDict):
+    """A checkpoint holds only the new messages, and every hundredth holds them all."""
+
+    messages: Annotated[list[AnyMessage], DeltaChannel(_messages_delta_reducer)]
+
+
 def read_file(path: str) -> str:
     """Read a text file."""
     return Path(path).read_text()
@@ -26,7 +35,10 @@ def read_file(path: str) -> str:
 def build(saver: BaseCheckpointSaver[str] | None) -> CompiledStateGraph[Any, Any, Any, Any]:
     key = SecretStr(job.API_KEY)
     model = ChatOpenAI(model=job.MODEL, base_url=job.BASE_URL, api_key=key, timeout=job.TIMEOUT)
-    return create_agent(model, [read_file], system_prompt=job.INSTRUCTIONS, checkpointer=saver)
+    state = Deltas if job.STORES_DELTAS else None
+    return create_agent(
+        model, [read_file], system_prompt=job.INSTRUCTIONS, checkpointer=saver, state_schema=state
+    )
 
 
 def config(run: int) -> RunnableConfig:
