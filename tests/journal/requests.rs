@@ -48,7 +48,8 @@ fn each_turn_is_printed_as_its_server_received_it() {
         let server = Server::start(replies);
         let project = clerk(model, &server);
         let received = server.requests();
-        assert_eq!(received.len(), 2, "{model}");
+        let paths = Vec::from_iter(received.iter().map(|it| &it.path));
+        assert_eq!(received.len(), 2, "{model}: {paths:?}");
         for (turn, request) in received.iter().enumerate() {
             assert_eq!(printed(&project, turn), request.body, "{model}");
             let whole = alc(&project, &format!("trace r --request {turn} --json"));

@@ -57,7 +57,7 @@ fn a_rule_counts_a_servers_calls_and_its_names_are_checked_before_the_run() {
 
     let misnamed = |rule| gated("", rule).play(booking(json!(1)), &["go"]).exits(2);
     misnamed(":rules ((book :origin ((chairs input))))").says("no argument `chairs`");
-    misnamed(":rules ((bok :max-calls 1))").says("did you mean `book`");
+    misnamed(":rules ((bok :max-calls 1))").says("a rule names `bok`");
 }
 
 #[test]

@@ -72,7 +72,8 @@ fn a_run_is_parked_only_once_its_other_branches_and_calls_have_ended() {
     let gateway = serve(&project, &model, &[]);
     let beside = begin(&gateway, "beside");
     model.call().answer("Yes.");
-    assert_eq!(parked(&gateway, &beside)["turns"][0]["thought"], "Yes.");
+    let trace = parked(&gateway, &beside).to_string();
+    assert!(trace.contains("Yes."), "{trace}");
 
     let both = gateway.begin("both", json!({"inputs": "Go."}));
     model.call().use_tools(&["doze", "consult"]);

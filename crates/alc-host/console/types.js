@@ -47,7 +47,7 @@
  * @typedef {Summary & {preview: string, user: string | null, cost: Cost | null}} Listed
  * @typedef {{key: string | null, runs: number, cost: Cost}} Group
  * @typedef {{run_id: string, status: Status, bound: Bound | null, error: Problem | null}} Mended
- * @typedef {{runs: number, sessions: number, memory_entries: number, markdown: string[],
+ * @typedef {{runs: number, sessions: number, memory_entries: number,
  *   stays: string[]}} Erased
  * @typedef {{name: string, user: string | null, session_id: string | null, key: string,
  *   value: unknown, expires_at: string | null}} Remembered

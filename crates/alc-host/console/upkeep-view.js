@@ -70,12 +70,11 @@ function sweepCard({ title, about, filters, path, verb, done, more }, changed) {
 }
 
 /** @param {Erased} erased */
-function erasedViews({ runs, sessions, memory_entries, markdown, stays }) {
+function erasedViews({ runs, sessions, memory_entries, stays }) {
   const gone = [
     counted(runs, 'run'),
     counted(sessions, 'session'),
     counted(memory_entries, 'remembered value'),
-    ...markdown.map(inert),
   ];
   return [
     h('p', '', h('strong', '', `Erased ${gone.join(', ')}.`), ' What stays:'),

@@ -39,7 +39,7 @@ fn a_conversation_streams_takes_an_approval_and_goes_on_while_a_run_waits() {
     browser.sees(".round:last-child:not(.live)", "It waits.");
     browser.click("Approve");
     model.call().answer("Refunded.");
-    browser.sees(".round:last-child:not(.live)", "Refunded.");
+    browser.sees(".round:first-child", "Refunded.");
     browser.click_on("(//summary)[last()]");
     browser.sees("details[open]", "Paid.");
     assert_eq!(browser.find("//main//script | //main//img | //*[@id = 'bold']"), None);
