@@ -84,7 +84,7 @@ pub trait Lease: Send {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Durability {
-    /// It survives the death of the process.
+    /// It survives the death of the process, and a power cut that comes a second later.
     Written,
     /// It survives a power cut, and so does all before it.
     Synced,

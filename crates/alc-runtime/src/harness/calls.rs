@@ -14,7 +14,7 @@ use alc_conversation::cut;
 use alc_ir::short_hash;
 use alc_journal::Scope;
 use alc_journal::Step;
-use alc_ports::{Reply, ToolCall, ToolResult};
+use alc_ports::{ToolCall, ToolResult};
 
 /// From this many turns with the same calls and the same results, each one is a failure.
 const REPEATS_THAT_FAIL: usize = 3;
@@ -46,11 +46,6 @@ impl AgentRun<'_> {
             .tool_named(name)
             .map_or(Builtin::named(name), |id| self.machine.program[id].builtin());
         builtin == Some(Builtin::Terminate)
-    }
-
-    pub(super) fn begins_with_side_effect(&self, reply: &Reply) -> bool {
-        let tool = reply.calls.first().and_then(|call| self.tool_named(&call.name));
-        tool.is_some_and(|id| self.machine.program[id].effect.is_side_effect())
     }
 
     fn only_reads(&self, call: &ToolCall) -> bool {

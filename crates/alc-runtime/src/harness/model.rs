@@ -241,19 +241,13 @@ impl AgentRun<'_> {
         let (path, turn) = (&at.path().parent(), self.state.control.progress);
         machine.notice(Progress::Calling { agent, path, turn, model: &model });
 
-        let (event, durability) = match self.send(ports, &sent, path).await? {
+        let event = match self.send(ports, &sent, path).await? {
             Ok(reply) => {
                 let charged = |it: alc_ir::Tokens| {
                     Amount::of_call(it.input, it.output, sent.endpoint.cost(it))
                 };
                 let spent = reply.tokens.map_or(worst, charged);
-                // An intent follows at once, and its sync covers this record too.
-                let durability = if self.begins_with_side_effect(&reply) {
-                    Durability::Written
-                } else {
-                    Durability::Synced
-                };
-                (Event::Replied { reply, spent, may_repair: true }, durability)
+                Event::Replied { reply, spent, may_repair: true }
             }
             Err(error) => {
                 machine.notice(Progress::ModelFailed { agent, failure: &error.failure });
@@ -264,11 +258,12 @@ impl AgentRun<'_> {
                     None => Amount::of_call(0, 0, Some(alc_ir::Usd(0))),
                 };
                 let ModelError { id, dialect, .. } = error;
-                (Event::ModelFailed { setback, spent, id, dialect }, Durability::Written)
+                Event::ModelFailed { setback, spent, id, dialect }
             }
         };
         let (attempt, spent) = settled(&event).ok_or(Stop::Cancelled)?;
-        machine.append(&request, event, durability).await?;
+        // The sync before the next model call, side effect, pause or end covers this record too.
+        machine.append(&request, event, Durability::Written).await?;
         admission.reservation.spent = spent;
         drop(admission);
         if let Attempt::Replied { .. } = attempt {

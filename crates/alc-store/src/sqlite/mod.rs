@@ -5,6 +5,7 @@ pub(crate) mod counts;
 mod database;
 mod fault;
 mod index;
+mod late_sync;
 mod layout;
 mod link;
 mod listing;

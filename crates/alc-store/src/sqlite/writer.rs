@@ -5,6 +5,7 @@ use std::time::Instant;
 use rusqlite::{Connection, TransactionBehavior};
 
 use super::fault::{Fault, patiently};
+use super::late_sync::LateSync;
 use super::link::{FileId, Link};
 use super::reserve::Reserve;
 use super::{layout, setup, tables};
@@ -16,6 +17,7 @@ pub(super) struct Writer {
     /// Made when it is first needed. It closes before the reserve shrinks.
     link: Option<Link>,
     reserve: Reserve,
+    late_sync: LateSync,
 }
 
 fn immediately<T>(
@@ -42,7 +44,12 @@ fn give_back(tables: &Connection, pages: u32) -> Result<usize, Fault> {
 
 impl Writer {
     pub(super) fn new(local: Local) -> Writer {
-        Writer { reserve: Reserve::beside(&local), local, link: None }
+        Writer {
+            reserve: Reserve::beside(&local),
+            local,
+            link: None,
+            late_sync: LateSync::default(),
+        }
     }
 
     /// `None` until it has connected.
@@ -78,7 +85,9 @@ impl Writer {
             Ok(reserve.cover(
                 number(tables, "PRAGMA page_count")? * number(tables, "PRAGMA page_size")?,
             )?)
-        })
+        })?;
+        self.late_sync.after_commit(syncs, &self.local);
+        Ok(())
     }
 
     pub(super) fn probe(&mut self) -> Result<(), Fault> {
