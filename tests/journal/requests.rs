@@ -30,26 +30,25 @@ fn each_turn_is_printed_as_its_server_received_it() {
     let to = r#"{"to": "ann"}"#;
     let written = r#"{"action": "pay", "input": {"to": "ann"}}"#;
     for (model, replies) in [
-        (r#":name "openai/own""#, [openai::call("c", "pay", to), openai::text("Paid.")]),
+        (r#":provider "openai" :name "own""#, [openai::call("c", "pay", to), openai::text("Paid.")]),
         (
-            r#":name "openai/own" :tool-protocol text"#,
+            r#":provider "openai" :name "own" :tool-protocol text"#,
             [openai::text(written), openai::text("Paid.")],
         ),
         (
-            r#":name "openai/own" :api responses"#,
+            r#":provider "openai" :name "own" :api responses"#,
             [responses::call("c", "pay", to), responses::text("Paid.")],
         ),
         (
-            r#":name "anthropic/claude-haiku-5-5""#,
+            r#":provider "anthropic" :name "claude-haiku-5-5""#,
             [anthropic::call("c", "pay", to), anthropic::text("Paid.")],
         ),
-        (r#":name "ollama/own""#, [ollama::call("c", "pay", to), ollama::text("Paid.")]),
+        (r#":provider "ollama" :name "own""#, [ollama::call("c", "pay", to), ollama::text("Paid.")]),
     ] {
         let server = Server::start(replies);
         let project = clerk(model, &server);
         let received = server.requests();
-        let paths = Vec::from_iter(received.iter().map(|it| &it.path));
-        assert_eq!(received.len(), 2, "{model}: {paths:?}");
+        assert_eq!(received.len(), 2, "{model}");
         for (turn, request) in received.iter().enumerate() {
             assert_eq!(printed(&project, turn), request.body, "{model}");
             let whole = alc(&project, &format!("trace r --request {turn} --json"));
@@ -71,7 +70,7 @@ fn it_is_the_last_attempt_without_what_the_server_had_refused() {
     let call = openai::call("c", "pay", r#"{"to": "ann"}"#);
     let server =
         Server::start([refusal(), call, Response::error(401, "invalid_api_key", "wrong key")]);
-    let project = clerk(r#":name "openai/own""#, &server);
+    let project = clerk(r#":provider "openai" :name "own""#, &server);
     let received = server.requests();
     assert!(received[0].body != received[1].body);
     assert_eq!(

@@ -158,6 +158,7 @@ pub(crate) struct OutputFlags {
 /// A run to take further.
 #[derive(clap::Args, Debug)]
 pub(crate) struct Continue {
+    /// The run
     pub(super) run_id: String,
     #[command(flatten)]
     pub(super) flags: ContinueFlags,

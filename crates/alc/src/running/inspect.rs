@@ -13,6 +13,7 @@ use crate::console::{Ended, count, inert, io_error, print, print_json, usage, wr
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct TraceArgs {
+    /// The run
     run_id: String,
     #[command(flatten)]
     store: StoreFlag,
@@ -39,6 +40,7 @@ enum Action {
     /// Delete finished runs, or the runs that are named, finished or not
     #[command(group = clap::ArgGroup::new("which").required(true))]
     Prune {
+        /// These runs
         #[arg(group = "which")]
         run_ids: Vec<String>,
         /// The finished runs that began longer ago than this, such as 30d or 12h
@@ -50,13 +52,17 @@ enum Action {
     },
     /// Write a run and its program to one file
     Export {
+        /// The run
         run_id: String,
         /// [default: stdout]
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
     /// Add an exported run to the store
-    Import { file: PathBuf },
+    Import {
+        /// What `alc runs export` wrote
+        file: PathBuf,
+    },
 }
 
 pub(super) fn age(text: &str) -> Result<Duration, &'static str> {

@@ -26,11 +26,24 @@ pub(crate) struct MemoryArgs {
 #[derive(clap::Subcommand, Debug)]
 enum Action {
     /// List the entries, as with no command
-    List { name: Option<String> },
+    List {
+        /// Only this memory's
+        name: Option<String>,
+    },
     /// Print the whole of a memory's entries, or of one
-    Show { name: String, key: Option<String> },
+    Show {
+        /// The memory
+        name: String,
+        /// The entry [default: all]
+        key: Option<String>,
+    },
     /// Delete an entry, a memory, or all that a user or a session has
-    Delete { name: Option<String>, key: Option<String> },
+    Delete {
+        /// The memory [default: all of the user's or the session's]
+        name: Option<String>,
+        /// The entry [default: all]
+        key: Option<String>,
+    },
 }
 
 async fn all(engine: &Engine, mut selection: Selection) -> Result<Vec<Entry>, Error> {

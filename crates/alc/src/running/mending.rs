@@ -42,6 +42,7 @@ impl SweepFlags {
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct RetryArgs {
+    /// The run
     #[arg(required_unless_present = "many", conflicts_with_all = ["many", "since", "agent", "concurrency", "dry_run"])]
     run_id: Option<String>,
     /// Every failed run that can be retried, the oldest first
@@ -68,6 +69,7 @@ pub(crate) struct RetryArgs {
 )]
 #[command(allow_missing_positional = true)]
 pub(crate) struct MigrateArgs {
+    /// The run
     #[arg(required_unless_present = "many")]
     run_id: Option<String>,
     /// The fixed program: an .al source or an .alb bundle

@@ -30,6 +30,7 @@ pub(crate) struct ForkArgs {
 
 #[derive(clap::Args, Debug)]
 pub(crate) struct ReplayArgs {
+    /// The run
     run_id: String,
     /// An edited program to replay the run with [default: the one that ran]
     file: Option<PathBuf>,

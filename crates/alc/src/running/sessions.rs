@@ -30,9 +30,15 @@ enum Action {
     /// List the sessions, as with no command
     List,
     /// Print a session's messages, calls and answers
-    Show { id: String },
+    Show {
+        /// The session
+        id: String,
+    },
     /// Delete a session's conversation; its runs stay
-    Delete { id: String },
+    Delete {
+        /// The session
+        id: String,
+    },
 }
 
 pub(crate) async fn sessions(args: SessionsArgs) -> Ended {

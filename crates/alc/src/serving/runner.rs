@@ -56,7 +56,7 @@ impl RunnerFlags {
 impl QueueFlag {
     pub(super) async fn connect(&self, flags: &HostFlags) -> Result<alc_host::Temporal, Error> {
         if !flags.store.is_on_a_server() {
-            let message = "gateways and workers share their runs through a server: give each the \
+            let message = "a server and its workers must share a store: give each the \
                            same --store postgres://… or --store redis://…";
             return Err(Error::new(Code::Usage, message));
         }
