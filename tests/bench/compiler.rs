@@ -83,13 +83,14 @@ fn small(report: &mut Report) {
 
 fn large(report: &mut Report) {
     let checks = [10_000, 100_000].map(|lines| compiling(lines, "--check-only"));
+    let [fewer, more] = checks.each_ref().map(crate::instructions::count);
     let [tenth, whole] = measure(checks, 7);
     let shown = |cost: Cost| format!("{:.0} ms, {:.0} MB", cost.millis, cost.megabytes);
     report.figure("check 10,000 lines", shown(tenth));
     let met = whole.millis < 1000.0 && whole.megabytes < 200.0;
     report.target("check 100,000 lines", shown(whole), "under 1,000 ms and 200 MB", met);
-    let ratio = whole.millis / tenth.millis;
-    let measured = format!("{ratio:.1} times the time");
+    let ratio = more / fewer;
+    let measured = format!("{ratio:.1} times the instructions");
     report.target("ten times the input", measured, "12 times", ratio <= 12.0);
 
     let [bundle, rust] =

@@ -40,7 +40,7 @@ END
   (:context :status-bar (:step-count #t :cost #t))
   (:harness :max-turns 12 :budget (:usd 0.50)
     (:constrain :workspace-root "policies"
-                :require-human-approval ((refund-@ :when (> amount refund-limit-@))))
+                :require-human-approval ((refund-@ :when (> amount refund-limit-@))) :rules ((refund-@ :max-total (amount 900))))
     (:verify :reviewer-agent critic-@)
     (:correct :max-retries 2 :on-failure ask-human))
   (:multiagent :topology judge-driven

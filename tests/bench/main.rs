@@ -7,6 +7,7 @@ mod examples;
 mod growth;
 #[cfg(unix)]
 mod hosts;
+mod instructions;
 mod journal;
 mod million;
 mod openapi;

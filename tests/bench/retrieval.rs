@@ -21,28 +21,31 @@ fn word(random: &mut fastrand::Rng, reach: f64, is_chinese: bool) -> String {
     }
 }
 
-/// The time is the median of three.
-fn indexed(documents: usize) -> (Project, Duration) {
+/// With the time and the instructions that it took.
+fn indexed(documents: usize) -> (Project, Duration, f64) {
     let (project, mut random) = (Project::new(""), fastrand::Rng::with_seed(1));
     for n in 0..documents {
         let text: String = (0..120).map(|_| word(&mut random, 1.0, n % 5 == 0)).collect();
         project.write(&format!("docs/{}/{n}.md", n / 1000), format!("# Note {n}\n\n{text}\n"));
     }
-    let time = crate::median((0..3).map(|_| {
-        std::fs::remove_dir_all(project.path("docs/.alc")).ok();
-        let began = Instant::now();
-        project.alc(&["index", "docs"]).exits(0);
-        began.elapsed()
-    }));
-    (project, time)
+    let instructions = crate::instructions::count(&project.command(&["index", "docs"]));
+    std::fs::remove_dir_all(project.path("docs/.alc")).unwrap();
+    let began = Instant::now();
+    project.alc(&["index", "docs"]).exits(0);
+    (project, began.elapsed(), instructions)
 }
 
 fn retrieval(report: &mut Report) {
-    let ((_, small), (project, large)) = (indexed(10_000), indexed(100_000));
+    let ((_, small, fewer), (project, large, more)) = (indexed(10_000), indexed(100_000));
     report.figure("indexing 10,000 documents", format_args!("{small:.1?}"));
     report.figure("indexing 100,000", format_args!("{large:.1?}"));
-    let growth = large.as_secs_f64() / small.as_secs_f64();
-    report.target("growth", format_args!("{growth:.1}×"), "at most 12×", growth <= 12.0);
+    let growth = more / fewer;
+    report.target(
+        "growth in instructions",
+        format_args!("{growth:.1}×"),
+        "at most 12×",
+        growth <= 12.0,
+    );
     let began = Instant::now();
     project.alc(&["index", "docs"]).exits(0);
     report.figure("again, with nothing changed", format_args!("{:.1?}", began.elapsed()));

@@ -160,7 +160,7 @@ fn nothing_is_erased_while_a_run_is_unfinished_or_by_anyone_but_the_operator() {
     run(&gateway, "ann", "keep", json!({"inputs": {"text": "kept"}}));
     let paused = run(&gateway, "ann", "ask", json!({"inputs": {"text": "May I?"}}));
     let (id, ann) = (paused["run_id"].as_str().unwrap(), json!({"user": "ann"}));
-    project.alc(&["erase", "--user", "ann"]).exits(1).says(&format!("alc runs prune {id}"));
+    project.alc(&["erase", "--user", "ann"]).exits(1).says(&format!("alc cancel {id}"));
     gateway.post("/v1/erase", ann.clone()).refuses(409, "ERR_RUN_BUSY");
     assert_eq!(
         run(&gateway, "ann", "read", json!({"inputs": {"text": "kept"}}))["final_answer"],
@@ -175,4 +175,17 @@ fn nothing_is_erased_while_a_run_is_unfinished_or_by_anyone_but_the_operator() {
     }
     project.alc(&["erase"]).exits(2);
     assert_eq!(gateway.post("/v1/erase", ann).is(200)["runs"], 3);
+}
+
+#[test]
+fn a_paused_run_is_cancelled_by_the_command_and_can_then_be_erased() {
+    use super::till::{CLERK, alc, pays, till};
+    let project = till(CLERK);
+    project.write("script.json", json!([pays("bob")]).to_string());
+    alc(&project, "run agent.al Pay --script script.json --run-id r --user ann").exits(3);
+    assert!(alc(&project, "erase --user ann").stderr.contains("`alc cancel r`"));
+    alc(&project, "cancel r").exits(0);
+    assert_eq!(alc(&project, "trace r --json").json()["error"]["code"], "ERR_CANCELLED");
+    alc(&project, "erase --user ann").exits(0);
+    assert!(!project.path("ledger").exists());
 }

@@ -30,7 +30,10 @@ fn each_turn_is_printed_as_its_server_received_it() {
     let to = r#"{"to": "ann"}"#;
     let written = r#"{"action": "pay", "input": {"to": "ann"}}"#;
     for (model, replies) in [
-        (r#":provider "openai" :name "own""#, [openai::call("c", "pay", to), openai::text("Paid.")]),
+        (
+            r#":provider "openai" :name "own""#,
+            [openai::call("c", "pay", to), openai::text("Paid.")],
+        ),
         (
             r#":provider "openai" :name "own" :tool-protocol text"#,
             [openai::text(written), openai::text("Paid.")],
@@ -43,7 +46,10 @@ fn each_turn_is_printed_as_its_server_received_it() {
             r#":provider "anthropic" :name "claude-haiku-5-5""#,
             [anthropic::call("c", "pay", to), anthropic::text("Paid.")],
         ),
-        (r#":provider "ollama" :name "own""#, [ollama::call("c", "pay", to), ollama::text("Paid.")]),
+        (
+            r#":provider "ollama" :name "own""#,
+            [ollama::call("c", "pay", to), ollama::text("Paid.")],
+        ),
     ] {
         let server = Server::start(replies);
         let project = clerk(model, &server);

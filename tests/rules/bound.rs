@@ -91,7 +91,7 @@ fn it_is_printed_in_words_and_can_fail_ci() {
                  (send-mail :origin ((to input deps)) :max-calls 2))",
     );
     let words = "  with nobody asked:
-    refund      at most 464 calls; amount at most 200 in one run, and 500 a day for each customer; once for each order, ever for each customer
+    refund      at most 464 calls; amount at most 200 in one run, and 500 a day for each customer; once for each order (across all runs for each customer)
     send-mail   at most 2 calls; `to` only from the input or the deps
 ";
     for command in ["cost", "describe"] {

@@ -125,6 +125,21 @@ fn the_model_looks_an_order_up_before_it_refunds_and_mails_whom_it_may() {
 }
 
 #[test]
+fn a_comparison_is_followed_into_a_function() {
+    let project = Project::new(
+        "(define-tool find :input ((order string)) :output ((paid int)) :effect read)
+         (define-tool refund :input ((amount int)))
+         (define (covers? seen wanted) (<= wanted (get seen result paid)))
+         (define-agent desk (:tools find refund)
+           (:harness :max-turns 5 :max-tool-calls 3
+             (:constrain :require-human-approval ((refund :when (> amount 40)))
+               :rules ((refund :require (any? (lambda (it) (covers? it amount)) (earlier find)))
+                       (refund :max-total (amount 150))))))",
+    );
+    assert_eq!(figure(&report(&project, "20", &[]), "refund", Some("amount")), json!([150, 150]));
+}
+
+#[test]
 fn the_same_call_is_repeated_past_the_check_for_repeats() {
     let project = Project::new(
         "(define-tool pay :input ((cents int)) :output (enum paid))

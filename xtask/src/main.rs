@@ -69,6 +69,7 @@ fn main() -> Result<()> {
         ("bench", [name, flags @ ..]) if name == "injection" => injection::bench(flags),
         ("bench", names) => {
             STRACE.ensure()?;
+            prerequisites::VALGRIND.ensure()?;
             let mut bench = cargo("bench --package alc --bench bench --");
             with_services(bench.args(names).envs(openapi::bench_env(names)?))
         }

@@ -45,6 +45,8 @@ pub(crate) const LUACHECK: Program =
 pub(crate) const LUA_TYPES: Program =
     Program { name: "lua-language-server", apt: None, conda: Some("lua-language-server") };
 pub(crate) const STRACE: Program = Program { name: "strace", apt: Some("strace"), conda: None };
+pub(crate) const VALGRIND: Program =
+    Program { name: "valgrind", apt: Some("valgrind"), conda: None };
 pub(crate) const SHELLCHECK: Program =
     Program { name: "shellcheck", apt: Some("shellcheck"), conda: Some("shellcheck") };
 

@@ -113,6 +113,11 @@ impl Engine {
         self.0.rollback(id).await
     }
 
+    /// Ends an unfinished run for good, as failed, unless a process holds it. Its error names `by`.
+    pub async fn cancel(&self, id: &str, by: &str) -> Result<(), Error> {
+        self.0.cancel(id, by).await
+    }
+
     /// What [`Engine::fork`] would let happen again. It changes nothing.
     pub async fn effects_after(
         &self,

@@ -136,6 +136,11 @@ impl Engine {
         self.go_on(id, Step::Rollback).await
     }
 
+    /// Ends an unfinished run for good, as failed, unless a process holds it. What it has done stands.
+    pub async fn cancel(&self, id: &str, by: &str) -> Result<(), Error> {
+        alc_runtime::cancel(&self.journals(false).await?, id, by, SystemClock.now()).await
+    }
+
     /// What [`Engine::fork`] would let happen again. It changes nothing.
     pub async fn effects_after(
         &self,

@@ -19,7 +19,8 @@ use crate::{Code, Engine, Error};
 /// A run that has just finished is held for a moment more.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-const ALWAYS_STAYS: [&str; 3] = [
+const ALWAYS_STAYS: [&str; 4] = [
+    "runs and sessions that name the user only in their deps, which `alc runs --dep` finds",
     "backups, exported runs, a database server's own logs, and what models, tools and telemetry were sent",
     "the counts of rules and of users' budgets, whose names are hashed",
     "what the runs wrote to files, or to memory that is not theirs alone",
@@ -58,7 +59,7 @@ impl Erasure<'_> {
             String::new()
         };
         let message = format!(
-            "the run {0} is unfinished{more}: let it end, cancel it, or delete it with `alc runs prune {0}`",
+            "the run {0} is unfinished{more}: let it end, or use `alc cancel {0}`",
             first.id
         );
         Err(Error::new(Code::RunBusy, message))

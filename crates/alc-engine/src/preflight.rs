@@ -64,7 +64,7 @@ pub(crate) fn check_tools<'a>(
     if let Some(first) = unbound.first() {
         let names: Vec<String> = unbound.iter().map(|name| format!("`{name}`")).collect();
         let message = format!(
-            "nothing implements {}: give the tool a command with `Options::bind(\"{first}\", \"COMMAND\")`, or a body",
+            "nothing implements {}: give the tool a command with `Options::bind(\"{first}\", \"COMMAND\")`, or a body. If it is a function in your Python, TypeScript or Rust, continue the run from there",
             names.join(", ")
         );
         return Err(Error::new(Code::UnboundTool, message));

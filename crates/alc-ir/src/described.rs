@@ -176,7 +176,17 @@ fn parts<'a>(program: &'a Program, entry: &'a Entry) -> Vec<Part<'a>> {
         .collect()
 }
 
-pub fn described<'a>(program: &'a Program, entry: &'a Entry) -> Described<'a> {
+pub fn described<'a>(program: &'a Program, entries: &[&'a Entry]) -> Vec<Described<'a>> {
+    let functions = entries.iter().map(|entry| entry.function);
+    let unattended = crate::unattended_of_each(program, functions, &[], &[]);
+    entries.iter().zip(unattended).map(|(entry, it)| describe(program, entry, it)).collect()
+}
+
+fn describe<'a>(
+    program: &'a Program,
+    entry: &'a Entry,
+    unattended: Vec<crate::Unattended>,
+) -> Described<'a> {
     let schema = |ty: &crate::Type| RawValue::from_string(ty.json_schema()).ok();
     Described {
         name: &entry.name,
@@ -191,7 +201,7 @@ pub fn described<'a>(program: &'a Program, entry: &'a Entry) -> Described<'a> {
             .into_iter()
             .flat_map(|tool| program[tool].secrets())
             .collect(),
-        unattended: crate::unattended(program, entry.function, &[], &[]),
+        unattended,
         parts: parts(program, entry),
     }
 }

@@ -45,7 +45,7 @@ codes! {
     InvalidInput "ERR_INVALID_INPUT" TypeError "The input, the deps or a person's answer does not fit its type. The message names the field.",
     MissingKey "ERR_MISSING_KEY" Irrecoverable "An API key or a secret that the run can need is not set. Set the variable that the message names.",
     NoModel "ERR_NO_MODEL" Irrecoverable "An agent names no model. Give it `(:model :provider … :name …)`, pass `--model`, or set `ALC_MODEL`.",
-    UnboundTool "ERR_UNBOUND_TOOL" Irrecoverable "A tool has no body. Give it one, pass `--bind NAME=COMMAND`, or implement it in the generated Rust's trait.",
+    UnboundTool "ERR_UNBOUND_TOOL" Irrecoverable "A tool has no body. Give it one, pass `--bind NAME=COMMAND`, or implement it in Python, TypeScript or Rust. The `alc` command does not have those functions, so approve, resume, retry and migrate such a run from your program or its server.",
     MissingProgram "ERR_MISSING_PROGRAM" Irrecoverable "An executor needs a program, such as `z3`, `python3` or `lean`, that is not on the `PATH` or does not run. Install it.",
     UnknownPrice "ERR_UNKNOWN_PRICE" Irrecoverable "A budget in dollars cannot be kept for a model with no known price. Give the model `:price (:input USD :output USD)`, or budget `:tokens`.",
     LayerViolation "ERR_LAYER_VIOLATION" Irrecoverable "An override would loosen a gate, or pass a cap of the operator's policy. `--set` changes only tuning; a gate changes in the source.",

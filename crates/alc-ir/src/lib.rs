@@ -47,7 +47,9 @@ pub use agent::{
     Agent, Answerer, Approval, Budget, Check, Constraints, Correct, Example, Harness, Linter,
     OnFailure, StatusBar, Verify,
 };
-pub use bound::{Bound, Bounds, Contribution, OpenThreshold, Unattended, unattended};
+pub use bound::{
+    Bound, Bounds, Contribution, OpenThreshold, Unattended, unattended, unattended_of_each,
+};
 pub use builtin::Builtin;
 pub use bundle::{BUNDLE_VERSION, BundleError};
 pub use children::children_mut;

@@ -143,7 +143,7 @@ fn in_units(millis: u64) -> (u64, &'static str, &'static str) {
 impl fmt::Display for Per {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.window_millis.map(in_units) {
-            None => f.write_str("ever")?,
+            None => f.write_str("across all runs")?,
             Some((1, "h", _)) => f.write_str("an hour")?,
             Some((1, _, unit)) => write!(f, "a {unit}")?,
             Some((count, _, unit)) => write!(f, "in {count} {unit}s")?,

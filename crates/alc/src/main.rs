@@ -69,6 +69,8 @@ enum Command {
     Approve(running::ApproveArgs),
     /// Reject a paused run's question, and continue the run
     Reject(running::RejectArgs),
+    /// End a paused or interrupted run for good; what it has done stands
+    Cancel(running::CancelArgs),
     /// Undo a run's side effects, the last first
     Rollback(running::Continue),
     /// Start a new run from an earlier point of another
@@ -144,6 +146,7 @@ fn main() -> ExitCode {
         Some(Command::Migrate(args)) => alc_engine::block_on(running::migrate(args)),
         Some(Command::Approve(args)) => alc_engine::block_on(running::approve(args)),
         Some(Command::Reject(args)) => alc_engine::block_on(running::reject(args)),
+        Some(Command::Cancel(args)) => alc_engine::block_on(running::cancel(args)),
         Some(Command::Rollback(args)) => alc_engine::block_on(running::rollback(args)),
         Some(Command::Fork(args)) => alc_engine::block_on(running::fork(args)),
         Some(Command::Replay(args)) => alc_engine::block_on(running::replay(args)),

@@ -40,14 +40,21 @@ const JOBS: [Job; 4] = [
 /// Gives the seconds that one run of the entry point takes. Its input is in `input.json` too.
 type Way = fn(&Project, &str, &Value) -> f64;
 
+/// The revision that needs no session.
+const MCP: &str = "2026-07-28";
+
 fn posted(project: &Project, path: &str, accept: &str, body: &Value, sign: &str) -> f64 {
     let gateway = Gateway::start(project, &["--model", "mock"]);
-    let (url, body) = (format!("{}{path}", gateway.url), body.to_string());
+    let url = format!("{}{path}", gateway.url);
+    // The last three are for MCP.
     let headers = [
         ("accept", accept),
         ("content-type", "application/json"),
-        ("mcp-protocol-version", "2025-11-25"),
+        ("mcp-protocol-version", MCP),
+        ("mcp-method", "tools/call"),
+        ("mcp-name", body["params"]["name"].as_str().unwrap_or("none")),
     ];
+    let body = body.to_string();
     seconds(|| {
         let reply = send("POST", &url, &headers, body.as_bytes()).whole();
         assert!(
@@ -91,7 +98,12 @@ const WAYS: [(&str, Way); 8] = [
         posted(project, &path, "text/event-stream", &body, "event: done")
     }),
     ("MCP", |project, entry, input| {
-        let call = rpc("tools/call", json!({"name": entry, "arguments": input}));
+        let meta = json!({
+            "io.modelcontextprotocol/protocolVersion": MCP,
+            "io.modelcontextprotocol/clientInfo": {"name": "bench", "version": "1"},
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+        let call = rpc("tools/call", json!({"name": entry, "arguments": input, "_meta": meta}));
         posted(project, "/mcp", "application/json, text/event-stream", &call, r#""isError":false"#)
     }),
     ("A2A", |project, entry, input| {

@@ -19,14 +19,14 @@ const SHAPES: [Shape; 11] = [
         let rows = each(n, "(record (id @) (name \"n@\") (kind 'k@))\n");
         format!("(define-workflow main () (list {rows}))")
     }),
-    ("fields of a record", 500, |n| {
+    ("fields of a record", 400, |n| {
         let (fields, values) = (each(n, "(f@ int)\n"), each(n, "(f@ (get x f@))\n"));
         format!(
             "(define-type wide (record {fields}))
              (define-workflow main ((x wide)) -> wide (record {values}))"
         )
     }),
-    ("cases of an enum", 500, |n| {
+    ("cases of an enum", 400, |n| {
         let (cases, routes) = (each(n, "c@\n"), each(n, "(c@ @)\n"));
         format!("(define-workflow main ((x (enum {cases}))) (route x {routes}))")
     }),

@@ -58,7 +58,7 @@ impl Evaluation {
         if engine.has_script() && !programs.iter().any(|prepared| prepared.uses_mock()) {
             return Err(Error::new(
                 Code::Usage,
-                "a script is for the mock model, and no agent uses that",
+                "a script is for the mock model, and no agent uses that: add `Options::model(\"mock\")`",
             ));
         }
         let attachments = Attachments::beside(dataset, &eval.columns);

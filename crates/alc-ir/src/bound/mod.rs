@@ -8,13 +8,13 @@ mod side_effects;
 mod thresholds;
 mod unattended;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 pub use breakdown::Contribution;
 pub use cost::Bound;
 use cost::Cost;
 use side_effects::SideEffects;
-pub use unattended::{OpenThreshold, Unattended, unattended};
+pub use unattended::{OpenThreshold, Unattended, unattended, unattended_of_each};
 
 use crate::{
     AgentId, Builtin, Expr, ExprId, FnId, HarnessId, HookPoint, ModelScope, NETWORK_RETRIES,
@@ -27,7 +27,7 @@ pub struct Bounds<'a> {
     attempts: u64,
     budgets: bool,
     /// If side effects are counted, the names of the tools that some gate always asks about.
-    always_asked: Option<Vec<String>>,
+    always_asked: Option<BTreeSet<String>>,
     known: HashMap<(FnId, ModelScope), Cost>,
 }
 
@@ -47,8 +47,7 @@ impl<'a> Bounds<'a> {
     pub fn with_side_effects(self, approvals: &[String]) -> Bounds<'a> {
         let own = self.program.harnesses.iter().flat_map(|harness| &harness.constrain.approvals);
         let own = own.filter(|approval| approval.when.is_none()).map(|approval| &approval.tool);
-        let names = std::collections::BTreeSet::from_iter(own.chain(approvals));
-        let always_asked = Some(names.into_iter().cloned().collect());
+        let always_asked = Some(own.chain(approvals).cloned().collect());
         Bounds { always_asked, known: HashMap::new(), ..self }
     }
 
@@ -130,7 +129,7 @@ impl<'a> Bounds<'a> {
         let (tool, mut call) = (&self.program[id], Cost::tool_call());
         if let ToolBody::Function(function) = tool.body {
             call = call + self.function(function, scope).delegated();
-            if self.always_asked.iter().flatten().any(|name| tool.answers_to(name)) {
+            if self.always_asked.iter().any(|it| it.contains(&tool.name) || it.contains("*")) {
                 call.side_effects = call.side_effects.in_body_of(self.program, id);
             }
         } else if self.always_asked.is_some() && tool.effect.is_side_effect() {

@@ -43,15 +43,26 @@ pub fn unattended(
     approvals: &[String],
     rules: &[Rule],
 ) -> Vec<Unattended> {
+    unattended_of_each(program, [entry], approvals, rules).remove(0)
+}
+
+/// As [`unattended`], with what the entries share worked out once.
+pub fn unattended_of_each(
+    program: &Program,
+    entries: impl IntoIterator<Item = FnId>,
+    approvals: &[String],
+    rules: &[Rule],
+) -> Vec<Vec<Unattended>> {
     let program = with_servers_tools(program);
     let mut bounds = Bounds::new(&program).with_side_effects(approvals);
-    bounds.unattended(entry, &program.under_policy(approvals, rules))
+    let policy = program.under_policy(approvals, rules);
+    entries.into_iter().map(|entry| bounds.unattended(entry, &policy)).collect()
 }
 
 /// Until a run lists a server's tools, those that the program names stand for them.
 fn with_servers_tools(program: &Program) -> Cow<'_, Program> {
     let mut linked = Cow::Borrowed(program);
-    for (index, agent) in program.agents.iter().enumerate() {
+    for (index, agent) in program.agents.iter().enumerate().filter(|it| !it.1.servers.is_empty()) {
         let gates = &program[agent.harness].constrain;
         let gated = (gates.allow.iter())
             .chain(gates.approvals.iter().map(|approval| &approval.tool))
@@ -229,7 +240,7 @@ impl Unattended {
             Condition::Links(sources) if sources.is_empty() => "no links".to_owned(),
             Condition::Links(sources) => format!("links only from {}", Source::any_of(sources)),
             Condition::Count { cap: Cap::Once(of), per } => {
-                let per = per.iter().map(|per| format!(", {per}"));
+                let per = per.iter().map(|per| format!(" ({per})"));
                 format!("once for each {}{}", of.text(), String::from_iter(per))
             }
             Condition::Count { cap: Cap::Total(Formula::Function { text, .. }, most), per } => {

@@ -107,7 +107,9 @@ def encode(value: object) -> bytes:
 
 
 def _number(digits: str) -> float | Decimal:
-    return Decimal(digits) if digits.endswith("E0") else float(digits)
+    """The engine marks a typed decimal with `E0`. In a trace, one may come unmarked."""
+    may_round = len(digits) > 16 and Decimal(repr(float(digits))) != Decimal(digits)
+    return Decimal(digits) if may_round or digits.endswith("E0") else float(digits)
 
 
 decode = json.JSONDecoder(parse_float=_number).decode

@@ -129,12 +129,12 @@ pub(crate) fn cost(args: &CostArgs) -> Ended {
     let program = prepared.loaded.program();
     let (mut bounds, mut retried) = (Bounds::new(program), Bounds::new(program).with_retries());
     let (mut rows, mut sections, mut excesses) = (Vec::new(), Vec::new(), Vec::new());
-    for entry in program
-        .entries
-        .iter()
-        .filter(|entry| args.entry.as_ref().map_or(!entry.imported, |name| *name == entry.name))
-    {
-        let cap = prepared.policy.budget;
+    let is_wanted = |it: &&Entry| args.entry.as_ref().map_or(!it.imported, |name| *name == it.name);
+    let (entries, policy) = (program.entries.iter().filter(is_wanted), &prepared.policy);
+    let functions = entries.clone().map(|entry| entry.function);
+    let all = alc_ir::unattended_of_each(program, functions, &policy.approvals, &policy.rules);
+    for (entry, unattended) in entries.zip(all) {
+        let cap = policy.budget;
         let (bound, with_retries) =
             (bounds.of(entry.function).within(cap), retried.of(entry.function).within(cap));
         excesses.extend(args.excess(&entry.name, bound)?);
@@ -148,7 +148,7 @@ pub(crate) fn cost(args: &CostArgs) -> Ended {
         let caveat = Vec::from_iter(
             leaves_out_refusals.then(|| refusals.to_owned()).into_iter().chain(spenders),
         );
-        let unattended = prepared.unattended(entry);
+
         let damage = unattended::lines(&unattended);
         rows.push(Row {
             unattended,

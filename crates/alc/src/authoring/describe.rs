@@ -53,14 +53,15 @@ fn text(entry: &Entry, described: &Described<'_>, bounds: &mut Bounds<'_>) -> St
 
 pub(crate) fn describe(args: &DescribeArgs) -> Ended {
     let program = load(&args.file, false)?.program;
-    let entries = program.entries.iter().filter(|entry| !entry.imported);
-    let all: Vec<_> = entries.clone().map(|entry| described(&program, entry)).collect();
+    let entries = Vec::from_iter(program.entries.iter().filter(|entry| !entry.imported));
+    let all = described(&program, &entries);
     if args.json {
         return print_json(&all);
     }
     let mut bounds = Bounds::new(&program);
     print(inert(
         &entries
+            .iter()
             .zip(&all)
             .map(|(entry, described)| text(entry, described, &mut bounds))
             .collect::<Vec<_>>()

@@ -2,6 +2,7 @@
 
 mod answering;
 mod asking;
+mod cancel;
 mod chat;
 mod driver;
 mod env_file;
@@ -20,6 +21,7 @@ mod start;
 mod tree;
 
 pub(crate) use answering::{ApproveArgs, RejectArgs, ResumeArgs, approve, reject, resume};
+pub(crate) use cancel::{CancelArgs, cancel};
 pub(crate) use chat::{ChatArgs, chat};
 pub(crate) use env_file::EnvFlag;
 pub(crate) use erase::{EraseArgs, erase};

@@ -34,6 +34,7 @@ pub(super) struct Clues {
     leads: HashMap<ToolId, BTreeSet<String>>,
 }
 
+#[derive(Clone, Copy)]
 enum Operand<'a> {
     Field(&'a str),
     Constant(&'a Value),
@@ -44,11 +45,14 @@ struct Body<'a> {
     program: &'a Program,
     expressions: Vec<&'a Expr>,
     bound: HashMap<Slot, ExprId>,
+    /// What some caller passes.
+    arguments: Vec<Option<Operand<'a>>>,
 }
 
 impl<'a> Body<'a> {
     fn of(program: &'a Program, function: &Function) -> Body<'a> {
-        let mut body = Body { program, expressions: Vec::new(), bound: HashMap::new() };
+        let (expressions, bound, arguments) = Default::default();
+        let mut body = Body { program, expressions, bound, arguments };
         let (mut stack, mut visited) = (vec![function.body], BTreeSet::new());
         while let Some(id) = stack.pop() {
             let expr = &program[id].expr;
@@ -66,7 +70,10 @@ impl<'a> Body<'a> {
             id = match &self.program[id].expr {
                 Expr::Get { field, .. } => return Some(Operand::Field(field)),
                 Expr::Const(value) => return Some(Operand::Constant(value)),
-                Expr::Local(slot) => *self.bound.get(slot)?,
+                Expr::Local(slot) => match self.bound.get(slot) {
+                    Some(value) => *value,
+                    None => return *self.arguments.get(slot.0 as usize)?,
+                },
                 Expr::Cast { value, .. } => *value,
                 Expr::Let { body, .. } => *body,
                 Expr::Prim { args, .. } => *args.first()?,
@@ -107,9 +114,19 @@ impl Clues {
         let mut clues = Clues::default();
         let rules = program.harnesses.iter().flat_map(|harness| &harness.constrain.rules);
         rules.chain(policy).for_each(|rule| clues.read_rule(program, rule));
-        for function in &program.functions {
-            let body = Body::of(program, function);
-            body.expressions.iter().for_each(|expr| clues.read(&body, expr));
+        let mut bodies = Vec::from_iter(program.functions.iter().map(|it| Body::of(program, it)));
+        // A function calls only earlier ones.
+        for caller in (0..bodies.len()).rev() {
+            let (callees, body) = bodies.split_at_mut(caller);
+            for expr in &body[0].expressions {
+                if let Expr::Call { function, args } = expr {
+                    let passed = args.iter().map(|arg| body[0].operand(*arg));
+                    callees[function.index()].arguments = passed.collect();
+                }
+            }
+        }
+        for body in &bodies {
+            body.expressions.iter().for_each(|expr| clues.read(body, expr));
         }
         for field in program.tools.iter().flat_map(|tool| tool.input.fields()) {
             let [_, most] = super::scalars::bounds(&field.ty);
