@@ -74,9 +74,7 @@ class AgentsSync(Client):
         """Goes on with a failed run, from the step that failed."""
         return self._advance({"retry": {"run": run_id, "model": model}}, wait)
 
-    def retry_failed(
-        self, *, model: str | None = None, **which: Unpack[Selection]
-    ) -> list[Mended]:
+    def retry_failed(self, *, model: str | None = None, **which: Unpack[Selection]) -> list[Mended]:
         """Does so for each failed run of this program's agents that could end otherwise."""
         runs = self._ask("retry_failed", {**which, "model": model}).block()
         return [Mended(**run) for run in runs]

@@ -8,7 +8,7 @@
 --   ages:SPACE        The keys, scored by the order in which they were written
 --   expiries:SPACE    The keys, scored by when they expire
 
----@type fun(command: string, ...: string|number): any, string, string
+---@type (fun(command: string, ...: string|number): any), string, string
 local call, prefix, name = ...
 
 local spaces, values = prefix..'spaces', prefix..'memory:'..name
