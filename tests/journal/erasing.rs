@@ -182,7 +182,7 @@ fn a_paused_run_is_cancelled_by_the_command_and_can_then_be_erased() {
     use super::till::{CLERK, alc, pays, till};
     let project = till(CLERK);
     project.write("script.json", json!([pays("bob")]).to_string());
-    alc(&project, "run agent.al Pay --script script.json --run-id r --user ann").exits(3);
+    alc(&project, "run agent.al Pay --script script.json --run-id r --user ann").exits(4);
     assert!(alc(&project, "erase --user ann").stderr.contains("`alc cancel r`"));
     alc(&project, "cancel r").exits(0);
     assert_eq!(alc(&project, "trace r --json").json()["error"]["code"], "ERR_CANCELLED");

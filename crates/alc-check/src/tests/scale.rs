@@ -54,7 +54,8 @@ fn a_list_of_records_with_many_different_fields_is_joined_in_one_pass() {
         let program = clean(&format!("(define-workflow w () (first (list {records})))"));
         program.entries[0].output.clone()
     };
-    assert_eq!(item(300).fields().len(), 300);
+    assert_eq!(item(257).fields().len(), 257);
+    assert_eq!(item(258), alc_ir::Type::Dict);
     assert_eq!(item(10_000), alc_ir::Type::Any);
 }
 
