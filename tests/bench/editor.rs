@@ -5,6 +5,8 @@ pub(crate) mod client;
 
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
 use crate::{Bench, Report};
 
 pub(crate) const BENCHES: &[Bench] = &[("editor", editor)];
@@ -17,9 +19,13 @@ fn editor(report: &mut Report) {
 fn edits(report: &mut Report, lines: usize, count: usize, longest: Duration) {
     let source = std::fs::read_to_string(crate::compiler::program(lines)).unwrap();
     let mut editor = client::Editor::start();
-    // Every other edit leaves a wrong name, as typing does.
+    editor.type_in("a.al", &source);
+    // In a workflow halfway down, which calls agents and other workflows. Every other edit leaves
+    // a wrong name, as typing does.
+    let (half, call) = (source.len() / 2, "customer message");
+    let (before, after) = source.split_at(half + source[half..].find(call).unwrap() + call.len());
     let edit = |n: usize| {
-        let text = format!("{source}(define-workflow typed ((x int)) {})", ["x", "xy"][n % 2]);
+        let text = format!("{before}{}{after}", [" ", "s"][n % 2]);
         let began = Instant::now();
         assert_eq!(editor.type_in("a.al", &text).as_array().unwrap().len(), n % 2);
         began.elapsed()
@@ -31,6 +37,10 @@ fn edits(report: &mut Report, lines: usize, count: usize, longest: Duration) {
         .figure(&format!("median of {count} edits to {lines} lines"), format_args!("{median:.1?}"));
     let target = format!("within {longest:?}");
     report.target("95th percentile", format_args!("{slow:.1?}"), &target, slow <= longest);
+    let began = Instant::now();
+    let document = json!({"textDocument": {"uri": editor.uri("a.al")}});
+    editor.ask("textDocument/documentSymbol", document);
+    report.figure("checking the whole, and its outline", format_args!("{:.1?}", began.elapsed()));
     let peak = crate::serving::megabytes(&editor.server, "VmHWM");
     report.figure("peak memory", format_args!("{peak:.0} MB"));
 }

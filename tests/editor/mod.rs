@@ -2,6 +2,7 @@
 
 mod client;
 mod hooks;
+mod long_files;
 mod neovim;
 mod server;
 mod templates;

@@ -8,6 +8,7 @@ use line_index::LineIndex;
 use lsp_types::{Location, Position, Range, TextEdit, Uri};
 use url::Url;
 
+use crate::excerpt::Outline;
 use crate::positions;
 use crate::workspace::Texts;
 
@@ -17,14 +18,22 @@ pub(crate) struct Analysis {
     pub(crate) uri: Uri,
     pub(crate) document: Document,
     lines: Vec<OnceCell<LineIndex>>,
+    outline: OnceCell<Outline>,
 }
 
 impl Analysis {
     pub(crate) fn of(uri: &Uri, path: &str, texts: &Texts) -> Analysis {
-        let text = texts.0.get(path).map_or("", String::as_str);
+        Analysis::of_text(uri, path, texts.0.get(path).map_or("", String::as_str), texts)
+    }
+
+    pub(crate) fn of_text(uri: &Uri, path: &str, text: &str, texts: &Texts) -> Analysis {
         let document = Document::check(path, text.as_bytes(), texts);
         let lines = document.sources.files().map(|_| OnceCell::new()).collect();
-        Analysis { uri: uri.to_owned(), document, lines }
+        Analysis { uri: uri.to_owned(), document, lines, outline: OnceCell::new() }
+    }
+
+    pub(crate) fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(self.definitions(OWN)))
     }
 
     pub(crate) fn sources(&self) -> &Sources {

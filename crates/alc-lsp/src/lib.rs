@@ -1,8 +1,9 @@
-//! The language server. Each change compiles its whole program again, with the compiler's own checks.
+//! The language server. It compiles each changed program again, with the compiler's own checks.
 
 mod analysis;
 mod completion;
 mod diagnostics;
+mod excerpt;
 mod hover;
 mod navigation;
 mod positions;
@@ -126,7 +127,7 @@ fn take(Notification { method, params }: Notification, workspace: &mut Workspace
         _ => None,
     };
     if let Some((uri, text)) = change {
-        workspace.set(&uri, text.as_deref());
+        workspace.set(&uri, text);
     }
 }
 

@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
-use lsp_types::{PublishDiagnosticsParams, Uri};
+use lsp_types::{Diagnostic, PublishDiagnosticsParams, Uri};
 use url::Url;
 
 use crate::analysis::Analysis;
-use crate::diagnostics;
+use crate::{diagnostics, excerpt};
 
 #[derive(Default)]
 pub(crate) struct Workspace {
     pub(crate) texts: Texts,
-    /// `None` for an open document that has changed since.
-    analyses: BTreeMap<Uri, Option<Analysis>>,
+    /// The latest of each open document.
+    analyses: BTreeMap<Uri, Analysis>,
+    /// The open documents that have changed since, or have no analysis yet.
+    outdated: BTreeSet<Uri>,
     /// The documents whose diagnostics the editor has not been told.
     unpublished: BTreeSet<Uri>,
 }
@@ -45,54 +47,79 @@ fn path_of(uri: &Uri) -> String {
 
 impl Workspace {
     /// `None` closes the document.
-    pub(crate) fn set(&mut self, uri: &Uri, text: Option<&str>) {
+    pub(crate) fn set(&mut self, uri: &Uri, text: Option<String>) {
         let path = path_of(uri);
-        for analysis in self.analyses.values_mut() {
-            analysis.take_if(|analysis| analysis.reads(&path));
-        }
+        let readers = self.all().filter(|analysis| analysis.reads(&path));
+        let changed = Vec::from_iter(readers.map(|it| it.uri.clone()).chain([uri.clone()]));
+        self.outdated.extend(changed.clone());
+        self.unpublished.extend(changed);
         if let Some(text) = text {
-            self.texts.0.insert(path, text.to_owned());
-            self.analyses.insert(uri.to_owned(), None);
+            self.texts.0.insert(path, text);
         } else {
             self.texts.0.remove(&path);
             self.analyses.remove(uri);
-            self.unpublished.insert(uri.to_owned());
+            self.outdated.remove(uri);
         }
     }
 
     /// For when files may have changed on disk.
     pub(crate) fn forget_all(&mut self) {
-        self.analyses.values_mut().for_each(|analysis| *analysis = None);
+        self.outdated.extend(self.analyses.keys().cloned());
+        self.unpublished.extend(self.analyses.keys().cloned());
+    }
+
+    fn analyse(&mut self, uri: Uri) {
+        // First, so that the two are never in memory together.
+        self.analyses.remove(&uri);
+        self.analyses.insert(uri.clone(), Analysis::of(&uri, &path_of(&uri), &self.texts));
     }
 
     pub(crate) fn analysed(&mut self) -> &Workspace {
-        for (uri, analysis) in self.analyses.iter_mut().filter(|entry| entry.1.is_none()) {
-            *analysis = Some(Analysis::of(uri, &path_of(uri), &self.texts));
+        while let Some(uri) = self.outdated.pop_first() {
             self.unpublished.insert(uri.clone());
+            self.analyse(uri);
         }
         self
     }
 
     /// Does what an edit need not wait for.
     pub(crate) fn finish(&mut self) {
-        let has_news = self.analyses.values().flatten().filter(|it| it.document.finish());
-        self.unpublished.extend(has_news.map(|it| it.uri.clone()));
+        self.analysed();
+        for (uri, analysis) in &self.analyses {
+            if analysis.document.finish() {
+                self.unpublished.insert(uri.clone());
+            }
+            if excerpt::is_long(analysis) {
+                analysis.outline();
+            }
+        }
     }
 
     pub(crate) fn get(&self, uri: &Uri) -> Option<&Analysis> {
-        self.analyses.get(uri)?.as_ref()
+        self.analyses.get(uri)
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &Analysis> {
-        self.analyses.values().flatten()
+        self.analyses.values()
+    }
+
+    fn diagnostics(&mut self, uri: &Uri) -> Vec<Diagnostic> {
+        if self.outdated.contains(uri) {
+            let early = |last| excerpt::diagnostics(last, &path_of(uri), &self.texts);
+            if let Some(diagnostics) = self.get(uri).and_then(early) {
+                return diagnostics;
+            }
+            self.outdated.remove(uri);
+            self.analyse(uri.clone());
+        }
+        self.get(uri).map_or(vec![], diagnostics::all)
     }
 
     /// The diagnostics of each document that has changed.
     pub(crate) fn news(&mut self) -> Vec<PublishDiagnosticsParams> {
-        self.analysed();
         let unpublished = std::mem::take(&mut self.unpublished).into_iter();
         let news = |uri: Uri| {
-            let diagnostics = self.get(&uri).map_or(vec![], diagnostics::all);
+            let diagnostics = self.diagnostics(&uri);
             PublishDiagnosticsParams::new(uri, diagnostics, None)
         };
         unpublished.map(news).collect()
