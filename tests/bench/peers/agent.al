@@ -1,5 +1,5 @@
 (define-agent reader
-  (:model :provider "openai" :name "gpt-4o-mini"
+  (:model :provider "openai" :name "gpt-5.2"
           :system-prompt "Read each note that you are asked to, then say done.")
   (:tools (import-builtin read-file))
   (:harness :max-turns 1000

@@ -78,6 +78,8 @@ pub(super) struct Measured {
     pub(super) busy_ms: f64,
     pub(super) cpu_ms: f64,
     pub(super) peak_mb: f64,
+    /// The part that is not pages of its code, which processes share.
+    pub(super) own_mb: f64,
     pub(super) stored_bytes: f64,
 }
 
@@ -115,9 +117,11 @@ impl Contender {
 
         let began = Instant::now();
         let mut child = command.spawn().unwrap();
-        let mut peak_mb = 0.0;
+        let (mut peak_mb, mut own_mb) = (0.0, 0.0);
         let ended = loop {
-            peak_mb = f64::max(peak_mb, peak_megabytes(child.id()).unwrap_or_default());
+            for (most, field) in [(&mut peak_mb, "VmHWM:"), (&mut own_mb, "RssAnon:")] {
+                *most = f64::max(*most, megabytes(child.id(), field).unwrap_or_default());
+            }
             match child.try_wait4().unwrap() {
                 Some(ended) => break ended,
                 None => std::thread::sleep(Duration::from_millis(2)),
@@ -138,6 +142,7 @@ impl Contender {
             busy_ms: millis(log.arrivals[log.arrivals.len() - 1] - log.arrivals[0]),
             cpu_ms: millis(ended.rusage.utime + ended.rusage.stime),
             peak_mb,
+            own_mb,
             stored_bytes: bytes_in(&project.path(STORE)) as f64,
         }
     }
@@ -169,13 +174,14 @@ fn answers(project: &Project) -> Vec<String> {
 
 /// The peak that `wait4` gives is never below that of the parent, which may have run other benches.
 /// This counts its children too, such as the engine of a Python host.
-fn peak_megabytes(process: u32) -> Option<f64> {
+fn megabytes(process: u32, field: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field))?;
     let own = line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6;
     let children = fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
     let children = children.unwrap_or_default();
-    let peaks = children.split_whitespace().filter_map(|child| peak_megabytes(child.parse().ok()?));
+    let peaks =
+        children.split_whitespace().filter_map(|child| megabytes(child.parse().ok()?, field));
     Some(own + peaks.sum::<f64>())
 }
 

@@ -9,7 +9,7 @@ DATABASE: Final = f"{sys.argv[3]}/checkpoints.db" if len(sys.argv) > 3 else None
 STORES_DELTAS: Final = "delta" in sys.argv[4:]
 
 API_KEY: Final = "unused"
-MODEL: Final = "gpt-4o-mini"
+MODEL: Final = "gpt-5.2"
 INSTRUCTIONS: Final = "Read each note that you are asked to, then say done."
 TASK: Final = "Read the notes."
 MAX_TURNS: Final = 1000

@@ -100,6 +100,7 @@ fn compare(report: &mut Report) {
         let trial = Trial::run(programs, rounds, 1, turns);
         let mut row = |what, pick| trial.report(report, format!("{turns} turns, {what}"), pick);
         row("CPU time of the process, ms", |it| it.cpu_ms);
+        row("peak memory without pages of code, MB", |it| it.own_mb);
         [
             row("start-up to first request, ms", |it| it.start_up_ms),
             row("overhead for each turn, ms", |it| it.turn_ms),

@@ -115,7 +115,7 @@ impl Script {
         let completion = |object: &str, field: &str| -> Value {
             json!({
                 "id": format!("chatcmpl-{turn}"), "object": object, "created": 1_700_000_000,
-                "model": "gpt-4o-mini",
+                "model": "gpt-5.2",
                 "choices": [{"index": 0, field: message, "finish_reason": reason}],
                 "usage": {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10},
             })

@@ -107,12 +107,14 @@ struct Messages<'a> {
     wire: &'a Wire<'a>,
     turns: Vec<Turn<'a>>,
     must_alternate: bool,
+    is_openais: bool,
 }
 
 pub(super) fn messages<'a>(wire: &'a Wire<'a>) -> Vec<Turn<'a>> {
     let (request, marks) = (wire.request, wire.marks_breakpoints);
     let must_alternate = wire.dialect.alternates || wire.provider() == "mistral";
-    let mut messages = Messages { wire, turns: Vec::new(), must_alternate };
+    let mut messages =
+        Messages { wire, turns: Vec::new(), must_alternate, is_openais: is_openais(request) };
     if !request.system.is_empty() {
         let content = text(request.system, marks && request.examples.is_empty());
         messages.turns.push(match wire.dialect.no_system {
@@ -194,7 +196,7 @@ impl<'a> Messages<'a> {
             id.len() == MISTRAL_CALL_ID && id.bytes().all(|it| it.is_ascii_alphanumeric());
         match self.wire.provider() {
             "mistral" if !is_mistrals => sha256_hex(id)[..MISTRAL_CALL_ID].to_owned().into(),
-            _ if is_openais(self.wire.request) => fit(id, LONGEST_CALL_ID),
+            _ if self.is_openais => fit(id, LONGEST_CALL_ID),
             _ => id.into(),
         }
     }

@@ -1,8 +1,7 @@
 //! What the table `runs` says of a run, and the statements that list and sum by its indexes.
 
 use alc_ports::{
-    Amount, Costs, Digest, Grouping, Listing, Order, RunQuery, RunSummary, Status, Sum, labels,
-    total,
+    Amount, Costs, Digest, Grouping, Listing, Order, RunQuery, RunSummary, Status, Sum, total,
 };
 use serde_json::{Value, json};
 
@@ -64,14 +63,23 @@ struct Source {
     ordered: &'static str,
 }
 
-fn source(query: &RunQuery, statement: &mut Statement) -> Source {
-    let (user, session, all) = (query.user.as_deref(), query.session.as_deref(), query.labels());
-    // A session has the fewest runs, and as a rule a user has fewer than a dep's value.
-    let rarest = labels(None, session, &[]).pop().or(labels(user, None, &[]).pop());
-    let (mut sql, ordered) = match rarest.as_ref().or(all.first()) {
+/// Gives the label with the fewest runs. Each is counted only so far as is quick.
+pub(super) fn rarest(labels: &[String]) -> Statement {
+    let some = "SELECT FROM alc.labels WHERE label = given ORDER BY status, started_at LIMIT 2000";
+    let sql = format!(
+        "SELECT given FROM unnest($1) AS given
+         ORDER BY (SELECT count(*) FROM ({some}) AS counted) LIMIT 1"
+    );
+    Statement::new(sql).with(Vec::from_iter(labels.iter().map(String::as_str)))
+}
+
+/// `rarest` is the label whose index is walked, if the query has any.
+fn source(query: &RunQuery, rarest: Option<&str>, statement: &mut Statement) -> Source {
+    let all = query.labels();
+    let (mut sql, ordered) = match rarest {
         None => ("FROM alc.runs WHERE true".to_owned(), "runs"),
         Some(label) => {
-            let label = statement.bind(&**label);
+            let label = statement.bind(label);
             (format!("FROM alc.labels JOIN alc.runs ON key = run WHERE label = {label}"), "labels")
         }
     };
@@ -93,9 +101,9 @@ fn statuses(query: &RunQuery) -> impl Iterator<Item = &'static str> {
 }
 
 /// Each index goes by status, so the statuses are read apart and then merged.
-pub(super) fn list(query: &RunQuery) -> Statement {
+pub(super) fn list(query: &RunQuery, rarest: Option<&str>) -> Statement {
     let mut list = Statement::default();
-    let Source { mut sql, ordered } = source(query, &mut list);
+    let Source { mut sql, ordered } = source(query, rarest, &mut list);
     let figure = if query.order == Order::Cost { "usd" } else { "started_at" };
     if let Some((after, id)) = &query.after {
         let (after, id) = (list.bind(*after), list.bind(&**id));
@@ -127,9 +135,9 @@ pub(super) fn listing(cells: &mut Cells<'_>) -> Result<Listing, Unreadable> {
     Ok(Listing { summary: summary(cells)?, cost: amount(cells)?, row: cells.maybe_text()? })
 }
 
-pub(super) fn sums(query: &RunQuery, by: Grouping) -> Statement {
+pub(super) fn sums(query: &RunQuery, rarest: Option<&str>, by: Grouping) -> Statement {
     let mut sums = Statement::default();
-    let Source { sql, ordered } = source(query, &mut sums);
+    let Source { sql, ordered } = source(query, rarest, &mut sums);
     let wanted = sums.bind(Vec::from_iter(statuses(query)));
     let runs = format!("(SELECT runs.* {sql} AND {ordered}.status = ANY ({wanted})) AS found");
     let (key, models) = match by {

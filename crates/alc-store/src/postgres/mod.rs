@@ -107,6 +107,14 @@ impl PostgresStore {
             .with(Vec::from_iter(run.records.iter().map(|it| &*it.body)))
     }
 
+    async fn rarest_label(&self, query: &RunQuery) -> Result<Option<String>, Failure> {
+        let mut labels = query.labels();
+        if labels.len() > 1 {
+            labels = self.pool.rows(&index::rarest(&labels), |cells| cells.text()).await?;
+        }
+        Ok(labels.pop())
+    }
+
     /// What `read` makes of the run's one row, which is `None` if part of the run is missing.
     async fn of_run<T>(
         &self,
@@ -180,11 +188,13 @@ impl Store for PostgresStore {
     }
 
     async fn list(&self, query: &RunQuery) -> Result<Vec<Listing>, Failure> {
-        self.pool.rows(&index::list(query), index::listing).await
+        let list = index::list(query, self.rarest_label(query).await?.as_deref());
+        self.pool.rows(&list, index::listing).await
     }
 
     async fn sums(&self, query: &RunQuery, by: Grouping) -> Result<Sums, Failure> {
-        Ok(Sums::from_iter(self.pool.rows(&index::sums(query, by), index::sum).await?))
+        let sums = index::sums(query, self.rarest_label(query).await?.as_deref(), by);
+        Ok(Sums::from_iter(self.pool.rows(&sums, index::sum).await?))
     }
 
     async fn due(&self, agents: &[String], now_millis: u64) -> Result<Vec<String>, Failure> {

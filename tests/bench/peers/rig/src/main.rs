@@ -15,7 +15,7 @@ fn read_file(path: String) -> Result<String, std::io::Error> {
 async fn main() -> Result<(), Box<dyn Error>> {
     let args = Vec::from_iter(std::env::args());
     let openai = OpenAIConfig::new("unused").with_base_url(&args[1]).client();
-    let agent = AgentBuilder::new(openai.chat("gpt-4o-mini"))
+    let agent = AgentBuilder::new(openai.chat("gpt-5.2"))
         .preamble("Read each note that you are asked to, then say done.")
         .default_max_turns(1000)
         .tool(ReadFile)
