@@ -41,7 +41,8 @@ const USAGE: &str = "usage: cargo xtask CHORE
                   install the Python and npm packages from git, and run their examples
   package [python|typescript] [--binary FILE] [--out DIR]
                   build the wheel and the npm package around a release build, in target/packages
-  portable        type-check the workspace for macOS and Windows
+  portable [--beside COMMAND…]
+                  type-check the workspace for macOS and Windows, alone or while a command runs
   models          renew stdlib/models.tsv from the newest lists of prices
   fuzz SECONDS    look for a text on which the reader of model-written values fails
   with COMMAND…   run a command beside the tests' models, whose URLs are in ALC_TEST_…_URL
@@ -64,6 +65,9 @@ fn main() -> Result<()> {
         ("install-check", []) => install_check::check(),
         ("install-check", [flag]) if flag == "--hosts" => install_check::hosts(),
         ("portable", []) => portable::check(),
+        ("portable", [flag, program, args @ ..]) if flag == "--beside" => {
+            portable::beside(Command::new(program).args(args))
+        }
         ("package", args) => package::build(args),
         ("bench", [flag]) if flag == "--peers" => peers::bench(),
         ("bench", [name, flags @ ..]) if name == "injection" => injection::bench(flags),

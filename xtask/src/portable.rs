@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::pip;
 use crate::prerequisites::create_with_conda;
@@ -26,6 +26,24 @@ const SYSTEMS: [System; 2] = [
 ];
 
 pub(crate) fn check() -> Result<()> {
+    run(&mut checker()?)
+}
+
+/// Checks with the time that `other` leaves idle. Both must succeed.
+pub(crate) fn beside(other: &mut Command) -> Result<()> {
+    let mut checking = checker()?.arg("--quiet").spawn()?;
+    let ran = run(without_own_package(other));
+    if ran.is_err() {
+        checking.kill()?;
+    }
+    let checked = checking.wait()?;
+    ran?;
+    ensure!(checked.success(), "the check for macOS and Windows failed; its errors are above");
+    Ok(())
+}
+
+/// Installs what it needs. It runs at the lowest priority.
+fn checker() -> Result<Command> {
     let (target, toolchain) = (target_folder()?, target_folder()?.join("programs/cross"));
     if SYSTEMS.iter().any(|it| !toolchain.join("lib/rustlib").join(it.rust).exists()) {
         let libraries = SYSTEMS.map(|it| format!("rust-std-{}={RUST}", it.rust));
@@ -36,8 +54,10 @@ pub(crate) fn check() -> Result<()> {
     let path = env::var_os("PATH").unwrap_or_default();
     let folders = [toolchain.join("bin"), PathBuf::from(zig.trim())];
 
-    let mut cargo = Command::new(toolchain.join("bin/cargo"));
+    let mut cargo = Command::new("nice");
     without_own_package(&mut cargo)
+        .args(["-n", "19"])
+        .arg(toolchain.join("bin/cargo"))
         .args("check --locked --workspace --exclude alc-reader-fuzz".split(' '))
         .args(["--features", "alc/temporal"])
         .current_dir(root())
@@ -54,5 +74,5 @@ pub(crate) fn check() -> Result<()> {
         cargo.env(format!("CC_{rust}"), format!("zig cc -target {zig}"));
         cargo.env(format!("AR_{rust}"), format!("zig {archiver}"));
     }
-    run(&mut cargo)
+    Ok(cargo)
 }
