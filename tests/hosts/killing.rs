@@ -50,6 +50,8 @@ pub(crate) fn kill_at_random(host: Host, kills: usize) -> Tally {
     let (mut tally, mut span) = (Tally::default(), None::<Duration>);
     while tally.kills < kills && tally.lost == 0 {
         tally.runs += 1;
+        // A whole run is timed again, since the machine's load changes.
+        span = span.filter(|_| tally.runs % 20 != 0);
         let run = format!("r{}", tally.runs);
         let answer = loop {
             let limit = span.filter(|_| tally.kills < kills).map(|it| it.mul_f64(random.f64()));

@@ -115,12 +115,13 @@ impl Contender {
         let [stdout, stderr] = ["stdout", "stderr"].map(|n| File::create(project.path(n)).unwrap());
         command.stdout(stdout).stderr(stderr);
 
-        let began = Instant::now();
+        let (began, has_engine) = (Instant::now(), self.program == Program::Hosted);
         let mut child = command.spawn().unwrap();
         let (mut peak_mb, mut own_mb) = (0.0, 0.0);
         let ended = loop {
             for (most, field) in [(&mut peak_mb, "VmHWM:"), (&mut own_mb, "RssAnon:")] {
-                *most = f64::max(*most, megabytes(child.id(), field).unwrap_or_default());
+                *most =
+                    f64::max(*most, megabytes(child.id(), field, has_engine).unwrap_or_default());
             }
             match child.try_wait4().unwrap() {
                 Some(ended) => break ended,
@@ -173,15 +174,16 @@ fn answers(project: &Project) -> Vec<String> {
 }
 
 /// The peak that `wait4` gives is never below that of the parent, which may have run other benches.
-/// This counts its children too, such as the engine of a Python host.
-fn megabytes(process: u32, field: &str) -> Option<f64> {
+/// Only a host's children count, since any other's is a passing copy of its parent.
+fn megabytes(process: u32, field: &str, with_children: bool) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix(field))?;
     let own = line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0 / 1e6;
     let children = fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
-    let children = children.unwrap_or_default();
-    let peaks =
-        children.split_whitespace().filter_map(|child| megabytes(child.parse().ok()?, field));
+    let children = children.ok().filter(|_| with_children).unwrap_or_default();
+    let peaks = children
+        .split_whitespace()
+        .filter_map(|child| megabytes(child.parse().ok()?, field, false));
     Some(own + peaks.sum::<f64>())
 }
 

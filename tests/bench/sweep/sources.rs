@@ -39,7 +39,7 @@ const SHAPES: [Shape; 11] = [
     }),
     ("tools of an agent, each with a rule", 200, |n| {
         let tools = each(n, "(define-tool t@ :input ((a int)) :command (\"true\"))\n");
-        let (names, rules) = (each(n, "t@ "), each(n, "(t@ :max-total (a 9))\n"));
+        let (names, rules) = (each(n, "t@\n"), each(n, "(t@ :max-total (a 9))\n"));
         format!(
             "{tools}(define-agent main (:tools {names}) (:harness (:constrain :rules ({rules}))))"
         )
