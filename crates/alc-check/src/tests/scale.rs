@@ -56,7 +56,7 @@ fn a_list_of_records_with_many_different_fields_is_joined_in_one_pass() {
     };
     assert_eq!(item(257).fields().len(), 257);
     assert_eq!(item(258), alc_ir::Type::Dict);
-    assert_eq!(item(10_000), alc_ir::Type::Any);
+    assert_eq!(item(10_000), alc_ir::Type::Dict);
 }
 
 #[test]
