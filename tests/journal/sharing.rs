@@ -73,6 +73,21 @@ fn a_local_run_is_free_as_soon_as_its_holder_dies() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_file_tool_leaves_the_store_its_locks() {
+    use std::os::unix::fs::MetadataExt;
+    let project = unattended(r#"(read-file "agent.al") (hold)"#);
+    let running = spawn(&project, "run agent.al");
+    wait_until_held(&project);
+    let locks = std::fs::read_to_string("/proc/locks").unwrap();
+    let inode = |name| project.path(name).metadata().unwrap().ino();
+    let inodes = [".alc/journal.db", ".alc/journal.db-shm"].map(inode);
+    project.write("go", "");
+    ended(running).exits(0);
+    assert_eq!(inodes.map(|inode| locks.contains(&format!(":{inode} "))), [true; 2]);
+}
+
+#[test]
 fn sixteen_processes_share_one_sqlite_store() {
     let project =
         unattended(r#"(map (lambda (n) (pay (llm :prompt "Echo." "x"))) (range 3) :max 3)"#);

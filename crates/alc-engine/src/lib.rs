@@ -51,7 +51,7 @@ pub use telemetry::export_spans;
 pub use telemetry::flush_telemetry;
 #[cfg(feature = "hostile")]
 pub use testing::hostile;
-pub use testing::{TestReport, run_test};
+pub use testing::{Suite, TestReport};
 pub use typed_text::{from_text, with_files};
 
 /// Conversations, as people and tools read them.

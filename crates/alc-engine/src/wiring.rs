@@ -153,18 +153,20 @@ impl Settings {
         let env = options.environment();
         let redactor = redactor(program, options);
         let mut protected = self.protected.clone();
-        protected.extend(alc_store::local_paths(options.store_location()));
-        protected.extend(self.state_dir.clone());
         let sources = self.sources(options);
         protected.extend(sources.private_folders(program));
         let bindings = crate::bindings::in_full(program, &self.bindings);
         let bound = bindings.keys().cloned().collect();
         let hidden = self.hidden.iter().chain(&options.hidden).cloned();
+        let hidden = hidden.chain(alc_store::local_paths(options.store_location()));
+        let databases = program.tools.iter().filter_map(alc_ir::Tool::sqlite_file);
+        let databases = databases.map(|path| self.program_dir.join(path));
         let config = alc_tools::Config {
             workspace: self.workspace.clone(),
             program_dir: self.program_dir.clone(),
             protected,
             hidden: hidden.chain(alc_tools::logins_folder(&*env)).collect(),
+            databases: databases.filter(|path| !path.is_dir()).collect(),
             state_dir: self.state_dir.clone(),
             bindings,
             hidden_variables: secret_variables(program).into_iter().collect(),

@@ -56,7 +56,7 @@ impl Agent {
 
     /// The most that one run can do with nobody asked, for each tool with a side effect.
     pub fn unattended(&self) -> Vec<alc_engine::Unattended> {
-        self.prepared.unattended(self.entry())
+        self.prepared.unattended([self.entry()]).remove(0)
     }
 
     /// Whether a run of it can be part of a session.

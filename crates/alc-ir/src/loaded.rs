@@ -30,6 +30,12 @@ impl Loaded {
         Ok(Loaded::of(program, bundle))
     }
 
+    /// With no bundle, for runs whose journals end with them.
+    pub fn never_stored(program: Program) -> Result<Loaded, Failure> {
+        program.validate().map_err(crate::BundleError::Invalid)?;
+        Ok(Loaded::of(program, String::new()))
+    }
+
     pub fn from_bundle(bundle: &str) -> Result<Loaded, Failure> {
         Ok(Loaded::of(Program::from_bundle(bundle.as_bytes())?, bundle.to_owned()))
     }

@@ -64,6 +64,14 @@ impl Tool {
             || self.builtin().is_some_and(|b| Builtin::named(name) == Some(b))
     }
 
+    /// Whether it [answers to](Tool::answers_to) one of `names`.
+    pub fn is_among(&self, names: &std::collections::BTreeSet<String>) -> bool {
+        match self.builtin() {
+            Some(_) => names.iter().any(|name| self.answers_to(name)),
+            None => names.contains(&self.name) || names.contains("*"),
+        }
+    }
+
     pub fn gives_untrusted_text(&self) -> bool {
         self.untrusted || self.output.has_field(|field| field.untrusted)
     }
@@ -95,14 +103,28 @@ impl Tool {
         }
     }
 
+    fn database(&self) -> Option<&Database> {
+        match &self.body {
+            ToolBody::Sql { database, .. } => Some(database),
+            ToolBody::Executor(it) if let Language::Sql { database, .. } = &it.language => {
+                Some(database)
+            }
+            _ => None,
+        }
+    }
+
     /// The environment variable that holds the URL of its database, if that is Postgres.
     pub fn postgres_secret(&self) -> Option<&str> {
-        let database = match &self.body {
-            ToolBody::Sql { database, .. } => database,
-            ToolBody::Executor(it) if let Language::Sql { database, .. } = &it.language => database,
-            _ => return None,
-        };
-        if let Database::Postgres { secret } = database { Some(secret) } else { None }
+        if let Database::Postgres { secret } = self.database()? { Some(secret) } else { None }
+    }
+
+    /// The path of its SQLite database or its index, from the program's folder. An index may be
+    /// named by the folder that it is of.
+    pub fn sqlite_file(&self) -> Option<&str> {
+        if let ToolBody::Context(crate::ContextTool::Retrieve { index, .. }) = &self.body {
+            return Some(index);
+        }
+        if let Database::Sqlite(path) = self.database()? { Some(path) } else { None }
     }
 
     /// Whether it is handed the value of this dep. The host's own code may read any.

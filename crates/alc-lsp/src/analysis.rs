@@ -14,10 +14,48 @@ use crate::workspace::Texts;
 
 pub(crate) const OWN: FileId = FileId(0);
 
+/// Whether `c` can be part of a name or a key.
+pub(crate) fn is_in_word(c: char) -> bool {
+    !c.is_whitespace() && !"()[]{}\"';".contains(c)
+}
+
+/// A top-level form that defines something, as written.
+pub(crate) struct Definition {
+    /// Such as `define-agent`.
+    pub(crate) head: String,
+    pub(crate) name: String,
+    pub(crate) name_at: Span,
+    pub(crate) whole: Span,
+}
+
+impl Definition {
+    fn of(form: Datum) -> Option<Definition> {
+        let (head, name) = match form.as_form()? {
+            (head @ "import-schema", [_, _, name]) => (head, name),
+            (head, [name, ..]) if head.starts_with("def") => (head, name),
+            _ => return None,
+        };
+        let name = name.as_list().map_or(Some(name), <[_]>::first)?;
+        Some(Definition {
+            head: head.to_owned(),
+            name: name.as_name()?.to_owned(),
+            name_at: name.span,
+            whole: form.span,
+        })
+    }
+}
+
+/// What is worked out about a file when a request first needs it.
+#[derive(Default)]
+struct Derived {
+    lines: OnceCell<LineIndex>,
+    definitions: OnceCell<Vec<Definition>>,
+}
+
 pub(crate) struct Analysis {
     pub(crate) uri: Uri,
     pub(crate) document: Document,
-    lines: Vec<OnceCell<LineIndex>>,
+    files: Vec<Derived>,
     outline: OnceCell<Outline>,
 }
 
@@ -28,8 +66,8 @@ impl Analysis {
 
     pub(crate) fn of_text(uri: &Uri, path: &str, text: &str, texts: &Texts) -> Analysis {
         let document = Document::check(path, text.as_bytes(), texts);
-        let lines = document.sources.files().map(|_| OnceCell::new()).collect();
-        Analysis { uri: uri.to_owned(), document, lines, outline: OnceCell::new() }
+        let files = document.sources.files().map(|_| Derived::default()).collect();
+        Analysis { uri: uri.to_owned(), document, files, outline: OnceCell::new() }
     }
 
     pub(crate) fn outline(&self) -> &Outline {
@@ -49,7 +87,7 @@ impl Analysis {
     }
 
     fn lines(&self, file: FileId) -> &LineIndex {
-        self.lines[file.0 as usize].get_or_init(|| LineIndex::new(self.sources().text(file)))
+        self.files[file.0 as usize].lines.get_or_init(|| LineIndex::new(self.sources().text(file)))
     }
 
     pub(crate) fn offset(&self, position: Position) -> usize {
@@ -83,39 +121,29 @@ impl Analysis {
         self.document.mentions().iter().find(|mention| holds(mention.at))
     }
 
-    /// The top-level forms of a file that define something, as written: the head, the name, the whole.
-    pub(crate) fn definitions(&self, file: FileId) -> Vec<(String, Datum, Span)> {
-        let defined = |form: Datum| {
-            let (head, name) = match form.as_form()? {
-                (head @ "import-schema", [_, _, name]) => (head, name),
-                (head, [name, ..]) if head.starts_with("def") => (head, name),
-                _ => return None,
-            };
-            let name = name
-                .as_list()
-                .map_or(Some(name), <[_]>::first)
-                .filter(|name| name.as_name().is_some())?;
-            Some((head.to_owned(), name.clone(), form.span))
-        };
-        alc_syntax::read(self.sources(), file).data.into_iter().filter_map(defined).collect()
+    pub(crate) fn definitions(&self, file: FileId) -> &[Definition] {
+        self.files[file.0 as usize].definitions.get_or_init(|| {
+            let forms = alc_syntax::read(self.sources(), file).data;
+            forms.into_iter().filter_map(Definition::of).collect()
+        })
     }
 
     /// A definition's name as this file writes it, with the prefix of its import.
-    pub(crate) fn in_full(&self, name: &Datum) -> String {
-        let prefix = self.document.prefix_of(name.span.file);
-        format!("{prefix}{}", name.as_name().unwrap_or_default())
+    pub(crate) fn in_full(&self, definition: &Definition) -> String {
+        format!("{}{}", self.document.prefix_of(definition.name_at.file), definition.name)
     }
 
-    pub(crate) fn user_files(&self) -> impl Iterator<Item = FileId> {
-        self.sources().files().filter(|file| !self.sources().is_library(*file))
+    /// Those of every file but the library's.
+    pub(crate) fn users_definitions(&self) -> impl Iterator<Item = &Definition> {
+        let files = self.sources().files().filter(|file| !self.sources().is_library(*file));
+        files.flat_map(|file| self.definitions(file))
     }
 
     /// The word that the cursor is in or touches.
     pub(crate) fn word_at(&self, offset: usize) -> Span {
-        let (text, is_part) =
-            (self.text(), |c: char| !c.is_whitespace() && !"()[]{}\"';".contains(c));
-        let start = text[..offset].trim_end_matches(is_part).len() as u32;
-        let end = (text.len() - text[offset..].trim_start_matches(is_part).len()) as u32;
+        let text = self.text();
+        let start = text[..offset].trim_end_matches(is_in_word).len() as u32;
+        let end = (text.len() - text[offset..].trim_start_matches(is_in_word).len()) as u32;
         Span { file: OWN, start, end, ..Span::default() }
     }
 

@@ -9,7 +9,7 @@ use lsp_types::{
     MarkupKind, TextEdit,
 };
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, is_in_word};
 
 const FUNCTION: CompletionItemKind = CompletionItemKind::FUNCTION;
 const PROPERTY: CompletionItemKind = CompletionItemKind::PROPERTY;
@@ -49,15 +49,13 @@ pub(crate) fn complete(analysis: &Analysis, offset: usize) -> Option<CompletionR
             .split('"')
             .step_by(2)
             .flat_map(|code| code.lines().filter_map(|line| line.split(';').next()));
-        for own in
-            words.flat_map(|code| code.split(|c: char| c.is_whitespace() || "()[]'".contains(c)))
-        {
+        for own in words.flat_map(|code| code.split(|c| !is_in_word(c))) {
             if own.starts_with(char::is_alphabetic) {
                 items.entry(own.to_owned()).or_insert((FUNCTION, String::new()));
             }
         }
-        for (head, name, _) in analysis.user_files().flat_map(|file| analysis.definitions(file)) {
-            items.insert(analysis.in_full(&name), (FUNCTION, format!("`{head}`")));
+        for one in analysis.users_definitions() {
+            items.insert(analysis.in_full(one), (FUNCTION, format!("`{}`", one.head)));
         }
     }
     items.extend(keys.into_iter().map(|word| (word.text, (PROPERTY, word.doc))));

@@ -4,10 +4,10 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use alc_syntax::{Datum, Sources, Span};
+use alc_syntax::Sources;
 use lsp_types::Diagnostic;
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Definition, is_in_word};
 use crate::diagnostics;
 use crate::workspace::Texts;
 
@@ -36,19 +36,18 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    pub(crate) fn of(definitions: Vec<(String, Datum, Span)>) -> Outline {
+    pub(crate) fn of(definitions: &[Definition]) -> Outline {
         let mut outline = Outline::default();
-        for (_, name, span) in definitions.iter().filter(|it| SEPARABLE.contains(&&*it.0)) {
-            let name = name.as_name().unwrap_or_default().to_owned();
-            outline.by_name.entry(name).or_default().push(outline.places.len());
-            outline.places.push(span.start as usize..span.end as usize);
+        for one in definitions.iter().filter(|it| SEPARABLE.contains(&&*it.head)) {
+            outline.by_name.entry(one.name.clone()).or_default().push(outline.places.len());
+            outline.places.push(one.whole.start as usize..one.whole.end as usize);
         }
         outline
     }
 
     /// Every definition that `text` may mean, also in a template such as `"{order.id}"`.
     fn named_in(&self, text: &str) -> impl Iterator<Item = usize> {
-        let words = text.split(|c: char| c.is_whitespace() || "()[]{}\"';".contains(c));
+        let words = text.split(|c| !is_in_word(c));
         let names = words.flat_map(|word| word.split('.').chain([word]));
         names.filter_map(|name| self.by_name.get(name)).flatten().copied()
     }

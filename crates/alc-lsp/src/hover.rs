@@ -34,7 +34,7 @@ pub(crate) fn hover(analysis: &Analysis, offset: usize) -> Option<Hover> {
         let definitions = analysis.definitions(mention.defined.file);
         let is_global = definitions
             .iter()
-            .any(|one| (one.1.span.start..one.1.span.end).contains(&mention.defined.start));
+            .any(|one| (one.name_at.start..one.name_at.end).contains(&mention.defined.start));
         let program = analysis.document.program().filter(|_| is_global);
         let full = format!("{}{name}", analysis.document.prefix_of(mention.defined.file));
         let bound = program.and_then(|program| bound(program, &full)).unwrap_or_default();

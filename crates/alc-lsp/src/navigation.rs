@@ -7,15 +7,14 @@ use lsp_types::{
     DocumentSymbol, DocumentSymbolResponse, Location, SymbolKind, TextEdit, WorkspaceEdit,
 };
 
-use crate::analysis::{Analysis, OWN};
+use crate::analysis::{Analysis, Definition, OWN};
 use crate::workspace::Workspace;
 
 pub(crate) fn definition(analysis: &Analysis, offset: usize) -> Option<Location> {
     // Macros are gone before names are resolved, so they are found by their spelling.
     let by_spelling = || {
         let word = analysis.sources().slice(analysis.word_at(offset));
-        let mut all = analysis.user_files().flat_map(|file| analysis.definitions(file));
-        Some(all.find(|one| analysis.in_full(&one.1) == word)?.1.span)
+        Some(analysis.users_definitions().find(|one| analysis.in_full(one) == word)?.name_at)
     };
     Some(
         analysis.location(
@@ -107,24 +106,24 @@ fn bindings(analysis: &Analysis) -> Vec<Option<usize>> {
 }
 
 pub(crate) fn symbols(analysis: &Analysis) -> DocumentSymbolResponse {
-    let symbol = |(head, name, whole): (String, alc_syntax::Datum, Span)| {
-        let kind = match &*head {
+    let symbol = |one: &Definition| {
+        let kind = match &*one.head {
             "define-type" => SymbolKind::STRUCT,
             agent if agent.ends_with("agent") => SymbolKind::CLASS,
             _ => SymbolKind::FUNCTION,
         };
         #[expect(deprecated, reason = "the type has no other way to leave `deprecated` out")]
         DocumentSymbol {
-            name: name.as_name().unwrap_or_default().to_owned(),
-            detail: Some(head),
+            name: one.name.clone(),
+            detail: Some(one.head.clone()),
             kind,
-            range: analysis.range(whole),
-            selection_range: analysis.range(name.span),
+            range: analysis.range(one.whole),
+            selection_range: analysis.range(one.name_at),
             tags: None,
             deprecated: None,
             children: None,
         }
     };
-    let named = analysis.definitions(OWN).into_iter().filter(|one| one.1.as_name() != Some(""));
+    let named = analysis.definitions(OWN).iter().filter(|one| !one.name.is_empty());
     DocumentSymbolResponse::Nested(named.map(symbol).collect())
 }

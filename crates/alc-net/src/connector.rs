@@ -158,6 +158,19 @@ impl AsyncWrite for Stream {
         self.io.as_mut().poll_write(context, bytes)
     }
 
+    // Or each body would first be copied behind its head.
+    fn is_write_vectored(&self) -> bool {
+        self.io.is_write_vectored()
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        parts: &[io::IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.io.as_mut().poll_write_vectored(context, parts)
+    }
+
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.io.as_mut().poll_flush(context)
     }

@@ -21,6 +21,7 @@ mod url;
 pub use client::{Client, MAX_REDIRECTS, RequestBuilder};
 pub use error::Error;
 pub use http::{Method, StatusCode, header};
+pub use hyper::body::Bytes;
 pub use public::{NotPublic, is_public};
 pub use response::{Response, Upgraded};
 pub use url::{Url, UrlError};

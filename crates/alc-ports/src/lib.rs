@@ -3,6 +3,7 @@
 mod amount;
 mod counts;
 mod environment;
+mod file_id;
 mod index;
 mod inquiry;
 mod model;
@@ -16,6 +17,7 @@ pub use alc_ir::{Code, Failure};
 pub use amount::{Amount, is_within, tighter};
 pub use counts::{CountLimit, Counted, Counting};
 pub use environment::{Clock, SystemClock, Throttle};
+pub use file_id::FileId;
 pub use index::{Costs, Grouping, Listing, Order, RunQuery, Sum, Sums, labels, total};
 pub use inquiry::{Inquiry, Reached, Response};
 pub use model::{

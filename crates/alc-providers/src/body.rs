@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::json::Json;
+use crate::long_text;
 use crate::wire::{Purpose, Wire};
 
 /// The settings that change a prompt's size. A request for a count may hold no other.
@@ -16,6 +17,9 @@ const COUNTED: [&str; 6] =
     ["model", "output_config", "reasoning", "text", "thinking", "tool_choice"];
 /// Records in which alc's settings and those of `:extra-body` stand side by side.
 const SHARED: [&str; 4] = ["options", "output_config", "reasoning", "text"];
+
+/// A guess, which spares a growing body most of its copying.
+const BYTES_OF_A_MESSAGE: usize = 512;
 
 /// A body's settings. They are written in order of name, and then the prompt, so that one
 /// request's bytes start with the last one's.
@@ -68,15 +72,19 @@ impl<'a> Settings<'a> {
         mut self,
         wire: &Wire<'a>,
         prompt: impl Serialize,
-    ) -> serde_json::Result<String> {
+    ) -> serde_json::Result<Vec<u8>> {
         for (name, value) in wire.request.endpoint.extra_body.fields() {
             self.lay(name, value)?;
         }
         self.0.retain(|name, _| wire.purpose == Purpose::Reply || COUNTED.contains(name));
-        self.before(prompt)
+        self.before(wire, prompt)
     }
 
-    pub(crate) fn before(self, prompt: impl Serialize) -> serde_json::Result<String> {
+    pub(crate) fn before(
+        self,
+        wire: &Wire<'_>,
+        prompt: impl Serialize,
+    ) -> serde_json::Result<Vec<u8>> {
         #[derive(Serialize)]
         struct Body<S, P> {
             #[serde(flatten)]
@@ -84,7 +92,8 @@ impl<'a> Settings<'a> {
             #[serde(flatten)]
             prompt: P,
         }
-        serde_json::to_string(&Body { settings: self.0, prompt })
+        let size = BYTES_OF_A_MESSAGE * (wire.request.history.len() + wire.request.tools.len());
+        long_text::write(&Body { settings: self.0, prompt }, size)
     }
 }
 

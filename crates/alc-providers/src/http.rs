@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use alc_net::header::{HeaderMap, LOCATION};
-use alc_net::{Client, Method, Url};
+use alc_net::{Bytes, Client, Method, Url};
 use alc_ports::{Code, Failure};
 use alc_ports::{Finish, ModelError, Reply};
 use serde_json::Value;
@@ -46,7 +46,7 @@ impl Http {
         &self,
         target: &Target,
         url: &Url,
-        body: String,
+        body: Bytes,
     ) -> Result<Response, ModelError> {
         let request = self.client.get_or_init(Client::for_apis).request(Method::POST, url);
         let sent = request.headers(target.headers.clone()).body(body).send().await;

@@ -13,6 +13,7 @@ mod faults;
 mod http;
 mod json;
 mod keywords;
+mod long_text;
 mod mock;
 mod names;
 mod offer;

@@ -14,7 +14,7 @@ use crate::http::Assemble;
 use crate::json::{items, text};
 use crate::transcript::{self, Said};
 use crate::wire::Wire;
-use crate::{OnText, chat};
+use crate::{OnText, chat, long_text};
 
 /// Any other field of `:extra-body`, such as `seed`, is one of the `options`.
 const FIELDS: [&str; 7] =
@@ -30,6 +30,7 @@ struct Prompt<'a> {
 #[derive(Default, Serialize)]
 struct Turn<'a> {
     role: &'static str,
+    #[serde(with = "long_text")]
     content: Cow<'a, str>,
     #[serde(skip_serializing_if = "String::is_empty")]
     thinking: String,
@@ -52,7 +53,7 @@ struct Invocation<'a> {
     arguments: Box<RawValue>,
 }
 
-pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<String> {
+pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<Vec<u8>> {
     let (request, endpoint) = (wire.request, wire.request.endpoint);
     let mut settings = Settings::new(wire)?;
     // Left to itself, it drops the oldest messages that do not fit, and says nothing.
@@ -83,7 +84,7 @@ pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<String> {
     options.push(("num_predict", Some(i64::from(request.output_cap).into())));
     let options = options.into_iter().filter_map(|(name, value)| Some((name, value?)));
     settings.set("options", Field::record(options))?;
-    settings.before(Prompt { tools: chat::tools(wire), messages: messages(wire)? })
+    settings.before(wire, Prompt { tools: chat::tools(wire), messages: messages(wire)? })
 }
 
 fn messages<'a>(wire: &'a Wire<'a>) -> serde_json::Result<Vec<Turn<'a>>> {

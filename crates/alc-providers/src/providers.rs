@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use alc_ir::{Endpoint, ToolProtocol};
-use alc_net::Url;
+use alc_net::{Bytes, Url};
 use alc_ports::{Code, Failure};
 use alc_ports::{Model, ModelError, ModelRequest, Remedy, Reply, Spawner, WireRequest};
 use alc_stdlib::catalog::{Protocol, protocol};
@@ -89,7 +89,7 @@ impl Providers {
         };
         let (_, body) =
             self.write(&target, &request, Purpose::Reply, Dialect::from_stored(dialect))?;
-        let mut sent = WireRequest::of_text(body);
+        let mut sent = WireRequest::of_text(String::from_utf8_lossy(&body).into_owned());
         sent.url = Some(base_url::shown(&target.url));
         sent.headers.extend(target.headers.iter().map(|(name, value)| {
             (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
@@ -103,7 +103,7 @@ impl Providers {
         request: &'a ModelRequest<'a>,
         purpose: Purpose,
         dialect: Dialect,
-    ) -> Result<(Wire<'a>, String), Failure> {
+    ) -> Result<(Wire<'a>, Bytes), Failure> {
         let place = (target.protocol, target.origin.as_str());
         let wire =
             Wire::new(request, place, purpose, dialect, &self.schemas).map_err(unwritable)?;
@@ -113,7 +113,7 @@ impl Providers {
             Protocol::Ollama => ollama::body(&wire),
             _ => chat::body(&wire),
         };
-        Ok((wire, body.map_err(unwritable)?))
+        Ok((wire, body.map_err(unwritable)?.into()))
     }
 
     fn route(&self, endpoint: &Endpoint) -> Result<Route<'_>, Failure> {

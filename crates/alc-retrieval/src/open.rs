@@ -1,11 +1,10 @@
 //! The indexes that this process has searched, each with what it has learned of them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use alc_ports::Failure;
+use alc_ports::{Failure, FileId};
 use rusqlite::Connection;
-use same_file::Handle;
 
 use crate::database::{Database, file_of};
 use crate::meaning::Sketches;
@@ -13,8 +12,11 @@ use crate::words::WordScores;
 
 const MOST_OPEN: usize = 8;
 
-/// By file and not by name, since an index may be deleted and made anew. The last was used last.
-static OPEN: Mutex<Vec<(Handle, Arc<Mutex<OpenIndex>>)>> = Mutex::new(Vec::new());
+/// More than a name, since an index may be deleted and made anew.
+type File = (PathBuf, Option<FileId>);
+
+/// The last was used last.
+static OPEN: Mutex<Vec<(File, Arc<Mutex<OpenIndex>>)>> = Mutex::new(Vec::new());
 
 pub(crate) struct OpenIndex {
     pub(crate) database: Database,
@@ -32,8 +34,10 @@ pub(crate) struct Learned {
 impl OpenIndex {
     pub(crate) fn shared(index: &Path) -> Result<Arc<Mutex<OpenIndex>>, Failure> {
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
-        let file = Handle::from_path(file_of(index)).ok();
-        let shared = match open.iter().position(|it| Some(&it.0) == file.as_ref()) {
+        let path = file_of(index);
+        let id = FileId::at(&path);
+        let file = (path, id);
+        let shared = match open.iter().position(|it| it.0 == file) {
             Some(place) => open.remove(place).1,
             None => {
                 let database = Database::open(index)?;
@@ -43,7 +47,7 @@ impl OpenIndex {
         if open.len() == MOST_OPEN {
             open.remove(0);
         }
-        open.extend(file.map(|file| (file, shared.clone())));
+        open.push((file, shared.clone()));
         Ok(shared)
     }
 

@@ -1,9 +1,10 @@
-//! The quick rankings, against those that read everything.
+//! The quick rankings, against those that read everything, and searches that share an index.
 
 use rusqlite::{Connection, params};
 
 use crate::database::Database;
 use crate::meaning::Sketches;
+use crate::open::OpenIndex;
 use crate::search::best;
 use crate::words::WordScores;
 
@@ -57,4 +58,22 @@ fn sketches_choose_the_nearest_vectors() {
         let expected = best(Vec::from_iter(all.iter().map(|it| (it.0, likeness(&it.1)))), 50);
         assert_eq!(sketches.rank(&index, &bytes(&query), 50).unwrap(), expected);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_search_keeps_its_lock_when_another_begins() {
+    use std::os::unix::fs::MetadataExt;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("index.db");
+    drop(Database::create(&path).unwrap());
+    let inode = format!(":{} ", path.metadata().unwrap().ino());
+    let is_locked = || std::fs::read_to_string("/proc/locks").unwrap().contains(&inode);
+    let first = OpenIndex::shared(&path).unwrap();
+    let beside_another = |_: &Connection, _: &mut _| {
+        OpenIndex::shared(&path).unwrap();
+        Ok(is_locked())
+    };
+    assert!(first.lock().unwrap().read(beside_another).unwrap());
+    assert!(!is_locked());
 }

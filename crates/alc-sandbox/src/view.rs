@@ -95,13 +95,14 @@ fn protected(
     workspace: &Path,
 ) -> impl Iterator<Item = (PathBuf, Access)> {
     let of_run = alc_tools::protected(config)
-        .map(|(path, is_store)| (path, if is_store { Access::Hidden } else { Access::Read }));
+        .map(|(path, is_hidden)| (path, if is_hidden { Access::Hidden } else { Access::Read }));
     let of_git = enclosure
         .writable
         .iter()
         .flat_map(|folder| RUN_BY_GIT.map(|name| (folder.join(name), Access::Read)));
     // Only `local` can mount a link itself.
-    let named = config.protected.iter().filter(|_| enclosure.sandbox.backend == Local);
+    let named = config.protected.iter().chain(&config.hidden).chain(&config.state_dir);
+    let named = named.filter(|_| enclosure.sandbox.backend == Local);
     let links = named.flat_map(|path| links_to(path)).map(|link| (link, Access::Read));
     let shared =
         enclosure.writable.iter().chain(&enclosure.inputs).filter_map(|it| it.canonicalize().ok());

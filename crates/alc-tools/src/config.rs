@@ -27,11 +27,13 @@ pub struct Config {
     /// Where a `:command`'s relative program, such as `./tracker`, is found, and where a binding
     /// runs.
     pub program_dir: PathBuf,
-    /// The run's sources, policy and store. No file tool writes them. A folder or a SQLite
-    /// database among them is taken for the store, which no file tool reads either.
+    /// The run's sources and policy. No file tool writes them, nor reads in a folder among them.
     pub protected: Vec<PathBuf>,
-    /// Files of secrets, which no file tool reads.
+    /// The store, and files of secrets, which no file tool reads.
     pub hidden: Vec<PathBuf>,
+    /// The SQLite files that the program's other tools open. A file tool that read one would drop
+    /// their locks on it.
+    pub databases: Vec<PathBuf>,
     /// Where a running call notes its process group, for `reap`. It is made on demand.
     pub state_dir: Option<PathBuf>,
     /// The operator's shell line for each external tool.

@@ -21,6 +21,8 @@ pub struct Toolbox {
     config: Arc<Config>,
     spawner: Arc<dyn Spawner>,
     client: Client,
+    #[cfg(feature = "files")]
+    off_limits: std::sync::OnceLock<files::OffLimits>,
 }
 
 /// The built-in, if it is one of the file tools.
@@ -45,7 +47,19 @@ fn not_here(tool: &Tool) -> Failure {
 impl Toolbox {
     /// It touches neither the disk nor the network.
     pub fn new(config: Arc<Config>, spawner: Arc<dyn Spawner>) -> Toolbox {
-        Toolbox { config, spawner, client: Client::for_tools() }
+        Toolbox {
+            config,
+            spawner,
+            client: Client::for_tools(),
+            #[cfg(feature = "files")]
+            off_limits: std::sync::OnceLock::new(),
+        }
+    }
+
+    #[cfg(feature = "files")]
+    fn file_call(&self, tool: Builtin, request: &ToolRequest<'_>) -> Result<files::Call, Failure> {
+        let off_limits = self.off_limits.get_or_init(|| files::OffLimits::of(&self.config));
+        files::Call::new(tool, request, &self.config, off_limits)
     }
 
     /// For the children of others, which must not inherit this run's secrets either.
@@ -77,8 +91,7 @@ impl Toolbox {
             }
             #[cfg(feature = "files")]
             _ if let Some(tool) = file_tool(tool) => {
-                let call = files::Call::new(tool, request, config)?;
-                Ok(blocking(move || call.run()).await?)
+                Ok(self.file_call(tool, request)?.run().await?)
             }
             #[cfg(feature = "commands")]
             body if is_command(tool) || *body == ToolBody::External => {
@@ -116,7 +129,7 @@ impl Tools for Toolbox {
             ToolBody::Builtin(Builtin::HttpGet) => http::plan_get(request, config).map(drop),
             #[cfg(feature = "files")]
             _ if let Some(tool) = file_tool(request.tool) => {
-                files::Call::new(tool, request, config).map(drop)
+                self.file_call(tool, request).map(drop)
             }
             #[cfg(feature = "commands")]
             _ if is_command(request.tool) => command::plan(request, config).map(drop),
@@ -129,14 +142,14 @@ impl Tools for Toolbox {
     fn resolve_path(&self, request: &ToolRequest<'_>) -> Option<String> {
         let tool = file_tool(request.tool)?;
         request::optional_text(request.args, "path")?;
-        files::Call::new(tool, request, &self.config).ok()?.path()
+        self.file_call(tool, request).ok()?.path()
     }
 
     #[cfg(feature = "files")]
     async fn snapshot(&self, request: &ToolRequest<'_>) -> Result<Option<Value>, Failure> {
         let Some(tool) = file_tool(request.tool) else { return Ok(None) };
         let taken = async {
-            let call = files::Call::new(tool, request, &self.config)?;
+            let call = self.file_call(tool, request)?;
             blocking(move || call.snapshot()).await
         };
         taken.await.map_err(|failure| self.config.cleaned(failure))

@@ -1,6 +1,6 @@
 //! A model's row in `models.tsv`: its limits, its prices, its end, and what it takes and refuses.
 
-use std::sync::LazyLock;
+use std::cmp::Ordering;
 
 use alc_ir::{Effort, Endpoint, Price, Tier, Usd};
 
@@ -70,12 +70,21 @@ pub fn table_date() -> &'static str {
     TABLE.trim_start_matches("# As of ").split('.').next().unwrap_or_default()
 }
 
-/// A binary search among the lines.
+/// A binary search in the text, so that a start reads little of it.
 fn row(label: &str) -> Option<&'static str> {
-    static ROWS: LazyLock<Vec<&str>> = LazyLock::new(|| TABLE.lines().collect());
-    let name = |row: &'static str| row.bytes().take_while(|byte| *byte != b'\t');
-    let found = ROWS.binary_search_by(|row| name(row).cmp(label.bytes())).ok()?;
-    Some(ROWS[found].get(label.len() + 1..).unwrap_or_default().trim_end())
+    let mut rows = TABLE;
+    while !rows.is_empty() {
+        let half = &rows[..rows.floor_char_boundary(rows.len() / 2)];
+        let (before, rest) = rows.split_at(half.rfind('\n').map_or(0, |end| end + 1));
+        let (row, after) = rest.split_once('\n').unwrap_or((rest, ""));
+        let (name, cells) = row.trim_end().split_once('\t').unwrap_or((row.trim_end(), ""));
+        match name.cmp(label) {
+            Ordering::Less => rows = after,
+            Ordering::Greater => rows = before,
+            Ordering::Equal => return Some(cells),
+        }
+    }
+    None
 }
 
 impl Listing {

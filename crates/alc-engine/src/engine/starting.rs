@@ -40,10 +40,14 @@ impl Prepared {
         Vec::from_iter(std::collections::BTreeSet::from_iter(labels))
     }
 
-    /// The bound on the side effects of one of its entry points, under its policy.
-    pub fn unattended(&self, entry: &Entry) -> Vec<alc_ir::Unattended> {
+    /// The bound on the side effects of each of these entry points, under its policy.
+    pub fn unattended<'a>(
+        &self,
+        entries: impl IntoIterator<Item = &'a Entry>,
+    ) -> Vec<Vec<alc_ir::Unattended>> {
         let Policy { approvals, rules, .. } = &self.policy;
-        alc_ir::unattended(self.loaded.program(), entry.function, approvals, rules)
+        let functions = entries.into_iter().map(|entry| entry.function);
+        alc_ir::unattended_of_each(self.loaded.program(), functions, approvals, rules)
     }
 
     pub fn uses_mock(&self) -> bool {

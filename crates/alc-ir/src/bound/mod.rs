@@ -129,7 +129,7 @@ impl<'a> Bounds<'a> {
         let (tool, mut call) = (&self.program[id], Cost::tool_call());
         if let ToolBody::Function(function) = tool.body {
             call = call + self.function(function, scope).delegated();
-            if self.always_asked.iter().any(|it| it.contains(&tool.name) || it.contains("*")) {
+            if self.always_asked.as_ref().is_some_and(|names| tool.is_among(names)) {
                 call.side_effects = call.side_effects.in_body_of(self.program, id);
             }
         } else if self.always_asked.is_some() && tool.effect.is_side_effect() {

@@ -10,6 +10,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::body::{Settings, kept_for};
+use crate::long_text;
 use crate::names::fit;
 use crate::slots::{self, Piece};
 use crate::transcript::{self, Said, is_image};
@@ -58,6 +59,7 @@ struct Turn<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(crate) enum Block<'a> {
     Text {
+        #[serde(with = "long_text")]
         text: &'a str,
     },
     Image {
@@ -92,7 +94,7 @@ pub(crate) struct Source<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(crate) enum Content<'a> {
-    Text(&'a str),
+    Text(#[serde(with = "long_text")] &'a str),
     Blocks(Vec<Block<'a>>),
 }
 
@@ -110,7 +112,7 @@ struct Format<'a> {
     schema: &'a RawValue,
 }
 
-pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<String> {
+pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<Vec<u8>> {
     let mut settings = Settings::capped(wire, "max_tokens")?;
     let is_adaptive = wire.listing.is_none() || wire.has(Trait::Adaptive);
     let thinking = wire.effort.and_then(|effort| match effort {

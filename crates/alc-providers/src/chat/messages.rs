@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::{Kept, Reasoning};
 use crate::body::{Marked, data_url, kept_for, marked};
+use crate::long_text;
 use crate::names::fit;
 use crate::transcript::{self, Said, is_image};
 use crate::wire::{Wire, is_openais};
@@ -50,7 +51,7 @@ impl Serialize for Content<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.0[..] {
             [Marked { part: Part::Text { text }, prompt_cache_breakpoint: None }] => {
-                serializer.serialize_str(text)
+                long_text::serialize(text, serializer)
             }
             parts => parts.serialize(serializer),
         }
@@ -60,19 +61,28 @@ impl Serialize for Content<'_> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Part<'a> {
-    Text { text: Cow<'a, str> },
-    ImageUrl { image_url: Image },
-    File { file: File<'a> },
+    Text {
+        #[serde(with = "long_text")]
+        text: Cow<'a, str>,
+    },
+    ImageUrl {
+        image_url: Image,
+    },
+    File {
+        file: File<'a>,
+    },
 }
 
 #[derive(Serialize)]
 struct Image {
+    #[serde(with = "long_text")]
     url: String,
 }
 
 #[derive(Serialize)]
 struct File<'a> {
     filename: &'a str,
+    #[serde(with = "long_text")]
     file_data: String,
 }
 
@@ -88,6 +98,7 @@ pub(super) struct Call<'a> {
 #[derive(Serialize)]
 struct Invocation<'a> {
     name: Cow<'a, str>,
+    #[serde(with = "long_text")]
     arguments: Cow<'a, str>,
 }
 

@@ -53,7 +53,7 @@ pub(crate) fn tools<'a>(wire: &'a Wire<'_>) -> Vec<Tool<'a>> {
     tools.map(|function| Tool { function }).collect()
 }
 
-pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<String> {
+pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<Vec<u8>> {
     let newer_name = takes_newer_cap_name(wire) != wire.dialect.other_cap_name;
     let cap_name = if newer_name { "max_completion_tokens" } else { "max_tokens" };
     let mut settings = Settings::capped(wire, cap_name)?;

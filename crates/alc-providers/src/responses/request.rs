@@ -9,6 +9,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::body::{Marked, Settings, data_url, kept_for, marked};
+use crate::long_text;
 use crate::names::fit;
 use crate::slots::{self, Piece};
 use crate::transcript::{self, Said, is_image};
@@ -57,6 +58,7 @@ enum Item<'a> {
     FunctionCall {
         call_id: Cow<'a, str>,
         name: Cow<'a, str>,
+        #[serde(with = "long_text")]
         arguments: Cow<'a, str>,
     },
     FunctionCallOutput {
@@ -70,7 +72,7 @@ enum Item<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Content<'a> {
-    Text(&'a str),
+    Text(#[serde(with = "long_text")] &'a str),
     Parts(Vec<Marked<Part<'a>>>),
 }
 
@@ -78,14 +80,25 @@ enum Content<'a> {
 #[serde(tag = "type")]
 enum Part<'a> {
     #[serde(rename = "input_text")]
-    Text { text: &'a str },
+    Text {
+        #[serde(with = "long_text")]
+        text: &'a str,
+    },
     #[serde(rename = "input_image")]
-    Image { image_url: String, detail: &'static str },
+    Image {
+        #[serde(with = "long_text")]
+        image_url: String,
+        detail: &'static str,
+    },
     #[serde(rename = "input_file")]
-    File { filename: &'a str, file_data: String },
+    File {
+        filename: &'a str,
+        #[serde(with = "long_text")]
+        file_data: String,
+    },
 }
 
-pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<String> {
+pub(crate) fn body(wire: &Wire<'_>) -> serde_json::Result<Vec<u8>> {
     let mut settings = Settings::capped(wire, "max_output_tokens")?;
     settings.set("store", false)?;
     settings.set("reasoning", wire.effort.map(|effort| json!({"effort": effort})))?;

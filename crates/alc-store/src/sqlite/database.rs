@@ -3,12 +3,12 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use alc_ports::{Durability, Failure};
+use alc_ports::{Durability, Failure, FileId};
 use rusqlite::Connection;
 use tokio::sync::Semaphore;
 
 use super::fault::{Fault, patiently};
-use super::link::{FileId, Link, file_id};
+use super::link::Link;
 use super::queue::{self, Write};
 use super::writer::Writer;
 use super::{layout, setup};
@@ -94,7 +94,7 @@ impl Database {
     ) -> Result<T, Failure> {
         let own = lock(&self.0.queue).file;
         // Only the writer can still reach a file that has been deleted.
-        if own.is_some_and(|own| own != file_id(&self.0.local.database)) {
+        if own.is_some() && own != FileId::at(&self.0.local.database) {
             return self.write(Durability::Written, work).await;
         }
         let _turn = self.0.reading.acquire().await;
@@ -170,7 +170,7 @@ impl Shared {
     fn with_writer<T>(&self, work: impl FnOnce(&mut Writer) -> T) -> T {
         let mut writer = lock(&self.writer);
         let result = work(&mut writer);
-        lock(&self.queue).file = writer.file();
+        lock(&self.queue).file = writer.link().and_then(|link| link.file);
         result
     }
 
@@ -190,7 +190,7 @@ impl Shared {
             Err(Ok((connection, FORMAT_VERSION))) => Link::new(connection, &self.local),
             Err(Ok(older)) => return once(older),
             Err(Err(fault)) if fault.is_of_the_disk() => {
-                return self.with_writer(|writer| match writer.file() {
+                return self.with_writer(|writer| match writer.link() {
                     Some(_) => snapshot(&writer.connect()?.0.connection),
                     None => once(setup::connect_read_only(&self.local)?),
                 });

@@ -3,9 +3,10 @@
 //! A store can be deleted while it is open, as `git clean` does to `.alc`. The system keeps a
 //! deleted file for whoever has it open, so nothing is lost until we let go.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
+use alc_ports::FileId;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
 
@@ -14,24 +15,9 @@ use super::{counts, layout, setup, tables};
 use crate::FORMAT_VERSION;
 use crate::location::Local;
 
-pub(super) type FileId = Option<(u64, u64)>;
-
-/// To open the file would be to drop SQLite's locks on it.
-#[cfg(unix)]
-pub(super) fn file_id(path: &Path) -> FileId {
-    use std::os::unix::fs::MetadataExt;
-    path.metadata().ok().map(|found| (found.dev(), found.ino()))
-}
-
-/// Elsewhere an open file cannot be deleted.
-#[cfg(not(unix))]
-pub(super) fn file_id(_: &Path) -> FileId {
-    None
-}
-
 pub(super) struct Link {
     pub(super) connection: Connection,
-    pub(super) file: FileId,
+    pub(super) file: Option<FileId>,
     path: PathBuf,
     /// Whether each commit is synced, once that has been set.
     syncs: Option<bool>,
@@ -41,7 +27,7 @@ impl Link {
     pub(super) fn new(connection: Connection, local: &Local) -> Link {
         Link {
             connection,
-            file: file_id(&local.database),
+            file: FileId::at(&local.database),
             path: local.database.clone(),
             syncs: None,
         }
@@ -72,7 +58,7 @@ impl Link {
     }
 
     pub(super) fn is_deleted(&self) -> bool {
-        file_id(&self.path) != self.file
+        FileId::at(&self.path) != self.file
     }
 
     /// Writes all that it holds back to a file that has a name.

@@ -6,7 +6,7 @@ use rusqlite::{Connection, TransactionBehavior};
 
 use super::fault::{Fault, patiently};
 use super::late_sync::LateSync;
-use super::link::{FileId, Link};
+use super::link::Link;
 use super::reserve::Reserve;
 use super::{layout, setup, tables};
 use crate::FORMAT_VERSION;
@@ -53,8 +53,8 @@ impl Writer {
     }
 
     /// `None` until it has connected.
-    pub(super) fn file(&self) -> Option<FileId> {
-        self.link.as_ref().map(|link| link.file)
+    pub(super) fn link(&self) -> Option<&Link> {
+        self.link.as_ref()
     }
 
     pub(super) fn connect(&mut self) -> Result<(&mut Link, &mut Reserve), Fault> {

@@ -12,7 +12,7 @@ use alc_ports::{Code, Failure};
 use cap_std::fs::{Dir, File, OpenOptions};
 
 use super::env_files;
-use super::protect::{Access, Protection};
+use super::protect::{Access, OffLimits, Protection};
 use crate::Config;
 use crate::request::{failed, refused};
 
@@ -68,6 +68,9 @@ pub(super) fn follow_links(path: &Path) -> io::Result<PathBuf> {
         }
         Ok(())
     }
+    if let Ok(existing) = path.canonicalize() {
+        return Ok(existing);
+    }
     let mut resolved = PathBuf::new();
     walk(&mut resolved, path, &mut { MAX_LINKS })?;
     // The system's own spelling, where it has one.
@@ -95,13 +98,22 @@ pub(crate) struct Jail {
 
 impl Jail {
     pub(crate) fn new(config: &Config, confinement: &Confinement) -> Result<Jail, Failure> {
+        Jail::keeping(&OffLimits::of(config), config, confinement)
+    }
+
+    pub(super) fn keeping(
+        off_limits: &OffLimits,
+        config: &Config,
+        confinement: &Confinement,
+    ) -> Result<Jail, Failure> {
         let root = root(config, confinement)?;
-        let outer_roots = confinement.roots.iter().map(|root| existing_root(config, root));
+        let outer_roots = confinement.roots.iter().rev().skip(1);
+        let outer_roots = outer_roots.map(|root| existing_root(config, root));
         Ok(Jail {
             dir: Dir::open_ambient_dir(&root, cap_std::ambient_authority())
                 .map_err(|error| io_failure(&root, &error))?,
             outer_roots: outer_roots.collect::<Result<_, _>>()?,
-            protection: Protection::new(config),
+            protection: off_limits.now(),
             env_files: listed_env_files(config, confinement)?,
             root,
         })

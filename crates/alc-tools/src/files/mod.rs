@@ -25,6 +25,7 @@ use edit::Change;
 pub(crate) use jail::Jail;
 use jail::{MAX_FILE_BYTES, io_failure};
 use protect::Access;
+pub(crate) use protect::OffLimits;
 pub use protect::protected;
 use read::Excerpt;
 pub(crate) use snapshot::restore;
@@ -35,9 +36,12 @@ pub(crate) use {
 };
 
 use crate::output::cut;
-use crate::request::{self, failed, optional_text};
+use crate::request::{self, blocking, failed, optional_text};
 use crate::room::Room;
 use crate::{Config, media};
+
+/// Such a file is read sooner than another thread wakes.
+const SMALL_FILE_BYTES: u64 = 16 << 10;
 
 /// A thread cannot be cancelled, so long work looks at the clock.
 #[derive(Clone, Copy)]
@@ -80,8 +84,9 @@ impl Call {
         tool: Builtin,
         request: &ToolRequest<'_>,
         config: &Arc<Config>,
+        off_limits: &OffLimits,
     ) -> Result<Call, Failure> {
-        let jail = Jail::new(config, request.confinement)?;
+        let jail = Jail::keeping(off_limits, config, request.confinement)?;
         Ok(Call {
             tool,
             args: request.args.clone(),
@@ -99,12 +104,19 @@ impl Call {
         Some(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
     }
 
-    pub(crate) fn run(&self) -> Result<Value, Failure> {
+    pub(crate) async fn run(self) -> Result<Value, Failure> {
         match self.tool {
-            Builtin::ReadFile => self.read(),
-            Builtin::ListFiles => self.list(),
-            Builtin::Grep => self.grep(),
-            _ => self.write(),
+            Builtin::ReadFile => {
+                let missing = || io_failure(&self.path, &ErrorKind::NotFound.into());
+                let file = self.jail.open(&self.path)?.ok_or_else(missing)?;
+                match file.metadata().is_ok_and(|found| found.len() <= SMALL_FILE_BYTES) {
+                    true => self.read(file),
+                    false => blocking(move || self.read(file)).await,
+                }
+            }
+            Builtin::ListFiles => blocking(move || self.list()).await,
+            Builtin::Grep => blocking(move || self.grep()).await,
+            _ => blocking(move || self.write()).await,
         }
     }
 
@@ -117,7 +129,7 @@ impl Call {
             .map(Some)
     }
 
-    fn read(&self) -> Result<Value, Failure> {
+    fn read(&self, file: cap_std::fs::File) -> Result<Value, Failure> {
         let number = |name, default| match self.args.get(name).and_then(Value::as_int) {
             None | Some(0) => Ok(default),
             Some(number) => {
@@ -125,10 +137,6 @@ impl Call {
             }
         };
         let window = (number("offset", 1)?, number("limit", u64::MAX)?);
-        let file = self
-            .jail
-            .open(&self.path)?
-            .ok_or_else(|| io_failure(&self.path, &ErrorKind::NotFound.into()))?;
         let content = read::media(&file).map_err(|error| io_failure(&self.path, &error))?;
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         if let Some(shown) = media::file(&name, &content, &self.config.redactor) {

@@ -1,14 +1,19 @@
 //! The files that belong to the run itself, which its tools may not touch.
+//!
+//! None of them is ever opened here. Closing any descriptor of a database, or of its `-shm` file,
+//! drops the locks that SQLite holds on it in this process.
 
 use std::fs::{self, Metadata};
-use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use alc_ports::FileId;
 
 use super::jail::follow_links;
 use crate::Config;
 
-/// A file's identity, the same under each of its names.
-type Identity = (u64, u64);
+/// What SQLite adds to a database's name, for the files that hold the rest of it.
+const COMPANIONS: [&str; 4] = ["", "-wal", "-shm", "-journal"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
@@ -16,94 +21,102 @@ pub(super) enum Access {
     Write,
 }
 
-struct Entry {
-    path: PathBuf,
-    identity: Option<Identity>,
-    is_store: bool,
+struct Listed {
+    given: PathBuf,
+    /// Free of links, as they were at first. The file's identity covers any later change.
+    real: PathBuf,
+    is_hidden: bool,
 }
 
-pub(super) struct Protection(Vec<Entry>);
+impl Listed {
+    fn new((given, is_hidden): (&PathBuf, bool)) -> Option<Listed> {
+        let real = std::path::absolute(given).and_then(|path| follow_links(&path)).ok()?;
+        Some(Listed { given: given.clone(), real, is_hidden })
+    }
 
-/// Each path, and whether it is part of the store, which may not be read either.
-pub fn protected(config: &Config) -> impl Iterator<Item = (PathBuf, bool)> + use<> {
-    Protection::new(config).0.into_iter().map(|entry| (entry.path, entry.is_store))
+    fn names(&self, path: &Path) -> bool {
+        let [path_text, own] = [path, &self.real].map(|it| it.as_os_str().as_encoded_bytes());
+        let is_companion = |rest: &[u8]| COMPANIONS.iter().any(|it| it.as_bytes() == rest);
+        path.starts_with(&self.real) || path_text.strip_prefix(own).is_some_and(is_companion)
+    }
+}
+
+/// Each path, and whether it is hidden.
+fn of_the_run(config: &Config) -> impl Iterator<Item = (&PathBuf, bool)> {
+    let hidden = config.hidden.iter().chain(&config.state_dir).map(|path| (path, true));
+    hidden.chain(config.protected.iter().map(|path| (path, false)))
+}
+
+/// Each path that a command may not write, and whether it may not read it either.
+pub fn protected(config: &Config) -> impl Iterator<Item = (PathBuf, bool)> {
+    of_the_run(config).filter_map(Listed::new).flat_map(|listed| {
+        let is_unreadable = listed.is_hidden || listed.real.is_dir();
+        COMPANIONS.map(|suffix| {
+            let mut path = listed.real.clone();
+            path.as_mut_os_string().push(suffix);
+            (path, is_unreadable)
+        })
+    })
+}
+
+/// The paths that file tools keep away from. One list serves many calls.
+#[derive(Clone)]
+pub(crate) struct OffLimits(Arc<[Listed]>);
+
+impl OffLimits {
+    pub(crate) fn of(config: &Config) -> OffLimits {
+        let databases = config.databases.iter().map(|path| (path, true));
+        OffLimits(of_the_run(config).chain(databases).filter_map(Listed::new).collect())
+    }
+
+    pub(super) fn now(&self) -> Protection {
+        let found = self.0.iter().map(|listed| fs::metadata(&listed.given).ok());
+        Protection { found: found.collect(), paths: self.clone() }
+    }
+}
+
+/// Those paths, with what is at each as a call begins.
+pub(super) struct Protection {
+    paths: OffLimits,
+    found: Vec<Option<Metadata>>,
 }
 
 impl Protection {
-    pub(super) fn new(config: &Config) -> Protection {
-        let mut entries = Vec::new();
-        let hidden = config.hidden.iter().map(|path| (path, true));
-        let others = config.protected.iter().chain(&config.state_dir).map(|path| (path, false));
-        for (path, is_hidden) in hidden.chain(others) {
-            let Ok(path) = std::path::absolute(path).and_then(|path| follow_links(&path)) else {
-                continue;
-            };
-            let is_database = is_database(&path);
-            let is_store = is_hidden || is_database || path.is_dir();
-            let suffixes: &[&str] =
-                if is_database { &["", "-wal", "-shm", "-journal"] } else { &[""] };
-            for suffix in suffixes {
-                let mut path = path.clone();
-                path.as_mut_os_string().push(suffix);
-                let identity = fs::metadata(&path).ok().and_then(|found| identity(&found));
-                entries.push(Entry { path, identity, is_store });
-            }
-        }
-        Protection(entries)
-    }
-
     /// `path` is absolute and has no links in it.
     pub(super) fn forbids(&self, path: &Path, access: Access) -> bool {
-        let entries = || self.0.iter().filter(|entry| entry.is_store || access == Access::Write);
-        if entries().next().is_none() {
-            return false;
+        let applies = |(listed, found): &(&Listed, &Option<Metadata>)| {
+            access == Access::Write || listed.is_hidden || found.iter().any(Metadata::is_dir)
+        };
+        let entries = self.paths.0.iter().zip(&self.found).filter(applies);
+        if entries.clone().any(|(listed, _)| listed.names(path)) {
+            return true;
         }
         // Identity catches other letter cases, other mounts and hard links.
-        let identities: Vec<_> =
-            path.ancestors().filter_map(|path| identity(&fs::metadata(path).ok()?)).collect();
-        let linked =
-            fs::metadata(path).ok().filter(has_other_names).and_then(|found| identity(&found));
-        entries().any(|entry| {
-            path.starts_with(&entry.path)
-                || entry.identity.is_some_and(|identity| identities.contains(&identity))
-                || linked.is_some_and(|file| holds(&entry.path, file))
+        let existing =
+            |(listed, found): (_, &Option<_>)| Some((listed, FileId::of(found.as_ref()?)?));
+        let existing: Vec<(&Listed, FileId)> = entries.filter_map(existing).collect();
+        if existing.is_empty() {
+            return false;
+        }
+        let around = Vec::from_iter(path.ancestors().filter_map(FileId::at));
+        let linked = fs::metadata(path).ok().filter(has_other_names).and_then(|it| FileId::of(&it));
+        existing.iter().any(|(listed, id)| {
+            around.contains(id) || linked.is_some_and(|file| holds(&listed.given, file))
         })
     }
 }
 
-/// Closing any descriptor of a database drops this process's locks on it, and the store may have
-/// it open. So a file is known for one by the companions of an open database before it is read.
-fn is_database(path: &Path) -> bool {
-    let has = |suffix| Path::new(&[path.as_os_str(), suffix].join("".as_ref())).exists();
-    let mut header = [0; 16];
-    path.is_file()
-        && (["-wal", "-shm", "-journal"].iter().any(|suffix| has(suffix.as_ref()))
-            || fs::File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
-                && header == *b"SQLite format 3\0")
-}
-
-fn holds(folder: &Path, file: Identity) -> bool {
+fn holds(folder: &Path, file: FileId) -> bool {
     fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| {
         entry.metadata().is_ok_and(|found| {
-            identity(&found) == Some(file) || found.is_dir() && holds(&entry.path(), file)
+            FileId::of(&found) == Some(file) || found.is_dir() && holds(&entry.path(), file)
         })
     })
 }
 
 #[cfg(unix)]
-fn identity(found: &Metadata) -> Option<Identity> {
-    use std::os::unix::fs::MetadataExt;
-    Some((found.dev(), found.ino()))
-}
-
-#[cfg(unix)]
 fn has_other_names(found: &Metadata) -> bool {
     found.is_file() && std::os::unix::fs::MetadataExt::nlink(found) > 1
-}
-
-#[cfg(not(unix))]
-fn identity(_: &Metadata) -> Option<Identity> {
-    None
 }
 
 #[cfg(not(unix))]

@@ -1,5 +1,6 @@
 //! `read-file`: some lines of a file of any size, in bounded memory.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use alc_ports::{Failure, Redactor};
@@ -43,7 +44,8 @@ impl Excerpt {
         file.rewind()?;
         let decoded =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-        let mut reader = BufReader::with_capacity(64 << 10, decoded);
+        let mut reader =
+            BufReader::with_capacity(file_bytes.clamp(1 << 10, 64 << 10) as usize, decoded);
         // A secret may cross either edge of the lines that were asked for.
         let margin = 2 * redactor.longest();
         let (mut before, mut text, mut after) = (Vec::new(), Vec::new(), Vec::new());
@@ -116,7 +118,10 @@ fn skip_line(
     }
 }
 
-fn with_lf(bytes: &[u8]) -> Vec<u8> {
+fn with_lf(bytes: &[u8]) -> Cow<'_, [u8]> {
+    if !bytes.contains(&b'\r') {
+        return bytes.into();
+    }
     let is_kept = |at: &usize| !bytes[*at..].starts_with(b"\r\n");
     (0..bytes.len()).filter(is_kept).map(|at| bytes[at]).collect()
 }

@@ -42,12 +42,15 @@ async fn the_runs_own_files_are_protected_under_every_name() {
     let mut bench = Bench::new();
     bench.put("agent.al", "source");
     bench.put("store/runs", "journal");
-    bench.put("runs.db", "SQLite format 3\0");
-    bench.config.protected = ["agent.al", "store", "runs.db"].map(|path| bench.path(path)).into();
+    bench.put("runs.db", "");
+    bench.put("shop.db", "");
+    bench.config.protected = ["agent.al", "store"].map(|path| bench.path(path)).into();
+    bench.config.hidden = vec![bench.path("runs.db")];
+    bench.config.databases = vec![bench.path("shop.db")];
     symlink("agent.al", bench.path("soft")).unwrap();
     fs::hard_link(bench.path("agent.al"), bench.path("hard")).unwrap();
     fs::hard_link(bench.path("store/runs"), bench.path("copy")).unwrap();
-    let store = ["store/runs", "store/new", "copy", "runs.db", "runs.db-wal", ".alc/a"];
+    let store = ["store/runs", "store/new", "copy", "runs.db", "runs.db-wal", "shop.db", ".alc/a"];
     for path in ["agent.al", "./a/../agent.al", "soft", "hard", ".git/config"].iter().chain(&store)
     {
         assert_has(

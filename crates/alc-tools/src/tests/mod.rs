@@ -48,6 +48,7 @@ impl Bench {
             workspace,
             program_dir: folder.path().to_owned(),
             protected: Vec::new(),
+            databases: Vec::new(),
             hidden: Vec::new(),
             state_dir: Some(folder.path().join("state")),
             bindings: Default::default(),

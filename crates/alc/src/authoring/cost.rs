@@ -130,11 +130,8 @@ pub(crate) fn cost(args: &CostArgs) -> Ended {
     let (mut bounds, mut retried) = (Bounds::new(program), Bounds::new(program).with_retries());
     let (mut rows, mut sections, mut excesses) = (Vec::new(), Vec::new(), Vec::new());
     let is_wanted = |it: &&Entry| args.entry.as_ref().map_or(!it.imported, |name| *name == it.name);
-    let (entries, policy) = (program.entries.iter().filter(is_wanted), &prepared.policy);
-    let functions = entries.clone().map(|entry| entry.function);
-    let all = alc_ir::unattended_of_each(program, functions, &policy.approvals, &policy.rules);
-    for (entry, unattended) in entries.zip(all) {
-        let cap = policy.budget;
+    let (entries, cap) = (program.entries.iter().filter(is_wanted), prepared.policy.budget);
+    for (entry, unattended) in entries.clone().zip(prepared.unattended(entries)) {
         let (bound, with_retries) =
             (bounds.of(entry.function).within(cap), retried.of(entry.function).within(cap));
         excesses.extend(args.excess(&entry.name, bound)?);

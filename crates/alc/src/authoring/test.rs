@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use alc_engine::Options;
-use alc_engine::{TestReport, run_test};
-use alc_ir::{Program, Test};
+use alc_engine::{Options, Suite, TestReport};
+use alc_ir::Test;
 
 use super::hostile::HostileFlags;
 use crate::compiler::load;
@@ -49,8 +48,8 @@ impl TestArgs {
     async fn run(
         &self,
         file: &Path,
-        program: &Program,
-        test: &Test,
+        suite: &Suite,
+        index: usize,
     ) -> Result<TestReport, alc_engine::Error> {
         let scratch =
             tempfile::tempdir().map_err(io_error("make a folder in", std::env::temp_dir()))?;
@@ -66,8 +65,12 @@ impl TestArgs {
             copied.map_err(io_error("copy", &path))?;
         }
         let options = Options::new().store("memory").session("test").workspace(scratch.path());
-        Ok(run_test(program, test, &file.parent().into_iter().fold(options, Options::program_dir))
-            .await)
+        Ok(suite.run(index, &file.parent().into_iter().fold(options, Options::program_dir)).await)
+    }
+
+    /// An imported file's tests run when that file is named.
+    fn wants(&self, test: &Test) -> bool {
+        test.at.0 == 0 && self.filter.as_ref().is_none_or(|text| test.name.contains(text))
     }
 }
 
@@ -79,12 +82,9 @@ pub(crate) async fn test(args: &TestArgs) -> Ended {
     for file in args.files() {
         let file = file?;
         let Ok(loaded) = load(&file, false).map_err(|exit| unloaded = Some(exit)) else { continue };
-        // An imported file's tests run when that file is named.
-        let own = loaded.program.tests.iter().filter(|test| test.at.0 == 0);
-        for test in
-            own.filter(|test| args.filter.as_ref().is_none_or(|text| test.name.contains(text)))
-        {
-            let report = args.run(&file, &loaded.program, test).await?;
+        let suite = Suite::new(loaded.program)?;
+        for (index, test) in suite.tests().iter().enumerate().filter(|it| args.wants(it.1)) {
+            let report = args.run(&file, &suite, index).await?;
             let title = format!("{}:{}: {}", file.display(), test.at.1, test.name);
             let Some(problem) = report.problem else {
                 passed += 1;

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use alc_ir::Status;
-use alc_ports::{Code, Failure};
+use alc_ports::{Code, Failure, FileId};
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -100,16 +100,9 @@ fn hash(path: &Path) -> io::Result<String> {
     Ok(digest.hex())
 }
 
-#[cfg(unix)]
 fn is_at(file: &File, path: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    let identity = |found: std::fs::Metadata| (found.dev(), found.ino());
-    file.metadata().map(identity).ok() == path.metadata().map(identity).ok()
-}
-
-#[cfg(not(unix))]
-fn is_at(_: &File, _: &Path) -> bool {
-    false
+    let own = file.metadata().ok().and_then(|found| FileId::of(&found));
+    own.is_some() && own == FileId::at(path)
 }
 
 /// A thread cannot be cancelled, so SQLite asks this whether to go on.
