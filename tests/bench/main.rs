@@ -9,6 +9,7 @@ mod growth;
 mod hosts;
 mod instructions;
 mod journal;
+mod layout;
 mod million;
 mod openapi;
 mod peers;
@@ -84,6 +85,7 @@ fn main() -> ExitCode {
     ]
     .concat();
     all.extend(std::env::var_os(peers::PYTHON).map(|_| peers::BENCH));
+    all.extend(std::env::var_os(layout::BINARY).map(|_| layout::BENCH));
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
     if let Some(unknown) = wanted.iter().find(|name| all.iter().all(|bench| bench.0 != *name)) {
         let names: Vec<&str> = all.iter().map(|bench| bench.0).collect();

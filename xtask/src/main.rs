@@ -9,6 +9,7 @@ mod hosts;
 mod injection;
 mod install_check;
 mod interop;
+mod layout;
 mod lint;
 mod local_model;
 mod mcp_servers;
@@ -44,6 +45,7 @@ const USAGE: &str = "usage: cargo xtask CHORE
   portable [--beside COMMAND…]
                   type-check the workspace for macOS and Windows, alone or while a command runs
   models          renew stdlib/models.tsv from the newest lists of prices
+  layout          renew crates/alc/layout.ld, the order of a release build's functions on Linux
   fuzz SECONDS    look for a text on which the reader of model-written values fails
   with COMMAND…   run a command beside the tests' models, whose URLs are in ALC_TEST_…_URL
   bench [NAME…]   measure speed and memory in a release build
@@ -60,6 +62,7 @@ fn main() -> Result<()> {
             cargo("test --workspace --features alc/temporal --no-fail-fast --").args(filters),
         ),
         ("models", []) => models::renew(),
+        ("layout", []) => layout::renew(),
         ("fuzz", [seconds]) => fuzz::reader(seconds),
         ("with", [program, args @ ..]) => with_services(Command::new(program).args(args)),
         ("install-check", []) => install_check::check(),

@@ -151,7 +151,8 @@ impl Settings {
         externals: &Externals,
     ) -> HostTools {
         let env = options.environment();
-        let redactor = redactor(program, options);
+        let (variables, secrets) = (secret_variables(program), SecretDeps::of(program, options));
+        let redactor = masking(&variables, &secrets, options);
         let mut protected = self.protected.clone();
         let sources = self.sources(options);
         protected.extend(sources.private_folders(program));
@@ -169,12 +170,11 @@ impl Settings {
             databases: databases.filter(|path| !path.is_dir()).collect(),
             state_dir: self.state_dir.clone(),
             bindings,
-            hidden_variables: secret_variables(program).into_iter().collect(),
+            hidden_variables: variables.into_iter().map(str::to_owned).collect(),
             redactor: redactor.clone(),
             env,
         };
         let toolbox = Backends::new(config, &options.servers);
-        let secrets = SecretDeps::of(program, options);
         HostTools { toolbox, sources, externals: externals.clone(), bound, redactor, secrets }
     }
 }
@@ -190,7 +190,7 @@ fn state_dir(store: &str) -> Option<PathBuf> {
     }
 }
 
-fn secret_variables(program: &Program) -> BTreeSet<String> {
+fn secret_variables(program: &Program) -> BTreeSet<&str> {
     let keys = alc_stdlib::catalog::PROVIDERS.iter().filter_map(|provider| provider.key_variable);
     let of_servers =
         program.agents.iter().flat_map(|agent| &agent.servers).flat_map(alc_ir::Server::secrets);
@@ -201,16 +201,21 @@ fn secret_variables(program: &Program) -> BTreeSet<String> {
         .chain(["TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA"])
         .chain(["OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"])
         .chain(of_servers)
-        .chain(program.tools.iter().flat_map(alc_ir::Tool::secrets))
-        .map(str::to_owned);
+        .chain(program.tools.iter().flat_map(alc_ir::Tool::secrets));
     let endpoints = program.models.iter().flat_map(|config| &config.endpoints);
-    named.chain(endpoints.flat_map(alc_providers::secret_variables)).collect()
+    // Most come many times, and collecting would sort them all first.
+    let mut variables = BTreeSet::new();
+    variables.extend(named.chain(endpoints.flat_map(alc_providers::secret_variables)));
+    variables
 }
 
 pub(crate) fn redactor(program: &Program, options: &Options) -> Redactor {
-    let (env, deps) = (options.environment(), SecretDeps::of(program, options));
-    let variables = secret_variables(program).into_iter();
-    let variables = variables.filter_map(|name| Some((name.clone(), env(&name)?)));
+    masking(&secret_variables(program), &SecretDeps::of(program, options), options)
+}
+
+fn masking(variables: &BTreeSet<&str>, deps: &SecretDeps, options: &Options) -> Redactor {
+    let env = options.environment();
+    let variables = variables.iter().filter_map(|name| Some(((*name).to_owned(), env(name)?)));
     Redactor::new(variables.chain(deps.labelled()))
 }
 

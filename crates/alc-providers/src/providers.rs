@@ -7,7 +7,7 @@ use alc_ir::{Endpoint, ToolProtocol};
 use alc_net::{Bytes, Url};
 use alc_ports::{Code, Failure};
 use alc_ports::{Model, ModelError, ModelRequest, Remedy, Reply, Spawner, WireRequest};
-use alc_stdlib::catalog::{Protocol, protocol};
+use alc_stdlib::catalog::{Protocol, protocol, provider};
 use async_trait::async_trait;
 
 use crate::body::unwritable;
@@ -61,7 +61,7 @@ impl Providers {
 
     /// Whether calling `endpoint` needs a spawner.
     pub fn starts_a_program(endpoint: &Endpoint) -> bool {
-        protocol(endpoint) == Some(Protocol::ClaudeCode)
+        provider(&endpoint.provider).is_some_and(|it| it.protocol == Protocol::ClaudeCode)
     }
 
     /// Finds, without a request, whatever would keep `endpoint` from being called.
@@ -79,7 +79,8 @@ impl Providers {
     ) -> Result<WireRequest, Failure> {
         let prompt = in_text(request);
         let request = prompt.as_ref().map_or(*request, |prompt| prompt.in_place_of(request));
-        let (env, secrets) = (self.env.clone(), secret_variables(request.endpoint));
+        let env = self.env.clone();
+        let secrets = Vec::from_iter(secret_variables(request.endpoint).map(str::to_owned));
         let masked = move |name: &str| match secrets.iter().any(|secret| secret == name) {
             true => Some(format!("[secret.{name}]")),
             false => env(name),

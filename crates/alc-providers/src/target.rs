@@ -27,16 +27,11 @@ pub(crate) struct Target {
     redactor: Redactor,
 }
 
-/// The environment variables whose values a call of `endpoint` can send.
-pub fn secret_variables(endpoint: &Endpoint) -> Vec<String> {
+/// The environment variables whose values a call of `endpoint` can send. One may come twice.
+pub fn secret_variables(endpoint: &Endpoint) -> impl Iterator<Item = &str> {
     let in_headers = endpoint.headers.iter().flat_map(|(_, value)| value.secrets());
-    let token =
-        (catalog::protocol(endpoint) == Some(Protocol::ClaudeCode)).then_some(TOKEN_VARIABLE);
-    let keys = key_variable(endpoint).into_iter().chain(token);
-    let mut names: Vec<String> = keys.chain(in_headers).map(str::to_owned).collect();
-    names.sort();
-    names.dedup();
-    names
+    let token = crate::Providers::starts_a_program(endpoint).then_some(TOKEN_VARIABLE);
+    key_variable(endpoint).into_iter().chain(token).chain(in_headers)
 }
 
 /// The provider's own base, with the variable that it names filled in.

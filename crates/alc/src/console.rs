@@ -82,10 +82,15 @@ pub(crate) fn inert(text: &str) -> String {
         (c.is_control() && !matches!(c, '\n' | '\t'))
             || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    text.replace("\r\n", "\n")
-        .chars()
-        .map(|c| if steers(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() })
-        .collect()
+    let (mut shown, mut copied) = (String::with_capacity(text.len()), 0);
+    for (at, found) in text.match_indices(steers) {
+        shown += &text[copied..at];
+        copied = at + found.len();
+        if !text[at..].starts_with("\r\n") {
+            shown.extend(found.chars().map(|c| format!("\\u{:04x}", c as u32)));
+        }
+    }
+    shown + &text[copied..]
 }
 
 /// A line on stderr.

@@ -76,12 +76,14 @@ fn row(label: &str) -> Option<&'static str> {
     while !rows.is_empty() {
         let half = &rows[..rows.floor_char_boundary(rows.len() / 2)];
         let (before, rest) = rows.split_at(half.rfind('\n').map_or(0, |end| end + 1));
-        let (row, after) = rest.split_once('\n').unwrap_or((rest, ""));
-        let (name, cells) = row.trim_end().split_once('\t').unwrap_or((row.trim_end(), ""));
-        match name.cmp(label) {
-            Ordering::Less => rows = after,
+        let name = rest.bytes().take_while(|byte| !b"\t\r\n".contains(byte));
+        match name.cmp(label.bytes()) {
+            Ordering::Less => rows = rest.split_once('\n')?.1,
             Ordering::Greater => rows = before,
-            Ordering::Equal => return Some(cells),
+            Ordering::Equal => {
+                let row = rest.lines().next()?;
+                return Some(row.get(label.len() + 1..).unwrap_or_default().trim_end());
+            }
         }
     }
     None

@@ -1,7 +1,7 @@
 //! One agent in alc, Rig, LangGraph, Pydantic AI and the OpenAI Agents SDK, against one model server.
 
 mod contender;
-mod model;
+pub(crate) mod model;
 
 use crate::Report;
 use contender::{Contender, Measured, Program, Programs};

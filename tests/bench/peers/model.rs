@@ -16,7 +16,7 @@ pub(super) const ANSWER: &str = "done";
 const NOTE_ENDS: &str = "End of note";
 
 /// The name and the text, of about 500 bytes, of the note that is read in `turn`.
-pub(super) fn note(turn: usize) -> (String, String) {
+pub(crate) fn note(turn: usize) -> (String, String) {
     let line = format!("Order {turn:03} left the depot on time, and the customer has been told. ");
     (format!("note-{turn}.txt"), format!("{}{NOTE_ENDS} {turn:03}", line.repeat(7)))
 }
@@ -36,15 +36,15 @@ struct Script {
     log: Mutex<Log>,
 }
 
-pub(super) struct Model {
-    pub(super) url: String,
+pub(crate) struct Model {
+    pub(crate) url: String,
     script: Arc<Script>,
     runtime: Runtime,
 }
 
 impl Model {
     /// For `runs` runs, each of which calls the tool in `turns` turns and answers in the next.
-    pub(super) fn start(runs: usize, turns: usize) -> Model {
+    pub(crate) fn start(runs: usize, turns: usize) -> Model {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(async {
             let socket = TcpSocket::new_v4().unwrap();

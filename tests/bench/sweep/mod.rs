@@ -17,7 +17,7 @@ pub(crate) const BENCHES: &[Bench] = &[
     ("sweep-upkeep", upkeep::sweep),
 ];
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 
 /// A debug build checks the bench itself, at a small size.
 fn sizes(small: usize) -> [usize; 2] {
@@ -36,21 +36,17 @@ fn command(project: &Project, line: &str) -> f64 {
     seconds(|| project.alc(&Vec::from_iter(line.split(' '))).exits(0))
 }
 
-/// `time` gives the seconds for the small input and for the large. They take turns, and the best
-/// time of each counts, so that the machine's load hardly moves the ratio.
+/// `time` gives the seconds for the small input and for the large. A round times one just after the
+/// other, so that the machine's load falls on both, and the round with the median ratio counts.
 fn compare<T>(
     report: &mut Report,
     what: &str,
     inputs: &mut [T; 2],
     mut time: impl FnMut(&mut T) -> f64,
 ) {
-    let mut best = [f64::INFINITY; 2];
-    for _ in 0..ROUNDS {
-        for (input, best) in inputs.iter_mut().zip(&mut best) {
-            *best = best.min(time(input));
-        }
-    }
-    let [small, large] = best.map(|seconds| seconds * 1e3);
+    let mut rounds = [(); ROUNDS].map(|()| inputs.each_mut().map(&mut time));
+    rounds.sort_by(|a, b| f64::total_cmp(&(a[1] / a[0]), &(b[1] / b[0])));
+    let [small, large] = rounds[ROUNDS / 2].map(|seconds| seconds * 1e3);
     let measured = format_args!("{small:.1} ms, {large:.1} ms, {:.1}×", large / small);
     report.target(what, measured, "15×", large <= 15.0 * small);
 }

@@ -32,13 +32,14 @@ impl Bounds<'_> {
             stack.pop().filter(|_| rows.len() < limit)
         {
             let expr = &program[id].expr;
-            if self.expr(id, scope).bound * times == Bound::NOTHING {
+            let whole = self.of_node(id, scope);
+            if whole * times == Bound::NOTHING {
                 continue;
             }
             let own = match expr {
-                Expr::Agent { agent, .. } => self.agent(*agent, scope),
-                Expr::Tool { tool, .. } => self.tool(*tool, scope),
-                _ => self.expr(id, scope),
+                Expr::Agent { agent, .. } => self.agent(*agent, scope).bound,
+                Expr::Tool { tool, .. } => self.tool(*tool, scope).bound,
+                _ => whole,
             };
             // The tests of a `cond` are nested, and are one choice.
             let label = self.label(expr, scope).filter(|_| !later_tests.remove(&id));
@@ -52,7 +53,7 @@ impl Bounds<'_> {
                 depth,
                 label,
                 at: program[id].at,
-                bound: own.bound * times,
+                bound: own * times,
             }));
             let is_call = matches!(expr, Expr::Agent { .. } | Expr::Tool { .. });
             let inner = match expr {
@@ -87,6 +88,15 @@ impl Bounds<'_> {
             stack.extend(ordered.into_iter().rev());
         }
         rows
+    }
+
+    fn of_node(&mut self, id: ExprId, scope: ModelScope) -> Bound {
+        if let Some(bound) = self.known.nodes.get(&(id, scope)) {
+            return *bound;
+        }
+        let bound = self.expr(id, scope).bound;
+        self.known.nodes.insert((id, scope), bound);
+        bound
     }
 
     fn runs(&mut self, expr: &Expr, child: ExprId, scope: ModelScope) -> u64 {

@@ -28,7 +28,14 @@ pub struct Bounds<'a> {
     budgets: bool,
     /// If side effects are counted, the names of the tools that some gate always asks about.
     always_asked: Option<BTreeSet<String>>,
-    known: HashMap<(FnId, ModelScope), Cost>,
+    known: Known,
+}
+
+#[derive(Default)]
+struct Known {
+    functions: HashMap<(FnId, ModelScope), Cost>,
+    /// Those that a breakdown has asked about.
+    nodes: HashMap<(ExprId, ModelScope), Bound>,
 }
 
 /// How many turns of each kind an agent can take.
@@ -40,7 +47,7 @@ struct Turns {
 
 impl<'a> Bounds<'a> {
     pub fn new(program: &'a Program) -> Bounds<'a> {
-        Bounds { program, attempts: 1, budgets: true, always_asked: None, known: HashMap::new() }
+        Bounds { program, attempts: 1, budgets: true, always_asked: None, known: Known::default() }
     }
 
     /// For [`Bounds::unattended`], under a policy with these approvals.
@@ -48,17 +55,17 @@ impl<'a> Bounds<'a> {
         let own = self.program.harnesses.iter().flat_map(|harness| &harness.constrain.approvals);
         let own = own.filter(|approval| approval.when.is_none()).map(|approval| &approval.tool);
         let always_asked = Some(own.chain(approvals).cloned().collect());
-        Bounds { always_asked, known: HashMap::new(), ..self }
+        Bounds { always_asked, known: Known::default(), ..self }
     }
 
     /// With every network retry spent.
     pub fn with_retries(self) -> Bounds<'a> {
-        Bounds { attempts: u64::from(NETWORK_RETRIES) + 1, known: HashMap::new(), ..self }
+        Bounds { attempts: u64::from(NETWORK_RETRIES) + 1, known: Known::default(), ..self }
     }
 
     /// As if no harness had a `:budget`, for a run in which a person has raised one.
     pub fn without_budgets(self) -> Bounds<'a> {
-        Bounds { budgets: false, known: HashMap::new(), ..self }
+        Bounds { budgets: false, known: Known::default(), ..self }
     }
 
     pub fn of(&mut self, function: FnId) -> Bound {
@@ -71,11 +78,11 @@ impl<'a> Bounds<'a> {
     }
 
     fn function(&mut self, id: FnId, scope: ModelScope) -> Cost {
-        if let Some(cost) = self.known.get(&(id, scope)) {
+        if let Some(cost) = self.known.functions.get(&(id, scope)) {
             return cost.clone();
         }
         let cost = self.expr(self.program[id].body, scope);
-        self.known.insert((id, scope), cost.clone());
+        self.known.functions.insert((id, scope), cost.clone());
         cost
     }
 

@@ -84,9 +84,10 @@ pub(super) fn entries(
     keys: &Names,
     now: u64,
 ) -> Result<Vec<MemoryEntry>, Fault> {
+    // SQLite compiles a statement again each time that a bare `LIMIT ?` is bound.
     let mut entries = tables.prepare_cached(&format!(
         "SELECT value, key, expires_at FROM memory
-         WHERE {WITHIN} AND coalesce(expires_at > ?, 1) ORDER BY key LIMIT ?"
+         WHERE {WITHIN} AND coalesce(expires_at > ?, 1) ORDER BY key LIMIT ? + 0"
     ))?;
     let entry = |row: &Row| {
         let expires_at = row.get::<_, Option<i64>>(2)?.map(|time| time as u64);
