@@ -22,12 +22,7 @@ pub(crate) fn make_ready(calls: &mut [ToolCall], request: &ModelRequest<'_>) {
     for call in calls.iter_mut().filter(|call| call.arguments.trim().is_empty()) {
         call.arguments = "{}".to_owned();
     }
-    let earlier = Vec::from_iter(earlier.map(|call| call.id.as_str()));
-    // The usual reply, which needs no set of all the ids.
-    if matches!(calls, [only] if !only.id.is_empty() && !earlier.contains(&&*only.id)) {
-        return;
-    }
-    let mut taken: HashSet<&str> = earlier.into_iter().collect();
+    let mut taken: HashSet<&str> = earlier.map(|call| call.id.as_str()).collect();
     // Counting on from the highest number keeps ids fresh after compression drops the oldest.
     let numbers = taken.iter().filter_map(|id| id.strip_prefix(ID_PREFIX)?.parse::<u32>().ok());
     let mut number = u64::from(numbers.max().unwrap_or(0));

@@ -27,6 +27,8 @@ struct Cli {
     compile: compiler::Args,
 }
 
+// Only the chosen command's flags are built. A doc comment on a struct of flags would then replace
+// the command's description, so those have plain comments.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {

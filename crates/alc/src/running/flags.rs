@@ -51,7 +51,7 @@ impl StoreFlag {
     }
 }
 
-/// What changes a program before its bound is computed.
+// What changes a program before its bound is computed.
 #[derive(clap::Args, Debug)]
 pub(crate) struct TuningFlags {
     /// Replace every agent's model; `mock` plays a script, or echoes
@@ -79,7 +79,7 @@ impl TuningFlags {
     }
 }
 
-/// Where a run's tools work. A run remembers these; giving them again moves it.
+// Where a run's tools work. A run remembers these; giving them again moves it.
 #[derive(clap::Args, Debug)]
 struct PlaceFlags {
     /// The folder that tools work in [default: the current one]
@@ -155,7 +155,7 @@ pub(crate) struct OutputFlags {
     pub(crate) quiet: bool,
 }
 
-/// A run to take further.
+// A run to take further.
 #[derive(clap::Args, Debug)]
 pub(crate) struct Continue {
     /// The run

@@ -16,7 +16,7 @@ use crate::console::{
     Ended, Exit, count, dollars, inert, interruptible, note, print, print_json, usage,
 };
 
-/// For many runs.
+// For many runs.
 #[derive(clap::Args, Debug)]
 struct SweepFlags {
     /// Only the runs that failed or paused within this time, such as 2h

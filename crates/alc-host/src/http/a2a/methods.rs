@@ -49,7 +49,10 @@ struct Naming {
 }
 
 fn read<T: DeserializeOwned>(params: Value) -> Result<T, Fault> {
-    params.parse().map_err(|error| Fault::invalid(format!("`params`: {error}")))
+    let json = params.to_json();
+    // First, so that a large input is never in memory twice.
+    drop(params);
+    alc_ir::from_stored_json(&json).map_err(|error| Fault::invalid(format!("`params`: {error}")))
 }
 
 impl Caller<'_> {
