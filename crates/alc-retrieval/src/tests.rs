@@ -1,4 +1,4 @@
-//! The quick rankings, against those that read everything, and searches that share an index.
+//! The quick rankings, against those that read everything, and the locks on an index.
 
 use rusqlite::{Connection, params};
 
@@ -76,4 +76,17 @@ fn a_search_keeps_its_lock_when_another_begins() {
     };
     assert!(first.lock().unwrap().read(beside_another).unwrap());
     assert!(!is_locked());
+}
+
+#[tokio::test]
+#[cfg(unix)]
+async fn an_index_among_its_documents_is_not_read_as_one() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("tea.md"), "Steep it.").unwrap();
+    let path = folder.path().join("index.db");
+    for added in [1, 0] {
+        let env = std::sync::Arc::new(|_: &str| None);
+        let indexed = crate::index(folder.path(), &path, None, env, &|_, _| {}).await.unwrap();
+        assert_eq!((indexed.added, indexed.skipped), (added, vec![]));
+    }
 }

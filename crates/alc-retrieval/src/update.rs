@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use alc_ir::sha256_hex;
-use alc_ports::{Code, Failure};
+use alc_ports::{Code, Failure, FileId};
 use rusqlite::{Connection, params};
 
 use crate::database::Database;
@@ -36,7 +36,11 @@ pub async fn index(
     env: Env,
     progress: &dyn Fn(u64, u64),
 ) -> Result<Indexed, Failure> {
-    let files = walk(folder)?;
+    let mut files = walk(folder)?;
+    // Reading the index's own file would drop the lock on it.
+    if let Some(own) = FileId::at(path) {
+        files.retain(|file| FileId::at(file) != Some(own));
+    }
     let database = Database::create(path)?;
     let before = database.embedder()?;
     let embedder = embedder.or(before.clone());
