@@ -37,10 +37,14 @@ fn edits(report: &mut Report, lines: usize, count: usize, longest: Duration) {
         .figure(&format!("median of {count} edits to {lines} lines"), format_args!("{median:.1?}"));
     let target = format!("within {longest:?}");
     report.target("95th percentile", format_args!("{slow:.1?}"), &target, slow <= longest);
-    let began = Instant::now();
-    let document = json!({"textDocument": {"uri": editor.uri("a.al")}});
-    editor.ask("textDocument/documentSymbol", document);
-    report.figure("checking the whole, and its outline", format_args!("{:.1?}", began.elapsed()));
+    let position = json!({"line": before.lines().count() - 1, "character": 8});
+    let place = json!({"textDocument": {"uri": editor.uri("a.al")}, "position": position});
+    // Only the last waits for a check of the whole.
+    for request in ["completion", "documentSymbol", "hover"] {
+        let began = Instant::now();
+        editor.ask(&format!("textDocument/{request}"), place.clone());
+        report.figure(&format!("then {request}"), format_args!("{:.1?}", began.elapsed()));
+    }
     let peak = crate::serving::megabytes(&editor.server, "VmHWM");
     report.figure("peak memory", format_args!("{peak:.0} MB"));
 }

@@ -1,6 +1,6 @@
 //! An edit to a long file is answered from the definitions that it touches, and later from the whole.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::client::Editor;
 use crate::support::repository;
@@ -73,4 +73,21 @@ fn a_long_file_survives_being_cut_anywhere() {
         let found = lines(editor.type_in("a.al", &edited));
         assert!(found.iter().all(|line| *line <= 202), "{found:?}");
     }
+}
+
+#[test]
+fn completion_and_the_outline_follow_an_edit_to_a_long_file() {
+    let mut editor = Editor::start();
+    let program = |first: &str| format!("{first}\n{}", filler());
+    editor.type_in("a.al", &program("(define-workflow old () 1)"));
+    let edited = program("(define-workflow new ((amount int)) am)");
+    assert_eq!(lines(editor.type_in("a.al", &edited)), [0]);
+    let params = json!({
+        "textDocument": {"uri": editor.uri("a.al")}, "position": {"line": 0, "character": 38},
+    });
+    let outline = editor.ask("textDocument/documentSymbol", params.clone());
+    assert_eq!(outline["result"][0]["name"], "new");
+    let items = editor.ask("textDocument/completion", params)["result"].take();
+    let offers = |name: &str| items.as_array().unwrap().iter().any(|it| it["label"] == name);
+    assert_eq!(["amount", "filler-7"].map(offers), [true; 2]);
 }

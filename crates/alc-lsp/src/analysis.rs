@@ -65,7 +65,10 @@ impl Analysis {
     }
 
     pub(crate) fn of_text(uri: &Uri, path: &str, text: &str, texts: &Texts) -> Analysis {
-        let document = Document::check(path, text.as_bytes(), texts);
+        Analysis::of_document(uri, Document::check(path, text.as_bytes(), texts))
+    }
+
+    pub(crate) fn of_document(uri: &Uri, document: Document) -> Analysis {
         let files = document.sources.files().map(|_| Derived::default()).collect();
         Analysis { uri: uri.to_owned(), document, files, outline: OnceCell::new() }
     }

@@ -36,7 +36,12 @@ pub(crate) fn keys_at(text: &str, offset: usize) -> Option<(Vec<Word>, bool)> {
     Some((keys, !text[offset..].starts_with([':', '#'])))
 }
 
-pub(crate) fn complete(analysis: &Analysis, offset: usize) -> Option<CompletionResponse> {
+/// The names of definitions come from `checked`, which may be of an earlier text.
+pub(crate) fn complete(
+    analysis: &Analysis,
+    offset: usize,
+    checked: &Analysis,
+) -> Option<CompletionResponse> {
     let word = Span { end: offset as u32, ..analysis.word_at(offset) };
     let (keys, may_be_name) = keys_at(analysis.text(), word.start as usize)?;
     let mut items = BTreeMap::new();
@@ -54,8 +59,8 @@ pub(crate) fn complete(analysis: &Analysis, offset: usize) -> Option<CompletionR
                 items.entry(own.to_owned()).or_insert((FUNCTION, String::new()));
             }
         }
-        for one in analysis.users_definitions() {
-            items.insert(analysis.in_full(one), (FUNCTION, format!("`{}`", one.head)));
+        for one in checked.users_definitions() {
+            items.insert(checked.in_full(one), (FUNCTION, format!("`{}`", one.head)));
         }
     }
     items.extend(keys.into_iter().map(|word| (word.text, (PROPERTY, word.doc))));

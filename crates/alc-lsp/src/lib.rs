@@ -23,7 +23,7 @@ use lsp_types::request::{
 };
 use lsp_types::{
     CompletionOptions, OneOf, ServerCapabilities, TextDocumentPositionParams, TextDocumentSyncKind,
-    TextDocumentSyncOptions,
+    TextDocumentSyncOptions, Uri,
 };
 use serde_json::json;
 use workspace::Workspace;
@@ -43,7 +43,7 @@ pub fn serve() -> Ended {
         match message {
             Message::Request(request) if connection.handle_shutdown(&request)? => break,
             Message::Request(request) => {
-                connection.sender.send(answer(request, workspace.analysed()).into())?
+                connection.sender.send(answer(request, &mut workspace).into())?
             }
             Message::Notification(notification) => take(notification, &mut workspace),
             Message::Response(_) => {}
@@ -142,14 +142,28 @@ fn respond<R: request::Request>(
     }
 }
 
-fn answer(request: Request, workspace: &Workspace) -> Response {
+/// The document that a request is about, if its text alone can answer. Editors send these at every
+/// keystroke.
+fn needs_no_check(Request { method, params, .. }: &Request) -> Option<Uri> {
+    let is_of_text = match &**method {
+        Completion::METHOD | DocumentSymbolRequest::METHOD | Formatting::METHOD => true,
+        CodeActionRequest::METHOD => params["context"]["diagnostics"] == json!([]),
+        _ => false,
+    };
+    params["textDocument"]["uri"].as_str().filter(|_| is_of_text)?.parse().ok()
+}
+
+fn answer(request: Request, workspace: &mut Workspace) -> Response {
+    let draft = needs_no_check(&request).and_then(|uri| workspace.draft(&uri));
+    let workspace = if draft.is_some() { workspace } else { workspace.analysed() };
+    let current = |uri: &Uri| draft.as_ref().or_else(|| workspace.get(uri));
     let cursor = |at: TextDocumentPositionParams| {
-        workspace.get(&at.text_document.uri).map(|one| (one, one.offset(at.position)))
+        current(&at.text_document.uri).map(|one| (one, one.offset(at.position)))
     };
     match &*request.method {
         Completion::METHOD => respond::<Completion>(request, |it| {
             Ok(cursor(it.text_document_position)
-                .and_then(|(one, at)| completion::complete(one, at)))
+                .and_then(|(one, at)| completion::complete(one, at, workspace.get(&one.uri)?)))
         }),
         HoverRequest::METHOD => respond::<HoverRequest>(request, |it| {
             Ok(cursor(it.text_document_position_params).and_then(|(one, at)| hover::hover(one, at)))
@@ -170,13 +184,13 @@ fn answer(request: Request, workspace: &Workspace) -> Response {
                 .transpose()
         }),
         DocumentSymbolRequest::METHOD => respond::<DocumentSymbolRequest>(request, |it| {
-            Ok(workspace.get(&it.text_document.uri).map(navigation::symbols))
+            Ok(current(&it.text_document.uri).map(navigation::symbols))
         }),
         CodeActionRequest::METHOD => respond::<CodeActionRequest>(request, |it| {
-            Ok(workspace.get(&it.text_document.uri).map(|one| diagnostics::fixes(one, it.range)))
+            Ok(current(&it.text_document.uri).map(|one| diagnostics::fixes(one, it.range)))
         }),
         Formatting::METHOD => respond::<Formatting>(request, |it| {
-            Ok(workspace.get(&it.text_document.uri).and_then(analysis::Analysis::formatted))
+            Ok(current(&it.text_document.uri).and_then(analysis::Analysis::formatted))
         }),
         _ => Response::new_err(request.id, ErrorCode::MethodNotFound as i32, request.method),
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
+use alc_check::editor::Document;
 use lsp_types::{Diagnostic, PublishDiagnosticsParams, Uri};
 use url::Url;
 
@@ -80,6 +81,13 @@ impl Workspace {
             self.analyse(uri);
         }
         self
+    }
+
+    /// A long document that has changed since its last check: its new text, unchecked.
+    pub(crate) fn draft(&self, uri: &Uri) -> Option<Analysis> {
+        self.get(uri).filter(|last| self.outdated.contains(uri) && excerpt::is_long(last))?;
+        let path = path_of(uri);
+        Some(Analysis::of_document(uri, Document::unchecked(&path, self.texts.0.get(&path)?)))
     }
 
     /// Does what an edit need not wait for.

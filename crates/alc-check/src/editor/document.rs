@@ -11,6 +11,7 @@ use crate::checked::Checked;
 use crate::expand::Prefixes;
 use crate::{Checking, Files};
 
+#[derive(Default)]
 pub struct Document {
     pub sources: Sources,
     diagnostics: Vec<Diagnostic>,
@@ -35,6 +36,13 @@ impl Document {
         crate::put_in_order(&mut diagnostics, &sources);
         let (end, checked, finished) = (expanded.end(), Cell::new(checked), OnceCell::new());
         Document { sources, diagnostics, prefixes: expanded.prefixes, end, checked, finished }
+    }
+
+    /// Only the text, as a check would read it.
+    pub fn unchecked(main: &str, text: &str) -> Document {
+        let mut document = Document::default();
+        document.sources.add(main, text);
+        document
     }
 
     fn finished(&self) -> &Finished {
