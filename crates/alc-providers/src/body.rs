@@ -7,6 +7,7 @@ use alc_ports::{Code, Failure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
+use smallvec::SmallVec;
 
 use crate::json::Json;
 use crate::long_text;
@@ -111,10 +112,13 @@ pub(crate) struct Marked<P> {
     pub(crate) prompt_cache_breakpoint: Option<Breakpoint>,
 }
 
+/// A message mostly has one.
+pub(crate) type Parts<P> = SmallVec<[Marked<P>; 1]>;
+
 /// With `is_marked`, the last gets a breakpoint.
-pub(crate) fn marked<P>(parts: impl IntoIterator<Item = P>, is_marked: bool) -> Vec<Marked<P>> {
+pub(crate) fn marked<P>(parts: impl IntoIterator<Item = P>, is_marked: bool) -> Parts<P> {
     let unmarked = |part| Marked { part, prompt_cache_breakpoint: None };
-    let mut parts: Vec<_> = parts.into_iter().map(unmarked).collect();
+    let mut parts: Parts<P> = parts.into_iter().map(unmarked).collect();
     if let Some(last) = parts.last_mut().filter(|_| is_marked) {
         last.prompt_cache_breakpoint = Some(Breakpoint {});
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use alc_ports::{ModelRequest, ToolCall};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::transcript::{self, Said};
 
@@ -22,7 +22,12 @@ pub(crate) fn make_ready(calls: &mut [ToolCall], request: &ModelRequest<'_>) {
     for call in calls.iter_mut().filter(|call| call.arguments.trim().is_empty()) {
         call.arguments = "{}".to_owned();
     }
-    let mut taken: HashSet<&str> = earlier.map(|call| call.id.as_str()).collect();
+    let earlier = Vec::from_iter(earlier.map(|call| call.id.as_str()));
+    // The usual reply needs no set of all the ids, which takes a twentieth of a long run's time.
+    if matches!(calls, [only] if !only.id.is_empty() && !earlier.contains(&&*only.id)) {
+        return;
+    }
+    let mut taken: HashSet<&str> = earlier.into_iter().collect();
     // Counting on from the highest number keeps ids fresh after compression drops the oldest.
     let numbers = taken.iter().filter_map(|id| id.strip_prefix(ID_PREFIX)?.parse::<u32>().ok());
     let mut number = u64::from(numbers.max().unwrap_or(0));
@@ -84,6 +89,5 @@ pub(crate) fn argument_text(arguments: &Value) -> String {
 
 /// The arguments as they were written, or `{}` where an API would refuse them.
 pub(crate) fn sendable_arguments(call: &ToolCall) -> &str {
-    let is_object = serde_json::from_str::<Map<String, Value>>(&call.arguments).is_ok();
-    if is_object { &call.arguments } else { "{}" }
+    if crate::strict::is_object(&call.arguments) { &call.arguments } else { "{}" }
 }

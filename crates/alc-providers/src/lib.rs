@@ -23,6 +23,7 @@ mod quoting;
 mod responses;
 mod schema;
 mod slots;
+mod strict;
 mod target;
 mod text_protocol;
 mod thinking;

@@ -12,7 +12,7 @@ const HASH_DIGITS: usize = 8;
 /// `text` if it is allowed; otherwise what can be kept of it, and a hash of the whole.
 pub(crate) fn fit(text: &str, longest: usize) -> Cow<'_, str> {
     let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    if (1..=longest).contains(&text.len()) && text.chars().all(allowed) {
+    if (1..=longest).contains(&text.len()) && text.bytes().map(char::from).all(allowed) {
         return text.into();
     }
     let kept = text.chars().map(|c| if allowed(c) { c } else { '_' });

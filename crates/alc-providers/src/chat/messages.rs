@@ -8,7 +8,7 @@ use alc_ports::{Attachment, Reply, ToolResult};
 use serde::{Serialize, Serializer};
 
 use super::{Kept, Reasoning};
-use crate::body::{Marked, data_url, kept_for, marked};
+use crate::body::{Marked, Parts, data_url, kept_for, marked};
 use crate::long_text;
 use crate::names::fit;
 use crate::transcript::{self, Said, is_image};
@@ -44,7 +44,7 @@ pub(super) enum Turn<'a> {
     },
 }
 
-pub(super) struct Content<'a>(Vec<Marked<Part<'a>>>);
+pub(super) struct Content<'a>(Parts<Part<'a>>);
 
 /// Plain text goes as a string, which every server takes.
 impl Serialize for Content<'_> {
@@ -124,8 +124,8 @@ struct Messages<'a> {
 pub(super) fn messages<'a>(wire: &'a Wire<'a>) -> Vec<Turn<'a>> {
     let (request, marks) = (wire.request, wire.marks_breakpoints);
     let must_alternate = wire.dialect.alternates || wire.provider() == "mistral";
-    let mut messages =
-        Messages { wire, turns: Vec::new(), must_alternate, is_openais: is_openais(request) };
+    let turns = Vec::with_capacity(1 + transcript::all(request).size_hint().0);
+    let mut messages = Messages { wire, turns, must_alternate, is_openais: is_openais(request) };
     if !request.system.is_empty() {
         let content = text(request.system, marks && request.examples.is_empty());
         messages.turns.push(match wire.dialect.no_system {

@@ -127,7 +127,7 @@ fn content<'a>(text: &'a str, attachments: &'a [Attachment], is_marked: bool) ->
         image_url if is_image(attachment) => Part::Image { image_url, detail: "auto" },
         file_data => Part::File { filename: &attachment.name, file_data },
     });
-    Content::Parts(marked([Part::Text { text }].into_iter().chain(attached), is_marked))
+    Content::Parts(marked([Part::Text { text }].into_iter().chain(attached), is_marked).into_vec())
 }
 
 fn input<'a>(wire: &'a Wire<'a>) -> Vec<Item<'a>> {
