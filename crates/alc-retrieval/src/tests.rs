@@ -4,7 +4,6 @@ use rusqlite::{Connection, params};
 
 use crate::database::Database;
 use crate::meaning::Sketches;
-use crate::open::OpenIndex;
 use crate::search::best;
 use crate::words::WordScores;
 
@@ -64,6 +63,8 @@ fn sketches_choose_the_nearest_vectors() {
 #[cfg(target_os = "linux")]
 fn a_search_keeps_its_lock_when_another_begins() {
     use std::os::unix::fs::MetadataExt;
+
+    use crate::open::OpenIndex;
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("index.db");
     drop(Database::create(&path).unwrap());
