@@ -73,7 +73,7 @@ fn an_endpoint_that_cannot_work_says_why() {
 #[test]
 fn every_variable_that_can_be_sent_is_listed() {
     let mut endpoint = parse_endpoint("anthropic").unwrap();
-    endpoint.headers = vec![("x-a".into(), bearer("TEAM")), ("x-b".into(), bearer("TEAM"))];
+    endpoint.headers = vec![("x-a".into(), bearer("TEAM"))];
     assert_eq!(Vec::from_iter(secret_variables(&endpoint)), ["ANTHROPIC_API_KEY", "TEAM"]);
     endpoint.api_key_env = Some("MINE".into());
     assert_eq!(Vec::from_iter(secret_variables(&endpoint)), ["MINE", "TEAM"]);

@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rusqlite::Connection;
-use same_file::Handle;
 
 use super::setup::private_folder;
 
@@ -19,13 +18,25 @@ const HOLDER: &str = "holder-";
 /// An empty file that this process has made and locked.
 struct Locked {
     path: PathBuf,
-    file: Handle,
+    file: File,
 }
 
-fn is_at(file: &Handle, path: &Path) -> io::Result<bool> {
-    match Handle::from_path(path) {
+#[cfg(unix)]
+fn is_same(file: &File, path: &Path) -> io::Result<bool> {
+    use alc_ports::FileId;
+    Ok(FileId::of(&path.metadata()?) == FileId::of(&file.metadata()?))
+}
+
+#[cfg(windows)]
+fn is_same(file: &File, path: &Path) -> io::Result<bool> {
+    use same_file::Handle;
+    Ok(Handle::from_path(path)? == Handle::from_file(file.try_clone()?)?)
+}
+
+fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+    match is_same(file, path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        named => Ok(named? == *file),
+        compared => compared,
     }
 }
 
@@ -39,12 +50,12 @@ fn is_granted(attempt: Result<(), TryLockError>) -> io::Result<bool> {
 
 /// Removes a name that a dead process has left. False if its holder lives.
 fn clear(path: &Path) -> io::Result<bool> {
-    let file = match Handle::from_path(path) {
+    let file = match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(true),
         file => file?,
     };
     // Shared, since the dead holder's other runs have the same file.
-    if !is_granted(file.as_file().try_lock_shared())? {
+    if !is_granted(file.try_lock_shared())? {
         return Ok(false);
     }
     // Of two that find it dead, the slower must not remove the name that the faster has taken.
@@ -66,8 +77,8 @@ impl Locked {
                 }
                 created => {
                     // Until it is locked, another may take it for dead.
-                    let file = Handle::from_file(created?)?;
-                    if is_granted(file.as_file().try_lock())? && is_at(&file, path)? {
+                    let file = created?;
+                    if is_granted(file.try_lock())? && is_at(&file, path)? {
                         return Ok(Some(Locked { path: path.to_owned(), file }));
                     }
                 }
@@ -81,7 +92,7 @@ impl Drop for Locked {
         // A file that stays behind is harmless: the lock counts, not the name.
         let _ = fs::remove_file(&self.path);
         // Closing is not enough while a child that is just starting has a copy of the descriptor.
-        let _ = self.file.as_file().unlock();
+        let _ = self.file.unlock();
     }
 }
 
