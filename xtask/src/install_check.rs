@@ -80,6 +80,8 @@ pub(crate) fn hosts() -> Result<()> {
 impl Check {
     fn through_git(&self, folder: &Path) -> Result<()> {
         let (url, commit) = &git_source()?;
+        // Cargo takes a git checkout's files for unchanged, and would reuse another commit's build.
+        run(&mut cargo("clean --workspace"))?;
         run(self.install(folder).args(["--git", url, "--rev", commit, "alc"]))?;
         let source = format!("{{ git = {url:?}, rev = {commit:?} }}");
         self.write_project(folder, &source, "[workspace]")?;
