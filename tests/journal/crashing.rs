@@ -9,7 +9,7 @@ use alc_engine::{
 use alc_ir::{Program, ToolBody};
 use alc_ports::Store;
 
-use super::faulty_store::{FAULTS, FaultyStore};
+use super::faulty_store::{FAULTS, Fault, FaultyStore};
 use super::world::{Ending, World};
 use crate::support::{Project, compile};
 
@@ -38,13 +38,24 @@ impl Subject {
         let expected = self.finish(&sound, "no fault").await;
         for boundary in 0..sound.writes() {
             for fault in FAULTS {
-                let store = FaultyStore::once(fault, boundary);
-                let case = format!("{fault:?} at write {boundary} of\n{}", self.source);
-                assert_eq!(self.finish(&store, &case).await, expected, "{case}");
-                assert_eq!(store.faults(), 1, "{case}");
+                self.survives(fault, boundary, &expected).await;
             }
         }
         expected
+    }
+
+    /// A timeout may fall before its body's first write. Such a run is a write shorter and never
+    /// meets the last fault, so another is made.
+    async fn survives(&self, fault: Fault, boundary: usize, expected: &Ending) {
+        let case = format!("{fault:?} at write {boundary} of\n{}", self.source);
+        for _ in 0..50 {
+            let store = FaultyStore::once(fault, boundary);
+            assert_eq!(self.finish(&store, &case).await, *expected, "{case}");
+            if store.faults() == 1 {
+                return;
+            }
+        }
+        panic!("no run met its fault: {case}");
     }
 
     /// Gives the number of faults.
