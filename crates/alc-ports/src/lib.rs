@@ -10,6 +10,7 @@ mod model;
 mod policy;
 mod redact;
 mod spawner;
+mod sqlite_files;
 mod store;
 mod tools;
 
@@ -27,6 +28,7 @@ pub use model::{
 pub use policy::Policy;
 pub use redact::Redactor;
 pub use spawner::*;
+pub use sqlite_files::{database_beside, sqlite_files};
 pub use store::{
     Digest, Durability, Lease, Memory, MemoryEntry, MemoryLimits, NewRun, Replacement, RunSummary,
     SharedText, Span, Standing, Status, Store, StoredRecord, StoredRun,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use alc_ports::{Code, Failure};
+use alc_ports::{Code, Failure, sqlite_files};
 
 pub(crate) enum Location {
     Memory,
@@ -74,8 +74,8 @@ impl Local {
 
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
         let (mut paths, real) = (vec![self.database.clone()], self.real());
-        let suffixes = ["", "-wal", "-shm", "-journal", "-reserve", LOCKS];
-        paths.extend(suffixes.map(|suffix| with_suffix(real.clone(), suffix)));
+        paths.extend(sqlite_files(&real));
+        paths.extend(["-reserve", LOCKS].map(|suffix| with_suffix(real.clone(), suffix)));
         paths.dedup();
         paths
     }

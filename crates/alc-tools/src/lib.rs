@@ -32,7 +32,7 @@ mod toolbox;
 pub use alc_shell::check_forbidden_command;
 pub use config::{Config, Env, logins_folder};
 #[cfg(feature = "files")]
-pub use files::{env_files, protected};
+pub use files::{env_files, of_the_run, protected};
 pub use http::template;
 pub use media::media_type;
 #[cfg(feature = "commands")]

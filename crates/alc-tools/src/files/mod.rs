@@ -26,7 +26,7 @@ pub(crate) use jail::Jail;
 use jail::{MAX_FILE_BYTES, io_failure};
 use protect::Access;
 pub(crate) use protect::OffLimits;
-pub use protect::protected;
+pub use protect::{of_the_run, protected};
 use read::Excerpt;
 pub(crate) use snapshot::restore;
 #[cfg(feature = "commands")]

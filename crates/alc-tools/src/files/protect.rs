@@ -7,13 +7,10 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use alc_ports::FileId;
+use alc_ports::{FileId, database_beside, sqlite_files};
 
 use super::jail::follow_links;
 use crate::Config;
-
-/// What SQLite adds to a database's name, for the files that hold the rest of it.
-const COMPANIONS: [&str; 4] = ["", "-wal", "-shm", "-journal"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
@@ -34,15 +31,14 @@ impl Listed {
         Some(Listed { given: given.clone(), real, is_hidden })
     }
 
-    fn names(&self, path: &Path) -> bool {
-        let [path_text, own] = [path, &self.real].map(|it| it.as_os_str().as_encoded_bytes());
-        let is_companion = |rest: &[u8]| COMPANIONS.iter().any(|it| it.as_bytes() == rest);
-        path.starts_with(&self.real) || path_text.strip_prefix(own).is_some_and(is_companion)
+    /// Whether `file` is inside it, or is one of SQLite's beside it.
+    fn has(&self, file: FileId) -> bool {
+        holds(&self.given, file) || sqlite_files(&self.real).any(|it| FileId::at(&it) == Some(file))
     }
 }
 
-/// Each path, and whether it is hidden.
-fn of_the_run(config: &Config) -> impl Iterator<Item = (&PathBuf, bool)> {
+/// Each path as it was given, and whether it is hidden.
+pub fn of_the_run(config: &Config) -> impl Iterator<Item = (&PathBuf, bool)> {
     let hidden = config.hidden.iter().chain(&config.state_dir).map(|path| (path, true));
     hidden.chain(config.protected.iter().map(|path| (path, false)))
 }
@@ -51,11 +47,7 @@ fn of_the_run(config: &Config) -> impl Iterator<Item = (&PathBuf, bool)> {
 pub fn protected(config: &Config) -> impl Iterator<Item = (PathBuf, bool)> {
     of_the_run(config).filter_map(Listed::new).flat_map(|listed| {
         let is_unreadable = listed.is_hidden || listed.real.is_dir();
-        COMPANIONS.map(|suffix| {
-            let mut path = listed.real.clone();
-            path.as_mut_os_string().push(suffix);
-            (path, is_unreadable)
-        })
+        sqlite_files(&listed.real).map(move |path| (path, is_unreadable))
     })
 }
 
@@ -84,11 +76,16 @@ pub(super) struct Protection {
 impl Protection {
     /// `path` is absolute and has no links in it.
     pub(super) fn forbids(&self, path: &Path, access: Access) -> bool {
+        self.covers(path, access)
+            || database_beside(path).is_some_and(|it| self.covers(&it, access))
+    }
+
+    fn covers(&self, path: &Path, access: Access) -> bool {
         let applies = |(listed, found): &(&Listed, &Option<Metadata>)| {
             access == Access::Write || listed.is_hidden || found.iter().any(Metadata::is_dir)
         };
         let entries = self.paths.0.iter().zip(&self.found).filter(applies);
-        if entries.clone().any(|(listed, _)| listed.names(path)) {
+        if entries.clone().any(|(listed, _)| path.starts_with(&listed.real)) {
             return true;
         }
         // Identity catches other letter cases, other mounts and hard links.
@@ -98,11 +95,13 @@ impl Protection {
         if existing.is_empty() {
             return false;
         }
-        let around = Vec::from_iter(path.ancestors().filter_map(FileId::at));
-        let linked = fs::metadata(path).ok().filter(has_other_names).and_then(|it| FileId::of(&it));
-        existing.iter().any(|(listed, id)| {
-            around.contains(id) || linked.is_some_and(|file| holds(&listed.given, file))
-        })
+        let own = fs::metadata(path).ok();
+        let folders = path.ancestors().skip(1).filter_map(FileId::at);
+        let around = Vec::from_iter(own.as_ref().and_then(FileId::of).into_iter().chain(folders));
+        let linked = own.filter(has_other_names).and_then(|it| FileId::of(&it));
+        existing
+            .iter()
+            .any(|(listed, id)| around.contains(id) || linked.is_some_and(|file| listed.has(file)))
     }
 }
 

@@ -50,7 +50,10 @@ async fn the_runs_own_files_are_protected_under_every_name() {
     symlink("agent.al", bench.path("soft")).unwrap();
     fs::hard_link(bench.path("agent.al"), bench.path("hard")).unwrap();
     fs::hard_link(bench.path("store/runs"), bench.path("copy")).unwrap();
-    let store = ["store/runs", "store/new", "copy", "runs.db", "runs.db-wal", "shop.db", ".alc/a"];
+    bench.put("shop.db-wal", "");
+    fs::hard_link(bench.path("shop.db-wal"), bench.path("log")).unwrap();
+    let store = ["store/runs", "store/new", "copy", "runs.db", "shop.db", ".alc/a"];
+    let store = [store.as_slice(), &["runs.db-wal", "runs.db-SHM", "log"]].concat();
     for path in ["agent.al", "./a/../agent.al", "soft", "hard", ".git/config"].iter().chain(&store)
     {
         assert_has(
