@@ -195,6 +195,22 @@ fn changes_come_back_but_not_to_the_source_or_the_journal() {
 }
 
 #[test]
+fn the_database_of_another_tool_neither_goes_there_nor_comes_back() {
+    let project = Project::new(
+        r#"(define-tool stock :output int :database "shop.db" :sql "SELECT n FROM stock")
+           (define-agent main (:tools stock (import-builtin bash))
+             (:harness (:constrain :sandbox (:backend e2b) :allow (bash))))"#,
+    );
+    let shop = rusqlite::Connection::open(project.path("shop.db")).unwrap();
+    shop.execute_batch("PRAGMA journal_mode = wal; CREATE TABLE stock AS SELECT 7 AS n").unwrap();
+    project.write("shop.txt", "");
+    let command = json!({"command": "echo shop*; echo > shop.db; echo > shop.db-wal"});
+    let calls = [json!({"tool": "bash", "args": command}), json!({"tool": "stock", "args": {}})];
+    let seen = told(&mut Service::start().serving(calling(&project, calls)));
+    assert_eq!((printed(&seen[0]).as_deref(), &*seen[1]), (Some("shop.txt"), "7"));
+}
+
+#[test]
 fn a_change_is_never_written_through_a_link() {
     let (service, project, elsewhere) =
         (Service::start(), shell_in("(:backend e2b)"), Project::new(""));

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use alc_ir::SandboxBackend::Local;
-use alc_ports::Enclosure;
+use alc_ir::SandboxBackend::{E2b, Local};
+use alc_ports::{Enclosure, sqlite_files};
 
 use super::unavailable;
 use alc_tools::Config;
@@ -101,9 +101,12 @@ fn protected(
         .iter()
         .flat_map(|folder| RUN_BY_GIT.map(|name| (folder.join(name), Access::Read)));
     // Only `local` can mount a link itself.
-    let named = config.protected.iter().chain(&config.hidden).chain(&config.state_dir);
-    let named = named.filter(|_| enclosure.sandbox.backend == Local);
-    let links = named.flat_map(|path| links_to(path)).map(|link| (link, Access::Read));
+    let named = alc_tools::of_the_run(config).filter(|_| enclosure.sandbox.backend == Local);
+    let links = named.flat_map(|(path, _)| links_to(path)).map(|link| (link, Access::Read));
+    // Copying a database would drop this process's locks on it, and copying it back would undo
+    // what others wrote meanwhile.
+    let databases = config.databases.iter().filter(|_| enclosure.sandbox.backend == E2b);
+    let databases = databases.filter_map(|it| it.canonicalize().ok());
     let shared =
         enclosure.writable.iter().chain(&enclosure.inputs).filter_map(|it| it.canonicalize().ok());
     let secrets =
@@ -111,6 +114,7 @@ fn protected(
     let is_listed =
         |path: &PathBuf| path.canonicalize().is_ok_and(|it| enclosure.env_files.contains(&it));
     of_run
+        .chain(databases.flat_map(|it| sqlite_files(&it)).map(|path| (path, Access::Hidden)))
         .chain(of_git)
         .chain(secrets.filter(move |path| !is_listed(path)).map(|path| (path, Access::Hidden)))
         .chain([(workspace.join(".alc"), Access::Hidden)])
