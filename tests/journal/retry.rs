@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::till::{alc, ledger, till, unattended};
+use crate::support::Output;
 use crate::support::loopback::{Response, Server, openai};
 
 fn refused() -> Response {
@@ -29,6 +30,24 @@ fn a_run_goes_on_from_the_call_that_failed_and_replays() {
     assert!(done["bound"]["model_calls"].as_u64() > failed["bound"]["model_calls"].as_u64());
     assert_eq!(alc(&project, "replay r").exits(0).stdout, "Thanks.\n");
     alc(&project, "retry r").exits(1).says("ERR_NOT_RETRYABLE");
+}
+
+#[test]
+fn a_dry_run_leaves_the_runs_that_a_retry_would_leave() {
+    let project = till(
+        r#"(define-tool look :output string :effect read
+             :command ("false") :env ((TOKEN "{secret.LOOK_TOKEN}")))
+           (define-workflow main () (look))"#,
+    );
+    let with_token = |line: &str| {
+        let words = Vec::from_iter(line.split(' '));
+        Output::of(project.command(&words).env("LOOK_TOKEN", "a-long-token"))
+    };
+    with_token("run agent.al").exits(1);
+    with_token("retry --failed --dry-run").exits(0).says("would try 1 run again");
+    for line in ["retry --failed --dry-run", "retry --failed"] {
+        alc(&project, line).exits(1).says("LOOK_TOKEN").says("0 runs again, and left 1");
+    }
 }
 
 #[test]

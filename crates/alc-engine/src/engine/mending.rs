@@ -11,7 +11,7 @@ use alc_ports::{Clock, Code, RunQuery, Status, SystemClock};
 use futures_util::{StreamExt, future, stream};
 use serde::Serialize;
 
-use super::Engine;
+use super::{Engine, stored_settings};
 use crate::Error;
 
 /// Which runs to retry or to move, and how. By default all of them, one at a time.
@@ -94,10 +94,22 @@ impl Engine {
         Ok(found.into_iter().map(|it| it.1).collect())
     }
 
-    /// The failed runs that could end otherwise.
+    /// The failed runs that could end otherwise. Those whose tools are not at hand have an error.
     pub async fn due_for_retry(&self, selection: &Selection) -> Result<Vec<Mended>, Error> {
         let is_wanted = |it: &History| it.can_be_retried() || it.is_being_mended();
-        self.selected(&[Status::Failed], selection, is_wanted).await
+        let mut due = self.selected(&[Status::Failed], selection, is_wanted).await?;
+        // A real retry finds that out for itself.
+        for run in due.iter_mut().filter(|run| selection.dry_run && run.error.is_none()) {
+            run.error = self.check_tools_of(&run.run_id).await.err();
+        }
+        Ok(due)
+    }
+
+    async fn check_tools_of(&self, id: &str) -> Result<(), Error> {
+        let (loaded, history) = self.read(id).await?;
+        let (program, entry) = (loaded.program(), loaded.entry(&history.start().entry)?);
+        let settings = stored_settings(&history)?.relocated(&self.options)?;
+        self.check_tools(program, program.reach(entry.function).tools, &settings)
     }
 
     /// The paused and failed runs of the program's entry points that have another program. Those
