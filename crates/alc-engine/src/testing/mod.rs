@@ -23,7 +23,8 @@ pub struct TestReport {
     pub trace: Option<Trace>,
 }
 
-/// A program's tests. Each is an entry point of one loaded copy, so none costs the program's size.
+/// A program's tests, each an entry point of one loaded copy. Only a test that has a recording or
+/// reaches an MCP server needs a copy of its own.
 pub struct Suite {
     loaded: Arc<Loaded>,
     /// For each test.

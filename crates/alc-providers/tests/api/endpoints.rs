@@ -1,5 +1,7 @@
 //! Keys, URLs, headers and extra settings.
 
+use std::collections::BTreeSet;
+
 use alc_ir::{Endpoint, Piece, Template, Value};
 use alc_ports::{Code, Failure};
 use alc_providers::{Mock, secret_variables};
@@ -73,10 +75,13 @@ fn an_endpoint_that_cannot_work_says_why() {
 #[test]
 fn every_variable_that_can_be_sent_is_listed() {
     let mut endpoint = parse_endpoint("anthropic").unwrap();
-    endpoint.headers = vec![("x-a".into(), bearer("TEAM"))];
-    assert_eq!(Vec::from_iter(secret_variables(&endpoint)), ["ANTHROPIC_API_KEY", "TEAM"]);
+    endpoint.headers = vec![("x-a".into(), bearer("TEAM")), ("x-b".into(), bearer("TEAM"))];
+    assert_eq!(
+        BTreeSet::from_iter(secret_variables(&endpoint)),
+        ["ANTHROPIC_API_KEY", "TEAM"].into()
+    );
     endpoint.api_key_env = Some("MINE".into());
-    assert_eq!(Vec::from_iter(secret_variables(&endpoint)), ["MINE", "TEAM"]);
+    assert_eq!(BTreeSet::from_iter(secret_variables(&endpoint)), ["MINE", "TEAM"].into());
 }
 
 #[tokio::test]

@@ -82,8 +82,13 @@ pub(crate) async fn test(args: &TestArgs) -> Ended {
     for file in args.files() {
         let file = file?;
         let Ok(loaded) = load(&file, false).map_err(|exit| unloaded = Some(exit)) else { continue };
-        let suite = Suite::new(loaded.program)?;
-        for (index, test) in suite.tests().iter().enumerate().filter(|it| args.wants(it.1)) {
+        let mut program = loaded.program;
+        program.tests.retain(|test| args.wants(test));
+        if program.tests.is_empty() {
+            continue;
+        }
+        let suite = Suite::new(program)?;
+        for (index, test) in suite.tests().iter().enumerate() {
             let report = args.run(&file, &suite, index).await?;
             let title = format!("{}:{}: {}", file.display(), test.at.1, test.name);
             let Some(problem) = report.problem else {
