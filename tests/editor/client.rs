@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
@@ -11,6 +12,8 @@ pub(crate) struct Editor {
     pub(crate) project: Project,
     pub(crate) server: Child,
     output: BufReader<ChildStdout>,
+    /// When the last byte of the latest message came.
+    pub(crate) heard_at: Instant,
 }
 
 impl Editor {
@@ -19,7 +22,7 @@ impl Editor {
         let mut server =
             project.command(&["lsp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(server.stdout.take().unwrap());
-        let mut editor = Editor { project, server, output };
+        let mut editor = Editor { project, server, output, heard_at: Instant::now() };
         editor.ask("initialize", json!({"capabilities": {}}));
         editor.send(json!({"method": "initialized", "params": {}}));
         editor
@@ -44,6 +47,7 @@ impl Editor {
                 head.first().expect("the server is still there").rsplit(' ').next().unwrap();
             let mut body = vec![0; length.parse().unwrap()];
             self.output.read_exact(&mut body).unwrap();
+            self.heard_at = Instant::now();
             let message = serde_json::from_slice(&body).unwrap();
             if is_wanted(&message) {
                 return message;

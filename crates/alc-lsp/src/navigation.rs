@@ -65,22 +65,15 @@ pub(crate) fn rename(
     if !alc_syntax::is_symbol_name(name) {
         return Err(format!("`{name}` is not a name"));
     }
-    let (mut texts, mut changes) =
-        (BTreeMap::<String, String>::new(), BTreeMap::<_, Vec<TextEdit>>::new());
-    for ((path, _), (one, span)) in
-        uses(workspace, place(analysis, mention.defined)).into_iter().rev()
-    {
-        let text = texts
-            .entry(path.to_owned())
-            .or_insert_with(|| one.sources().text(span.file).to_owned());
-        text.replace_range(span.start as usize..span.end as usize, name);
-        changes
-            .entry(one.uri_of(span.file))
-            .or_default()
-            .push(TextEdit::new(one.range(span), name.to_owned()));
+    let (mut edited, mut changes) = (workspace.texts.clone(), Vec::new());
+    let uses = Vec::from_iter(uses(workspace, place(analysis, mention.defined)));
+    for in_file in uses.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
+        let ((path, _), (one, Span { file, .. })) = in_file[0];
+        let spans = in_file.iter().map(|(_, (_, span))| Span { file, ..*span });
+        edited.0.insert(path.to_owned(), replaced(one.sources().text(file), spans.clone(), name));
+        let edits = spans.map(|span| TextEdit::new(one.range(span), name.to_owned()));
+        changes.push((one.uri_of(file), edits.rev().collect()));
     }
-    let mut edited = workspace.texts.clone();
-    edited.0.extend(texts);
     for before in workspace.all() {
         let after = Analysis::of(&before.uri, before.sources().name(OWN), &edited);
         let mut old: Vec<_> = before.document.diagnostics().map(|one| one.code).collect();
@@ -95,6 +88,16 @@ pub(crate) fn rename(
         }
     }
     Ok(WorkspaceEdit::new(changes.into_iter().collect()))
+}
+
+/// `spans` are in order.
+fn replaced(text: &str, spans: impl Iterator<Item = Span>, name: &str) -> String {
+    let (mut new, mut at) = (String::with_capacity(text.len()), 0);
+    for span in spans {
+        new.extend([text.get(at..span.start as usize).unwrap_or_default(), name]);
+        at = span.end as usize;
+    }
+    new + text.get(at..).unwrap_or_default()
 }
 
 /// For each mention in order, which of them is its definition.

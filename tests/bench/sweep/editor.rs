@@ -1,5 +1,7 @@
 //! Each request of the language server, just after an edit.
 
+use std::time::Instant;
+
 use serde_json::json;
 
 use super::{compare, seconds, sizes};
@@ -32,10 +34,11 @@ pub(super) fn sweep(report: &mut Report) {
                 "textDocument": {"uri": editor.uri("a.al")}, "position": at,
                 "range": {"start": at, "end": at}, "newName": "renamed",
             });
-            seconds(|| {
-                let reply = editor.ask(&format!("textDocument/{request}"), params);
-                assert!(!reply["result"].is_null(), "{reply}");
-            })
+            let began = Instant::now();
+            let reply = editor.ask(&format!("textDocument/{request}"), params);
+            assert!(!reply["result"].is_null(), "{reply}");
+            // Parsing a long reply here takes as long as the server took to make it.
+            (editor.heard_at - began).as_secs_f64()
         });
     }
 }

@@ -1,6 +1,6 @@
 //! A program as an editor holds it: checked at once, and linked only when something needs that.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{OnceCell, RefCell};
 
 use alc_ir::Program;
 use alc_syntax::{Diagnostic, FileId, Sources, Span};
@@ -17,15 +17,11 @@ pub struct Document {
     diagnostics: Vec<Diagnostic>,
     prefixes: Prefixes,
     end: Span,
-    /// Until it is finished.
-    checked: Cell<Checked>,
-    finished: OnceCell<Finished>,
-}
-
-struct Finished {
-    mentions: Vec<Mention>,
+    /// Until it is linked.
+    checked: RefCell<Checked>,
+    mentions: OnceCell<Vec<Mention>>,
     /// `None` after an error in the checks.
-    linked: Option<Result<Program, Diagnostic>>,
+    linked: OnceCell<Option<Result<Program, Diagnostic>>>,
 }
 
 impl Document {
@@ -34,8 +30,8 @@ impl Document {
         let Checking { sources, mut diagnostics, expanded, checked } =
             Checking::of(main, bytes.into(), files, true);
         crate::put_in_order(&mut diagnostics, &sources);
-        let (end, checked, finished) = (expanded.end(), Cell::new(checked), OnceCell::new());
-        Document { sources, diagnostics, prefixes: expanded.prefixes, end, checked, finished }
+        let (end, prefixes, checked) = (expanded.end(), expanded.prefixes, checked.into());
+        Document { sources, diagnostics, prefixes, end, checked, ..Document::default() }
     }
 
     /// Only the text, as a check would read it.
@@ -45,35 +41,32 @@ impl Document {
         document
     }
 
-    fn finished(&self) -> &Finished {
-        self.finished.get_or_init(|| {
-            let (checked, sources) = (self.checked.take(), &self.sources);
-            let mentions = mentions(&checked, sources);
-            Finished {
-                mentions,
-                linked: crate::link(checked, sources, &self.diagnostics, self.end),
-            }
+    fn linked(&self) -> &Option<Result<Program, Diagnostic>> {
+        self.linked.get_or_init(|| {
+            // Linking uses up what they are read from.
+            self.mentions();
+            crate::link(self.checked.take(), &self.sources, &self.diagnostics, self.end)
         })
     }
 
     /// Links it, which can find one more error. True if it has.
     pub fn finish(&self) -> bool {
-        matches!(self.finished().linked, Some(Err(_)))
+        matches!(self.linked(), Some(Err(_)))
     }
 
     /// Those found so far, in source order.
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        let of_linking = self.finished.get().and_then(|it| it.linked.as_ref()?.as_ref().err());
+        let of_linking = self.linked.get().and_then(|it| it.as_ref()?.as_ref().err());
         self.diagnostics.iter().chain(of_linking)
     }
 
     pub fn mentions(&self) -> &[Mention] {
-        &self.finished().mentions
+        self.mentions.get_or_init(|| mentions(&self.checked.borrow(), &self.sources))
     }
 
     /// `None` after any error.
     pub fn program(&self) -> Option<&Program> {
-        self.finished().linked.as_ref()?.as_ref().ok()
+        self.linked().as_ref()?.as_ref().ok()
     }
 
     /// What comes before the names that `file` defines: `shop/` after `(import … :as shop)`.

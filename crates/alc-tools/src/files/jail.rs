@@ -160,8 +160,8 @@ impl Jail {
         Ok(inside.to_owned())
     }
 
-    /// Opens a regular file, if it exists. Opening a FIFO in the usual way would wait for ever.
-    pub(super) fn open(&self, path: &Path) -> Result<Option<File>, Failure> {
+    /// A regular file and its size, if it exists. Opening a FIFO in the usual way would wait for ever.
+    pub(super) fn open(&self, path: &Path) -> Result<Option<(File, u64)>, Failure> {
         let mut options = OpenOptions::new();
         options.read(true);
         #[cfg(unix)]
@@ -171,7 +171,7 @@ impl Jail {
         );
         let opened = self.dir.open_with(Path::new(".").join(path), &options);
         match opened.and_then(|file| Ok((file.metadata()?, file))) {
-            Ok((found, file)) if found.is_file() => Ok(Some(file)),
+            Ok((found, file)) if found.is_file() => Ok(Some((file, found.len()))),
             Ok((found, _)) if found.is_dir() => {
                 Err(failed(format!("`./{}` is a folder; name a file", path.display())))
             }
@@ -183,10 +183,9 @@ impl Jail {
 
     /// A whole file, if it exists.
     pub(crate) fn load(&self, path: &Path) -> Result<Option<Vec<u8>>, Failure> {
-        let Some(file) = self.open(path)? else { return Ok(None) };
+        let Some((file, size)) = self.open(path)? else { return Ok(None) };
         let mut bytes = Vec::new();
-        let is_huge = file.metadata().is_ok_and(|found| found.len() > MAX_FILE_BYTES);
-        if is_huge
+        if size > MAX_FILE_BYTES
             || file
                 .take(MAX_FILE_BYTES + 1)
                 .read_to_end(&mut bytes)

@@ -108,10 +108,10 @@ impl Call {
         match self.tool {
             Builtin::ReadFile => {
                 let missing = || io_failure(&self.path, &ErrorKind::NotFound.into());
-                let file = self.jail.open(&self.path)?.ok_or_else(missing)?;
-                match file.metadata().is_ok_and(|found| found.len() <= SMALL_FILE_BYTES) {
-                    true => self.read(file),
-                    false => blocking(move || self.read(file)).await,
+                let (file, size) = self.jail.open(&self.path)?.ok_or_else(missing)?;
+                match size <= SMALL_FILE_BYTES {
+                    true => self.read(file, size),
+                    false => blocking(move || self.read(file, size)).await,
                 }
             }
             Builtin::ListFiles => blocking(move || self.list()).await,
@@ -129,7 +129,7 @@ impl Call {
             .map(Some)
     }
 
-    fn read(&self, file: cap_std::fs::File) -> Result<Value, Failure> {
+    fn read(&self, file: cap_std::fs::File, size: u64) -> Result<Value, Failure> {
         let number = |name, default| match self.args.get(name).and_then(Value::as_int) {
             None | Some(0) => Ok(default),
             Some(number) => {
@@ -142,8 +142,11 @@ impl Call {
         if let Some(shown) = media::file(&name, &content, &self.config.redactor) {
             return shown;
         }
-        let excerpt = Excerpt::of(file, window, self.room, &self.config.redactor, self.deadline)
-            .map_err(|error| self.deadline.check().err().unwrap_or(io_failure(&self.path, &error)));
+        let excerpt =
+            Excerpt::of((file, size), window, self.room, &self.config.redactor, self.deadline)
+                .map_err(|error| {
+                    self.deadline.check().err().unwrap_or(io_failure(&self.path, &error))
+                });
         let named = |failure: Failure| {
             Failure::new(failure.code, format!("`{}`: {}", self.path.display(), failure.message))
         };

@@ -1,7 +1,7 @@
 //! `read-file`: some lines of a file of any size, in bounded memory.
 
 use std::borrow::Cow;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 
 use alc_ports::{Failure, Redactor};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -34,13 +34,12 @@ pub(super) struct Excerpt {
 
 impl Excerpt {
     pub(super) fn of(
-        mut file: impl Read + Seek,
+        (mut file, file_bytes): (impl Read + Seek, u64),
         (first_line, limit): (u64, u64),
         room: Room,
         redactor: &Redactor,
         deadline: Deadline,
     ) -> io::Result<Excerpt> {
-        let file_bytes = file.seek(SeekFrom::End(0))?;
         file.rewind()?;
         let decoded =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
