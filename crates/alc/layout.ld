@@ -77,15 +77,14 @@ SECTIONS { .text.usual : {
 .text._RNvXs8_NtCsgEmfK2I1SDS_4core3fmtNtB5_9ArgumentsNtB5_7Display3fmt
 .text._RNvXs8_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impmNtB9_7Display3fmt
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.17354
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.21037
+.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.21038
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.17353
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.18656
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.19187
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.19767
 .text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.20041
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.21036
+.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.21037
 .text._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match
-.text._RNvXsc_NtCsjrHSEGnQ3l9_3std2fsNtB5_4FileNtNtB7_2io4Seek4seek
 .text._RNvXsd_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impyNtB9_7Display3fmt
 .text._RNvXsf_NtNtCsjrHSEGnQ3l9_3std2io5stdioRNtB5_6StdoutNtB7_5Write9write_fmt
 .text._RNvXsh_NtCsgEmfK2I1SDS_4core3fmteNtB5_5Debug3fmt
@@ -1073,6 +1072,7 @@ SECTIONS { .text.usual : {
 .text._ZN9alc_tools5files4jail4Jail7keeping17h*
 .text._ZN9alc_tools5files4jail4Jail7resolve28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN9alc_tools5files4read7with_lf17h*
+.text._ZN9alc_tools5files7protect10Protection6covers17h*
 .text._ZN9alc_tools5files7protect10Protection7forbids17h*
 .text._ZN9alc_tools5files7protect6Listed3new17h*
 .text._ZN9alc_tools5files7protect9OffLimits2of17h*
@@ -1428,8 +1428,6 @@ SECTIONS { .text.usual : {
 .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text._ZN10hyper_util6client6legacy4pool17Pool$LT$T$C$K$GT$5reuse17h*
 .text._ZN10hyper_util6client6legacy4pool21IdleTask$LT$T$C$K$GT$3run28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text._ZN14cap_primitives2fs8metadata8Metadata9from_file17h*
-.text._ZN3std2io19default_read_to_end17h*
 .text._ZN4core3ptr112drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$$LP$alloc..string..String$C$alc_ir..value..Value$RP$$GT$$GT$17h*
 .text._ZN4core3ptr123drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$hyper..proto..Dispatched$C$hyper..error..Error$GT$$GT$$GT$17h*
 .text._ZN4core3ptr197drop_in_place$LT$alloc..vec..Vec$LT$hyper_util..client..legacy..pool..Idle$LT$hyper_util..client..legacy..client..PoolClient$LT$http_body_util..full..Full$LT$bytes..bytes..Bytes$GT$$GT$$GT$$GT$$GT$17h*
@@ -1637,6 +1635,7 @@ SECTIONS { .text.usual : {
 .text._ZN8rusqlite6pragma38_$LT$impl$u20$rusqlite..Connection$GT$13pragma_update17h*
 .text._ZN8rusqlite6pragma3Sql11push_pragma17h*
 .text._ZN8rusqlite9statement9Statement9value_ref17h*
+.text._ZN9alc_ports12sqlite_files12sqlite_files17h*
 .text._ZN9alc_ports7file_id6FileId2at17h*
 .text._ZN9alc_store6sqlite11SqliteLease5write28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN9alc_store6sqlite11SqliteStore4lock17h*
@@ -2165,7 +2164,6 @@ SECTIONS { .text.usual : {
 .text.unixTruncate
 .text.unixUnlock
 .text.unixWrite
-.text.unlikely._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended
 .text.valueFromExpr.constprop.0
 .text.valueNew
 .text.valueToText
