@@ -1,7 +1,7 @@
 //! An editor's side of the language server protocol.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Instant;
 
 use serde_json::{Value, json};
@@ -18,9 +18,13 @@ pub(crate) struct Editor {
 
 impl Editor {
     pub(crate) fn start() -> Editor {
+        Editor::start_through(|server| server)
+    }
+
+    pub(crate) fn start_through(wrap: impl FnOnce(Command) -> Command) -> Editor {
         let project = Project::new("");
-        let mut server =
-            project.command(&["lsp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut command = wrap(project.command(&["lsp"]));
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(server.stdout.take().unwrap());
         let mut editor = Editor { project, server, output, heard_at: Instant::now() };
         editor.ask("initialize", json!({"capabilities": {}}));
@@ -66,11 +70,15 @@ impl Editor {
         self.wait_for(|message| message["params"]["uri"] == uri)["params"]["diagnostics"].take()
     }
 
-    /// Gives a document this text, and waits for its diagnostics.
-    pub(crate) fn type_in(&mut self, file: &str, text: &str) -> Value {
+    pub(crate) fn change(&mut self, file: &str, text: &str) {
         let params =
             json!({"textDocument": {"uri": self.uri(file)}, "contentChanges": [{"text": text}]});
         self.send(json!({"method": "textDocument/didChange", "params": params}));
+    }
+
+    /// Gives a document this text, and waits for its diagnostics.
+    pub(crate) fn type_in(&mut self, file: &str, text: &str) -> Value {
+        self.change(file, text);
         self.diagnostics(file)
     }
 }

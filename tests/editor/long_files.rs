@@ -91,3 +91,18 @@ fn completion_and_the_outline_follow_an_edit_to_a_long_file() {
     let offers = |name: &str| items.as_array().unwrap().iter().any(|it| it["label"] == name);
     assert_eq!(["amount", "filler-7"].map(offers), [true; 2]);
 }
+
+#[test]
+fn what_is_typed_during_a_check_is_checked_only_as_it_ends() {
+    const KEYSTROKES: usize = 40;
+    let mut editor = Editor::start();
+    editor.change("long.al", &filler());
+    for typed in 1..=KEYSTROKES {
+        editor.change("a.al", &format!("{}(define-workflow main () absent)", "\n".repeat(typed)));
+    }
+    let mut checks = 1;
+    while lines(editor.diagnostics("a.al")) != [KEYSTROKES as u64] {
+        checks += 1;
+    }
+    assert!(checks < KEYSTROKES, "each of {checks} texts was checked");
+}

@@ -19,7 +19,7 @@ use lsp_types::notification::{
 };
 use lsp_types::request::{
     self, CodeActionRequest, Completion, DocumentSymbolRequest, Formatting, GotoDefinition,
-    HoverRequest, References, Rename, Request as _,
+    HoverRequest, References, Rename, Request as _, Shutdown,
 };
 use lsp_types::{
     CompletionOptions, OneOf, ServerCapabilities, TextDocumentPositionParams, TextDocumentSyncKind,
@@ -32,16 +32,23 @@ type Ended = Result<(), Box<dyn Error + Send + Sync>>;
 
 /// After this long, the user has stopped typing.
 const PAUSE: Duration = Duration::from_millis(500);
+/// In messages, each of which may hold a whole document.
+const READ_AHEAD: usize = 64;
 
 /// Serves one editor on stdin and stdout, until it leaves.
 pub fn serve() -> Ended {
     let (connection, threads) = Connection::stdio();
+    let connection = reading_ahead(connection);
     connection.initialize(serde_json::to_value(capabilities())?)?;
     let mut workspace = Workspace::default();
     let mut waiting = None;
     while let Some(message) = waiting.take().or_else(|| connection.receiver.recv().ok()) {
         match message {
-            Message::Request(request) if connection.handle_shutdown(&request)? => break,
+            Message::Request(request) if request.method == Shutdown::METHOD => {
+                publish(&mut workspace, &connection)?;
+                connection.handle_shutdown(&request)?;
+                break;
+            }
             Message::Request(request) => {
                 connection.sender.send(answer(request, &mut workspace).into())?
             }
@@ -60,6 +67,13 @@ pub fn serve() -> Ended {
     }
     drop(connection);
     Ok(threads.join()?)
+}
+
+/// A connection's own channel holds nothing, so it is empty however much has been typed.
+fn reading_ahead(Connection { sender, receiver: incoming }: Connection) -> Connection {
+    let (queue, receiver) = crossbeam_channel::bounded(READ_AHEAD);
+    std::thread::spawn(move || incoming.iter().all(|message| queue.send(message).is_ok()));
+    Connection { sender, receiver }
 }
 
 fn publish(workspace: &mut Workspace, connection: &Connection) -> Ended {

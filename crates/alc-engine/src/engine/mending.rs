@@ -94,7 +94,7 @@ impl Engine {
         Ok(found.into_iter().map(|it| it.1).collect())
     }
 
-    /// The failed runs that could end otherwise. Those whose tools are not at hand have an error.
+    /// The failed runs that could end otherwise. In a dry run, those that lack a tool have an error.
     pub async fn due_for_retry(&self, selection: &Selection) -> Result<Vec<Mended>, Error> {
         let is_wanted = |it: &History| it.can_be_retried() || it.is_being_mended();
         let mut due = self.selected(&[Status::Failed], selection, is_wanted).await?;
