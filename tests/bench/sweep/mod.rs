@@ -5,6 +5,7 @@ mod runs;
 mod sources;
 mod upkeep;
 
+use std::fmt;
 use std::time::Instant;
 
 use crate::support::Project;
@@ -36,17 +37,37 @@ fn command(project: &Project, line: &str) -> f64 {
     seconds(|| project.alc(&Vec::from_iter(line.split(' '))).exits(0))
 }
 
-/// `time` gives the seconds for the small input and for the large. A round times one just after the
-/// other, so that the machine's load falls on both, and the round with the median ratio counts.
+/// The seconds for the small input and for the large.
+#[derive(Clone, Copy)]
+struct Times([f64; 2]);
+
+impl Times {
+    /// A round times one just after the other, so that the machine's load falls on both, and the
+    /// round with the median ratio counts.
+    fn of<T>(inputs: &mut [T; 2], mut time: impl FnMut(&mut T) -> f64) -> Times {
+        let mut rounds = [(); ROUNDS].map(|()| Times(inputs.each_mut().map(&mut time)));
+        rounds.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+        rounds[ROUNDS / 2]
+    }
+
+    fn ratio(self) -> f64 {
+        self.0[1] / self.0[0]
+    }
+}
+
+impl fmt::Display for Times {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [small, large] = self.0.map(|seconds| seconds * 1e3);
+        write!(out, "{small:.1} ms, {large:.1} ms, {:.1}×", self.ratio())
+    }
+}
+
 fn compare<T>(
     report: &mut Report,
     what: &str,
     inputs: &mut [T; 2],
-    mut time: impl FnMut(&mut T) -> f64,
+    time: impl FnMut(&mut T) -> f64,
 ) {
-    let mut rounds = [(); ROUNDS].map(|()| inputs.each_mut().map(&mut time));
-    rounds.sort_by(|a, b| f64::total_cmp(&(a[1] / a[0]), &(b[1] / b[0])));
-    let [small, large] = rounds[ROUNDS / 2].map(|seconds| seconds * 1e3);
-    let measured = format_args!("{small:.1} ms, {large:.1} ms, {:.1}×", large / small);
-    report.target(what, measured, "15×", large <= 15.0 * small);
+    let times = Times::of(inputs, time);
+    report.target(what, times, "15×", times.ratio() <= 15.0);
 }
