@@ -37,8 +37,6 @@ SECTIONS { .text.usual : {
 .text._RNvNtCsjrHSEGnQ3l9_3std3env4__var
 .text._RNvNtCsjrHSEGnQ3l9_3std3env7__var_os
 .text._RNvNtCsjrHSEGnQ3l9_3std3env7args_os
-.text._RNvNtCslNYArtu3iFV_5alloc5boxed14box_new_uninit.19343
-.text._RNvNtCslNYArtu3iFV_5alloc5boxed14box_new_uninit.20167
 .text._RNvNtNtCsgEmfK2I1SDS_4core3str8converts9from_utf8
 .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr14memchr_aligned
 .text._RNvNtNtCsgEmfK2I1SDS_4core5slice6memchr7memrchr
@@ -47,7 +45,7 @@ SECTIONS { .text.usual : {
 .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs8read_dir
 .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs9read_link
 .text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv
-.text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv.28054
+.text._RNvNtNtNtCsgEmfK2I1SDS_4core9core_arch3x865xsave7__xgetbv.*
 .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix12canonicalize
 .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix8readlink
 .text._RNvNtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unix9try_statx
@@ -68,7 +66,6 @@ SECTIONS { .text.usual : {
 .text._RNvXNvNtCsjrHSEGnQ3l9_3std2io17default_write_fmtINtB2_7AdapterNtNtB4_5stdio10StdoutLockENtNtCsgEmfK2I1SDS_4core3fmt5Write9write_strB6_
 .text._RNvXs0_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back
 .text._RNvXs0_NtNtCsjrHSEGnQ3l9_3std2io5stdioNtB5_9StderrRawNtB7_5Write9write_all
-.text._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq.27356
 .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str
 .text._RNvXs2_NtNtCsgEmfK2I1SDS_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next
 .text._RNvXs3_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3imptNtB9_7Display3fmt
@@ -76,14 +73,6 @@ SECTIONS { .text.usual : {
 .text._RNvXs6_NtNtCsgEmfK2I1SDS_4core3net7ip_addrNtB5_8Ipv4AddrNtNtB9_3fmt7Display3fmt
 .text._RNvXs8_NtCsgEmfK2I1SDS_4core3fmtNtB5_9ArgumentsNtB5_7Display3fmt
 .text._RNvXs8_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impmNtB9_7Display3fmt
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.17354
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.21038
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.17353
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.18656
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.19187
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.19767
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.20041
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.21037
 .text._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match
 .text._RNvXsd_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3impyNtB9_7Display3fmt
 .text._RNvXsf_NtNtCsjrHSEGnQ3l9_3std2io5stdioRNtB5_6StdoutNtB7_5Write9write_fmt
@@ -93,9 +82,6 @@ SECTIONS { .text.usual : {
 .text._RNvXsj_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits12double_ended19DoubleEndedIterator9next_back
 .text._RNvXsp_NtNtCsjrHSEGnQ3l9_3std2io5stdioRNtB5_6StderrNtB7_5Write9write_fmt
 .text._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
-.text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in.17252
-.text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in.17281
-.text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in.17463
 .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$15serialize_bytes17h*
 .text._ZN101_$LT$futures_util..future..future..Inspect$LT$Fut$C$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
 .text._ZN109_$LT$alloc..collections..vec_deque..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
@@ -1222,6 +1208,7 @@ SECTIONS { .text.usual : {
 .text._ZN93_$LT$hyper..proto..h1..io..Buffered$LT$T$C$B$GT$$u20$as$u20$hyper..proto..h1..io..MemRead$GT$8read_mem17h*
 )
 *(
+.text._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in.*
 .text._ZN10alc_syntax6source7Sources3add17h*
 .text._ZN10hyper_util6client6legacy6client19Client$LT$C$C$B$GT$10connect_to17h*
 .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -1464,6 +1451,7 @@ SECTIONS { .text.usual : {
 .text._ZN4http6header4name14StandardHeader6as_str17h*
 )
 *(
+.text._RNvXs1Y_NtCsjrHSEGnQ3l9_3std4pathNtB6_9ComponentNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq.*
 .text._ZN105_$LT$regex_automata..meta..strategy..Pre$LT$P$GT$$u20$as$u20$regex_automata..meta..strategy..Strategy$GT$14is_accelerated17h*
 .text._ZN10serde_json2de21Deserializer$LT$R$GT$14ignore_integer17h*
 .text._ZN3std3sys12thread_local6native5eager7destroy17h*
@@ -1493,6 +1481,9 @@ SECTIONS { .text.usual : {
 .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
 )
 *(
+.text._RNvNtCslNYArtu3iFV_5alloc5boxed14box_new_uninit.*
+.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.*
+.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.*
 .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$25serialize_newtype_variant17h*
 .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -1577,7 +1568,7 @@ SECTIONS { .text.usual : {
 .text._RNvXs1b_NtCsjrHSEGnQ3l9_3std4pathNtB6_7DisplayNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt
 .text._RNvXs3_NtCsgEmfK2I1SDS_4core4bstrNtB5_7ByteStrNtNtB7_3fmt7Display3fmt
 .text._RNvXsB_NtCsjrHSEGnQ3l9_3std2fsNtB5_7ReadDirNtNtNtNtCsgEmfK2I1SDS_4core4iter6traits8iterator8Iterator4next
-.text._RNvXsW_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBufNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq.20490
+.text._RNvXsW_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBufNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq.*
 .text._RNvXs_NvMs_NtNtCslNYArtu3iFV_5alloc3ffi5c_strNtB9_7CString3newRShNtB4_11SpecNewImpl13spec_new_impl
 .text._RNvXsc_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_9DirStreamNtNtNtCsgEmfK2I1SDS_4core3ops4drop4Drop4drop
 .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
@@ -2164,6 +2155,7 @@ SECTIONS { .text.usual : {
 .text.unixTruncate
 .text.unixUnlock
 .text.unixWrite
+.text.unlikely._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended
 .text.valueFromExpr.constprop.0
 .text.valueNew
 .text.valueToText
@@ -2256,8 +2248,6 @@ SECTIONS { .text.usual : {
 .text._RNvNtCsjrHSEGnQ3l9_3std3env8home_dir
 .text._RNvNtCsjrHSEGnQ3l9_3std3env8temp_dir
 .text._RNvNtCsjrHSEGnQ3l9_3std4path18compare_components
-.text._RNvNtCslNYArtu3iFV_5alloc5boxed14box_new_uninit.18942
-.text._RNvNtCslNYArtu3iFV_5alloc5boxed14box_new_uninit.23488
 .text._RNvNtNtCsgEmfK2I1SDS_4core3str5count14do_count_chars
 .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs14remove_dir_all
 .text._RNvNtNtCsjrHSEGnQ3l9_3std3sys2fs16symlink_metadata
@@ -2269,13 +2259,7 @@ SECTIONS { .text.usual : {
 .text._RNvXs7_NtCsjrHSEGnQ3l9_3std2fsRNtB5_4FileNtNtB7_2io4Read14read_to_string
 .text._RNvXs9_NtNtNtCsgEmfK2I1SDS_4core3fmt3num3implNtB9_7Display3fmt
 .text._RNvXsW_NtCsjrHSEGnQ3l9_3std4pathNtB5_7PathBufNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.17231
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char.20138
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.17230
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.20137
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.20192
-.text._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str.20918
-.text._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match.27370
+.text._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match.*
 .text._RNvXsk_NtCsgEmfK2I1SDS_4core3fmtcNtB5_7Display3fmt
 .text._RNvXsl_NtCsjrHSEGnQ3l9_3std4pathNtB5_10ComponentsNtNtCsgEmfK2I1SDS_4core3cmp9PartialEq2eq
 .text._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match

@@ -1,7 +1,8 @@
 //! Orders functions so that a command touches few pages.
 //!
-//! A symbol ends in a hash, which changes with the compiler and the features, so the script leaves
-//! it out. A name then stands for every instance of a generic function, of which few are called.
+//! A symbol ends in a hash, which changes with the compiler and the features, or in the number of a
+//! copy, which changes with any edit. The script leaves both out. A name then stands for every
+//! instance of a generic function, of which few are called.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -36,9 +37,13 @@ impl<'a> Function<'a> {
 
     /// Matches the section that the compiler gives it.
     fn pattern(&self) -> String {
-        match self.symbol.rsplit_once("17h").filter(|_| self.symbol.starts_with("_ZN")) {
-            Some((name, _)) => format!("{}.{name}17h*", self.section),
-            None => format!("{}.{}", self.section, self.symbol),
+        let Function { symbol, section, .. } = self;
+        let hashed = symbol.rsplit_once("17h").filter(|_| symbol.starts_with("_ZN"));
+        let copied = symbol.rsplit_once('.').filter(|_| symbol.starts_with("_R"));
+        match (hashed, copied) {
+            (Some((name, _)), _) => format!("{section}.{name}17h*"),
+            (_, Some((name, _))) => format!("{section}.{name}.*"),
+            _ => format!("{section}.{symbol}"),
         }
     }
 }
