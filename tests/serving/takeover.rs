@@ -62,6 +62,19 @@ fn a_run_stays_with_its_server_and_can_be_cancelled_through_another() {
 }
 
 #[test]
+fn no_server_takes_up_a_run_that_was_let_go_to_be_cancelled() {
+    let (project, model) = (shop(), Puppet::new());
+    let servers = [(); 4].map(|()| serve(&project, &model, &[]));
+    // Through each in turn, and so also through the holder itself.
+    for canceller in servers.iter().cycle().take(8) {
+        let (run, _unanswered) = (servers[0].begin("chat", json!({"inputs": "Hi"})), model.call());
+        let cancelled = canceller.post(&format!("{run}/cancel"), json!({})).is(200);
+        assert_eq!(cancelled["error"]["code"], "ERR_CANCELLED");
+        assert!(model.is_idle());
+    }
+}
+
+#[test]
 fn while_postgres_is_away_no_side_effect_runs_and_once_it_is_back_the_run_goes_on() {
     let (project, model, mut postgres) = (shop(), Puppet::new(), PostgresServer::start_with_tls());
     let program = project.read("agent.al").replace(":require-human-approval (pay)", ":allow (pay)");

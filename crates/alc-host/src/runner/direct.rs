@@ -86,7 +86,6 @@ impl Direct {
     async fn let_go_of_what_is_cancelled(&self, service: &Service) {
         loop {
             for id in service.being_cancelled().await.unwrap_or_default() {
-                self.defer(&id, A_MOMENT);
                 service.0.hub.interrupt(&id);
             }
             sleep(2 * TICK).await;

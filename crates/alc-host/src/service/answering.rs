@@ -96,16 +96,9 @@ impl Service {
                     shared.hub.interrupt(id);
                     tokio::time::sleep(Duration::from_millis(10)).await;
                 }
-                let cancelled =
-                    alc_engine::cancel(&shared.journals, id, &by, SystemClock.now()).await;
-                if cancelled.as_ref().is_err_and(is_busy) {
-                    service.ask_to_halt(id).await?;
-                }
-                cancelled
+                alc_engine::cancel(&shared.journals, id, &by, SystemClock.now()).await
             };
-            let cancelled = patiently(is_busy, attempt).await;
-            service.stop_asking_to_halt(id).await;
-            cancelled?;
+            service.halting(id, patiently(is_busy, attempt)).await?;
             let history = service.history(id).await?;
             let trace = service.trace_of(&history);
             if !was_finished {
