@@ -23,17 +23,26 @@ pub(crate) struct Browser {
     _turn: MutexGuard<'static, ()>,
 }
 
+/// With its port. It needs the same one on IPv4 and IPv6, and exits if another test has either.
+fn start_driver() -> Option<(Child, String)> {
+    let driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn();
+    let mut driver = driver.expect("`cargo xtask test` installs chromedriver");
+    let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
+    let port = lines.by_ref().inspect(|line| println!("{line}")).find_map(|line| {
+        Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned())
+    });
+    std::thread::spawn(move || lines.count());
+    if port.is_none() {
+        driver.wait().unwrap();
+    }
+    Some((driver, port?))
+}
+
 impl Browser {
     pub(crate) fn open(url: &str, width: u32, height: u32) -> Browser {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn();
-        let mut driver = driver.expect("`cargo xtask test` installs chromedriver");
-        let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
-        let port = lines.by_ref().find_map(|line| {
-            Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned())
-        });
-        std::thread::spawn(move || lines.count());
-        let session = format!("http://127.0.0.1:{}/session", port.unwrap());
+        let (driver, port) = (0..5).find_map(|_| start_driver()).expect("chromedriver starts");
+        let session = format!("http://127.0.0.1:{port}/session");
         let mut browser = Browser { session, driver, _turn };
         // Chromium's sandbox cannot start as root. No name resolves, so it reaches only the gateway.
         let args = [
